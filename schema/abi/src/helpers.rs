@@ -1,0 +1,112 @@
+//! The one table of the helpers that emitted code calls. The prelude declares the natives that it calls itself.
+
+use std::ffi::c_char;
+
+use crate::{Origin, Program, Site, Slice, Stop, Type};
+
+/// Expands `$then! { fn name(parameter: Type, ..) -> Type; .. }` over every helper, with this crate's names and
+/// `c_char` in scope. Each is `unsafe extern "C"`. `heap` is 1 for `heap` placement, and 0 for `frame`.
+#[macro_export]
+macro_rules! with_helpers {
+    ($then:ident) => {
+        $then! {
+            /// Runs the program on a stack of its own, and ends the process.
+            fn fence_start(program: *const Program, argc: i32, argv: *const *const c_char) -> !;
+            fn fence_stop(why: Stop, origin: *const Origin, line: u32, a: i64, b: i64) -> !;
+
+            /// A `frame` block of `bytes`, a multiple of 8, when `Context::arena` has no room.
+            fn fence_frame_block(bytes: usize) -> *mut u8;
+            /// A `heap` block of `bytes`, when its pool has no room or it is too big for any.
+            fn fence_heap_block(bytes: usize) -> *mut u8;
+            /// Does the collection that `Context::poll` asks for.
+            fn fence_safepoint() -> ();
+            /// Follows a store into `slot` of a watched `parent`.
+            fn fence_barrier(parent: *mut u8, slot: *mut *mut u8) -> ();
+            /// Follows a store into a `parent` that may be raw memory, and so have no header. If it is, the stored
+            /// object is pinned for good.
+            fn fence_raw_barrier(parent: *mut u8, slot: *mut *mut u8) -> ();
+            /// A lasting site with the type and kind of `made`, a site in the prelude, and the line of `at`.
+            fn fence_blame(made: *const Site, at: *const Site) -> *const Site;
+            /// A shallow, declared heap copy of a string, slice or record of `site`'s type; null for null.
+            fn fence_keep(site: *const Site, object: *mut u8) -> *mut u8;
+            /// Stops unless `pointer` is null, an object of `wanted`, or memory with no header that is to be a string
+            /// or that `raw` (0 or 1) allows.
+            fn fence_check_cast(pointer: *mut u8, wanted: *const Type, raw: u32, origin: *const Origin, line: u32) -> ();
+
+            /// A slice of `site`'s type, with `len` zeros. `len` is not negative.
+            fn fence_list_new(heap: u32, site: *const Site, len: u32) -> *mut Slice;
+            /// Makes room for one more element in a slice of `site`'s type: on the heap if the slice is `HEAP`, else in
+            /// the arena. Capacity goes to 8, then doubles.
+            fn fence_list_grow(list: *mut Slice, site: *const Site) -> ();
+
+            /// Room to write `bytes` of text, and `TEXT_SLACK` more, until the next call of this.
+            fn fence_text_room(bytes: usize) -> *mut u8;
+            /// A string that is a copy of `len` bytes, none of them zero. They may lie just past the arena's cursor.
+            fn fence_text_new(heap: u32, site: *const Site, bytes: *const u8, len: usize) -> *mut u8;
+            /// A string that is a copy of zero-terminated bytes; null for null.
+            fn fence_text_from_c(heap: u32, site: *const Site, bytes: *const c_char) -> *mut u8;
+            /// The length of a string that may be raw memory, or the inside of another.
+            fn fence_text_len(text: *const u8) -> u32;
+            /// 1 if two strings that may be null or raw memory have the same content, else 0.
+            fn fence_text_equal(a: *const u8, b: *const u8) -> u32;
+            /// 1 if they are one address, or if one is a managed string and the other is text with that content.
+            fn fence_pointer_equal(a: *const u8, b: *const u8) -> u32;
+            /// Each writes a number's text, with `NUMBER_TEXT_BYTES` of room, and returns its end.
+            fn fence_write_int(to: *mut u8, number: i32) -> *mut u8;
+            fn fence_write_long(to: *mut u8, number: i64) -> *mut u8;
+            fn fence_write_float(to: *mut u8, number: f32) -> *mut u8;
+            fn fence_write_double(to: *mut u8, number: f64) -> *mut u8;
+        }
+    };
+}
+
+/// A helper's signature in LLVM's types. The result of one that never returns is `None`.
+pub struct Helper {
+    pub name: &'static str,
+    pub params: &'static [&'static str],
+    pub result: Option<&'static str>,
+}
+
+/// A type that crosses between code and fencert.
+pub trait Scalar {
+    const LLVM: &'static str;
+}
+
+macro_rules! scalars {
+    ($($llvm:literal: $($ty:ty),*;)*) => {$($(impl Scalar for $ty { const LLVM: &'static str = $llvm; })*)*};
+}
+
+scalars! { "void": (); "i32": i32, u32, Stop; "i64": i64, usize; "float": f32; "double": f64; }
+
+impl<T> Scalar for *const T {
+    const LLVM: &'static str = "ptr";
+}
+
+impl<T> Scalar for *mut T {
+    const LLVM: &'static str = "ptr";
+}
+
+/// Reads a result type off a function pointer, since `!` can be named nowhere else.
+trait Returns {
+    const RESULT: Option<&'static str>;
+}
+
+impl<T: Scalar> Returns for fn() -> T {
+    const RESULT: Option<&'static str> = Some(T::LLVM);
+}
+
+impl Returns for fn() -> ! {
+    const RESULT: Option<&'static str> = None;
+}
+
+macro_rules! table {
+    ($($(#[$doc:meta])* fn $name:ident($($param:ident: $ty:ty),*) -> $result:ty;)*) => {
+        pub const HELPERS: &[Helper] = &[$(Helper {
+            name: stringify!($name),
+            params: &[$(<$ty>::LLVM),*],
+            result: <fn() -> $result as Returns>::RESULT,
+        }),*];
+    };
+}
+
+with_helpers!(table);

@@ -1,0 +1,287 @@
+//! What compiled code and fencert agree on: the layout of objects and tables, and the helpers that code calls.
+//!
+//! Invariant: neither side spells a layout or a signature of its own. `fence-emit` takes offsets and declarations from
+//! here, and fencert is checked against [`with_helpers`] when it is compiled.
+//!
+//! # Objects
+//!
+//! A reference is the address of an object's first field. The word before it is the header: the address of a [`Site`],
+//! plus the flags below. Its top byte is zero at birth, and is the runtime's own.
+//!
+//! | object | after the header |
+//! | --- | --- |
+//! | record | its fields, in order and aligned as in C; a `bool` takes 4 bytes |
+//! | variant | a 4-byte tag, then its fields |
+//! | closure | the address of its code, then its captures |
+//! | slice | a [`Slice`], and off the heap perhaps its first elements |
+//! | string | its bytes and a zero. The word before it is not a header but [`TEXT`], with the length in its high half. On the heap, the header comes before that word |
+//!
+//! A reference may also lead to static memory, to a component's row, or (with `unsafe`) to raw memory or the inside of
+//! a heap object. So the collector goes by the address, and reads a header only in the heap, the arena or the stack.
+//! [`TEXT_SLACK`] bytes from any address within a managed string can be read.
+//!
+//! # Safepoints
+//!
+//! No helper collects, except [`with_helpers`]' `fence_safepoint`. An allocation that finds a collection due sets
+//! [`Context::poll`], and code tests that in each loop and recursion that allocates. Around a call that can collect,
+//! code links a [`GcFrame`] that holds exactly the references that it still needs. They may lead to objects on the stack
+//! or in the arena, which the collector traces like any other, so dead ones are never read.
+//!
+//! A `frame` object that spills is never [`WATCHED`] or [`HEAP`]. It may point into the arena and the stack, so every
+//! collection traces it afresh. Like the arena, it is dead when the frame ends.
+
+mod helpers;
+
+use std::ffi::c_char;
+
+pub use helpers::{HELPERS, Helper, Scalar};
+
+/// Header flag: a store of a reference into this object must call `fence_barrier`. States, and rows that hold
+/// references, are born with it. Code leaves the test out for an object made since the last safepoint.
+pub const WATCHED: u64 = 1;
+/// Header flag: it was made on purpose, and the fence does not count it.
+pub const DECLARED: u64 = 2;
+/// Header flag: its placement is `heap`.
+pub const HEAP: u64 = 4;
+/// Marks the length word of a string, and no header.
+pub const TEXT: u64 = 8;
+/// The bits of a header that hold the address of its site.
+pub const SITE_MASK: u64 = 0x00FF_FFFF_FFFF_FFF0;
+
+pub const HEADER_BYTES: usize = 8;
+pub const TEXT_SLACK: usize = 32;
+/// The most bytes that the text of any number takes.
+pub const NUMBER_TEXT_BYTES: usize = 32;
+
+/// The block sizes of the heap's pools, header included.
+pub const SIZE_CLASSES: [usize; 32] = [
+    16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 448, 512, 640, 768, 896, 1024, 1280,
+    1536, 1792, 2048, 2560, 3072, 4096, 5120, 8192,
+];
+
+/// The pool for a block of `bytes`, unless it is a big object.
+pub fn size_class(bytes: usize) -> Option<usize> {
+    let class = SIZE_CLASSES.partition_point(|&size| size < bytes);
+    (class < SIZE_CLASSES.len()).then_some(class)
+}
+
+/// Free memory that code takes blocks from: if `cursor + size <= limit`, the block is at `cursor`. Blocks are 8-byte
+/// aligned and hold anything, so code writes every field.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Bump {
+    pub cursor: *mut u8,
+    pub limit: *mut u8,
+}
+
+/// The runtime's state that code reads inline. fencert defines it as `fence_context`.
+#[repr(C)]
+pub struct Context {
+    /// Empty while `frame` objects spill.
+    pub arena: Bump,
+    /// The newest linked frame, or null.
+    pub top: *const GcFrame,
+    /// Not 0 when a collection is due.
+    pub poll: u64,
+    /// [`DECLARED`] while `@alloc_ok` code runs, else 0. It is added to the header of each heap object.
+    pub declared: u64,
+    /// A recursive function whose frame lies below this stops with a stack overflow.
+    pub stack_limit: usize,
+    /// How many entity ids were ever made. Every column covers them, up to a whole word of presence bits.
+    pub entities: u64,
+    /// Changes whenever a presence bit or `entities` does, which tells a running query to look again.
+    pub world_version: u64,
+    pub pools: [Bump; SIZE_CLASSES.len()],
+}
+
+/// `count` references follow it, each possibly null.
+#[repr(C)]
+pub struct GcFrame {
+    pub previous: *const GcFrame,
+    pub count: usize,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Slice {
+    pub data: *mut u8,
+    pub len: u32,
+    /// A view's is 0, so that a push gives it storage of its own.
+    pub capacity: u32,
+    /// The object that holds the elements: the parent for the write barrier, and what keeps them alive. It is
+    /// `fence_no_buffer + 8` when there is none, or they are in the arena or on the stack.
+    ///
+    /// In a `heap` buffer every element that is not in use is null. In any other they may hold anything, so those
+    /// elements are traced through the slice, from `data` for `len`.
+    pub buffer: *mut u8,
+}
+
+/// A function and one of its source files.
+#[repr(C)]
+pub struct Origin {
+    pub function: *const c_char,
+    pub file: *const c_char,
+}
+
+/// A line of source that allocates, or that a native may blame.
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+pub struct Site {
+    /// Of the object; for growth, of the slice; null where nothing is allocated.
+    pub ty: *const Type,
+    /// Null in [`Type::site`].
+    pub origin: *const Origin,
+    pub line: u32,
+    pub kind: SiteKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum SiteKind {
+    /// A record, variant, closure or slice.
+    New,
+    Grow,
+    Concat,
+    /// `string(n)`.
+    Number,
+    Substring,
+    Keep,
+    /// A call of a native or of the prelude.
+    Call,
+}
+
+/// Describes a type, or one variant or closure of it. There is one for each, so addresses tell them apart.
+#[repr(C)]
+pub struct Type {
+    /// What the header names when no line is needed: on the stack, in the arena, in a row, or in static memory.
+    pub site: Site,
+    pub name: *const c_char,
+    /// A slice's element, a variant's enum, or a closure's function type; else null.
+    pub inner: *const Type,
+    pub fields: *const Field,
+    /// The offsets of the fields that are references.
+    pub references: *const u32,
+    /// An enum's, by tag.
+    pub variants: *const *const Type,
+    /// The one object of a variant with no fields; else null.
+    pub constant: *const u8,
+    pub kind: TypeKind,
+    /// Of an object without its header; for a number or by-value aggregate, of the value; else 8.
+    pub size: u32,
+    pub field_count: u32,
+    pub reference_count: u32,
+    pub variant_count: u32,
+    /// A variant's.
+    pub tag: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum TypeKind {
+    Bool,
+    Byte,
+    Int,
+    Long,
+    Fixed,
+    Float,
+    Double,
+    Value,
+    String,
+    Pointer,
+    Record,
+    State,
+    Enum,
+    Variant,
+    Slice,
+    Func,
+    Closure,
+}
+
+impl TypeKind {
+    pub fn is_reference(self) -> bool {
+        self as u32 >= Self::String as u32
+    }
+}
+
+#[repr(C)]
+pub struct Field {
+    pub name: *const c_char,
+    pub ty: *const Type,
+    pub offset: usize,
+}
+
+pub const CHUNK_ROWS: usize = 1024;
+
+/// One presence bit for each entity, and for a component its rows. The program defines these, and fencert fills them.
+#[repr(C)]
+pub struct Column {
+    /// Entity `e` is bit `e % 64` of word `e / 64`. A dead entity has no bit set in any column.
+    pub bits: *mut u64,
+    /// Entity `e`'s row is at `chunks[e / CHUNK_ROWS] + e % CHUNK_ROWS * stride`, and never moves. A row has a header
+    /// only if it holds references.
+    pub chunks: *mut *mut u8,
+    pub name: *const c_char,
+    /// Null for a model, and for the first column, which is present on every live entity.
+    pub ty: *const Type,
+    pub stride: usize,
+}
+
+/// A module-level variable.
+#[repr(C)]
+pub struct Global {
+    pub name: *const c_char,
+    pub ty: *const Type,
+    pub address: *mut u8,
+}
+
+/// How often one line ran, under `--coverage`.
+#[repr(C)]
+pub struct LineCount {
+    pub file: *const c_char,
+    pub line: u64,
+    pub count: *const u64,
+}
+
+/// Everything that `fence_start` is told.
+#[repr(C)]
+pub struct Program {
+    pub main: unsafe extern "C" fn() -> i32,
+    pub title: *const c_char,
+    /// References to the states, whose headers lead to their types.
+    pub states: *const *mut u8,
+    pub state_count: usize,
+    pub globals: *const Global,
+    pub global_count: usize,
+    pub columns: *const *mut Column,
+    pub column_count: usize,
+    pub lines: *const LineCount,
+    pub line_count: usize,
+    /// A line for each function that may put something on the heap: its name, then up to three callers, split by tabs.
+    pub callers: *const c_char,
+    /// What a flag or the manifest asked for; each is null if neither did.
+    pub fence_mode: *const c_char,
+    pub fence_warm: *const c_char,
+    pub fence_census: *const c_char,
+    /// `fence_window_platform` in a windowed build, and null in a headless one, which so links no window or sound.
+    pub platform: Option<unsafe extern "C" fn()>,
+    /// `fence_dev_frame` under `--dev`, else null. It is called after each frame's end.
+    pub after_frame: Option<unsafe extern "C" fn()>,
+}
+
+/// Why `fence_stop` ends the run. Some take the numbers `a` and `b`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Stop {
+    Null,
+    /// Index `a`, length `b`.
+    Index,
+    /// A view that ends at `a`, of length `b`.
+    View,
+    /// A size of `a`.
+    NegativeSize,
+    /// Entity `a`, of `b` ever made.
+    Entity,
+    DivisionByZero,
+    DivisionOverflow,
+    StackOverflow,
+}

@@ -1,0 +1,104 @@
+//! Plain look-ups in a verified program.
+
+use super::*;
+
+impl Ast {
+    pub fn name(&self, name: NameId) -> &str {
+        &self.names[name]
+    }
+
+    pub fn func_name(&self, func: FuncId) -> &str {
+        self.name(self.funcs[func].name)
+    }
+
+    pub fn path(&self, span: Span) -> &str {
+        &self.files[span.file()].path
+    }
+
+    /// `file:line`.
+    pub fn place(&self, span: Span) -> String {
+        format!("{}:{}", self.path(span), span.line())
+    }
+
+    pub fn type_list(&self, run: Run) -> &[TypeId] {
+        &self.type_lists[run.range()]
+    }
+
+    #[inline]
+    pub fn is_reference(&self, ty: TypeId) -> bool {
+        self.types[ty].is_reference()
+    }
+
+    pub fn is_state(&self, ty: TypeId) -> bool {
+        matches!(self.types[ty], Type::Record(shape) if self.shapes[shape].kind == ShapeKind::State)
+    }
+
+    pub fn fields_of(&self, shape: ShapeId) -> &[Field] {
+        self.fields.run(self.shapes[shape].fields)
+    }
+
+    pub fn holds_references(&self, shape: ShapeId) -> bool {
+        self.fields_of(shape).iter().any(|field| self.is_reference(field.ty))
+    }
+
+    /// Whether every object of this shape is the same one: a variant or closure with no fields.
+    pub fn is_constant(&self, shape: ShapeId) -> bool {
+        let shape = &self.shapes[shape];
+        shape.fields.count() == 0 && matches!(shape.kind, ShapeKind::Variant | ShapeKind::Closure(_))
+    }
+
+    /// The element type of a slice.
+    pub fn element(&self, ty: TypeId) -> Option<TypeId> {
+        match self.types[ty] {
+            Type::Slice(element) => Some(element),
+            _ => None,
+        }
+    }
+
+    /// `Record.field`.
+    pub fn field_path(&self, field: FieldId) -> String {
+        let field = &self.fields[field];
+        format!("{}.{}", self.name(self.shapes[field.shape].name), self.name(field.name))
+    }
+
+    /// The type as the user writes it.
+    pub fn type_name(&self, ty: TypeId) -> String {
+        self.spell(ty, |shape| shape.name)
+    }
+
+    /// Like [`Self::type_name`], but different for every type.
+    pub fn type_symbol(&self, ty: TypeId) -> String {
+        match self.types[ty] {
+            // Enums of two modules may share a name, but their variants' symbols differ.
+            Type::Enum { variants, .. } => format!("enum {}", self.name(self.shapes.run(variants)[0].symbol)),
+            _ => self.spell(ty, |shape| shape.symbol),
+        }
+    }
+
+    fn spell(&self, ty: TypeId, name_of: fn(&Shape) -> NameId) -> String {
+        match self.types[ty] {
+            Type::Record(shape) | Type::Value(shape) => self.name(name_of(&self.shapes[shape])).into(),
+            Type::Enum { name, .. } => self.name(name).into(),
+            Type::Slice(element) => format!("[]{}", self.spell(element, name_of)),
+            Type::Func { params, result } => {
+                let params: Vec<String> = self.type_list(params).iter().map(|&ty| self.spell(ty, name_of)).collect();
+                match result {
+                    TypeId::VOID => format!("fn({})", params.join(", ")),
+                    _ => format!("fn({}) -> {}", params.join(", "), self.spell(result, name_of)),
+                }
+            }
+            basic => format!("{basic:?}").to_lowercase(),
+        }
+    }
+
+    /// Whether the instruction itself makes an object, so that `fence-escape` gives it a use.
+    #[inline]
+    pub fn is_site(&self, op: Op) -> bool {
+        match op {
+            Op::New(shape, _) => self.shapes[shape].kind != ShapeKind::Value,
+            Op::Keep(_) | Op::List(_) | Op::Zeros(_) | Op::View(..) | Op::Text { .. } | Op::Substring(..) => true,
+            Op::CallNative(native, _) => self.natives[native].allocates,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The artifacts that join Fence's stages: their types, their container, and a verifier for each.
+//!
+//! Invariant: a section that [`container::Reader`] hands out has passed its checksum and its verifier, so a stage may index by
+//! any id in it. This crate holds no analysis, and knows no stage.
+
+pub mod ast;
+pub mod container;
+pub mod diagnostic;
+pub mod frames;
+pub mod meter;
+pub mod options;
+pub mod placement;
+pub mod stage;
+pub mod table;
+pub mod units;
+pub mod verify;

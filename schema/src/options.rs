@@ -1,0 +1,79 @@
+//! The build options, which `fence-parse` takes and every later stage finds in the container.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use serde::{Deserialize, Serialize};
+
+/// Opens the line of a `.ll` file that holds its [`Options`] as JSON, for `fence link`.
+pub const LL_OPTIONS_PREFIX: &str = "; fence-options: ";
+
+/// In an artifact these are settled: `package.ludic` is merged in, and exactly one of `headless` and `windowed` is set.
+#[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[command(next_help_heading = "Build options", about = None, long_about = None)]
+pub struct Options {
+    /// Read keys from standard input and open no window
+    #[arg(long, overrides_with = "windowed")]
+    pub headless: bool,
+    /// Open a window (the default for a program with handlers)
+    #[arg(long, overrides_with = "headless")]
+    pub windowed: bool,
+    /// Allow `unsafe` outside packages
+    #[arg(long = "unsafe")]
+    pub allow_unsafe: bool,
+    /// Allow module-level `var`
+    #[arg(long)]
+    pub globals: bool,
+    /// What a frame that keeps memory does to the run
+    #[arg(long, value_name = "MODE")]
+    pub fence: Option<FenceMode>,
+    /// Quiet frames that end the warm-up
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub fence_warm: Option<i32>,
+    /// Write a census of the heap to FILE at exit
+    #[arg(long, value_name = "FILE")]
+    pub fence_census: Option<String>,
+    /// Accepted for Ludic's sake: the frame arena is always on
+    #[arg(long)]
+    pub arena: bool,
+    /// Make each `fkeep` finding an error
+    #[arg(long)]
+    pub arena_strict: bool,
+    /// Where allocations live
+    #[arg(long, value_name = "WHERE", default_value = "auto")]
+    pub place: Place,
+    /// Call named functions through cells, so that `fence dev` can swap them
+    #[arg(long)]
+    pub dev: bool,
+    /// Build fast, with debug information
+    #[arg(long)]
+    pub debug: bool,
+    /// Count the lines that run
+    #[arg(long)]
+    pub coverage: bool,
+    /// The window's title
+    #[arg(long)]
+    pub title: Option<String>,
+    /// Link an object, a library or a C file of your own
+    #[arg(long, value_name = "FILE")]
+    pub link: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FenceMode {
+    Off,
+    Count,
+    Warn,
+    Fail,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Place {
+    /// Stack, frame arena or heap, as the analysis finds
+    #[default]
+    Auto,
+    /// Everything on the heap
+    Heap,
+}

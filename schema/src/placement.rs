@@ -1,0 +1,189 @@
+//! What `fence-escape` adds: where each allocation lives, why, and what the collector needs to know.
+//!
+//! A function may make objects that reach its result or its parameters. Each such group is an *outlet*, and the caller
+//! chooses its home through a hidden argument. So a [`Use`] is either a site, or one outlet of one call. A use whose
+//! home is [`Home::Caller`] leads on to the uses of that outlet at every call of its function, and each path that ends
+//! in another home is one calling context of the site. All closures of one type share their outlets.
+
+use crate::ast::{FieldId, FuncId, GlobalId, LocalId, ShapeId, Span, TypeId, Value};
+use crate::table::{Run, Table, ids, rows, tables};
+
+pub type Placements = ArchivedPlans;
+pub type Plan = ArchivedProgramPlan;
+
+ids! {
+    UseId;
+}
+
+/// The most outlets that a function has.
+pub const MAX_OUTLETS: usize = 12;
+
+tables! {
+    pub struct Plans {
+        /// What the code is generated from, and what `fence explain` shows.
+        pub built: ProgramPlan,
+        /// The plan of a release build, when `--dev` or `--place=heap` makes it differ.
+        pub release: Option<ProgramPlan>,
+    }
+
+    pub struct ProgramPlan {
+        pub funcs: Table<FuncId, FuncPlan>,
+        /// Sorted by function, instruction and outlet.
+        pub uses: Table<UseId, Use>,
+        pub outlets: Vec<Outlet>,
+        /// The outlets of each function type; an empty run for any other type.
+        pub type_outlets: Table<TypeId, Run>,
+        pub safepoints: Vec<Safepoint>,
+        pub roots: Vec<Root>,
+        /// Stores of a reference that need no write barrier.
+        pub unwatched: Vec<Value>,
+        /// Locals that own their record: each assignment copies into the local's own storage.
+        pub owning: Vec<LocalId>,
+    }
+}
+
+impl Placements {
+    /// The plan that findings come from, which no flag changes.
+    pub fn for_findings(&self) -> &Plan {
+        self.release.as_ref().unwrap_or(&self.built)
+    }
+}
+
+rows! {
+    /// Each run indexes the table of the same name, and is sorted.
+    #[derive(Default)]
+    #[repr(C)]
+    pub struct FuncPlan {
+        pub uses: Run,
+        pub outlets: Run,
+        pub safepoints: Run,
+        pub unwatched: Run,
+        pub owning: Run,
+        /// It can reach the end of a frame.
+        pub spans_frames: bool,
+        /// It can call itself, so it checks the stack.
+        pub recursive: bool,
+    }
+
+    #[repr(C)]
+    pub struct Outlet {
+        /// The type of what is made.
+        pub ty: TypeId,
+        /// Its shape, if it has one and there is only one.
+        pub shape: ShapeId,
+        /// At most one small object is made in a call, so the caller may lend it stack storage.
+        pub lendable: bool,
+    }
+
+    #[repr(C)]
+    pub struct Use {
+        pub func: FuncId,
+        /// A site, a `Push` (whose growth follows its list), or a call.
+        pub inst: Value,
+        /// Which outlet of the callee, for a `Call` or `CallValue`; otherwise 0.
+        pub outlet: u8,
+        pub home: Home,
+        pub keep: Keep,
+        pub owner: Owner,
+        pub why: Why,
+        /// The store, return or call that `why` speaks of. It may be inside a callee, the prelude included.
+        pub at: Span,
+        /// The instruction of `func` that does it, or that calls what does it; none if nothing does.
+        pub via: Value,
+    }
+
+    #[repr(u8)]
+    pub enum Home {
+        Static,
+        Stack,
+        Frame,
+        Heap,
+        /// Wherever the caller puts this outlet of the use's function.
+        Caller(u8),
+    }
+
+    /// A use with its home at the caller is `Local` unless it is declared.
+    #[repr(u8)]
+    pub enum Keep {
+        Local,
+        Kept,
+        Declared,
+    }
+
+    /// What holds a kept object.
+    #[repr(u8)]
+    pub enum Owner {
+        Unknown,
+        State(ShapeId),
+        Component(ShapeId),
+        Global(GlobalId),
+        /// A variable or temporary that spans frames.
+        Variable,
+    }
+
+    /// The last thing that moved a use to its home. A `field` that is none means an element of a slice.
+    #[repr(u8)]
+    pub enum Why {
+        /// It captures or carries nothing.
+        Constant,
+        /// It is small, and does not outlive its function or loop turn.
+        Fits,
+        NoFixedSize,
+        TooBig,
+        /// The callee may make several in one call.
+        Several,
+        /// A local outside the loop holds it.
+        OutlivesTurn(LocalId),
+        /// It is stored in another use of the same function, whose own reason continues the chain.
+        HeldBy { holder: UseId, field: FieldId },
+        /// It is stored in something that `owner` holds.
+        Stored(FieldId),
+        StoredInGlobal(GlobalId),
+        Returned,
+        /// It is stored in something that a parameter reaches.
+        StoredInParameter(FieldId),
+        /// A frame may end while a variable or a pending temporary holds it.
+        SpansFrames,
+        /// It is made by `keep(..)`, or that copy points to it.
+        Keep,
+        /// It is the growth of a list, and lives where the list does.
+        FollowsList,
+        /// It is a record of a state's type.
+        State,
+        /// Its address is taken, or it is handed to C code.
+        Raw,
+        /// The code around it is too tangled to follow, so the worst is assumed.
+        Widened,
+        /// Under `--dev` the function that gets or returns it may be replaced.
+        Dev,
+        /// `--place=heap`.
+        Forced,
+    }
+
+    /// A point where the collector may run.
+    #[repr(C)]
+    pub struct Safepoint {
+        pub inst: Value,
+        /// Code asks here, before `inst` (or first thing in each turn, if it opens a loop), whether a collection is
+        /// due. Otherwise `inst` is a call that can collect.
+        pub poll: bool,
+        /// A run of `roots`: the references that are needed afterwards.
+        pub roots: Run,
+    }
+
+    #[repr(u8)]
+    pub enum Root {
+        Value(Value),
+        Local(LocalId),
+    }
+}
+
+impl Plan {
+    pub fn uses_of(&self, func: FuncId) -> &[Use] {
+        self.uses.run(self.funcs[func].uses)
+    }
+
+    pub fn outlets(&self, run: Run) -> &[Outlet] {
+        &self.outlets[run.range()]
+    }
+}

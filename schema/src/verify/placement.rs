@@ -1,0 +1,127 @@
+//! The contract of `fence-escape`:
+//!
+//! - every id and run is in range, and each function's rows are sorted;
+//! - each site has exactly one use, and each call has one for each outlet of its callee;
+//! - only what can be is `static` or `stack`, and what is kept is on the heap;
+//! - a closure's body has the outlets of its type, and a function that C code calls has none;
+//! - a root is a reference, and a value comes before its safepoint.
+
+use super::{Verdict, each, require, row, rows};
+use crate::ast::*;
+use crate::placement::*;
+use crate::table::{Id, Run};
+
+pub fn placements(ast: &Ast, placements: &Placements) -> Verdict {
+    [&placements.built].into_iter().chain(placements.release.as_ref()).try_for_each(|plan| check_plan(ast, plan))
+}
+
+fn check_plan(ast: &Ast, plan: &Plan) -> Verdict {
+    require(plan.funcs.len() == ast.funcs.len(), "not every function has a plan")?;
+    require(plan.type_outlets.len() == ast.types.len(), "not every type has a run of outlets")?;
+    each("outlet", &plan.outlets, |_, outlet| {
+        let listed = matches!(row(&ast.types, outlet.ty)?, Type::Slice(_));
+        let shape = outlet.shape.some().map(|shape| row(&ast.shapes, shape)).transpose()?;
+        require(!outlet.lendable || listed || shape.is_some(), "it is lendable, and has no fixed size")
+    })?;
+    let outlets = plan.type_outlets.rows.iter().chain(plan.funcs.rows.iter().map(|func| &func.outlets));
+    for &run in outlets {
+        require(rows(&plan.outlets, run)?.len() <= MAX_OUTLETS, "a function has too many outlets")?;
+    }
+    require(plan.funcs[ast.main].outlets.count() == 0, "`main` has outlets")?;
+    let mut next_use = 0;
+    each("function", &plan.funcs.rows, |index, own| {
+        let id = FuncId::new(index);
+        let func = &ast.funcs[id];
+        if let Some(closure) = func.closure.some() {
+            require(own.outlets == plan.type_outlets[ast.shapes[closure].ty], "its outlets are not those of its type")?;
+        }
+        require(func.export.some().is_none() || own.outlets.count() == 0, "it is exported, and has outlets")?;
+        require(own.uses.range().start == next_use, "its uses do not follow those of the function before")?;
+        next_use = own.uses.range().end;
+        check_uses(ast, plan, id, rows(&plan.uses.rows, own.uses)?)?;
+        check_collector(ast, plan, id)
+    })?;
+    require(next_use == plan.uses.len(), "a use belongs to no function")
+}
+
+fn check_uses(ast: &Ast, plan: &Plan, func: FuncId, mut uses: &[Use]) -> Verdict {
+    let body = &ast.bodies[func];
+    for (at, inst) in body.code.iter() {
+        let outlets = match inst.op {
+            Op::Call(callee, _) => plan.funcs[callee].outlets,
+            Op::CallValue(args) => plan.type_outlets[body.type_of(body.values(args)[0])],
+            Op::Callback(callee) => {
+                require(plan.funcs[callee].outlets.count() == 0, "a callback has outlets")?;
+                Run::EMPTY
+            }
+            _ => Run::EMPTY,
+        };
+        let grows = matches!(inst.op, Op::Push { .. }) && uses.first().is_some_and(|next| next.inst == at);
+        let count = if grows || ast.is_site(inst.op) { 1 } else { outlets.count() };
+        let own = uses.split_off(..count).ok_or("a site or an outlet has no use")?;
+        for (index, own) in own.iter().enumerate() {
+            require(own.func == func && own.inst == at && usize::from(own.outlet) == index, "a use is out of place")?;
+            let lendable = match inst.op {
+                Op::New(..) | Op::List(_) | Op::View(..) => true,
+                _ => plan.outlets(outlets).get(index).is_some_and(|outlet| outlet.lendable),
+            };
+            let fits = match own.home {
+                Home::Static => matches!(inst.op, Op::New(shape, _) if ast.is_constant(shape)),
+                Home::Stack => lendable && own.keep != Keep::Kept,
+                Home::Frame => own.keep != Keep::Kept,
+                Home::Heap => true,
+                Home::Caller(outlet) => {
+                    let outlet = plan.outlets(plan.funcs[func].outlets).get(usize::from(outlet));
+                    outlet.is_some_and(|outlet| lendable || !outlet.lendable)
+                }
+            };
+            require(fits, "a use has a home that it cannot have")?;
+            check_reason(ast, plan, own)?;
+        }
+    }
+    require(uses.is_empty(), "a use has no site")
+}
+
+fn check_reason(ast: &Ast, plan: &Plan, own: &Use) -> Verdict {
+    let body = &ast.bodies[own.func];
+    let field = |field: FieldId| field.some().map_or(Ok(()), |field| row(&ast.fields, field).map(drop));
+    super::ast::span(ast, own.at)?;
+    own.via.some().map(|via| row(&body.code, via)).transpose()?;
+    match own.owner {
+        Owner::State(shape) | Owner::Component(shape) => row(&ast.shapes, shape).map(drop)?,
+        Owner::Global(global) => row(&ast.globals, global).map(drop)?,
+        Owner::Unknown | Owner::Variable => {}
+    }
+    match own.why {
+        Why::OutlivesTurn(local) => row(&body.locals, local).map(drop),
+        Why::HeldBy { holder, field: held } => {
+            require(row(&plan.uses, holder)?.func == own.func, "a holder is in another function")?;
+            field(held)
+        }
+        Why::Stored(held) | Why::StoredInParameter(held) => field(held),
+        Why::StoredInGlobal(global) => row(&ast.globals, global).map(drop),
+        _ => Ok(()),
+    }
+}
+
+fn check_collector(ast: &Ast, plan: &Plan, func: FuncId) -> Verdict {
+    let (own, body) = (&plan.funcs[func], &ast.bodies[func]);
+    let safepoints = rows(&plan.safepoints, own.safepoints)?;
+    require(safepoints.is_sorted_by_key(|point| (point.inst, !point.poll)), "its safepoints are not sorted")?;
+    for point in safepoints {
+        row(&body.code, point.inst)?;
+        for &root in rows(&plan.roots, point.roots)? {
+            let ty = match root {
+                Root::Value(value) if value < point.inst => body.type_of(value),
+                Root::Value(_) => TypeId::VOID,
+                Root::Local(local) => row(&body.locals, local)?.ty,
+            };
+            require(ast.is_reference(ty), "a root is not a reference that exists at its safepoint")?;
+        }
+    }
+    require(rows(&plan.unwatched, own.unwatched)?.is_sorted(), "its unwatched stores are not sorted")?;
+    rows(&plan.owning, own.owning)?.iter().try_for_each(|&local| {
+        let is_record = matches!(ast.types[row(&body.locals, local)?.ty], Type::Record(_));
+        require(is_record && local.get() >= ast.funcs[func].params.get(), "an owning local is not a record variable")
+    })
+}

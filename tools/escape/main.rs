@@ -1,0 +1,23 @@
+use std::process::ExitCode;
+
+use clap::Parser;
+use fence_schema::stage::StageIo;
+
+/// Decide where each allocation of a Ludic program lives.
+#[derive(Parser)]
+#[command(
+    name = "fence-escape",
+    version,
+    after_help = "Example:\n  fence-parse game.ludic | fence-escape -o game.placed"
+)]
+struct Args {
+    #[command(flatten)]
+    io: StageIo,
+}
+
+fn main() -> ExitCode {
+    Args::parse().io.extend("fence-escape", |input, meter| {
+        let ast = meter.time("verify", |_| input.ast())?;
+        Ok(fence_escape::place(ast, input.options(), meter))
+    })
+}
