@@ -31,6 +31,7 @@
 //! collection traces it afresh. Like the arena, it is dead when the frame ends.
 
 mod helpers;
+pub mod recording;
 
 use std::ffi::c_char;
 
