@@ -1,0 +1,307 @@
+//! Bytes to tokens. A fault ends the tokens with `Bad`, so that a syntax error before it is still reported first.
+
+use fence_schema::ast::{Binary, FileId, Span};
+
+use super::{Sym, Symbols};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tok {
+    Name(Sym),
+    Int(i32),
+    /// The high and low halves, which keeps tokens small.
+    Long(u32, u32),
+    Decimal(Sym),
+    Str(Sym),
+    TextKey,
+    /// Between two of these come `Str` pieces, and holes in `{` and `}`.
+    Backtick,
+    /// A newline or `;`.
+    Line,
+    Op(Binary),
+    /// `=`, or an operator and `=`.
+    Assign(Option<Binary>),
+    /// One of `( ) [ ] { } , : . @ ~`.
+    Mark(u8),
+    DotDot,
+    Arrow,
+    FatArrow,
+    Bad,
+    End,
+}
+
+#[derive(Clone, Copy)]
+pub struct Token {
+    pub tok: Tok,
+    pub span: Span,
+}
+
+type Fault = (Span, String);
+
+struct Lexer<'a> {
+    source: &'a [u8],
+    at: usize,
+    file: FileId,
+    line: u32,
+    /// Where the line starts, moved on by one for each byte of it that continues a character.
+    line_start: usize,
+    symbols: &'a mut Symbols,
+    tokens: &'a mut Vec<Token>,
+    /// For each template whose hole is being read: its start, and how many braces the hole has open.
+    holes: Vec<(Span, u32)>,
+    text: Vec<u8>,
+}
+
+/// Fills `tokens`, and gives the message for the `Bad` that ends them, if one does.
+pub fn lex(source: &[u8], file: FileId, symbols: &mut Symbols, tokens: &mut Vec<Token>) -> Option<String> {
+    tokens.clear();
+    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+    let (holes, text) = Default::default();
+    let mut lexer = Lexer { source, at: 0, file, line: 1, line_start: 0, symbols, tokens, holes, text };
+    let (last, fault) = match lexer.all() {
+        Ok(()) => (Token { tok: Tok::End, span: lexer.end_span() }, None),
+        Err((span, message)) => (Token { tok: Tok::Bad, span }, Some(message)),
+    };
+    tokens.push(last);
+    fault
+}
+
+fn in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+impl<'a> Lexer<'a> {
+    fn all(&mut self) -> Result<(), Fault> {
+        if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 1.., ..] | [1.., 0, ..] = self.source {
+            return Err((self.span(), "this file is UTF-16; save it as UTF-8".into()));
+        }
+        while let Some(&byte) = self.source.get(self.at) {
+            if matches!(byte, b' ' | b'\t' | b'\r') {
+                self.at += 1;
+                continue;
+            }
+            let span = self.span();
+            let tok = match byte {
+                b'#' => {
+                    self.take_while(|byte| byte != b'\n');
+                    continue;
+                }
+                b'\n' => {
+                    self.advance();
+                    Tok::Line
+                }
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.word(span)?,
+                b'0'..=b'9' => self.number(span)?,
+                b'"' => Tok::Str(self.string(span)?),
+                b'\'' => self.character(span)?,
+                b'`' => {
+                    self.push(Tok::Backtick, span);
+                    self.template(span)?;
+                    continue;
+                }
+                b'}' if let Some((start, _)) = self.holes.pop_if(|(_, braces)| *braces == 0) => {
+                    self.push(Tok::Mark(b'}'), span);
+                    self.template(start)?;
+                    continue;
+                }
+                _ => self.punctuation(byte).ok_or_else(|| (span, self.stray()))?,
+            };
+            self.push(tok, span);
+        }
+        self.holes.first().map_or(Ok(()), |&(start, _)| Err((start, "a hole in this template has no `}`".into())))
+    }
+
+    fn span(&self) -> Span {
+        Span::new(self.file, self.line, (self.at - self.line_start + 1) as u32)
+    }
+
+    /// The end of the last line, whether or not a newline ends it.
+    fn end_span(&self) -> Span {
+        self.tokens.last().filter(|_| self.at == self.line_start).map_or(self.span(), |last| last.span)
+    }
+
+    fn push(&mut self, tok: Tok, span: Span) {
+        self.tokens.push(Token { tok, span });
+    }
+
+    fn peek(&self, ahead: usize) -> u8 {
+        self.source.get(self.at + ahead).copied().unwrap_or(0)
+    }
+
+    /// Takes one byte that may be any, and keeps count of lines and characters.
+    fn advance(&mut self) -> Option<u8> {
+        let byte = *self.source.get(self.at)?;
+        self.at += 1;
+        match byte {
+            b'\n' => (self.line, self.line_start) = (self.line + 1, self.at),
+            b'\r' if self.peek(0) == b'\n' => return self.advance(),
+            0x80..0xC0 => self.line_start += 1,
+            _ => {}
+        }
+        Some(byte)
+    }
+
+    fn take_while(&mut self, belongs: impl Fn(u8) -> bool) -> &'a [u8] {
+        let rest = &self.source[self.at..];
+        let taken = &rest[..rest.iter().position(|&byte| !belongs(byte)).unwrap_or(rest.len())];
+        self.at += taken.len();
+        taken
+    }
+
+    fn word(&mut self, span: Span) -> Result<Tok, Fault> {
+        match self.take_while(in_name) {
+            b"k" | b"kn" if self.peek(0) == b'"' => self.string(span).map(|_| Tok::TextKey),
+            word => Ok(Tok::Name(self.symbols.intern(word))),
+        }
+    }
+
+    fn number(&mut self, span: Span) -> Result<Tok, Fault> {
+        let start = self.at;
+        let hex = self.peek(0) == b'0' && matches!(self.peek(1), b'x' | b'X') && self.peek(2).is_ascii_hexdigit();
+        let radix = if hex { 16 } else { 10 };
+        self.at += if hex { 2 } else { 0 };
+        let digits = self.take_while(|byte| char::from(byte).is_digit(radix));
+        let tok = if !hex && self.peek(0) == b'.' && self.peek(1).is_ascii_digit() {
+            self.at += 1;
+            self.take_while(|byte| byte.is_ascii_digit());
+            Tok::Decimal(self.symbols.intern(&self.source[start..self.at]))
+        } else {
+            let value = digits.iter().try_fold(0u64, |value, &digit| {
+                value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
+            });
+            let (int_max, long_max) = if hex { (u32::MAX, u64::MAX) } else { (u32::MAX >> 1, u64::MAX >> 1) };
+            match value {
+                Some(value) if value <= int_max.into() => Tok::Int(value as i32),
+                Some(value) if value <= long_max => Tok::Long((value >> 32) as u32, value as u32),
+                _ => return Err((span, "this number does not fit in a `long`".into())),
+            }
+        };
+        if in_name(self.peek(0)) {
+            return Err((span, "a number takes no exponent, suffix or `_`".into()));
+        }
+        Ok(tok)
+    }
+
+    fn escape(&mut self) -> Option<u8> {
+        Some(match self.advance()? {
+            b'n' => b'\n',
+            b'r' => b'\r',
+            b't' => b'\t',
+            b'0' => 0,
+            other => other,
+        })
+    }
+
+    fn character(&mut self, span: Span) -> Result<Tok, Fault> {
+        self.at += 1;
+        let byte = self.advance().and_then(|byte| if byte == b'\\' { self.escape() } else { Some(byte) });
+        match (byte, self.advance()) {
+            (Some(byte), Some(b'\'')) => Ok(Tok::Int(byte.into())),
+            _ => Err((span, "a character literal holds one byte or one escape; text goes in double quotes".into())),
+        }
+    }
+
+    fn string(&mut self, span: Span) -> Result<Sym, Fault> {
+        let open = || (span, "this string has no closing `\"`".to_string());
+        self.at += 1;
+        self.text.clear();
+        loop {
+            let byte = match self.advance().ok_or_else(open)? {
+                b'"' => return Ok(self.symbols.intern(&self.text)),
+                b'\\' => self.escape().ok_or_else(open)?,
+                byte => byte,
+            };
+            self.text.push(byte);
+        }
+    }
+
+    /// Reads from a backtick or the `}` of a hole, up to the next hole or the end of the template.
+    fn template(&mut self, start: Span) -> Result<(), Fault> {
+        let open = || (start, "this template has no closing backtick".to_string());
+        self.at += 1;
+        self.text.clear();
+        let piece = self.span();
+        let (tok, span) = loop {
+            let span = self.span();
+            let byte = match self.advance().ok_or_else(open)? {
+                b'`' => break (Tok::Backtick, span),
+                b'\\' => self.escape().ok_or_else(open)?,
+                brace @ (b'{' | b'}') if self.peek(0) == brace => self.advance().ok_or_else(open)?,
+                b'{' => {
+                    self.holes.push((start, 0));
+                    break (Tok::Mark(b'{'), span);
+                }
+                byte => byte,
+            };
+            self.text.push(byte);
+        };
+        if !self.text.is_empty() {
+            let text = self.symbols.intern(&self.text);
+            self.push(Tok::Str(text), piece);
+        }
+        self.push(tok, span);
+        Ok(())
+    }
+
+    fn punctuation(&mut self, byte: u8) -> Option<Tok> {
+        use Binary::*;
+        let (tok, length) = match (byte, self.peek(1)) {
+            (b'&', b'&') | (b'|', b'|') | (b'+', b'+') | (b'%' | b'|' | b'&' | b'^', b'=') => return None,
+            (b'.', b'.') => (Tok::DotDot, 2),
+            (b'-', b'>') => (Tok::Arrow, 2),
+            (b'=', b'>') => (Tok::FatArrow, 2),
+            (b'=', b'=') => (Tok::Op(Eq), 2),
+            (b'!', b'=') => (Tok::Op(Ne), 2),
+            (b'<', b'=') => (Tok::Op(Le), 2),
+            (b'>', b'=') => (Tok::Op(Ge), 2),
+            (b'<', b'<') => (Tok::Op(Shl), 2),
+            (b'>', b'>') => (Tok::Op(Shr), 2),
+            (b'+', b'=') => (Tok::Assign(Some(Add)), 2),
+            (b'-', b'=') => (Tok::Assign(Some(Sub)), 2),
+            (b'*', b'=') => (Tok::Assign(Some(Mul)), 2),
+            (b'/', b'=') => (Tok::Assign(Some(Div)), 2),
+            (b'=', _) => (Tok::Assign(None), 1),
+            (b'+', _) => (Tok::Op(Add), 1),
+            (b'-', _) => (Tok::Op(Sub), 1),
+            (b'*', _) => (Tok::Op(Mul), 1),
+            (b'/', _) => (Tok::Op(Div), 1),
+            (b'%', _) => (Tok::Op(Rem), 1),
+            (b'&', _) => (Tok::Op(And), 1),
+            (b'|', _) => (Tok::Op(Or), 1),
+            (b'^', _) => (Tok::Op(Xor), 1),
+            (b'<', _) => (Tok::Op(Lt), 1),
+            (b'>', _) => (Tok::Op(Gt), 1),
+            (b';', _) => (Tok::Line, 1),
+            (b'{' | b'}', _) => {
+                if let Some((_, braces)) = self.holes.last_mut() {
+                    *braces = if byte == b'{' { *braces + 1 } else { *braces - 1 };
+                }
+                (Tok::Mark(byte), 1)
+            }
+            (b'(' | b')' | b'[' | b']' | b',' | b':' | b'.' | b'@' | b'~', _) => (Tok::Mark(byte), 1),
+            _ => return None,
+        };
+        self.at += length;
+        Some(tok)
+    }
+
+    /// Says what is wrong with a character that starts no token.
+    fn stray(&self) -> String {
+        let ahead = String::from_utf8_lossy(&self.source[self.at..self.source.len().min(self.at + 4)]);
+        match ahead.chars().next().unwrap_or_default() {
+            '&' if self.peek(1) == b'&' => "there is no `&&`; write `and`".into(),
+            '|' if self.peek(1) == b'|' => "there is no `||`; write `or`".into(),
+            '!' => "there is no `!`; write `not`".into(),
+            '+' => "there is no `++`; write `+= 1`".into(),
+            '?' => "there is no `?:`; write an `if`".into(),
+            op @ ('%' | '|' | '&' | '^') => format!("there is no `{op}=`; write `x = x {op} y`"),
+            quote @ ('“' | '”' | '„') => format!("`{quote}` is a curly quote; write a straight `\"`"),
+            quote @ ('‘' | '’') => format!("`{quote}` is a curly quote; write a straight `'`"),
+            '\u{a0}' | '\u{202f}' => "this is a non-breaking space; write an ordinary one".into(),
+            '\u{fffd}' => format!("stray byte 0x{:02X}, which is not UTF-8", self.peek(0)),
+            letter if letter.is_alphabetic() => {
+                format!("a name holds only ASCII letters, digits and `_`, not `{letter}`")
+            }
+            other => format!("stray character `{}` (U+{:04X})", other.escape_debug(), u32::from(other)),
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Source text to a syntax tree.
+//!
+//! Invariant: the tree nests no deeper than [`crate::limits::NESTING`], but for the left operands of a chain of binary
+//! operators. This module knows no names, types or files.
+
+mod decl;
+mod expr;
+mod lexer;
+mod parser;
+mod stmt;
+mod symbols;
+mod tree;
+
+pub use parser::{Parser, SyntaxError, spell};
+pub use symbols::{Sym, Symbols, sym};
+pub use tree::*;

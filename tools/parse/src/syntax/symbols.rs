@@ -1,0 +1,80 @@
+//! Interned names and string literals.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Sym(pub(super) u32);
+
+impl Sym {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub struct Symbols(IndexSet<Box<[u8]>, FxBuildHasher>);
+
+impl Default for Symbols {
+    fn default() -> Self {
+        Self(KNOWN.iter().map(|word| word.as_bytes().into()).collect())
+    }
+}
+
+impl Symbols {
+    pub fn intern(&mut self, text: impl AsRef<[u8]>) -> Sym {
+        let text = text.as_ref();
+        Sym(self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0) as u32)
+    }
+
+    pub fn find(&self, text: &str) -> Option<Sym> {
+        self.0.get_index_of(text.as_bytes()).map(|index| Sym(index as u32))
+    }
+
+    pub fn bytes(&self, sym: Sym) -> &[u8] {
+        &self.0[sym.index()]
+    }
+
+    /// A name's text. A string literal that is not UTF-8 gives a placeholder.
+    pub fn text(&self, sym: Sym) -> &str {
+        str::from_utf8(self.bytes(sym)).unwrap_or("\u{fffd}")
+    }
+}
+
+macro_rules! known {
+    ($($name:ident $text:literal)*) => {
+        const KNOWN: &[&str] = &[$($text),*];
+
+        /// The words that the parser and the checker look for.
+        pub mod sym {
+            #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+            enum Position { $($name),* }
+
+            $(pub const $name: super::Sym = super::Sym(Position::$name as u32);)*
+        }
+    };
+}
+
+known! {
+    ACTION "action" ALIAS "alias" AND "and" AS "as" ATTACH "attach" BECOME "become" BIND "bind" BREAK "break"
+    CANCEL "cancel" CANCELLABLE "cancellable" COMPONENT "component" CONST "const" CONTINUE "continue" DEF "def"
+    DESPAWN "despawn" DETACH "detach" DISABLE "disable" DISPATCH "dispatch" ELSE "else" EMIT "emit" ENABLE "enable"
+    ENTER "enter" ENTRY "entry" ENUM "enum" EVENT "event" EXIT "exit" EXPORT "export" EXTERN "extern" FALSE "false"
+    FN "fn" FOR "for" FRIEND "friend" FROM "from" FUNCTION "function" HANDLER "handler" IF "if" IMPORT "import" IN "in"
+    INTERNAL "internal" IS "is" LASTS "lasts" LAYER "layer" LET "let" LOADS "loads" MACHINE "machine" MATCH "match"
+    MODEL "model" MODULE "module" MUT "mut" NAMESPACE "namespace" NEW "new" NOT "not" NULL "null" NUMBERS "numbers"
+    OF "of" ON "on" OPEN "open" OR "or" PHASE "phase" PORT "port" PREFAB "prefab" PROGRAM "program" PROPERTY "property"
+    PUBLIC "public" QUERY "query" REDUCER "reducer" REGISTRY "registry" RETURN "return" SCENE "scene" SHOWS "shows"
+    SPAWN "spawn" START "start" STATE "state" SYSTEM "system" TEST "test" THEN "then" TRUE "true" TRY "try" UI "ui"
+    UNSAFE "unsafe" USES "uses" VAR "var" VIEW "view" WHERE "where" WHILE "while" WILDCARD "_"
+
+    BOOL "bool" BYTE "byte" BYTES "bytes" COUNTDOWN "countdown" DOUBLE "double" DOUBLES "doubles" ENTITY "entity"
+    FIXED "fixed" FIXEDS "fixeds" FLOAT "float" FLOATS "floats" INT "int" LONG "long" POINTER "pointer"
+    POINTERS "pointers" STRING "string" VOID "void" WORDS "words"
+
+    ERROR "error" KEY "key" TICK "tick" LEN "len" PUSH "push" LIST "List" LOG "Log"
+
+    ALIASES "aliases" ALLOC_OK "alloc_ok" ALLOCATES "allocates" BARE "bare" COLLECTS "collects" COMPUTED "Computed"
+    CREATES "creates" DETERMINISTIC "deterministic" FOLD "fold" FRAME "frame" IN_NAMESPACE "Namespace" LOCATED "located"
+    MARKS "marks" MAX "max" MUTATES "mutates" NEEDS_UNSAFE "needs_unsafe" OWNS "owns" PRIVATE "private" PURE "pure"
+    QUERIES "Queries" READS "reads" REENTERS "reenters" RELEASES "releases" STOPS "stops" VALUE "value"
+}

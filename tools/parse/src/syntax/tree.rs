@@ -1,0 +1,528 @@
+//! The syntax of a whole program, in flat tables. `tree[id]` is a node, and `tree[list]` a slice of them.
+
+use std::marker::PhantomData;
+use std::ops::Index;
+
+use fence_schema::ast::{Binary, Span};
+
+use super::Sym;
+
+/// One node of type `T`.
+pub struct Id<T>(u32, PhantomData<T>);
+
+/// Neighbouring nodes of type `T`.
+pub struct List<T>(u32, u32, PhantomData<T>);
+
+pub type ExprId = Id<Expr>;
+pub type TypeRef = Id<TypeExpr>;
+pub type Block = List<Stmt>;
+
+macro_rules! copy_for_any_node {
+    ($($handle:ident)*) => {$(
+        impl<T> Copy for $handle<T> {}
+
+        impl<T> Clone for $handle<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+    )*};
+}
+
+copy_for_any_node!(Id List);
+
+impl<T> Id<T> {
+    pub fn number(self) -> u32 {
+        self.0
+    }
+}
+
+impl<T> List<T> {
+    pub const EMPTY: Self = Self(0, 0, PhantomData);
+
+    pub fn is_empty(self) -> bool {
+        self.1 == 0
+    }
+}
+
+/// A kind of node, and the table that holds it.
+pub trait Node: Sized {
+    fn table(tree: &Tree) -> &Vec<Self>;
+    fn table_mut(tree: &mut Tree) -> &mut Vec<Self>;
+}
+
+macro_rules! tree {
+    ($($table:ident: $node:ty,)*) => {
+        #[derive(Default)]
+        pub struct Tree {
+            $($table: Vec<$node>,)*
+        }
+
+        $(impl Node for $node {
+            fn table(tree: &Tree) -> &Vec<Self> {
+                &tree.$table
+            }
+
+            fn table_mut(tree: &mut Tree) -> &mut Vec<Self> {
+                &mut tree.$table
+            }
+        })*
+    };
+}
+
+tree! {
+    exprs: Expr,
+    expr_lists: ExprId,
+    args: Arg,
+    parts: Part,
+    types: TypeExpr,
+    type_lists: TypeRef,
+    names: Name,
+    stmts: Stmt,
+    branches: Branch,
+    arms: Arm,
+    states: MachineState,
+    queries: Query,
+    terms: Term,
+    params: Param,
+    functions: Function,
+    attrs: Attr,
+    fields: FieldDecl,
+    variants: Variant,
+}
+
+impl Tree {
+    pub fn add<T: Node>(&mut self, node: T) -> Id<T> {
+        let table = T::table_mut(self);
+        table.push(node);
+        Id(table.len() as u32 - 1, PhantomData)
+    }
+
+    pub fn add_all<T: Node + Copy>(&mut self, nodes: &[T]) -> List<T> {
+        let table = T::table_mut(self);
+        table.extend_from_slice(nodes);
+        List((table.len() - nodes.len()) as u32, nodes.len() as u32, PhantomData)
+    }
+
+    /// The first attribute with this name.
+    pub fn attr(&self, attrs: List<Attr>, name: Sym) -> Option<&Attr> {
+        self[attrs].iter().find(|attr| attr.name.sym == name)
+    }
+
+    /// The name that an expression is, if it is only that.
+    pub fn name(&self, expr: ExprId) -> Option<Name> {
+        match self[expr] {
+            Expr { kind: ExprKind::Name(sym), span } => Some(Name { sym, span }),
+            _ => None,
+        }
+    }
+}
+
+impl<T: Node> Index<Id<T>> for Tree {
+    type Output = T;
+
+    fn index(&self, id: Id<T>) -> &T {
+        &T::table(self)[id.0 as usize]
+    }
+}
+
+impl<T: Node> Index<List<T>> for Tree {
+    type Output = [T];
+
+    fn index(&self, list: List<T>) -> &[T] {
+        &T::table(self)[list.0 as usize..][..list.1 as usize]
+    }
+}
+
+/// A name where it is written. Its file decides which module it is looked up from.
+#[derive(Clone, Copy)]
+pub struct Name {
+    pub sym: Sym,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub struct Expr {
+    pub kind: ExprKind,
+    /// Where it starts; for a `Field`, where the field's name does.
+    pub span: Span,
+}
+
+const _: () = assert!(size_of::<Expr>() <= 24);
+
+#[derive(Clone, Copy)]
+pub enum ExprKind {
+    Int(i32),
+    Long(i64),
+    /// Its digits, since their value depends on the type that it ends up with.
+    Decimal(Sym),
+    Bool(bool),
+    Null,
+    Str(Sym),
+    /// `k"..."` or `kn"..."`.
+    TextKey,
+    /// `Str` pieces and holes.
+    Template(List<ExprId>),
+    Name(Sym),
+    Unary(UnaryOp, ExprId),
+    Binary(BinaryOp, ExprId, ExprId),
+    Field(ExprId, Sym),
+    Index(ExprId, ExprId),
+    /// `text[from .. to]`.
+    Range(ExprId, ExprId, ExprId),
+    Call(ExprId, List<Arg>),
+    List(List<ExprId>),
+    New(TypeRef, List<Arg>),
+    /// A bare `{ .. }`, only in a resource file.
+    Record(List<Arg>),
+    /// `fn name`.
+    FnRef(Sym),
+    Closure(Id<Function>),
+    Try(ExprId, Block),
+    Spawn(Sym, List<Part>),
+    Emit(Sym, List<Arg>),
+    /// `Spot { x > 0 }`, only in the arguments of `@Queries`.
+    Constrained(Sym, List<ExprId>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum UnaryOp {
+    Neg,
+    Complement,
+    Not,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum BinaryOp {
+    Eager(Binary),
+    And,
+    Or,
+}
+
+/// An argument of a call or attribute, or a field of a record literal, which always has a label.
+#[derive(Clone, Copy)]
+pub struct Arg {
+    pub label: Option<Name>,
+    pub value: ExprId,
+}
+
+/// `Spot { x: 3 }` in a `spawn` or prefab, or `key { .. }` in a registry.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub name: Name,
+    pub fields: List<Arg>,
+}
+
+#[derive(Clone, Copy)]
+pub struct TypeExpr {
+    pub kind: TypeKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub enum TypeKind {
+    Named(Sym, List<TypeRef>),
+    Slice(TypeRef),
+    Func(List<TypeRef>, Option<TypeRef>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub enum StmtKind {
+    Let {
+        mutable: bool,
+        name: Name,
+        ty: Option<TypeRef>,
+        value: Option<ExprId>,
+    },
+    Expr(ExprId),
+    Assign {
+        target: ExprId,
+        op: Option<Binary>,
+        value: ExprId,
+    },
+    /// `if`, each `else if`, and `else`.
+    If(List<Branch>, Option<Block>),
+    While(ExprId, Block),
+    For {
+        name: Name,
+        assigned: bool,
+        from: ExprId,
+        to: ExprId,
+        body: Block,
+    },
+    Match(ExprId, List<Arm>),
+    Machine(ExprId, List<MachineState>),
+    Become(Name),
+    Return(Option<ExprId>),
+    Break,
+    Continue,
+    Unsafe(Block),
+    AllocOk(Id<Stmt>),
+    Game(GameStmt),
+}
+
+#[derive(Clone, Copy)]
+pub enum GameStmt {
+    Query(Id<Query>),
+    Cancel,
+    Despawn(ExprId),
+    Attach {
+        part: Part,
+        entity: ExprId,
+    },
+    Detach {
+        property: Name,
+        entity: ExprId,
+    },
+    Dispatch(Part),
+    /// `enable` or `disable`.
+    Switch {
+        on: bool,
+        name: Name,
+        target: Switched,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Switched {
+    Layer,
+    System,
+    /// A model or a handler.
+    Named,
+    /// A property of this entity.
+    Component(ExprId),
+}
+
+#[derive(Clone, Copy)]
+pub struct Branch {
+    pub test: ExprId,
+    pub body: Block,
+}
+
+#[derive(Clone, Copy)]
+pub struct Arm {
+    pub patterns: List<ExprId>,
+    pub body: Block,
+}
+
+#[derive(Clone, Copy)]
+pub struct MachineState {
+    pub name: Name,
+    pub value: Option<ExprId>,
+    pub body: Block,
+}
+
+#[derive(Clone, Copy)]
+pub struct Query {
+    pub variables: List<Name>,
+    pub terms: List<Term>,
+    pub filter: Option<ExprId>,
+    pub body: Block,
+}
+
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub name: Name,
+    pub braced: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Param {
+    pub name: Name,
+    pub mutable: bool,
+    /// The body may assign to its name.
+    pub assigned: bool,
+    pub ty: TypeRef,
+    pub default: Option<ExprId>,
+}
+
+/// Anything with parameters and a body: a function, closure, `entry`, test, handler, reducer or scene block. An extern
+/// has an empty body.
+#[derive(Clone, Copy)]
+pub struct Function {
+    /// For one without a name, its keyword; for a test, its title; for a reducer, its state.
+    pub name: Name,
+    pub type_params: List<Name>,
+    pub params: List<Param>,
+    pub result: Option<TypeRef>,
+    pub body: Block,
+    pub is_unsafe: bool,
+    /// The C symbol of an extern.
+    pub symbol: Option<Sym>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Attr {
+    pub name: Name,
+    pub args: List<Arg>,
+    /// What its parentheses hold is not a list of arguments, and `args` is empty.
+    pub opaque: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct FieldDecl {
+    pub attrs: List<Attr>,
+    pub name: Name,
+    pub ty: TypeRef,
+    pub default: Option<ExprId>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Variant {
+    pub name: Name,
+    pub payloads: List<TypeRef>,
+}
+
+pub struct Decl {
+    pub attrs: List<Attr>,
+    pub exported: bool,
+    /// Of its keyword.
+    pub span: Span,
+    pub kind: DeclKind,
+}
+
+pub enum DeclKind {
+    /// The `program` line, with its attributes. The declarations of its block follow it.
+    Program(Name),
+    Import(Sym),
+    NumbersFloat,
+    Module(ModuleLine),
+    Data(Data),
+    Record(Record),
+    Port(Record),
+    Enum(Name, List<Variant>),
+    Function(Function),
+    Entry(Function),
+    Test(Function),
+    Bind(Part),
+    Namespace(Name, Vec<Member>),
+    /// Only in a namespace.
+    Alias(Alias),
+    Registry(Registry),
+    Def(Def),
+    Model(Model),
+    Prefab(Prefab),
+    Handler(Handler),
+    Scene(Scene),
+    Reducer(Reducer),
+    /// A `ui`, `component` or `view` block: its keyword, and its name.
+    Ui(Sym, Name),
+}
+
+pub struct ModuleLine {
+    pub name: Name,
+    pub layer: Option<Name>,
+    pub uses: Option<List<Name>>,
+    pub friend: bool,
+    /// The modules after a friend's `of`.
+    pub of: Option<List<Name>>,
+}
+
+pub struct Data {
+    pub kind: DataKind,
+    pub name: Name,
+    pub ty: TypeRef,
+    /// Only a `var` may lack one.
+    pub value: Option<ExprId>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum DataKind {
+    Const,
+    Let,
+    Var,
+}
+
+pub struct Record {
+    pub kind: RecordKind,
+    pub name: Name,
+    pub type_params: List<Name>,
+    pub fields: List<FieldDecl>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum RecordKind {
+    Property,
+    State,
+    Action,
+    Event { cancellable: bool },
+}
+
+pub struct Member {
+    pub internal: bool,
+    /// A function or an alias; in the prelude also an extern or a constant.
+    pub decl: Decl,
+}
+
+pub struct Alias {
+    pub name: Name,
+    pub labels: Option<List<Name>>,
+    pub target: Name,
+}
+
+pub struct Registry {
+    pub open: bool,
+    pub name: Name,
+    pub record: TypeRef,
+    pub prefix: Option<Name>,
+    /// The loader reads this file into a `Def` that follows.
+    pub from: Option<Sym>,
+}
+
+pub struct Def {
+    pub registry: Name,
+    /// The loader reads this file into `rows`.
+    pub from: Option<Sym>,
+    pub rows: List<Part>,
+}
+
+pub struct Model {
+    pub name: Name,
+    pub components: Vec<(List<Attr>, Name)>,
+}
+
+pub struct Prefab {
+    pub name: Name,
+    pub base: Name,
+    pub parts: List<Part>,
+}
+
+pub struct Handler {
+    /// Those before it, and those after its parameters.
+    pub attrs: List<Attr>,
+    pub phase: Option<Name>,
+    pub function: Function,
+}
+
+pub struct Scene {
+    pub name: Name,
+    pub start: bool,
+    pub public: bool,
+    pub shows: Option<Name>,
+    /// `lasts N then T`.
+    pub lasts: Option<(ExprId, Name)>,
+    /// `loads then T`.
+    pub loads: Option<Name>,
+    pub on_enter: Option<Function>,
+    pub on_exit: Option<Function>,
+    pub layers: Vec<Layer>,
+}
+
+pub struct Layer {
+    pub name: Name,
+    pub public: bool,
+    pub handlers: Vec<Handler>,
+}
+
+pub struct Reducer {
+    /// The state of a row reducer's `in State.table`.
+    pub table: Option<Name>,
+    pub action: Name,
+    pub function: Function,
+}
