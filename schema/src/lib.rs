@@ -11,6 +11,7 @@ pub mod meter;
 pub mod options;
 pub mod placement;
 pub mod stage;
+pub mod summary;
 pub mod table;
 pub mod units;
 pub mod verify;
