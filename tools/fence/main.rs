@@ -1,1 +1,8 @@
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    fence_driver::main(fence_driver::Bundle {
+        runtime: include_bytes!(concat!(env!("OUT_DIR"), "/libfencert.a")),
+        sysroot: env!("FENCE_BUILT_WITH"),
+    })
+}

@@ -1,1 +1,32 @@
+//! The `fence` command: it runs the stages, LLVM and the linker, and then the program.
+//!
+//! Invariant: an output is whole and is what a cold build would give, or else it is left as it was. Nothing in the cache
+//! is used before it has passed its checksum.
+//!
+//! This crate knows the stages only as programs that stand beside it. `stages` pipes them, `native` turns their IR
+//! into an executable, `build` joins the two, and each file of `commands` is something that people type.
 
+mod build;
+mod cache;
+mod cli;
+mod commands;
+mod error;
+mod native;
+mod progress;
+mod stages;
+mod stamp;
+
+use std::process::ExitCode;
+
+/// What the `fence` executable carries from its own build.
+#[derive(Clone, Copy)]
+pub struct Bundle {
+    /// fencert, as a static library.
+    pub runtime: &'static [u8],
+    /// The Rust toolchain that built it, which is the first place to look for LLVM.
+    pub sysroot: &'static str,
+}
+
+pub fn main(bundle: Bundle) -> ExitCode {
+    cli::parse().run(bundle).unwrap_or_else(error::Error::exit)
+}

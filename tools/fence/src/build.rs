@@ -1,0 +1,144 @@
+//! From source to executable: the stamp, or else the stages, LLVM and the link.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use fence_schema::container::Artifact;
+use fence_schema::meter::Meter;
+use fence_schema::options::Options;
+use fence_schema::stage::Work;
+
+use crate::cache::{self, Key, key, tool_identity};
+use crate::error::{Context, Error, Result};
+use crate::native::{Draft, Product, Toolchain, Unit};
+use crate::progress::Progress;
+use crate::stages::{self, Goal, Pipeline};
+use crate::stamp::{self, Moment, Stamp};
+
+/// Where outputs go unless `-o` says otherwise.
+pub const BUILD_FOLDER: &str = "build";
+
+/// Where an executable goes.
+#[derive(Hash)]
+pub enum Destination {
+    Named(PathBuf),
+    BuildFolder,
+    /// For a program that is only to be run. Each set of flags has a file of its own, so two runs at once never meet.
+    Cache,
+}
+
+/// Builds the pipeline's program unless it is up to date, and gives its path.
+pub fn executable(toolchain: &Toolchain, pipeline: &mut Pipeline, destination: &Destination) -> Result<PathBuf> {
+    let mut meter = Meter::default();
+    let built = meter.time("fence build", |meter| {
+        let request = request(toolchain, pipeline, destination)?;
+        // These ask about the stages, which must then run.
+        let observed = pipeline.work.timings || pipeline.work.stats;
+        match Stamp::load(&toolchain.cache, request).filter(|_| !observed) {
+            Some(stamp) => {
+                (pipeline.summary, pipeline.warnings) = (stamp.summary, stamp.warnings);
+                // To make, the output is then newer than a source that was only touched.
+                cache::touch(&stamp.output);
+                Ok(stamp.output)
+            }
+            None => rebuild(toolchain, pipeline, destination, request, meter),
+        }
+    });
+    meter.print(&pipeline.work);
+    built
+}
+
+/// A hash of everything but files that decides what a build gives.
+fn request(toolchain: &Toolchain, pipeline: &Pipeline, destination: &Destination) -> Result<Key> {
+    let mut tools = vec![tool_identity(&env::current_exe().cannot("find", "fence")?), toolchain.identity()];
+    for name in stages::NAMES {
+        tools.push(tool_identity(&stages::locate(name)?));
+    }
+    let mut variables: Vec<_> =
+        env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("LUDIC_")).collect();
+    variables.sort_unstable();
+    let place = (env::current_dir().cannot("find", "the working folder")?, env::home_dir());
+    Ok(key((tools, variables, place, &pipeline.file, format!("{:?}", pipeline.options), destination)))
+}
+
+fn rebuild(
+    toolchain: &Toolchain,
+    pipeline: &mut Pipeline,
+    destination: &Destination,
+    request: Key,
+    meter: &mut Meter,
+) -> Result<PathBuf> {
+    let (began, progress) = (Moment::now(), Progress::start());
+    let units = meter.time("stages", |_| toolchain.warming_up(|| pipeline.artifact(Goal::Units)))?;
+    let inputs = stamp::settled_inputs(&pipeline.summary, began);
+    let output = match destination {
+        Destination::Named(path) => path.clone(),
+        Destination::BuildFolder => default_output(pipeline),
+        Destination::Cache => toolchain.cache.folder.join(format!("{}-{request:032x}", program_name(pipeline))),
+    };
+    prepare(&output, pipeline.summary.inputs.iter().chain(&pipeline.summary.options.link))?;
+    let draft = Draft::new(&output)?;
+    Job { toolchain, work: &pipeline.work, progress, meter }.link_artifact(&units, Product::Executable, &draft)?;
+    // Another build may replace the output as soon as it is in place.
+    let product = stamp::fingerprint(&draft.path());
+    if let (Destination::Cache, Ok(found)) = (destination, draft.path().metadata()) {
+        toolchain.cache.grew(product, found.len());
+    }
+    draft.publish()?;
+    if let Some(inputs) = inputs {
+        let (summary, warnings) = (pipeline.summary.clone(), pipeline.warnings.clone());
+        Stamp { summary, warnings, output: output.clone(), inputs, product }.save(&toolchain.cache, request);
+    }
+    Ok(output)
+}
+
+/// The part of a build that follows the stages.
+pub struct Job<'a> {
+    pub toolchain: &'a Toolchain,
+    pub work: &'a Work,
+    pub progress: Progress,
+    pub meter: &'a mut Meter,
+}
+
+impl Job<'_> {
+    pub fn link_artifact(self, artifact: &Artifact, product: Product, draft: &Draft) -> Result<()> {
+        let list = artifact.open().units().cannot("read", "what fence-emit wrote")?;
+        let units = list.units.iter().map(|unit| Unit { name: &unit.name, text: &unit.text, untrusted: false });
+        self.link(&units.collect::<Vec<_>>(), &artifact.options, product, draft)
+    }
+
+    pub fn link(self, units: &[Unit], options: &Options, product: Product, draft: &Draft) -> Result<()> {
+        let Self { toolchain, work, progress, meter } = self;
+        let objects =
+            meter.time("LLVM", |meter| toolchain.compile(units, options, work.threads(), &progress, meter))?;
+        // The linker may have something to say.
+        drop(progress);
+        meter.time("link", |_| toolchain.link(&objects, product, options, draft))
+    }
+}
+
+/// `build/NAME`, or `build/NAME_headless` under `--headless`.
+pub fn default_output(pipeline: &Pipeline) -> PathBuf {
+    let suffix = if pipeline.options.headless { "_headless" } else { "" };
+    Path::new(BUILD_FOLDER).join(program_name(pipeline) + suffix)
+}
+
+/// The name of the entry file. A package's `main.ludic` goes by the name of its folder.
+fn program_name(pipeline: &Pipeline) -> String {
+    let stem = pipeline.summary.entry.file_stem().unwrap_or_default();
+    let package = env::current_dir().ok().filter(|_| pipeline.file.is_none() && stem == "main");
+    package.as_deref().and_then(Path::file_name).unwrap_or(stem).to_string_lossy().into()
+}
+
+/// Refuses an output that would replace an input, and makes its folder if that is under `build/`.
+pub fn prepare<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+    let is_source = output.extension().is_some_and(|end| end == "ludic" || end == "lres");
+    let real = output.canonicalize().ok().filter(|real| real.is_file());
+    if is_source || real.is_some_and(|real| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real))) {
+        return Err(Error::Usage(format!("{} is a source file; give -o another name", output.display())));
+    }
+    match output.parent().filter(|folder| folder.starts_with(BUILD_FOLDER)) {
+        Some(folder) => fs::create_dir_all(folder).cannot("make", folder),
+        None => Ok(()),
+    }
+}

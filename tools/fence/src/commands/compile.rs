@@ -1,0 +1,142 @@
+//! `fence run`, `fence build` and `fence check`.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use clap::Args;
+use fence_schema::stage::write_atomically;
+
+use crate::Bundle;
+use crate::build::{self, Destination};
+use crate::cli::{Flags, conclude};
+use crate::error::{Context, Result, print};
+use crate::native::Toolchain;
+use crate::stages::{Goal, Pipeline};
+
+/// Build a program and run it
+#[derive(Args)]
+#[command(after_help = "Examples:\n  fence run\n  echo wwssq | fence run game.ludic --headless -- --level 3")]
+pub struct Run {
+    #[command(flatten)]
+    recipe: Recipe,
+}
+
+/// Build an optimised executable
+#[derive(Args)]
+#[command(after_help = "Examples:\n  fence build game.ludic -o game\n  fence build --debug -o game && gdb ./game")]
+pub struct Build {
+    /// Stop at LLVM IR, and write that (`-o -` prints it)
+    #[arg(long, conflicts_with_all = ["check", "run"])]
+    emit_llvm: bool,
+    /// Make every check and write nothing, as `fence check` does
+    #[arg(long, conflicts_with = "run")]
+    check: bool,
+    /// Run the program afterwards
+    #[arg(long)]
+    run: bool,
+    #[command(flatten)]
+    recipe: Recipe,
+}
+
+/// Report a program's errors, and write nothing
+#[derive(Args)]
+#[command(after_help = "Examples:\n  fence check\n  fence check game.ludic --arena-strict --diagnostics=json")]
+pub struct Check {
+    /// The program (default: the entry of the package here)
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+struct Recipe {
+    /// The program (default: the entry of the package here)
+    file: Option<PathBuf>,
+    /// The file to write (default for a build: build/NAME, or build/NAME_headless)
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Keep the LLVM IR too, beside the output
+    #[arg(long)]
+    save_temps: bool,
+    /// Arguments for the program, when it is run
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Run {
+    pub fn run(self, bundle: Bundle) -> Result<ExitCode> {
+        let program = self.recipe.executable(bundle, Destination::Cache)?;
+        become_program(&program, &self.recipe.arguments)
+    }
+}
+
+impl Build {
+    pub fn run(self, bundle: Bundle) -> Result<ExitCode> {
+        let recipe = self.recipe;
+        if self.check {
+            return Check { file: recipe.file, flags: recipe.flags }.run();
+        }
+        if self.emit_llvm {
+            let mut pipeline = recipe.flags.pipeline(recipe.file);
+            let written = write_ir(&mut pipeline, recipe.output);
+            return conclude(&mut pipeline, written).map(|()| ExitCode::SUCCESS);
+        }
+        let program = recipe.executable(bundle, Destination::BuildFolder)?;
+        if self.run { become_program(&program, &recipe.arguments) } else { Ok(ExitCode::SUCCESS) }
+    }
+}
+
+impl Check {
+    pub fn run(self) -> Result<ExitCode> {
+        let mut pipeline = self.flags.pipeline(self.file);
+        let checked = check(&mut pipeline);
+        conclude(&mut pipeline, checked).map(|()| ExitCode::SUCCESS)
+    }
+}
+
+/// Only under `arena strict` does a stage after the parser refuse a program.
+fn check(pipeline: &mut Pipeline) -> Result<()> {
+    if !pipeline.options.arena_strict {
+        pipeline.bytes(Goal::Check)?;
+    }
+    if pipeline.options.arena_strict || pipeline.summary.options.arena_strict {
+        pipeline.bytes(Goal::Frames)?;
+    }
+    Ok(())
+}
+
+impl Recipe {
+    fn executable(&self, bundle: Bundle, default: Destination) -> Result<PathBuf> {
+        let mut pipeline = self.flags.pipeline(self.file.clone());
+        let destination = self.output.clone().map_or(default, Destination::Named);
+        let built = self.build(bundle, &mut pipeline, &destination);
+        conclude(&mut pipeline, built)
+    }
+
+    fn build(&self, bundle: Bundle, pipeline: &mut Pipeline, destination: &Destination) -> Result<PathBuf> {
+        if self.save_temps {
+            write_ir(pipeline, self.output.as_ref().map(|output| output.with_added_extension("ll")))?;
+        }
+        build::executable(&Toolchain::find(bundle)?, pipeline, destination)
+    }
+}
+
+fn write_ir(pipeline: &mut Pipeline, output: Option<PathBuf>) -> Result<()> {
+    let ir = pipeline.bytes(Goal::Ir)?;
+    let output = output.unwrap_or_else(|| build::default_output(pipeline).with_added_extension("ll"));
+    if output == *"-" {
+        return print(ir);
+    }
+    build::prepare(&output, pipeline.summary.inputs.iter())?;
+    write_atomically(&output, |out| out.write_all(&ir)).cannot("write", &output)
+}
+
+/// The program takes this process's place, so its status and signals need no passing on.
+fn become_program(program: &Path, arguments: &[OsString]) -> Result<ExitCode> {
+    Err(Command::new(Path::new(".").join(program)).args(arguments).exec()).cannot("run", program)
+}

@@ -1,0 +1,143 @@
+//! Links objects through `cc`, and puts the result in place in one step.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use fence_schema::options::Options;
+use tempfile::TempDir;
+
+use crate::error::{Context, Error, Result, say};
+
+/// What Rust's standard library needs, beyond what `cc` adds.
+const SYSTEM_LIBRARIES: [&str; 3] = ["-lm", "-ldl", "-lpthread"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Product {
+    Executable,
+    /// A library that a `--dev` executable loads, and that finds fencert and the program's data in it.
+    Patch,
+}
+
+/// A file on its way to `destination`, which stays as it was until [`Draft::publish`].
+pub struct Draft {
+    folder: TempDir,
+    destination: PathBuf,
+}
+
+impl Draft {
+    pub fn new(destination: &Path) -> Result<Self> {
+        let beside = destination.parent().filter(|_| !is_special(destination));
+        let folder = beside.map_or_else(std::env::temp_dir, Path::to_path_buf);
+        let folder = tempfile::Builder::new().prefix(".fence").tempdir_in(&folder);
+        Ok(Self {
+            folder: folder.map_err(|error| error.kind()).cannot("write", destination)?,
+            destination: destination.into(),
+        })
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join("draft")
+    }
+
+    pub fn publish(self) -> Result<()> {
+        let copy = || io::copy(&mut File::open(self.path())?, &mut File::create(&self.destination)?).map(drop);
+        let moved = if is_special(&self.destination) { copy() } else { fs::rename(self.path(), &self.destination) };
+        moved.cannot("write", &self.destination)
+    }
+}
+
+/// A rename would replace a device such as /dev/null.
+fn is_special(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| !found.is_file())
+}
+
+pub struct Linker {
+    /// The folder of the Rust toolchain's `ld.lld`, which is several times faster than the system's linker.
+    lld: Option<PathBuf>,
+}
+
+impl Linker {
+    pub fn find(sysroot: Option<&Path>) -> Self {
+        let targets = sysroot.and_then(|sysroot| fs::read_dir(sysroot.join("lib/rustlib")).ok());
+        let mut folders = targets.into_iter().flatten().flatten().map(|target| target.path().join("bin/gcc-ld"));
+        Self { lld: folders.find(|folder| folder.join("ld.lld").is_file()) }
+    }
+
+    pub fn link(
+        &self,
+        objects: &[Vec<u8>],
+        runtime: &[u8],
+        product: Product,
+        options: &Options,
+        draft: &Draft,
+    ) -> Result<()> {
+        let scratch = tempfile::tempdir().cannot("write in", std::env::temp_dir())?;
+        let stage = |name: &str, content: &[u8]| {
+            let path = scratch.path().join(name);
+            fs::write(&path, content).cannot("write", &path).map(|()| OsString::from(path))
+        };
+        let mut line = Line(vec!["-o".into(), draft.path().into(), "-Wl,--gc-sections,-z,noexecstack".into()]);
+        if let Some(folder) = &self.lld {
+            line.add(["-fuse-ld=lld", "-B"]).add([folder]);
+        }
+        for (index, object) in objects.iter().enumerate() {
+            line.add([stage(&format!("{index}.o"), object)?]);
+        }
+        if product == Product::Patch {
+            line.add(["-shared"]);
+        } else {
+            line.add(["-no-pie", if options.debug { "-g" } else { "-O2" }]);
+            options.link.iter().try_for_each(|file| line.add_own(file))?;
+            let runtime = [stage("libfencert.a", runtime)?];
+            if options.dev {
+                // A patch may call any part of the runtime.
+                line.add(["-rdynamic", "-Wl,--whole-archive"]).add(runtime).add(["-Wl,--no-whole-archive"]);
+            } else {
+                line.add(runtime);
+            }
+        }
+        line.add(SYSTEM_LIBRARIES).run()
+    }
+}
+
+/// The arguments of `cc`.
+struct Line(Vec<OsString>);
+
+impl Line {
+    fn add(&mut self, words: impl IntoIterator<Item = impl Into<OsString>>) -> &mut Self {
+        self.0.extend(words.into_iter().map(Into::into));
+        self
+    }
+
+    /// A user's object, library or C file. Its path is made absolute, so that `cc` never takes it for a flag.
+    fn add_own(&mut self, file: &Path) -> Result<()> {
+        file.metadata().cannot("link", file)?;
+        let file = std::path::absolute(file).cannot("link", file)?;
+        self.add([&file]);
+        let is_shared = file.extension().is_some_and(|end| end == "so") || file.to_string_lossy().contains(".so.");
+        if let Some(folder) = file.parent().filter(|_| is_shared) {
+            self.add(["-Xlinker", "-rpath", "-Xlinker"]).add([folder]);
+        }
+        Ok(())
+    }
+
+    fn run(&self) -> Result<()> {
+        let cc = duct::cmd("cc", &self.0).stdin_null().stderr_to_stdout().stdout_capture().unchecked();
+        let output = cc.run().map_err(|why| {
+            Error::Failed(format!("cannot run cc ({why}); install a C compiler to link with, such as gcc or clang"))
+        })?;
+        let said = String::from_utf8_lossy(&output.stdout);
+        let said = said.trim_end();
+        if !output.status.success() {
+            let help = "\n  help: give the file that defines an `extern` function with --link FILE";
+            let help = if said.contains("undefined") { help } else { "" };
+            return Err(Error::Failed(format!("the link failed:\n{said}{help}")));
+        }
+        if !said.is_empty() {
+            say(said);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,239 @@
+//! Runs the stages as one pipe, and gathers what they say.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, PipeReader, PipeWriter, Read};
+use std::path::{Path, PathBuf};
+use std::process::Output;
+
+use clap::ValueEnum;
+use fence_schema::container::Artifact;
+use fence_schema::diagnostic::Diagnostic;
+use fence_schema::options::Options;
+use fence_schema::stage::Work;
+use fence_schema::summary::Summary;
+use tempfile::NamedTempFile;
+
+use crate::error::{Context, Error, Result, say};
+
+pub const NAMES: [&str; 4] = ["fence-parse", "fence-escape", "fence-frame", "fence-emit"];
+
+/// The most that Linux grants by default. An artifact then crosses in a few turns, not in hundreds.
+#[cfg(target_os = "linux")]
+const PIPE_BYTES: usize = 1 << 20;
+
+/// What is wanted from the end of the pipe.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    /// Nothing but the parser's verdict.
+    Check,
+    Ast,
+    Frames,
+    Ir,
+    Units,
+}
+
+impl Goal {
+    fn stages(self) -> Vec<Stage> {
+        let (count, flag) = match self {
+            Self::Check => (1, Some("--check")),
+            Self::Ast => (1, None),
+            Self::Frames => (3, None),
+            Self::Ir => (4, None),
+            Self::Units => (4, Some("--units")),
+        };
+        let mut stages: Vec<_> = NAMES[..count].iter().map(|name| Stage { name, arguments: Vec::new() }).collect();
+        stages[count - 1].arguments.extend(flag.map(OsString::from));
+        stages
+    }
+}
+
+struct Stage {
+    name: &'static str,
+    arguments: Vec<OsString>,
+}
+
+/// A program and how to build it, with what the stages have said about it so far.
+pub struct Pipeline {
+    /// None for the entry of the package here.
+    pub file: Option<PathBuf>,
+    pub options: Options,
+    pub work: Work,
+    pub summary: Summary,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Pipeline {
+    pub fn new(file: Option<PathBuf>, options: Options, work: Work) -> Self {
+        Self { file, options, work, summary: Summary::default(), warnings: Vec::new() }
+    }
+
+    pub fn artifact(&mut self, goal: Goal) -> Result<Artifact> {
+        self.run(goal, |output| Artifact::read(output))?.cannot("read", "what the stages wrote")
+    }
+
+    pub fn bytes(&mut self, goal: Goal) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.run(goal, |output| output.read_to_end(&mut bytes))?.cannot("read", "what the stages wrote")?;
+        Ok(bytes)
+    }
+
+    /// Takes what [`Goal::Ast`] gave through the other stages.
+    pub fn units_of(&mut self, parsed: &Artifact) -> Result<Artifact> {
+        let mut file = NamedTempFile::new().cannot("write in", std::env::temp_dir())?;
+        parsed.write(&mut file).cannot("write", file.path())?;
+        let mut stages = Goal::Units.stages();
+        stages[1].arguments.push(file.path().into());
+        self.pipe(&stages[1..], |output| Artifact::read(output))?.cannot("read", "what the stages wrote")
+    }
+
+    fn run<T>(&mut self, goal: Goal, read: impl FnOnce(&mut PipeReader) -> T) -> Result<T> {
+        let summary = NamedTempFile::new().cannot("write in", std::env::temp_dir())?;
+        let mut stages = goal.stages();
+        stages[0].arguments.extend(option_flags(&self.options));
+        stages[0].arguments.push(flag("--summary=", summary.path()));
+        stages[0].arguments.extend(self.file.iter().flat_map(|file| ["--".into(), file.into()]));
+        self.warnings.clear();
+        let outcome = self.pipe(&stages, read);
+        let written = fs::read(summary.path()).and_then(|json| Ok(serde_json::from_slice(&json)?));
+        match written.cannot("read", "the summary from fence-parse") {
+            Ok(summary) => self.summary = summary,
+            Err(error) => return outcome.and(Err(error)),
+        }
+        outcome
+    }
+
+    fn pipe<T>(&mut self, stages: &[Stage], read: impl FnOnce(&mut PipeReader) -> T) -> Result<T> {
+        let mut running = Vec::new();
+        let mut upstream = None;
+        for stage in stages {
+            let path = locate(stage.name)?;
+            let (reader, writer) = wide_pipe().cannot("make a pipe for", &path)?;
+            let command = duct::cmd(&path, work_flags(&self.work).iter().chain(&stage.arguments));
+            let command = match upstream.replace(reader) {
+                Some(input) => command.stdin_file(input),
+                None => command.stdin_null(),
+            };
+            running.push(command.stdout_file(writer).stderr_capture().unchecked().start().cannot("run", &path)?);
+        }
+        let product = read(&mut upstream.expect("a goal has a stage"));
+        // Every stage is waited for, but those after a failure only complain of their empty input.
+        let outputs: Vec<_> = running.into_iter().map(duct::Handle::into_output).collect();
+        for (stage, output) in stages.iter().zip(outputs) {
+            self.hear(stage.name, &output.cannot("wait for", stage.name)?)?;
+        }
+        Ok(product)
+    }
+
+    /// Keeps a stage's diagnostics, and passes on the rest of what it says, such as timings.
+    fn hear(&mut self, name: &str, output: &Output) -> Result<()> {
+        for line in String::from_utf8_lossy(&output.stderr).lines() {
+            match serde_json::from_str::<Vec<Diagnostic>>(line) {
+                Ok(diagnostics) => self.warnings.extend(diagnostics),
+                Err(_) => say(line),
+            }
+        }
+        if output.status.success() {
+            Ok(())
+        } else if self.warnings.iter().any(Diagnostic::is_error) {
+            Err(Error::Program(std::mem::take(&mut self.warnings)))
+        } else {
+            Err(Error::Failed(format!("{name} stopped unexpectedly ({})", output.status)))
+        }
+    }
+}
+
+/// The stages are installed beside this executable, which keeps versions from mixing.
+pub fn locate(name: &str) -> Result<PathBuf> {
+    Ok(std::env::current_exe().cannot("find", name)?.with_file_name(name))
+}
+
+fn wide_pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let (reader, writer) = io::pipe()?;
+    // If this is refused, the pipe is only slower.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(&writer, PIPE_BYTES);
+    Ok((reader, writer))
+}
+
+fn flag(name: &str, path: &Path) -> OsString {
+    [name.as_ref(), path.as_os_str()].into_iter().collect()
+}
+
+fn switches<const N: usize>(flags: [(bool, &str); N]) -> Vec<OsString> {
+    flags.into_iter().filter(|(on, _)| *on).map(|(_, name)| name.into()).collect()
+}
+
+fn work_flags(work: &Work) -> Vec<OsString> {
+    let mut flags = switches([(true, "--diagnostics=json"), (work.timings, "--timings"), (work.stats, "--stats")]);
+    flags.extend(work.jobs.map(|jobs| format!("--jobs={jobs}").into()));
+    flags
+}
+
+/// The command line that gives `options`.
+fn option_flags(options: &Options) -> Vec<OsString> {
+    fn word(value: &impl ValueEnum) -> Option<String> {
+        value.to_possible_value().map(|value| value.get_name().into())
+    }
+
+    let mut flags = switches([
+        (options.headless, "--headless"),
+        (options.windowed, "--windowed"),
+        (options.allow_unsafe, "--unsafe"),
+        (options.globals, "--globals"),
+        (options.arena, "--arena"),
+        (options.arena_strict, "--arena-strict"),
+        (options.dev, "--dev"),
+        (options.debug, "--debug"),
+        (options.coverage, "--coverage"),
+    ]);
+    let values = [
+        ("fence", options.fence.as_ref().and_then(word)),
+        ("fence-warm", options.fence_warm.map(|frames| frames.to_string())),
+        ("fence-census", options.fence_census.clone()),
+        ("place", word(&options.place)),
+        ("title", options.title.clone()),
+    ];
+    flags.extend(values.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?).into())));
+    flags.extend(options.link.iter().map(|path| flag("--link=", path)));
+    flags
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+    use fence_schema::options::{FenceMode, Place};
+
+    use super::*;
+
+    #[derive(Parser)]
+    #[command(no_binary_name = true)]
+    struct Flags {
+        #[command(flatten)]
+        options: Options,
+    }
+
+    #[test]
+    fn every_option_reaches_the_parser() {
+        let all = Options {
+            headless: true,
+            windowed: false,
+            allow_unsafe: true,
+            globals: true,
+            fence: Some(FenceMode::Warn),
+            fence_warm: Some(-1),
+            fence_census: Some("a b".into()),
+            arena: true,
+            arena_strict: true,
+            place: Place::Heap,
+            dev: true,
+            debug: true,
+            coverage: true,
+            title: Some("--debug".into()),
+            link: vec!["-x.o".into(), "y.c".into()],
+        };
+        for options in [all, Options { windowed: true, ..Options::default() }] {
+            assert_eq!(Flags::parse_from(option_flags(&options)).options, options);
+        }
+    }
+}
