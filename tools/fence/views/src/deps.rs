@@ -1,0 +1,81 @@
+//! `fence deps`: the findings, their totals, and the ratchet that keeps the totals from rising.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use fence_schema::container::Reader;
+use fence_schema::frames::FindingKind;
+
+use crate::{Analysis, Error, ratchet, sarif, write_file};
+
+#[derive(clap::Args, Debug, Default)]
+#[command(about = None, long_about = None)]
+pub struct Args {
+    /// Print the raw line of every finding, and the totals
+    #[arg(long)]
+    pub memory: bool,
+    /// List what frame code allocates
+    #[arg(long)]
+    pub allocs: bool,
+    /// List what may outlive its frame
+    #[arg(long)]
+    pub keeps: bool,
+    /// List what is made and dropped outside frame code
+    #[arg(long)]
+    pub births: bool,
+    /// List the handles that are never released
+    #[arg(long, visible_alias = "owned")]
+    pub resources: bool,
+    /// Write the totals to FILE
+    #[arg(long, value_name = "FILE", conflicts_with = "check")]
+    pub baseline: Option<PathBuf>,
+    /// Fail if a total is above the one in FILE
+    #[arg(long, value_name = "FILE")]
+    pub check: Option<PathBuf>,
+    /// Write the findings to FILE as SARIF 2.1.0
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Option<PathBuf>,
+}
+
+impl Args {
+    fn lists(&self, kind: FindingKind) -> bool {
+        match kind {
+            FindingKind::Alloc => self.allocs,
+            FindingKind::Keep => self.keeps,
+            FindingKind::Birth => self.births,
+            FindingKind::Drop | FindingKind::Leak => self.resources,
+        }
+    }
+}
+
+/// False if a total is above its baseline.
+pub fn run(reader: &Reader, args: &Args, out: &mut dyn Write) -> Result<bool, Error> {
+    let analysis = Analysis::of(reader)?;
+    let baseline = args.check.as_deref().map(ratchet::Baseline::read).transpose()?;
+    if let Some(path) = &args.baseline {
+        write_file(path, |out| ratchet::write_baseline(analysis.frames, out))?;
+    }
+    if let Some(path) = &args.sarif {
+        write_file(path, |out| sarif::write_log(&[], Some(analysis), out))?;
+    }
+    let printed =
+        print(analysis, args, out).and_then(|()| baseline.iter().try_for_each(|one| one.print(analysis, out)));
+    let holds = baseline.is_none_or(|baseline| baseline.holds(analysis.frames));
+    match printed {
+        // A reader that leaves early, as `head` does, must not turn a rise into a pass.
+        Err(error) if holds => Err(error.into()),
+        _ => Ok(holds),
+    }
+}
+
+fn print(analysis: Analysis, args: &Args, out: &mut dyn Write) -> std::io::Result<()> {
+    if args.memory {
+        analysis.frames.write_lines(analysis.ast, out)?;
+    }
+    let mut totals: Vec<FindingKind> = FindingKind::ALL.into_iter().filter(|&kind| args.lists(kind)).collect();
+    totals.iter().try_for_each(|&kind| analysis.write_findings(kind, "", out))?;
+    if totals.is_empty() && !args.memory && args.check.is_none() {
+        totals = FindingKind::ALL.into();
+    }
+    totals.into_iter().try_for_each(|kind| writeln!(out, "{}: {}", kind.total(), analysis.frames.of_kind(kind).len()))
+}

@@ -1,0 +1,227 @@
+//! Why a site lives where it does, in the program's own names.
+
+use fence_schema::ast::{FieldId, FuncId, Op, ShapeKind, Span, Type, Value};
+use fence_schema::frames::{Placement, Site};
+use fence_schema::placement::{Home, Keep, Owner, Use, Why};
+use serde::Serialize;
+
+use crate::Analysis;
+
+/// How many holders within one function are shown before the last.
+const SHOWN_HOLDERS: usize = 8;
+/// How many are followed to find it.
+const MOST_HOLDERS: usize = 64;
+
+/// One site in one placement, as `fence explain --json` gives it.
+#[derive(Serialize)]
+pub struct Row<'a> {
+    pub file: &'a str,
+    pub line: u32,
+    pub col: u32,
+    pub function: &'a str,
+    pub kind: String,
+    pub placement: &'static str,
+    pub keep: &'static str,
+    pub owner: Option<&'a str>,
+    pub why: Vec<Reason<'a>>,
+}
+
+#[derive(PartialEq, Serialize)]
+pub struct Reason<'a> {
+    pub file: &'a str,
+    pub line: u32,
+    pub what: String,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn span(&self, func: FuncId, inst: Value) -> Span {
+        self.ast.bodies[func].code[inst].span
+    }
+
+    /// The rows of the sites that `wanted` picks. Instances of a generic that come to the same row give it once.
+    pub fn rows(&self, wanted: impl Fn(Span) -> bool) -> Vec<Row<'a>> {
+        let span = |site: &Site| self.span(site.func, site.inst);
+        let mut rows = Vec::new();
+        for sites in self.frames.sites.chunk_by(|a, b| span(a) == span(b)).filter(|sites| wanted(span(&sites[0]))) {
+            let mut first_in = indexmap::IndexMap::new();
+            for site in sites {
+                if *first_in.entry((site.made, site.placement, site.keep)).or_insert(site.func) == site.func {
+                    rows.push(self.row(site));
+                }
+            }
+        }
+        rows
+    }
+
+    fn row(&self, site: &Site) -> Row<'a> {
+        let (ast, span) = (self.ast, self.span(site.func, site.inst));
+        let chooser = self.frames.path(site.step).last().map(|step| &self.plan.uses[step.used]);
+        let owner = match chooser.map(|used| used.owner) {
+            Some(Owner::State(shape) | Owner::Component(shape)) => Some(ast.name(ast.shapes[shape].name)),
+            Some(Owner::Global(global)) => Some(ast.name(ast.globals[global].name)),
+            Some(Owner::Variable | Owner::Unknown) | None => None,
+        };
+        Row {
+            file: ast.path(span),
+            line: span.line(),
+            col: span.col(),
+            function: ast.func_name(site.func),
+            kind: site.made.word(ast),
+            placement: site.placement.word(),
+            keep: site.keep.word(),
+            owner,
+            why: self.reasons(site),
+        }
+    }
+
+    fn reasons(&self, site: &Site) -> Vec<Reason<'a>> {
+        let ast = self.ast;
+        let mut chain = Chain { analysis: *self, last: self.span(site.func, site.inst), reasons: Vec::new() };
+        let mut maker = site.func;
+        for step in self.frames.path(site.step) {
+            let used = &self.plan.uses[step.used];
+            let func = &ast.funcs[used.func];
+            if func.library || func.hidden {
+                // Code that the user never sees has its say only if it decides, and on the last line of the user's.
+                if step.next.some().is_none() {
+                    chain.decide(used, (func.library && !func.hidden).then(|| ast.func_name(used.func)));
+                }
+                continue;
+            }
+            if (used.func, used.inst) != (site.func, site.inst) {
+                let call = format!("`{}` gets it from `{}`", ast.func_name(used.func), ast.func_name(maker));
+                chain.add(self.span(used.func, used.inst), call);
+            }
+            chain.decide(used, None);
+            maker = used.func;
+            if step.next.some().is_none() && matches!(used.home, Home::Caller(_)) {
+                chain.add(func.span, format!("nothing calls `{}`, so no caller keeps it", ast.func_name(maker)));
+            }
+        }
+        if site.keep == Keep::Declared && site.placement == Placement::Heap {
+            chain.add(chain.last, "it is declared, so it never makes a frame bad".into());
+        }
+        chain.reasons
+    }
+
+    /// What a use makes, after "a".
+    fn made_by(&self, used: &Use) -> String {
+        let (ast, body) = (self.ast, &self.ast.bodies[used.func]);
+        let outlets = match body.code[used.inst].op {
+            Op::Call(callee, _) => self.plan.funcs[callee].outlets,
+            Op::CallValue(args) => self.plan.type_outlets[body.type_of(body.values(args)[0])],
+            Op::Push { .. } => return "list".into(),
+            _ => Default::default(),
+        };
+        let outlet = self.plan.outlets(outlets).get(usize::from(used.outlet));
+        let ty = outlet.map_or(body.type_of(used.inst), |outlet| outlet.ty);
+        match ast.types[ty] {
+            Type::Func { .. } => "closure".into(),
+            Type::Slice(_) => "list".into(),
+            _ => format!("`{}`", ast.type_name(ty)),
+        }
+    }
+
+    /// "stored in `Bag.items`", and its kin for a capture and an element.
+    fn stored_in(&self, field: FieldId) -> String {
+        let ast = self.ast;
+        match field.some().map(|field| (field, ast.shapes[ast.fields[field].shape].kind)) {
+            None => "put in a list".into(),
+            Some((field, ShapeKind::Closure(_))) => format!("captured as `{}`", ast.name(ast.fields[field].name)),
+            Some((field, _)) => format!("stored in `{}`", ast.field_path(field)),
+        }
+    }
+
+    /// What follows the subject of the sentence.
+    fn predicate(&self, used: &Use) -> String {
+        let (ast, func) = (self.ast, self.ast.func_name(used.func));
+        match used.why {
+            Why::Constant => "carries nothing, so one copy serves the whole run".into(),
+            Why::Fits => "is small, and does not outlive its function or loop turn".into(),
+            Why::NoFixedSize => "has no fixed size, and does not outlive the frame".into(),
+            Why::TooBig => "is too big for the stack, and does not outlive the frame".into(),
+            Why::Several => "may be one of several that the call makes, and does not outlive the frame".into(),
+            Why::OutlivesTurn(local) => {
+                match local.some().and_then(|id| ast.bodies[used.func].locals[id].name.some()) {
+                    Some(name) => format!("is held by `{}` after its loop turn", ast.name(name)),
+                    None => "outlives its loop turn".into(),
+                }
+            }
+            Why::HeldBy { field, .. } => format!("is {}", self.stored_in(field)),
+            Why::Stored(field) => format!("is {}{}", self.stored_in(field), self.held_by(used.owner, field)),
+            Why::StoredInGlobal(global) => format!("is stored in the global `{}`", ast.name(ast.globals[global].name)),
+            Why::Returned => format!("is returned from `{func}`"),
+            Why::StoredInParameter(field) => format!("is {} that the caller of `{func}` holds", self.stored_in(field)),
+            Why::SpansFrames => "is still held when a frame may end".into(),
+            Why::Keep => "is kept by `keep(..)`".into(),
+            Why::FollowsList => "lives where its list does".into(),
+            Why::State => "is a record of a state's type".into(),
+            Why::Raw => "has its address taken, or is handed to C code".into(),
+            Why::Widened => "is in code too tangled to follow, so the worst is assumed".into(),
+            Why::Dev => "goes to a function that `--dev` may replace".into(),
+            Why::Forced => "is on the heap because of `--place=heap`".into(),
+        }
+    }
+
+    fn held_by(&self, owner: Owner, field: FieldId) -> String {
+        let ast = self.ast;
+        let (sort, name, shape) = match owner {
+            Owner::State(shape) => ("state", ast.shapes[shape].name, Some(shape)),
+            Owner::Component(shape) => ("component", ast.shapes[shape].name, Some(shape)),
+            Owner::Global(global) => ("global", ast.globals[global].name, None),
+            Owner::Variable => return ", which a variable holds across frames".into(),
+            Owner::Unknown => return ", which may outlive the frame".into(),
+        };
+        if shape.is_some() && shape == field.some().map(|field| ast.fields[field].shape) {
+            format!(", a field of a {sort}")
+        } else {
+            format!(", which the {sort} `{}` holds", ast.name(name))
+        }
+    }
+}
+
+struct Chain<'a> {
+    analysis: Analysis<'a>,
+    /// The latest line of the user's, which stands in for any in the prelude.
+    last: Span,
+    reasons: Vec<Reason<'a>>,
+}
+
+impl Chain<'_> {
+    fn add(&mut self, at: Span, what: String) {
+        let ast = self.analysis.ast;
+        if !ast.files[at.file()].prelude {
+            self.last = at;
+        }
+        self.reasons.push(Reason { file: ast.path(self.last), line: self.last.line(), what });
+    }
+
+    /// Adds a use's reason, and those of the objects that hold it. `inside` names the library function that it is in.
+    fn decide(&mut self, first: &Use, inside: Option<&str>) {
+        let analysis @ Analysis { ast, plan, .. } = self.analysis;
+        let holder =
+            |used: &&Use| if let Why::HeldBy { holder, .. } = used.why { Some(&plan.uses[holder]) } else { None };
+        let mut uses: Vec<&Use> = std::iter::successors(Some(first), holder).take(MOST_HOLDERS).collect();
+        uses.drain(SHOWN_HOLDERS.min(uses.len() - 1)..uses.len() - 1);
+        for (index, used) in uses.into_iter().enumerate() {
+            let subject = if index == 0 { "it".into() } else { format!("that {}", analysis.made_by(used)) };
+            let mut what = format!("{subject} {}", analysis.predicate(used));
+            let via = used.via.some().map(|via| &ast.bodies[used.func].code[via]).filter(|via| via.span != used.at);
+            match (inside, via) {
+                (Some(library), _) => what += &format!(" (inside `{library}`)"),
+                (None, Some(call)) => {
+                    let callee = match call.op {
+                        Op::Call(callee, _) if !ast.funcs[callee].hidden => {
+                            Some(format!("`{}`", ast.func_name(callee)))
+                        }
+                        Op::CallValue(_) => Some("a function value".into()),
+                        _ => None,
+                    };
+                    callee.into_iter().for_each(|to| self.add(call.span, format!("{subject} is handed to {to}")));
+                }
+                (None, None) => {}
+            }
+            self.add(if inside.is_some() { self.last } else { used.at }, what);
+        }
+    }
+}
