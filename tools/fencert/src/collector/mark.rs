@@ -1,0 +1,183 @@
+//! Marks heap objects from a work list, without recursion.
+
+use std::ops::{AddAssign, Range, Sub};
+
+use fence_abi::{HEADER_BYTES, WATCHED};
+
+use crate::header::{Header, References, read_word};
+use crate::heap::Block;
+
+/// How many objects are being fetched from memory while an earlier one is scanned.
+const LOOKAHEAD: usize = 8;
+/// A buffer is scanned this much at a time, which bounds both the work list and a slice of marking.
+const STRIDE_BYTES: usize = 2048;
+/// The work of marking an object, in words scanned.
+const OBJECT_WORK: usize = 4;
+
+/// What a marking has reached.
+#[derive(Clone, Copy, Default)]
+pub struct Marked {
+    pub held_bytes: usize,
+    pub declared_bytes: usize,
+    /// In words scanned.
+    pub work: usize,
+}
+
+impl Marked {
+    pub const NOTHING: Self = Self { held_bytes: 0, declared_bytes: 0, work: 0 };
+
+    pub fn bytes(self) -> usize {
+        self.held_bytes + self.declared_bytes
+    }
+}
+
+impl AddAssign for Marked {
+    fn add_assign(&mut self, more: Self) {
+        self.held_bytes += more.held_bytes;
+        self.declared_bytes += more.declared_bytes;
+        self.work += more.work;
+    }
+}
+
+impl Sub for Marked {
+    type Output = Self;
+
+    fn sub(self, earlier: Self) -> Self {
+        Self {
+            held_bytes: self.held_bytes - earlier.held_bytes,
+            declared_bytes: self.declared_bytes - earlier.declared_bytes,
+            work: self.work - earlier.work,
+        }
+    }
+}
+
+/// With `OLD` it sets the marks of survivors, and passes over young objects. Without, it makes young objects survivors,
+/// and passes over those that are already.
+pub struct Marker<const OLD: bool> {
+    references: Vec<usize>,
+    /// The parts of buffers that are yet to be scanned.
+    slots: Vec<Range<usize>>,
+    pub marked: Marked,
+}
+
+impl<const OLD: bool> Marker<OLD> {
+    pub const fn new() -> Self {
+        Self { references: Vec::new(), slots: Vec::new(), marked: Marked::NOTHING }
+    }
+
+    /// Lists what `reference` leads to, if that is this marker's to mark.
+    #[inline]
+    pub fn reach(&mut self, reference: usize) {
+        self.marked.work += 1;
+        if Block::lasting(reference).is_some_and(Self::is_unmarked) {
+            self.references.push(reference);
+        }
+    }
+
+    /// Lists a reference to an object that may be young now, but will be a survivor before the next drain.
+    pub fn reach_later(&mut self, reference: usize) {
+        if Block::lasting(reference).is_some_and(|block| !block.page.marked.contains(block.index)) {
+            self.references.push(reference);
+        }
+    }
+
+    #[inline(always)]
+    fn is_unmarked(Block { page, index }: Block) -> bool {
+        if OLD {
+            page.survivors.contains(index) && !page.marked.contains(index)
+        } else {
+            !page.survivors.contains(index)
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.references.is_empty() && self.slots.is_empty()
+    }
+
+    /// Marks until nothing is left, or `budget` more work is done.
+    pub fn drain(&mut self, budget: usize) {
+        let enough = self.marked.work.saturating_add(budget);
+        loop {
+            self.drain_references(enough);
+            let Some(slots) = self.slots.pop_if(|_| self.marked.work < enough) else { return };
+            let middle = slots.end.min(slots.start + STRIDE_BYTES);
+            if middle < slots.end {
+                self.slots.push(middle..slots.end);
+            }
+            for slot in (slots.start..middle).step_by(8).rev() {
+                // SAFETY: the buffer is a survivor, and none is freed while a marking is under way.
+                self.reach(unsafe { read_word(slot) });
+            }
+        }
+    }
+
+    fn drain_references(&mut self, enough: usize) {
+        // Locals, so that they stay in registers across the stores to headers and bitmaps.
+        let (mut list, mut marked) = (std::mem::take(&mut self.references), self.marked);
+        let (mut ahead, mut taken, mut fetched) = ([0; LOOKAHEAD], 0, 0);
+        while marked.work < enough {
+            while fetched - taken < LOOKAHEAD
+                && let Some(reference) = list.pop()
+            {
+                prefetch(reference);
+                ahead[fetched % LOOKAHEAD] = reference;
+                fetched += 1;
+            }
+            if taken == fetched {
+                break;
+            }
+            let reference = ahead[taken % LOOKAHEAD];
+            taken += 1;
+            if let Some(block) = Block::lasting(reference).filter(|&block| Self::is_unmarked(block)) {
+                self.mark(block, &mut list, &mut marked);
+            }
+        }
+        list.extend((taken..fetched).map(|turn| ahead[turn % LOOKAHEAD]));
+        (self.references, self.marked) = (list, marked);
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, block: Block, list: &mut Vec<usize>, marked: &mut Marked) {
+        let (object, bytes) = (block.start() + HEADER_BYTES, block.bytes());
+        if OLD { &block.page.marked } else { &block.page.survivors }.insert(block.index);
+        // SAFETY: a reference leads into the block, so it holds a whole object.
+        let header = unsafe { Header::of(object) };
+        let declared_bytes = if header.is_declared() { bytes } else { 0 };
+        marked.declared_bytes += declared_bytes;
+        marked.held_bytes += bytes - declared_bytes;
+        marked.work += OBJECT_WORK;
+        // SAFETY: as above.
+        match unsafe { header.references() } {
+            References::Fields([]) => return,
+            References::Fields(offsets) => {
+                for &offset in offsets {
+                    // SAFETY: the object's type has a reference there.
+                    let reference = unsafe { read_word(object + offset as usize) };
+                    if reference != 0 {
+                        list.push(reference);
+                    }
+                }
+            }
+            References::Elements => self.slots.push(object..block.end()),
+        }
+        if !OLD && !header.is_watched() {
+            // SAFETY: only a flag changes.
+            unsafe { header.with(WATCHED).write(object) };
+        }
+    }
+}
+
+#[inline(always)]
+fn prefetch(reference: usize) {
+    let header = reference.wrapping_sub(HEADER_BYTES) as *const i8;
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint, and takes any address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(header);
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch is a hint, and takes any address.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) header, options(nostack, readonly, preserves_flags));
+    }
+}

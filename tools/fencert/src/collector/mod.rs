@@ -1,0 +1,331 @@
+//! Frees the heap objects that nothing reaches. It is precise, generational, and moves nothing.
+//!
+//! Invariant: after any collection, every object that a root reaches is a survivor, and every block that is not a
+//! survivor is free.
+//!
+//! A young collection makes survivors of the new objects that the `roots` and the `barrier`'s changes reach. Survivors
+//! stay so until the old generation has been marked, which is done a slice at a time after young collections. The same
+//! changes tell that marking what moved behind it, and it ends when it runs dry straight after reading the roots. A
+//! full collection forgets all survivors and finds them again at once.
+//!
+//! Everything is paced by bytes and never by a clock, so each run of a program collects alike.
+
+mod barrier;
+mod mark;
+pub mod roots;
+
+use std::fmt;
+
+pub use self::barrier::{CARD_BYTES, each_pin, each_reference, fence_barrier, fence_raw_barrier, pin};
+pub use self::mark::Marked;
+use self::mark::Marker;
+use crate::global::Global;
+use crate::heap::{HEAP, Heap};
+use crate::{arena, context, fence, io, process, recording};
+
+/// The young bytes that make a collection due in the middle of a frame, when little has to be traced again.
+const YOUNG_BYTES: usize = 4 << 20;
+/// The young bytes that make one worth while at a frame's end: usually, and while the old generation is being marked.
+const FRAME_END_BYTES: usize = 256 << 10;
+const FRAME_END_BYTES_MARKING: usize = 32 << 10;
+/// The old generation is marked when it has grown by half of what was left the last time, and at least by this.
+const LEAST_OLD_GROWTH: usize = 4 << 20;
+/// A slice marks this many bytes for each that was just promoted, so the heap grows little before the marking ends.
+const MARKING_PACE: usize = 8;
+/// How many calls to the system one pause may spend on giving memory back.
+const TRIM_CALLS: usize = 64;
+/// Under stress, a collection that does this much work lets one safepoint pass, so that big heaps still get on.
+const STRESS_WORK: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pause {
+    Young,
+    Slice,
+    Full,
+}
+
+impl Pause {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Young => "young",
+            Self::Slice => "slice",
+            Self::Full => "full",
+        }
+    }
+}
+
+struct Collector {
+    young: Marker<false>,
+    /// The marking of the old generation, while it is under way.
+    old: Option<Marker<true>>,
+    survivors: Marked,
+    /// The survivors' bytes at which that marking starts.
+    old_limit: usize,
+    /// What the next collection will read again, however little has changed.
+    retraced_bytes: usize,
+    stress: Option<Stress>,
+}
+
+#[derive(Default)]
+struct Stress {
+    turn: usize,
+    safepoints_to_pass: usize,
+}
+
+static COLLECTOR: Global<Collector> = Global::new(Collector {
+    young: Marker::new(),
+    old: None,
+    survivors: Marked::NOTHING,
+    old_limit: LEAST_OLD_GROWTH,
+    retraced_bytes: 0,
+    stress: None,
+});
+
+static LOGGING: Global<bool> = Global::new(false);
+
+pub fn configure(stress: bool, logging: bool) {
+    LOGGING.with(|flag| *flag = logging);
+    with_heap(|collector, heap| {
+        collector.stress = stress.then(Stress::default);
+        heap.poison = stress;
+        collector.plan_next(heap);
+    });
+}
+
+/// Writes a line under `FENCE_GC_LOG`.
+pub fn log(message: fmt::Arguments) {
+    if LOGGING.with(|flag| *flag) {
+        io::err(format!("fence-gc: frame {}: {message}\n", fence::frame()).as_bytes());
+    }
+}
+
+#[inline]
+fn with_heap<R>(use_them: impl FnOnce(&mut Collector, &mut Heap) -> R) -> R {
+    COLLECTOR.with(|collector| {
+        HEAP.with(|heap| {
+            heap.empty_pools();
+            use_them(collector, heap)
+        })
+    })
+}
+
+/// At least the reachable bytes of each kind, and exactly those straight after [`collect_all`].
+#[inline]
+pub fn reachable_bound() -> Marked {
+    with_heap(|collector, heap| {
+        let (survivors, young) = (collector.survivors, heap.lasting.young_bytes());
+        Marked { held_bytes: survivors.held_bytes + young, declared_bytes: survivors.declared_bytes + young, work: 0 }
+    })
+}
+
+/// # Safety
+/// The program is at a safepoint.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fence_safepoint() {
+    // SAFETY: the caller's promise.
+    with_heap(|collector, heap| unsafe { collector.collect_due(heap) });
+}
+
+/// `Mem.collect()`.
+///
+/// # Safety
+/// The program is at a safepoint.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fence_mem_collect() {
+    // SAFETY: the caller's promise.
+    unsafe { collect_all() };
+    HEAP.with(|heap| heap.supply.trim(0, usize::MAX));
+    arena::trim();
+}
+
+/// # Safety
+/// The program is at a safepoint.
+pub unsafe fn collect_young() {
+    // SAFETY: the caller's promise.
+    with_heap(|collector, heap| unsafe { collector.step(heap) });
+}
+
+/// # Safety
+/// The program is at a safepoint.
+pub unsafe fn collect_all() {
+    // SAFETY: the caller's promise.
+    with_heap(|collector, heap| unsafe { collector.full(heap) });
+}
+
+/// Frees what the frame that is ending has spilled, and collects if that is worth while.
+///
+/// # Safety
+/// The program is at a frame's end.
+#[inline]
+pub unsafe fn end_frame() {
+    with_heap(|collector, heap| {
+        if !heap.spill.pages().is_empty() {
+            collector.free_spill(heap);
+        }
+        let worth = if collector.old.is_some() { FRAME_END_BYTES_MARKING } else { FRAME_END_BYTES };
+        if heap.young_bytes() >= worth || collector.stress.is_some() {
+            // SAFETY: the caller's promise.
+            unsafe { collector.collect_due(heap) };
+        }
+    });
+}
+
+/// Each `unsafe` method needs the program to be at a safepoint, and the pools to be empty.
+impl Collector {
+    unsafe fn collect_due(&mut self, heap: &mut Heap) {
+        // SAFETY: the caller's promise.
+        unsafe { if self.stress.is_some() { self.stress(heap) } else { self.step(heap) } }
+    }
+
+    /// A young collection, and the slice of marking that it has earned.
+    unsafe fn step(&mut self, heap: &mut Heap) {
+        let allocated = heap.young_bytes();
+        // SAFETY: the caller's promise.
+        let promoted = timed(Pause::Young, heap, |heap| unsafe { self.minor(heap) }).bytes();
+        if self.old.is_some() || self.survivors.bytes() > self.old_limit {
+            // Garbage earns a little too, so that the marking ends even if nothing more is promoted.
+            let budget = (promoted * MARKING_PACE + allocated / MARKING_PACE + FRAME_END_BYTES) / 8;
+            // SAFETY: as above, and the young collection has just run.
+            timed(Pause::Slice, heap, |heap| unsafe { self.slice(heap, budget) });
+        }
+        self.plan_next(heap);
+    }
+
+    /// Takes each way of collecting in turn: young, a marking in two parts, full.
+    unsafe fn stress(&mut self, heap: &mut Heap) {
+        let Some(stress) = &mut self.stress else { return };
+        if stress.safepoints_to_pass > 0 && heap.young_bytes() < heap.young_limit {
+            stress.safepoints_to_pass -= 1;
+            return;
+        }
+        stress.turn += 1;
+        let (turn, half) = (stress.turn, self.survivors.work / 2);
+        // SAFETY: the caller's promise, and each slice follows a young collection.
+        unsafe {
+            if turn % 4 == 0 {
+                self.full(heap);
+            } else {
+                timed(Pause::Young, heap, |heap| self.minor(heap));
+                if turn % 4 > 1 {
+                    timed(Pause::Slice, heap, |heap| self.slice(heap, if turn % 4 == 2 { half } else { usize::MAX }));
+                }
+                self.plan_next(heap);
+            }
+        }
+        let safepoints_to_pass = (self.survivors.work + self.retraced_bytes / 8) / STRESS_WORK;
+        self.stress = Some(Stress { turn, safepoints_to_pass });
+    }
+
+    unsafe fn minor(&mut self, heap: &mut Heap) -> Marked {
+        barrier::take_changes(|reference| {
+            self.young.reach(reference);
+            // It may have been moved into an object that the old marking has passed.
+            if let Some(old) = &mut self.old {
+                old.reach_later(reference);
+            }
+        });
+        // SAFETY: the caller's promise.
+        let promoted = unsafe { self.promote_from_variables(heap) };
+        heap.lasting.sweep_young(&mut heap.supply, heap.poison);
+        self.survivors += promoted;
+        promoted
+    }
+
+    unsafe fn full(&mut self, heap: &mut Heap) {
+        timed(Pause::Full, heap, |heap| {
+            self.old = None;
+            for page in heap.lasting.pages() {
+                page.survivors.clear();
+                page.marked.clear();
+            }
+            barrier::take_changes(|_| ());
+            each_watched_root(|reference| self.young.reach(reference));
+            // SAFETY: the caller's promise.
+            let reached = unsafe { self.promote_from_variables(heap) };
+            self.keep_only(heap, reached);
+            reached
+        });
+        self.plan_next(heap);
+    }
+
+    /// Makes survivors of all that the variables and the young marker's list reach.
+    unsafe fn promote_from_variables(&mut self, heap: &mut Heap) -> Marked {
+        heap.forget_spill();
+        roots::each_global(|_, reference| self.young.reach(reference));
+        // SAFETY: the caller's promise.
+        let words = unsafe { roots::each_local(|reference| self.young.reach(reference)) };
+        heap.sweep_spill();
+        self.retraced_bytes = heap.spill.survivor_bytes + words * 16;
+        self.young.drain(usize::MAX);
+        std::mem::take(&mut self.young.marked)
+    }
+
+    /// Marks some of the old generation, and frees the rest of it if that was the last. Nothing is young.
+    unsafe fn slice(&mut self, heap: &mut Heap, budget: usize) -> Marked {
+        let mut old = self.old.take().unwrap_or_else(|| {
+            let mut old = Marker::new();
+            each_watched_root(|reference| old.reach(reference));
+            old
+        });
+        let before = old.marked;
+        old.drain(budget);
+        if old.is_done() {
+            // No barrier watches variables, so they are read last.
+            heap.forget_spill();
+            roots::each_global(|_, reference| old.reach(reference));
+            // SAFETY: the caller's promise.
+            unsafe { roots::each_local(|reference| old.reach(reference)) };
+            old.drain(budget.saturating_sub(old.marked.work - before.work));
+        }
+        let marked = old.marked;
+        if old.is_done() {
+            heap.lasting.pages().iter().for_each(|page| page.keep_marked());
+            self.keep_only(heap, marked);
+        } else {
+            self.old = Some(old);
+        }
+        marked - before
+    }
+
+    fn keep_only(&mut self, heap: &mut Heap, survivors: Marked) {
+        heap.lasting.sweep_all(&mut heap.supply, heap.poison);
+        self.survivors = survivors;
+        self.old_limit = survivors.bytes() + LEAST_OLD_GROWTH.max(survivors.bytes() / 2);
+    }
+
+    fn free_spill(&mut self, heap: &mut Heap) {
+        heap.forget_spill();
+        heap.sweep_spill();
+        self.retraced_bytes = 0;
+        self.plan_next(heap);
+    }
+
+    /// Sets when the next collection is due, and gives back the memory that will not be needed before the next marking.
+    fn plan_next(&mut self, heap: &mut Heap) {
+        heap.young_limit = YOUNG_BYTES + self.retraced_bytes;
+        let headroom = self.old_limit.saturating_sub(self.survivors.bytes());
+        heap.supply.trim(2 * heap.young_limit + headroom, TRIM_CALLS);
+        context::with(|context| context.poll = u64::from(self.stress.is_some()));
+    }
+}
+
+/// Visits the references of the roots that the barrier watches.
+fn each_watched_root(mut visit: impl FnMut(usize)) {
+    // SAFETY: states and rows have headers.
+    roots::each_static_object(|object| unsafe { barrier::each_reference(object, &mut visit) });
+    each_pin(visit);
+}
+
+/// Runs a pause, and tells the log and the recording of it.
+fn timed(pause: Pause, heap: &mut Heap, run: impl FnOnce(&mut Heap) -> Marked) -> Marked {
+    if !LOGGING.with(|flag| *flag) && !recording::is_on() {
+        return run(heap);
+    }
+    let start_us = process::elapsed_us();
+    let marked = run(heap);
+    let time_us = process::elapsed_us() - start_us;
+    recording::pause(pause, start_us, time_us);
+    let (name, bytes, work, old) = (pause.name(), marked.bytes(), marked.work, heap.lasting.survivor_bytes);
+    log(format_args!("{name} pause of {time_us} us, marked {bytes} B, work {work}, heap {old} B"));
+    marked
+}

@@ -1,0 +1,51 @@
+//! The data that compiled code reads inline.
+
+use std::ptr;
+
+use fence_abi::{Bump, Context, HEADER_BYTES, SIZE_CLASSES};
+
+pub const EMPTY: Bump = Bump { cursor: ptr::null_mut(), limit: ptr::null_mut() };
+
+#[unsafe(export_name = "fence_context")]
+static mut CONTEXT: Context = Context {
+    arena: EMPTY,
+    top: ptr::null(),
+    poll: 0,
+    declared: 0,
+    stack_limit: 0,
+    entities: 0,
+    world_version: 0,
+    pools: [EMPTY; SIZE_CLASSES.len()],
+};
+
+/// A header that is never watched, and a word for the object after it.
+#[unsafe(export_name = "fence_no_buffer")]
+static NO_BUFFER: [u64; 2] = [0; 2];
+
+#[inline(always)]
+pub fn context() -> *mut Context {
+    &raw mut CONTEXT
+}
+
+/// Lends the context to `use_it`, which must not reach it another way or run compiled code.
+#[inline(always)]
+pub fn with<R>(use_it: impl FnOnce(&mut Context) -> R) -> R {
+    // SAFETY: only the program's thread uses the context, and compiled code waits while the runtime runs.
+    use_it(unsafe { &mut *context() })
+}
+
+/// The `buffer` of a slice whose elements are in no block of their own.
+#[inline(always)]
+pub fn no_buffer() -> *mut u8 {
+    NO_BUFFER.as_ptr().cast::<u8>().cast_mut().wrapping_add(HEADER_BYTES)
+}
+
+/// Takes `bytes` from `free` as compiled code does.
+#[inline(always)]
+pub fn bump(free: &mut Bump, bytes: usize) -> Option<*mut u8> {
+    let block = free.cursor;
+    (block as usize + bytes <= free.limit as usize).then(|| {
+        free.cursor = block.wrapping_add(bytes);
+        block
+    })
+}

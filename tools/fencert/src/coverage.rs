@@ -1,0 +1,35 @@
+//! Appends how often each line ran to an LCOV file, in a build with `--coverage`.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
+
+use crate::header::table;
+use crate::{io, process, text};
+
+pub fn write(_status: i32) {
+    let program = process::program();
+    let path = process::variable("FENCE_COVERAGE").or_else(|| process::variable("LUDIC_COVERAGE"));
+    let Some(path) = path.filter(|_| program.line_count > 0) else { return };
+
+    // A line of a generic or a specialised function has a counter in each copy.
+    let mut files = BTreeMap::<&[u8], BTreeMap<u64, u64>>::new();
+    // SAFETY: emit lists that many lines, each with its file and counter.
+    unsafe {
+        for line in table(program.lines, program.line_count) {
+            *files.entry(text::bytes(line.file.cast())).or_default().entry(line.line).or_default() += *line.count;
+        }
+    }
+    let report: Vec<u8> = files.iter().flat_map(|(file, lines)| record(file, lines)).collect();
+    // One write, so that tests that run side by side do not mix their records.
+    if let Err(error) = File::options().append(true).create(true).open(&path).and_then(|mut to| to.write_all(&report)) {
+        io::err(format!("cannot write coverage to {}: {error}\n", path.display()).as_bytes());
+        process::fail_unless_exiting(1);
+    }
+}
+
+fn record(file: &[u8], lines: &BTreeMap<u64, u64>) -> Vec<u8> {
+    let counts: String = lines.iter().map(|(line, count)| format!("DA:{line},{count}\n")).collect();
+    let hit = lines.values().filter(|&&count| count > 0).count();
+    [b"SF:", file, format!("\n{counts}LF:{}\nLH:{hit}\nend_of_record\n", lines.len()).as_bytes()].concat()
+}

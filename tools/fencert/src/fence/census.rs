@@ -1,0 +1,53 @@
+//! The file that sums a run up, in Ludic's format.
+
+use super::survey::{Change, Class, Survey};
+use super::{Fence, Phase, blocks_ever};
+use crate::arena;
+
+const MOST_SITES: usize = 40;
+
+impl Fence {
+    pub(super) fn census(&mut self) -> String {
+        let now = self.latest.retake_without_locals(&mut self.holders);
+        let start = if self.has_judged { &self.at_judging_start } else { &now };
+        let grown = |class| now.bytes(class) - start.bytes(class);
+        let kept = if self.phase == Phase::Judging { grown(Class::Held) } else { 0 };
+        let made = blocks_ever() - self.at_tracking_start.blocks_ever;
+        let freed = (self.at_tracking_start.blocks_reachable + made).saturating_sub(now.blocks());
+
+        let mut lines = vec![
+            format!(
+                "alloc-census frames {} bad {} kept {kept} made {made} freed {freed} over 0",
+                self.judged, self.bad
+            ),
+            "native 0 (foreign heaps are not measured)".into(),
+            format!("declared {} (reachable declared bytes gained since judging began)", grown(Class::Declared)),
+            format!("overflows {} (lists past their @max, and full tables)", self.overflows),
+            format!("arena {} 0 (the most that a frame used; there is no second half)", arena::peak()),
+            "jolt 0 peak 0 (not linked)".into(),
+            "vulkan 0 peak 0 (not linked)".into(),
+            format!("unbounded {} (declared sites that kept growing)", self.windows.unbounded.len()),
+        ];
+        for (word, class) in [("site", Class::Held), ("dsite", Class::Declared)] {
+            let changes = now.changes_since(start, class, &self.holders);
+            lines.extend(
+                changes.iter().filter(|site| site.bytes > 0).take(MOST_SITES).flat_map(|site| site_lines(word, site)),
+            );
+        }
+        lines.extend(self.owner_lines(&now, start));
+        lines.join("\n") + "\n"
+    }
+
+    fn owner_lines(&self, now: &Survey, start: &Survey) -> impl Iterator<Item = String> {
+        let before = start.by_owner(&self.holders);
+        now.by_owner(&self.holders).into_iter().map(move |(owner, bytes)| {
+            let grown = bytes - before.get(&owner).unwrap_or(&0);
+            format!("owner {owner} holds {bytes} ({grown:+} since judging began)")
+        })
+    }
+}
+
+fn site_lines(word: &str, Change { place, bytes, .. }: &Change) -> impl Iterator<Item = String> {
+    let site = format!("{word} {bytes} {} {}:{} {}", place.function, place.file, place.line, place.kind);
+    std::iter::once(site).chain(place.callers().into_iter().map(|caller| format!("  from {caller}")))
+}

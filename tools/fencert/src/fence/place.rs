@@ -1,0 +1,75 @@
+//! A line of source and what it allocates, as reports name them.
+
+use std::ffi::c_char;
+use std::fmt;
+
+use fence_abi::{Site, SiteKind, TypeKind};
+
+use crate::{outside, process, text};
+
+/// What a block is to its site, which may make both a slice and its elements.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Part {
+    Object,
+    Buffer,
+    Outside(outside::Use),
+}
+
+/// The copies of a site, one for each instance or calling context, are one place.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+    pub function: String,
+    pub kind: String,
+}
+
+/// One of the program's static names.
+pub fn name(name: *const c_char) -> String {
+    // SAFETY: emit's names are static text.
+    String::from_utf8_lossy(unsafe { text::bytes(name.cast()) }).into_owned()
+}
+
+impl Place {
+    pub fn of(site: &Site, part: Part) -> Self {
+        // SAFETY: a site's origin is static or null.
+        let (function, file) = match unsafe { site.origin.as_ref() } {
+            Some(origin) => (name(origin.function), name(origin.file)),
+            None => ("?".into(), "?".into()),
+        };
+        Self { file, line: site.line, function, kind: kind(site, part) }
+    }
+
+    /// Up to three functions that call this one.
+    pub fn callers(&self) -> Vec<String> {
+        // SAFETY: the table is static text or null.
+        let table = unsafe { text::bytes(process::program().callers.cast()) };
+        let mut rows = table.split(|&byte| byte == b'\n').map(|row| row.split(|&byte| byte == b'\t'));
+        let callers = rows.find_map(|mut row| (row.next() == Some(self.function.as_bytes())).then_some(row));
+        callers.into_iter().flatten().map(|caller| String::from_utf8_lossy(caller).into_owned()).collect()
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
+        write!(to, "{}  {}:{}  {}", self.function, self.file, self.line, self.kind)
+    }
+}
+
+fn kind(site: &Site, part: Part) -> String {
+    // SAFETY: a site's type is static or null.
+    let ty = unsafe { site.ty.as_ref() };
+    let kind = match (part, site.kind, ty) {
+        (Part::Outside(outside::Use::Entities), ..) | (Part::Buffer, SiteKind::Grow, _) => "grow",
+        (Part::Outside(outside::Use::Raw), ..) => "alloc",
+        (Part::Buffer, ..) => "slice data",
+        (_, SiteKind::Concat, _) => "concat",
+        (_, SiteKind::Number, _) => "string(n)",
+        (_, SiteKind::Substring, _) => "substring",
+        (_, SiteKind::Keep, _) => "keep",
+        (.., Some(ty)) if ty.kind == TypeKind::Closure => "closure",
+        (.., Some(ty)) if ty.kind != TypeKind::String => return format!("new {}", name(ty.name)),
+        _ => "text",
+    };
+    kind.into()
+}

@@ -1,0 +1,144 @@
+//! Makes slices and grows them. A slice's buffer lives where the slice does.
+
+use fence_abi::{HEADER_BYTES, HEAP, Site, Slice};
+
+use crate::header::{Header, flag};
+use crate::{arena, collector, context, heap, stop};
+
+const FIRST_CAPACITY: u32 = 8;
+const MOST_ELEMENTS: u32 = i32::MAX as u32;
+const SLICE_BYTES: usize = HEADER_BYTES + size_of::<Slice>();
+
+#[derive(Clone, Copy)]
+struct Element {
+    bytes: usize,
+    is_reference: bool,
+}
+
+impl Element {
+    /// # Safety
+    /// `site`'s type is a slice.
+    #[inline(always)]
+    unsafe fn of(site: *const Site) -> Self {
+        // SAFETY: the caller's promise, and a slice's type names its element's.
+        let ty = unsafe { &*(*(*site).ty).inner };
+        let is_reference = ty.kind.is_reference();
+        Self { bytes: if is_reference { 8 } else { ty.size as usize }, is_reference }
+    }
+
+    #[inline(always)]
+    fn room_for(self, count: u32) -> usize {
+        (count as usize * self.bytes).next_multiple_of(8)
+    }
+}
+
+/// Room for `capacity` elements, as a slice of none. `frame` room goes without a header unless it spills.
+#[inline(always)]
+fn storage(on_heap: bool, site: *const Site, element: Element, capacity: u32) -> Slice {
+    let bytes = element.room_for(capacity);
+    if !on_heap && let Some(data) = arena::try_block(bytes) {
+        return Slice { data, len: 0, capacity, buffer: context::no_buffer() };
+    }
+    let (block, header) = if on_heap {
+        let carded = if bytes > 2 * collector::CARD_BYTES { flag::CARDED } else { 0 };
+        let flags = if element.is_reference { flag::OF_REFERENCES | carded } else { 0 };
+        (heap::lasting_block(HEADER_BYTES + bytes), Header::on_heap(site, flag::BUFFER | flags))
+    } else {
+        (heap::spilled_block(HEADER_BYTES + bytes), Header(site as u64 | flag::BUFFER))
+    };
+    let buffer = block.wrapping_add(HEADER_BYTES);
+    // SAFETY: the block is new, and starts with room for a header.
+    unsafe { header.write(buffer as usize) };
+    Slice { data: buffer, len: 0, capacity, buffer }
+}
+
+/// # Safety
+/// `site`'s type is a slice.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fence_list_new(heap: u32, site: *const Site, len: u32) -> *mut Slice {
+    let (block, header) = match heap {
+        0 => (arena::block(SLICE_BYTES), Header(site as u64)),
+        _ => (heap::lasting_block(SLICE_BYTES), Header::on_heap(site, 0)),
+    };
+    let mut slice = Slice { data: context::no_buffer(), len, capacity: 0, buffer: context::no_buffer() };
+    // SAFETY: the caller's promise, and only new blocks are written.
+    unsafe {
+        if len > 0 {
+            let element = Element::of(site);
+            slice = Slice { len, ..storage(heap != 0, site, element, len) };
+            if slice.buffer == context::no_buffer() {
+                slice.data.write_bytes(0, element.room_for(len));
+            } else {
+                heap::zero_rest(slice.data);
+            }
+        }
+        let list = block.add(HEADER_BYTES).cast::<Slice>();
+        header.write(list as usize);
+        list.write(slice);
+        list
+    }
+}
+
+/// # Safety
+/// `list` is a slice with no room left, and `site` has its type.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fence_list_grow(list: *mut Slice, site: *const Site) {
+    // SAFETY: the caller's promise.
+    let (slice, element, on_heap) = unsafe { (&mut *list, Element::of(site), Header::of(list as usize).has(HEAP)) };
+    let capacity = FIRST_CAPACITY.max(slice.len * 2).min(MOST_ELEMENTS);
+    if !on_heap && slice.len < MOST_ELEMENTS {
+        // A view has no capacity, so it never grows over the elements that follow its own.
+        let had = element.room_for(slice.capacity);
+        if had > 0 && arena::extend(slice.data as usize + had, element.room_for(capacity) - had) {
+            slice.capacity = capacity;
+            return;
+        }
+        if slice.len == 0
+            && let Some(data) = arena::try_block(element.room_for(capacity))
+        {
+            *slice = Slice { data, len: 0, capacity, buffer: context::no_buffer() };
+            return;
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe { move_elements(list, site, capacity) }
+}
+
+#[inline(never)]
+unsafe fn move_elements(list: *mut Slice, site: *const Site, capacity: u32) {
+    // SAFETY: `list` is a slice of `site`'s type, and the new storage has room for its elements.
+    unsafe {
+        let (old, element, header) = (list.read(), Element::of(site), Header::of(list as usize));
+        if old.len == MOST_ELEMENTS {
+            stop::at(&*site, format_args!("out of memory: a slice holds at most {MOST_ELEMENTS} elements"));
+        }
+        let new = Slice { len: old.len, ..storage(header.has(HEAP), site, element, capacity) };
+        let used = old.len as usize * element.bytes;
+        if used > 0 {
+            new.data.copy_from_nonoverlapping(old.data, used);
+        }
+        if header.has(HEAP) && element.is_reference {
+            heap::zero_rest(new.data.add(used));
+        }
+        list.write(new);
+        if header.is_watched() {
+            collector::fence_barrier(list.cast(), &raw mut (*list).buffer);
+        }
+    }
+}
+
+/// A heap slice with the same elements as `original`.
+///
+/// # Safety
+/// `original` is a slice, and `site` has its type.
+pub unsafe fn copy_to_heap(site: *const Site, original: *const Slice) -> *mut Slice {
+    // SAFETY: the caller's promise, and the copy is as long.
+    unsafe {
+        let Slice { data, len, .. } = original.read();
+        let copy = fence_list_new(1, site, len);
+        if len > 0 {
+            (*copy).data.copy_from_nonoverlapping(data, len as usize * Element::of(site).bytes);
+        }
+        copy
+    }
+}

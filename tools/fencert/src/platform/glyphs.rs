@@ -1,0 +1,98 @@
+//! The built-in font, of 5 by 7 dots.
+
+use super::screen::Screen;
+
+const COLUMNS: usize = 5;
+const ROWS: usize = 7;
+const ADVANCE: i64 = 6;
+/// How far apart the glyphs are in [`SHEET`].
+const PITCH: usize = 7;
+
+#[rustfmt::skip]
+const SHEET: [(&str, [&str; ROWS]); 4] = [
+    ("ABCDEFGHIJKLM", [
+        " ###   ####    ####  ####   #####  #####   ####  #   #  #####      #  #   #  #      #   #",
+        "#   #  #   #  #      #   #  #      #      #      #   #    #        #  #   #  #      ## ##",
+        "#   #  #   #  #      #   #  #      #      #      #   #    #        #  #  #   #      # # #",
+        "#####  ####   #      #   #  ####   ####   #  ##  #####    #        #  ###    #      #   #",
+        "#   #  #   #  #      #   #  #      #      #   #  #   #    #    #   #  #  #   #      #   #",
+        "#   #  #   #  #      #   #  #      #      #   #  #   #    #    #   #  #   #  #      #   #",
+        "#   #  ####    ####  ####   #####  #       ####  #   #  #####   ###   #   #  #####  #   #",
+    ]),
+    ("NOPQRSTUVWXYZ", [
+        "#   #   ###   ####    ###   ####    ####  #####  #   #  #   #  #   #  #   #  #   #  #####",
+        "##  #  #   #  #   #  #   #  #   #  #        #    #   #  #   #  #   #  #   #  #   #      #",
+        "# # #  #   #  #   #  #   #  #   #  #        #    #   #  #   #  #   #   # #    # #      # ",
+        "#  ##  #   #  ####   #   #  ####    ###     #    #   #  #   #  #   #    #      #      #  ",
+        "#   #  #   #  #      # # #  #   #      #    #    #   #   # #   # # #   # #     #     #   ",
+        "#   #  #   #  #      #  #   #   #      #    #    #   #   # #   ## ##  #   #    #    #    ",
+        "#   #   ###   #       ## #  #   #  ####     #     ###     #    #   #  #   #    #    #####",
+    ]),
+    ("0123456789!%*", [
+        " ###     #    ####   ####   #   #  #####   ###   #####   ###    ###     #    ##  #       ",
+        "#   #   ##        #      #  #   #  #      #          #  #   #  #   #    #    ##  #  # # #",
+        "#  ##    #        #      #  #   #  #      #          #  #   #  #   #    #       #    ### ",
+        "# # #    #     ###    ###   #####  ####   ####      #    ###    ####    #      #    #####",
+        "##  #    #    #          #      #      #  #   #    #    #   #      #    #     #      ### ",
+        "#   #    #    #          #      #      #  #   #    #    #   #      #         #  ##  # # #",
+        " ###    ###   #####  ####       #  ####    ###     #     ###    ###     #    #  ##       ",
+    ]),
+    ("+,-./:<=>?", [
+        "                                #            #           #      ### ",
+        "  #                             #           #             #    #   #",
+        "  #                            #     #     #     #####     #       #",
+        "#####         #####           #           #                 #    ## ",
+        "  #      #                   #             #     #####     #     #  ",
+        "  #      #                  #        #      #             #         ",
+        "        #              #    #                #           #       #  ",
+    ]),
+];
+
+/// For each byte, bit `row * COLUMNS + column` is a dot.
+static GLYPHS: [u64; 128] = {
+    let mut glyphs = [0; 128];
+    let mut strip = 0;
+    while strip < SHEET.len() {
+        let (letters, rows) = SHEET[strip];
+        let mut dot = 0;
+        while dot < letters.len() * ROWS * COLUMNS {
+            let (letter, bit) = (dot / (ROWS * COLUMNS), dot % (ROWS * COLUMNS));
+            let inked = rows[bit / COLUMNS].as_bytes()[letter * PITCH + bit % COLUMNS] == b'#';
+            glyphs[letters.as_bytes()[letter] as usize] |= (inked as u64) << bit;
+            dot += 1;
+        }
+        strip += 1;
+    }
+    glyphs
+};
+
+impl Screen {
+    pub fn text(&mut self, x: i64, y: i64, text: &[u8], color: u32, scale: i64) {
+        let mut left = x;
+        for byte in text {
+            let mut dots = GLYPHS.get(usize::from(byte.to_ascii_uppercase())).copied().unwrap_or(0);
+            while dots != 0 {
+                let dot = dots.trailing_zeros() as usize;
+                let (column, row) = ((dot % COLUMNS) as i64, (dot / COLUMNS) as i64);
+                self.fill(left + column * scale, y + row * scale, scale, scale, color);
+                dots &= dots - 1;
+            }
+            // No camera can see this far.
+            left = (left + ADVANCE * scale).clamp(i64::MIN / 2, i64::MAX / 2);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::GLYPHS;
+
+    #[test]
+    fn just_the_promised_bytes_have_ink_and_no_two_look_alike() {
+        let inked: String = (0..128u8).filter(|&byte| GLYPHS[usize::from(byte)] != 0).map(char::from).collect();
+        assert_eq!(inked, "!%*+,-./0123456789:<=>?ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+        assert_eq!(GLYPHS.iter().collect::<HashSet<_>>().len(), inked.len() + 1);
+    }
+}

@@ -1,0 +1,45 @@
+//! `Audio`. A headless program has no handle but 0, so nothing plays; it still reads each file, to report a bad one.
+
+use std::path::Path;
+
+use fence_abi::Site;
+
+use super::{SOUNDS, Text};
+use crate::platform::assets::load;
+use crate::platform::sound::mixer::Style;
+use crate::platform::sound::{decode_wav, mixer};
+
+fn load_sound(site: &Site, path: &Path) -> i32 {
+    load(site, "sound", path, decode_wav).map_or(0, |sound| SOUNDS.with(|bank| bank.add(sound)))
+}
+
+pub fn define(site: &Site, name: &[u8], path: &Path) -> i32 {
+    let handle = load_sound(site, path);
+    SOUNDS.with(|bank| bank.names.insert(name.into(), handle));
+    handle
+}
+
+fn real(fixed: i32) -> f32 {
+    fixed as f32 / 65536.0
+}
+
+natives! {
+    fn fence_audio_load(site: &Site, path: Text) -> i32 { load_sound(site, path.path()) }
+    fn fence_audio_define(site: &Site, name: Text, path: Text) -> i32 { define(site, name.bytes(), path.path()) }
+    fn fence_audio_named(name: Text) -> i32 { SOUNDS.with(|bank| bank.names.get(name.bytes()).copied()).unwrap_or(0) }
+
+    fn fence_audio_play(handle: i32) { mixer().play(handle, Style::EFFECT) }
+    fn fence_audio_play_music(handle: i32) { mixer().play(handle, Style::MUSIC) }
+
+    fn fence_audio_play_at(handle: i32, gain: i32, pitch: i32, pan: i32) {
+        mixer().play(handle, Style::placed(real(gain), real(pitch), real(pan)))
+    }
+
+    fn fence_audio_is_playing(handle: i32) -> i32 { mixer().is_playing(handle).into() }
+    fn fence_audio_stop(handle: i32) { mixer().stop(handle) }
+    fn fence_audio_stop_music() { mixer().stop_music() }
+    fn fence_audio_stop_all() { mixer().stop_all() }
+    fn fence_audio_volume(volume: i32) { mixer().volume = real(volume) }
+    fn fence_audio_music_volume(volume: i32) { mixer().music_volume = real(volume) }
+    fn fence_audio_pitch(pitch: i32) { mixer().pitch = real(pitch) }
+}

@@ -1,0 +1,301 @@
+//! The entity stores: ids, presence bits and rows.
+//!
+//! The program's first column is present on every live entity. Its models come next, in source order, so that a model's
+//! kind is the number of its column.
+
+use std::alloc::Layout;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ptr::NonNull;
+
+use fence_abi::{CHUNK_ROWS, HEADER_BYTES, Site, Type, WATCHED};
+
+use super::{foreign, references, registered};
+use crate::global::Global;
+use crate::outside::{self, Use};
+use crate::{context, process, stop};
+
+/// Ids are `int`s, and the stores double.
+pub(super) const MOST_ENTITIES: usize = 1 << 30;
+
+static STORE: Global<Store> =
+    Global::new(Store { free: Vec::new(), capacity: 0, rows_used: 0, blocks: BTreeMap::new() });
+
+struct Store {
+    /// Dead ids; the last is taken next.
+    free: Vec<u32>,
+    /// How many ids the columns have room for: 0 until the first spawn.
+    capacity: usize,
+    /// The most ids there were before a load. The program may still hold rows up to here.
+    rows_used: usize,
+    /// The rows that each growth added to each component, by the address of the first.
+    blocks: BTreeMap<usize, Block>,
+}
+
+struct Block {
+    column: Column,
+    first_entity: usize,
+    rows: usize,
+}
+
+/// One of the program's columns.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub(super) struct Column(NonNull<fence_abi::Column>);
+
+pub(super) fn columns() -> &'static [Column] {
+    let program = process::program();
+    // SAFETY: emit lists the address of each column.
+    unsafe { super::table(program.columns.cast(), program.column_count) }
+}
+
+/// How many ids were ever made.
+pub(super) fn entities() -> usize {
+    // SAFETY: only the program's thread touches the context.
+    unsafe { (*context()).entities as usize }
+}
+
+/// Tells running queries to look again, and how far.
+fn changed(entities: usize) {
+    let context = context();
+    // SAFETY: only the program's thread touches the context.
+    unsafe {
+        (*context).entities = entities as u64;
+        (*context).world_version += 1;
+    }
+}
+
+/// The entity that a number names, if it was ever made.
+pub(super) fn made(number: i32) -> Option<usize> {
+    usize::try_from(number).ok().filter(|&entity| entity < entities())
+}
+
+pub(super) fn live(number: i32) -> Option<usize> {
+    made(number).filter(|&entity| columns()[0].has(entity))
+}
+
+pub(super) fn free_ids() -> Vec<u32> {
+    STORE.with(|store| store.free.clone())
+}
+
+impl Column {
+    fn get(self) -> fence_abi::Column {
+        // SAFETY: a column is static, and only the program's thread touches it.
+        unsafe { self.0.read() }
+    }
+
+    pub fn name(self) -> Cow<'static, str> {
+        // SAFETY: emit names every column.
+        unsafe { super::name(self.get().name) }
+    }
+
+    /// The component's type; none for a model.
+    pub fn ty(self) -> Option<&'static Type> {
+        // SAFETY: it is null or static.
+        unsafe { self.get().ty.as_ref() }
+    }
+
+    pub fn stride(self) -> usize {
+        self.get().stride
+    }
+
+    fn references(self) -> &'static [u32] {
+        self.ty().map_or(&[], references)
+    }
+
+    /// Lends the presence bits of every id ever made.
+    fn with_bits<R>(self, use_them: impl FnOnce(&mut [u64]) -> R) -> R {
+        match entities().div_ceil(64) {
+            0 => use_them(&mut []),
+            // SAFETY: the column covers every id up to a whole word, and no caller nests two loans.
+            words => use_them(unsafe { std::slice::from_raw_parts_mut(self.get().bits, words) }),
+        }
+    }
+
+    pub fn bits(self) -> Vec<u64> {
+        self.with_bits(|bits| bits.to_vec())
+    }
+
+    pub fn set_bits(self, present: &[u64]) {
+        self.with_bits(|bits| bits.copy_from_slice(present))
+    }
+
+    pub fn has(self, entity: usize) -> bool {
+        self.with_bits(|bits| bits[entity / 64] >> (entity % 64) & 1 == 1)
+    }
+
+    /// # Safety
+    /// It is a component's column, and the stores have room for `entity`.
+    pub unsafe fn row(self, entity: usize) -> *mut u8 {
+        let column = self.get();
+        // SAFETY: the caller's promise.
+        unsafe { column.chunks.add(entity / CHUNK_ROWS).read().add(entity % CHUNK_ROWS * column.stride) }
+    }
+
+    /// Lets go of all that a row refers to.
+    ///
+    /// # Safety
+    /// The stores have room for `entity`.
+    unsafe fn release(self, entity: usize) {
+        for &offset in self.references() {
+            // SAFETY: a column with references is a component's, and each offset is that of a reference in its rows.
+            unsafe { self.row(entity).add(offset as usize).cast::<usize>().write(0) };
+        }
+    }
+
+    /// Takes the column from room for `old` ids to room for `new`, and gives the bytes that this took.
+    fn grow(self, old: usize, new: usize, blocks: &mut BTreeMap<usize, Block>) -> usize {
+        let mut column = self.get();
+        let rows = new - old;
+        // SAFETY: the last growth made both tables, with these lengths.
+        unsafe {
+            column.bits = extend(column.bits, old / 64, std::iter::repeat_n(0, rows / 64));
+            if self.ty().is_some() {
+                let first = self.new_rows(rows);
+                let chunks = (0..rows).step_by(CHUNK_ROWS).map(|row| first.wrapping_add(row * column.stride));
+                column.chunks = extend(column.chunks, old / CHUNK_ROWS, chunks);
+                blocks.insert(first.addr(), Block { column: self, first_entity: old, rows });
+            }
+        }
+        let bytes = rows / 8 + rows * column.stride;
+        // SAFETY: as in `get`.
+        unsafe { self.0.write(column) };
+        bytes
+    }
+
+    /// The first of so many zeroed rows.
+    fn new_rows(self, rows: usize) -> *mut u8 {
+        let Ok(layout) = Layout::from_size_align(rows * self.stride() + HEADER_BYTES, 64) else {
+            stop::out_of_memory()
+        };
+        // SAFETY: the size is not 0.
+        let block = unsafe { std::alloc::alloc_zeroed(layout) };
+        if block.is_null() {
+            stop::out_of_memory();
+        }
+        let Some(ty) = self.ty().filter(|ty| ty.reference_count > 0) else { return block };
+        let header = (&raw const ty.site).expose_provenance() as u64 | WATCHED;
+        for row in 0..rows {
+            // SAFETY: the stride of a row with references counts its header.
+            unsafe { block.add(row * self.stride()).cast::<u64>().write(header) };
+        }
+        block.wrapping_add(HEADER_BYTES)
+    }
+}
+
+/// # Safety
+/// `len` is 0, or `table` came from this function with that length.
+unsafe fn extend<T>(table: *mut T, len: usize, more: impl Iterator<Item = T>) -> *mut T {
+    // SAFETY: the caller's promise.
+    let mut rows = if len == 0 { Vec::new() } else { unsafe { Vec::from_raw_parts(table, len, len) } };
+    rows.extend(more);
+    Box::into_raw(rows.into_boxed_slice()).cast()
+}
+
+impl Store {
+    /// The fence counts all but the first 1,024 slots, which a program is said to start with.
+    #[cold]
+    fn make_room(&mut self, entities: usize, at: &'static Site) {
+        if entities > MOST_ENTITIES {
+            stop::at(at, format_args!("too many entities: there is room for {MOST_ENTITIES}"));
+        }
+        while self.capacity < entities {
+            let (old, new) = (self.capacity, (self.capacity * 2).max(CHUNK_ROWS));
+            let bytes = columns().iter().map(|column| column.grow(old, new, &mut self.blocks)).sum();
+            if old > 0 {
+                let _held_for_good = outside::charge(at, bytes, Use::Entities);
+            }
+            self.capacity = new;
+        }
+    }
+}
+
+/// Empties every column, and makes `count` ids of which `free` are to be reused. The caller sets the presence bits.
+pub(super) fn reset(count: usize, free: Vec<u32>, at: &'static Site) {
+    STORE.with(|store| {
+        store.rows_used = store.rows_used.max(entities());
+        store.make_room(count, at);
+        store.free = free;
+        for column in columns() {
+            column.with_bits(|bits| bits.fill(0));
+            // SAFETY: the stores never shrink.
+            (0..store.rows_used).for_each(|entity| unsafe { column.release(entity) });
+        }
+    });
+    changed(count);
+}
+
+/// The column and entity whose row starts at `address`.
+pub(super) fn locate(address: *const u8) -> Option<(Column, usize)> {
+    STORE.with(|store| {
+        let (first, block) = store.blocks.range(..=address.addr()).next_back()?;
+        let (offset, stride) = (address.addr() - first, block.column.stride());
+        let row = offset.checked_div(stride).unwrap_or(0);
+        (row < block.rows && row * stride == offset).then_some((block.column, block.first_entity + row))
+    })
+}
+
+/// The type of the component whose row starts at `address`.
+pub fn row_type(address: *const u8) -> Option<&'static Type> {
+    locate(address)?.0.ty()
+}
+
+/// Visits every row that may hold references. A program can write to the row of a dead entity, so those count too.
+pub fn each_row(visit: &mut dyn FnMut(*mut u8)) {
+    // The store is lent if memory ran out while it grew, and the census is being taken.
+    let rows = STORE.try_with(|store| store.rows_used).unwrap_or(0).max(entities());
+    if rows == 0 {
+        return;
+    }
+    for column in columns().iter().filter(|column| !column.references().is_empty()) {
+        // SAFETY: a column with references is a component's, and the stores never shrink.
+        (0..rows).for_each(|entity| visit(unsafe { column.row(entity) }));
+    }
+}
+
+/// A live entity with no kind and no component.
+#[unsafe(no_mangle)]
+extern "C" fn fence_entity_new(at: &'static Site) -> i32 {
+    let count = entities();
+    let entity = STORE.with(|store| match store.free.pop() {
+        Some(entity) => entity as usize,
+        None if count < store.capacity => count,
+        None => {
+            store.make_room(count + 1, at);
+            count
+        }
+    });
+    changed(count.max(entity + 1));
+    columns()[0].with_bits(|bits| bits[entity / 64] |= 1 << (entity % 64));
+    entity as i32
+}
+
+/// Does nothing unless `number` is a live entity.
+#[unsafe(no_mangle)]
+extern "C" fn fence_entity_free(number: i32) {
+    let Some(entity) = live(number) else { return };
+    for column in columns() {
+        column.with_bits(|bits| bits[entity / 64] &= !(1 << (entity % 64)));
+        // SAFETY: the entity was made.
+        unsafe { column.release(entity) };
+    }
+    registered::forget(entity);
+    foreign::forget_owner(number);
+    STORE.with(|store| store.free.push(entity as u32));
+    changed(entities());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fence_entities_reserved() -> i32 {
+    entities() as i32
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fence_entities_free() -> i32 {
+    STORE.with(|store| store.free.len()) as i32
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fence_entities_capacity() -> i32 {
+    STORE.with(|store| store.capacity).max(CHUNK_ROWS) as i32
+}
