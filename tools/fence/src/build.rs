@@ -1,12 +1,13 @@
 //! From source to executable: the stamp, or else the stages, LLVM and the link.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use fence_schema::container::Artifact;
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
-use fence_schema::stage::Work;
+use fence_schema::stage::{Work, write_atomically};
 
 use crate::cache::{self, Key, key, tool_identity};
 use crate::error::{Context, Error, Result};
@@ -70,7 +71,10 @@ fn rebuild(
 ) -> Result<PathBuf> {
     let (began, progress) = (Moment::now(), Progress::start());
     let units = meter.time("stages", |_| toolchain.warming_up(|| pipeline.artifact(Goal::Units)))?;
+    // A C file may include anything, so no stamp can vouch for it.
+    let is_binary = |path: &PathBuf| path.extension().is_some_and(|end| end == "o" || end == "a" || end == "so");
     let inputs = stamp::settled_inputs(&pipeline.summary, began);
+    let inputs = inputs.filter(|_| pipeline.summary.options.link.iter().all(is_binary));
     let output = match destination {
         Destination::Named(path) => path.clone(),
         Destination::BuildFolder => default_output(pipeline),
@@ -133,12 +137,22 @@ fn program_name(pipeline: &Pipeline) -> String {
 /// Refuses an output that would replace an input, and makes its folder if that is under `build/`.
 pub fn prepare<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
     let is_source = output.extension().is_some_and(|end| end == "ludic" || end == "lres");
-    let real = output.canonicalize().ok().filter(|real| real.is_file());
-    if is_source || real.is_some_and(|real| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real))) {
-        return Err(Error::Usage(format!("{} is a source file; give -o another name", output.display())));
+    if is_source || output.is_file() && inputs.any(|input| same_file(input, output)) {
+        return Err(Error::Usage(format!("{} is an input; give the output another name", output.display())));
     }
     match output.parent().filter(|folder| folder.starts_with(BUILD_FOLDER)) {
         Some(folder) => fs::create_dir_all(folder).cannot("make", folder),
         None => Ok(()),
     }
+}
+
+/// Writes a file that the user asked for, whole or not at all.
+pub fn save(path: &Path, content: &[u8]) -> Result<()> {
+    prepare(path, [].iter())?;
+    write_atomically(path, |out| out.write_all(content)).cannot("write", path)
+}
+
+pub fn same_file(one: &Path, other: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+    identity(one).is_some_and(|one| Some(one) == identity(other))
 }

@@ -34,7 +34,18 @@ enum Command {
     Run(compile::Run),
     Build(compile::Build),
     Check(compile::Check),
+    Test(test::Test),
+    Dev(dev::Dev),
+    New(new::New),
+    Explain(inspect::Explain),
+    Deps(inspect::Deps),
+    Report(inspect::Report),
+    Dump(inspect::Dump),
     Link(link::Link),
+    Clean(clean::Clean),
+    Completions(about::Completions),
+    Man(about::Man),
+    Version(about::Version),
 }
 
 pub fn parse() -> Cli {
@@ -54,7 +65,18 @@ impl Cli {
             Command::Run(command) => command.run(bundle),
             Command::Build(command) => command.run(bundle),
             Command::Check(command) => command.run(),
+            Command::Test(command) => command.run(bundle),
+            Command::Dev(command) => command.run(bundle),
+            Command::New(command) => command.run(),
+            Command::Explain(command) => command.run(),
+            Command::Deps(command) => command.run(),
+            Command::Report(command) => command.run(bundle),
+            Command::Dump(command) => command.run(),
             Command::Link(command) => command.run(bundle),
+            Command::Clean(command) => command.run(),
+            Command::Completions(command) => command.run(),
+            Command::Man(command) => command.run(),
+            Command::Version(command) => command.run(),
         }
     }
 }

@@ -28,6 +28,9 @@ pub enum Goal {
     /// Nothing but the parser's verdict.
     Check,
     Ast,
+    /// The artifact of `fence-frame`, which the manifest's `arena strict` does not stand in the way of.
+    Findings,
+    /// The same as a build makes it.
     Frames,
     Ir,
     Units,
@@ -38,6 +41,7 @@ impl Goal {
         let (count, flag) = match self {
             Self::Check => (1, Some("--check")),
             Self::Ast => (1, None),
+            Self::Findings => (3, Some("--report-only")),
             Self::Frames => (3, None),
             Self::Ir => (4, None),
             Self::Units => (4, Some("--units")),
@@ -89,7 +93,7 @@ impl Pipeline {
 
     fn run<T>(&mut self, goal: Goal, read: impl FnOnce(&mut PipeReader) -> T) -> Result<T> {
         let summary = NamedTempFile::new().cannot("write in", std::env::temp_dir())?;
-        let mut stages = goal.stages();
+        let mut stages = if goal == Goal::Findings && self.options.arena_strict { Goal::Frames } else { goal }.stages();
         stages[0].arguments.extend(option_flags(&self.options));
         stages[0].arguments.push(flag("--summary=", summary.path()));
         stages[0].arguments.extend(self.file.iter().flat_map(|file| ["--".into(), file.into()]));

@@ -52,13 +52,11 @@ impl Stamp {
     }
 }
 
-/// A hash of all that a build read, unless some of it has changed since the build `began` or cannot be known.
+/// A hash of all that a build read, unless some of it has changed since the build `began`.
 pub fn settled_inputs(summary: &Summary, began: Moment) -> Option<Key> {
-    // A C file may include anything.
-    let is_binary = |path: &PathBuf| path.extension().is_some_and(|end| end == "o" || end == "a" || end == "so");
     let hash = inputs(summary);
     let changed = |path: &PathBuf| path.metadata().is_ok_and(|found| Moment::of_change(&found) >= began);
-    (summary.options.link.iter().all(is_binary) && !paths(summary).any(changed)).then_some(hash)
+    (!paths(summary).any(changed)).then_some(hash)
 }
 
 fn paths(summary: &Summary) -> impl Iterator<Item = &PathBuf> {

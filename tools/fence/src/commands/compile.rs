@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use clap::Args;
-use fence_schema::stage::write_atomically;
+use fence_schema::stage::Work;
 
+use super::inspect;
 use crate::Bundle;
 use crate::build::{self, Destination};
 use crate::cli::{Flags, conclude};
-use crate::error::{Context, Result, print};
+use crate::error::{Context, Error, Result, print};
 use crate::native::Toolchain;
 use crate::stages::{Goal, Pipeline};
 
@@ -46,6 +47,9 @@ pub struct Build {
 pub struct Check {
     /// The program (default: the entry of the package here)
     file: Option<PathBuf>,
+    /// Also write the errors and the findings as SARIF 2.1.0
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
     #[command(flatten)]
     flags: Flags,
 }
@@ -61,6 +65,9 @@ struct Recipe {
     /// Keep the LLVM IR too, beside the output
     #[arg(long)]
     save_temps: bool,
+    /// Print each allocation's placement first, as `fence explain` does
+    #[arg(long)]
+    escape_report: bool,
     /// Arguments for the program, when it is run
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<OsString>,
@@ -79,7 +86,7 @@ impl Build {
     pub fn run(self, bundle: Bundle) -> Result<ExitCode> {
         let recipe = self.recipe;
         if self.check {
-            return Check { file: recipe.file, flags: recipe.flags }.run();
+            return Check { file: recipe.file, sarif: None, flags: recipe.flags }.run();
         }
         if self.emit_llvm {
             let mut pipeline = recipe.flags.pipeline(recipe.file);
@@ -95,6 +102,12 @@ impl Check {
     pub fn run(self) -> Result<ExitCode> {
         let mut pipeline = self.flags.pipeline(self.file);
         let checked = check(&mut pipeline);
+        if let Some(path) = &self.sarif {
+            let said = if let Err(Error::Program(errors)) = &checked { errors } else { &pipeline.warnings };
+            let mut lenient = Pipeline::new(pipeline.file.clone(), pipeline.options.clone(), Work::default());
+            lenient.options.arena_strict = false;
+            inspect::write_sarif(path, said, lenient.artifact(Goal::Findings).ok().as_ref())?;
+        }
         conclude(&mut pipeline, checked).map(|()| ExitCode::SUCCESS)
     }
 }
@@ -119,6 +132,9 @@ impl Recipe {
     }
 
     fn build(&self, bundle: Bundle, pipeline: &mut Pipeline, destination: &Destination) -> Result<PathBuf> {
+        if self.escape_report {
+            inspect::explain_all(pipeline)?;
+        }
         if self.save_temps {
             write_ir(pipeline, self.output.as_ref().map(|output| output.with_added_extension("ll")))?;
         }
@@ -133,7 +149,7 @@ fn write_ir(pipeline: &mut Pipeline, output: Option<PathBuf>) -> Result<()> {
         return print(ir);
     }
     build::prepare(&output, pipeline.summary.inputs.iter())?;
-    write_atomically(&output, |out| out.write_all(&ir)).cannot("write", &output)
+    build::save(&output, &ir)
 }
 
 /// The program takes this process's place, so its status and signals need no passing on.

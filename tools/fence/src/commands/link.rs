@@ -44,7 +44,7 @@ impl Link {
         let refuse = |why| Error::Program(vec![Diagnostic::error(Location::whole(&name), why)]);
         let mut options = options_in(&text).map_err(refuse)?;
         for file in self.link {
-            if !options.link.iter().any(|known| known.canonicalize().ok() == file.canonicalize().ok()) {
+            if !options.link.iter().any(|known| build::same_file(known, &file)) {
                 options.link.push(file);
             }
         }

@@ -1,4 +1,10 @@
 //! The commands: each is its arguments, and a `run`.
 
+pub mod about;
+pub mod clean;
 pub mod compile;
+pub mod dev;
+pub mod inspect;
 pub mod link;
+pub mod new;
+pub mod test;

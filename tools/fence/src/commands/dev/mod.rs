@@ -1,0 +1,151 @@
+//! `fence dev`: runs a program, and swaps changed code into it.
+//!
+//! Each good build after the first is linked as a library, `1.so`, `2.so` and so on, in the folder that
+//! `FENCE_DEV_PATCHES` names. The program loads the next one when a frame ends, and loading it fills the cells that
+//! calls go through. Data stays where it is, so `outline` first makes sure that the new code agrees with the old about it.
+
+mod outline;
+mod watch;
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{ExitCode, ExitStatus};
+
+use clap::Args;
+use fence_schema::diagnostic;
+use fence_schema::meter::Meter;
+use fence_schema::options::Options;
+use tempfile::TempDir;
+
+use self::outline::Outline;
+use self::watch::Watch;
+use crate::Bundle;
+use crate::build::Job;
+use crate::cache::{Key, key};
+use crate::cli::Flags;
+use crate::error::{Context, Result, say};
+use crate::native::{Draft, Product, Toolchain};
+use crate::progress::Progress;
+use crate::stages::{Goal, Pipeline};
+use crate::stamp::{self, Moment};
+
+/// Run a program, and swap in each function that you change
+#[derive(Args)]
+#[command(after_help = "Examples:\n  fence dev\n  fence dev game.ludic --release -- --level 3")]
+pub struct Dev {
+    /// The program (default: the entry of the package here)
+    file: Option<PathBuf>,
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+struct Session {
+    toolchain: Toolchain,
+    pipeline: Pipeline,
+    folder: TempDir,
+    running: Option<Running>,
+    /// A hash of the sources as the last build read them, if that is known.
+    sources: Option<Key>,
+}
+
+/// What has been loaded into the program so far.
+struct Running {
+    outline: Outline,
+    options: Options,
+    code: Key,
+    patches: usize,
+}
+
+impl Dev {
+    pub fn run(mut self, bundle: Bundle) -> Result<ExitCode> {
+        self.flags.options.dev = true;
+        self.flags.options.debug = !self.flags.release;
+        let folder = tempfile::tempdir().cannot("write in", std::env::temp_dir())?;
+        let (toolchain, pipeline) = (Toolchain::find(bundle)?, self.flags.pipeline(self.file));
+        let mut session = Session { toolchain, pipeline, folder, running: None, sources: None };
+        let mut watch = Watch::new()?;
+        session.build()?;
+        let game = duct::cmd(session.program(), self.arguments).env("FENCE_DEV_PATCHES", session.folder.path());
+        let game = game.unchecked().start().cannot("run", session.program())?;
+        loop {
+            // Watching starts before the comparison, so that no edit falls between the two.
+            watch.follow(&session.pipeline.summary.inputs);
+            if session.sources != Some(stamp::inputs(&session.pipeline.summary)) {
+                session.build().unwrap_or_else(|error| {
+                    error.show();
+                    say("fence dev: the old code plays on");
+                });
+            } else if let Some(status) = watch.until_change(&game).cannot("wait for", "the program")? {
+                return Ok(exit_code(status));
+            }
+        }
+    }
+}
+
+impl Session {
+    fn program(&self) -> PathBuf {
+        self.folder.path().join(self.pipeline.summary.entry.file_stem().unwrap_or_default()).with_added_extension("dev")
+    }
+
+    /// Builds the program, or a patch once that is running.
+    fn build(&mut self) -> Result<()> {
+        let (began, progress, mut meter) = (Moment::now(), Progress::start(), Meter::default());
+        let (known, before) = (self.pipeline.summary.inputs.clone(), stamp::inputs(&self.pipeline.summary));
+        let parsed = self.pipeline.artifact(Goal::Ast);
+        let summary = &self.pipeline.summary;
+        self.sources = if summary.inputs == known { Some(before) } else { stamp::settled_inputs(summary, began) };
+        let parsed = parsed?;
+        let (outline, units) = rayon::join(|| parsed.open().ast().map(Outline::of), || self.pipeline.units_of(&parsed));
+        let (outline, units) = (outline.cannot("read", "what fence-parse wrote")?, units?);
+        let code = key(units.entries().map(|section| section.checksum).collect::<Vec<_>>());
+        diagnostic::report(&self.pipeline.warnings, false);
+
+        let (path, product) = match &self.running {
+            None => (self.program(), Product::Executable),
+            Some(running) if !running.accepts(&outline, &units.options, code) => return Ok(()),
+            Some(running) => (self.folder.path().join(format!("{}.so", running.patches + 1)), Product::Patch),
+        };
+        let draft = Draft::new(&path)?;
+        meter.time("fence dev", |meter| {
+            let job = Job { toolchain: &self.toolchain, work: &self.pipeline.work, progress, meter };
+            job.link_artifact(&units, product, &draft)
+        })?;
+        draft.publish()?;
+        meter.print(&self.pipeline.work);
+        match &mut self.running {
+            None => self.running = Some(Running { outline, options: units.options, code, patches: 0 }),
+            Some(running) => {
+                running.outline.absorb(outline);
+                (running.code, running.patches) = (code, running.patches + 1);
+                say("fence dev: built; the new code goes in when this frame ends");
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Running {
+    /// Whether this build should be swapped in. If not, it says why.
+    fn accepts(&self, outline: &Outline, options: &Options, code: Key) -> bool {
+        let mut reasons = self.outline.objections(outline);
+        if self.options != *options {
+            reasons.push("the build options have changed".into());
+        }
+        reasons.iter().for_each(|reason| say(format_args!("fence dev: this needs a restart: {reason}")));
+        if !reasons.is_empty() {
+            say("fence dev: the old code plays on");
+        } else if self.code == code {
+            say("fence dev: the running code is up to date");
+        }
+        reasons.is_empty() && self.code != code
+    }
+}
+
+/// As a shell gives it.
+fn exit_code(status: ExitStatus) -> ExitCode {
+    ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+}

@@ -1,0 +1,172 @@
+//! What a running program and a new build must agree on for a swap to be safe.
+//!
+//! Invariant: an outline holds names and never ids, which any edit renumbers.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use fence_schema::ast::{Ast, Body, FuncId, Op, ShapeId, ShapeKind, Type, TypeId};
+
+use crate::cache::key;
+
+/// Facts by the symbol that they are about.
+type Facts = BTreeMap<String, Fact>;
+
+#[derive(Clone)]
+struct Fact {
+    /// In the program's words: "the signature of `step`".
+    subject: String,
+    /// What must stay the same.
+    exact: String,
+    /// The same for people, if it is short.
+    shown: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Outline {
+    /// Signatures and layouts, which may come and go but not change.
+    shapes: Facts,
+    /// States, globals and columns, which the runtime was told about at the start.
+    data: Facts,
+    /// The code that has started and will not be called again.
+    started: Facts,
+}
+
+impl Outline {
+    pub fn of(ast: &Ast) -> Self {
+        let mut outline = Self::default();
+        outline.add_signatures(ast);
+        outline.add_layouts(ast);
+        outline.add_data(ast);
+        outline.add_started(ast);
+        outline
+    }
+
+    /// Why `new` cannot be swapped in.
+    pub fn objections(&self, new: &Self) -> Vec<String> {
+        let mut reasons: Vec<_> = changes(&self.shapes, &new.shapes).chain(changes(&self.data, &new.data)).collect();
+        for (these, those, what) in [(&new.data, &self.data, "is new"), (&self.data, &new.data, "is gone")] {
+            let only_here = these.iter().filter(|(symbol, _)| !those.contains_key(*symbol));
+            reasons.extend(only_here.map(|(_, fact)| format!("{} {what}", fact.subject)));
+        }
+        // Any of the above changes the start-up code too.
+        if reasons.is_empty() {
+            reasons.extend(changes(&self.started, &new.started));
+        }
+        reasons
+    }
+
+    /// Old code stays loaded and old objects stay alive, so later builds must agree with every earlier one.
+    pub fn absorb(&mut self, new: Self) {
+        self.shapes.extend(new.shapes);
+    }
+
+    fn add_signatures(&mut self, ast: &Ast) {
+        // The body of a closure is reached only through an object, which keeps the code that it was made with.
+        for (id, func) in ast.funcs.iter().filter(|(_, func)| func.closure.some().is_none()) {
+            let params = ast.bodies[id].locals.iter().take(func.params.get() as usize);
+            let spell = |name: fn(&Ast, TypeId) -> String| {
+                let params: Vec<_> = params.clone().map(|(_, param)| name(ast, param.ty)).collect();
+                let result =
+                    if func.result == TypeId::VOID { String::new() } else { format!(" -> {}", name(ast, func.result)) };
+                format!("({}){result}", params.join(", "))
+            };
+            let subject = format!("the signature of `{}`", ast.name(func.name));
+            self.shapes.insert(format!("fn {}", ast.name(func.symbol)), Fact::spelled(subject, spell));
+        }
+    }
+
+    fn add_layouts(&mut self, ast: &Ast) {
+        for (id, shape) in ast.shapes.iter() {
+            let fact = match (shape.kind, ast.types[shape.ty]) {
+                (ShapeKind::Closure(_), _) => continue,
+                (_, Type::Enum { name, variants }) => {
+                    Fact::spelled(format!("the layout of `{}`", ast.name(name)), |spell| {
+                        let variant =
+                            |id: ShapeId| format!("{}({})", ast.name(ast.shapes[id].name), fields(ast, id, spell));
+                        variants.ids().map(variant).collect::<Vec<_>>().join(", ")
+                    })
+                }
+                _ => Fact::spelled(format!("the layout of `{}`", ast.name(shape.name)), |spell| {
+                    format!("{{ {} }}", fields(ast, id, spell))
+                }),
+            };
+            self.shapes.insert(format!("type {}", ast.name(shape.symbol)), fact);
+        }
+    }
+
+    fn add_data(&mut self, ast: &Ast) {
+        let mut add = |kind: &str, name, symbol, ty: TypeId| {
+            let fact = Fact::spelled(format!("the {kind} `{}`", ast.name(name)), |spell| spell(ast, ty));
+            self.data.insert(format!("{kind} {}", ast.name(symbol)), fact);
+        };
+        for (_, state) in ast.shapes.iter().filter(|(_, shape)| shape.kind == ShapeKind::State) {
+            add("state", state.name, state.symbol, state.ty);
+        }
+        for (_, global) in ast.globals.iter() {
+            add("module-level value", global.name, global.symbol, global.ty);
+        }
+        for (_, column) in ast.columns.iter() {
+            let ty = column.shape.some().map_or(TypeId::VOID, |shape| ast.shapes[shape].ty);
+            add("component or model", column.name, column.name, ty);
+        }
+    }
+
+    fn add_started(&mut self, ast: &Ast) {
+        let mut add = |func: FuncId, subject: &str| {
+            let fact =
+                Fact { subject: subject.into(), exact: key(listing(ast, &ast.bodies[func])).to_string(), shown: None };
+            self.started.insert(ast.name(ast.funcs[func].symbol).into(), fact);
+        };
+        add(ast.main, "the start-up code (starting values, or the list of handlers)");
+        for entry in
+            ast.funcs.ids().filter(|&func| ast.func_name(func) == "entry" && ast.funcs[func].closure.some().is_none())
+        {
+            add(entry, "the body of `entry`, which is running,");
+        }
+    }
+}
+
+impl Fact {
+    fn spelled(subject: String, spell: impl Fn(fn(&Ast, TypeId) -> String) -> String) -> Self {
+        Self { subject, exact: spell(Ast::type_symbol), shown: Some(spell(Ast::type_name)) }
+    }
+}
+
+fn changes<'a>(old: &'a Facts, new: &'a Facts) -> impl Iterator<Item = String> {
+    let pairs = old.iter().filter_map(|(symbol, old)| Some((old, new.get(symbol)?)));
+    let reasons = pairs.filter(|(old, new)| old.exact != new.exact).map(|(old, new)| match (&old.shown, &new.shown) {
+        (Some(was), Some(now)) if was != now => format!("{} has changed from `{was}` to `{now}`", old.subject),
+        _ => format!("{} has changed", old.subject),
+    });
+    // Each variant of an enum gives the same reason.
+    reasons.collect::<std::collections::BTreeSet<_>>().into_iter()
+}
+
+fn fields(ast: &Ast, shape: ShapeId, spell: fn(&Ast, TypeId) -> String) -> String {
+    let fields = ast.fields_of(shape).iter().map(|field| format!("{}: {}", ast.name(field.name), spell(ast, field.ty)));
+    fields.collect::<Vec<_>>().join(", ")
+}
+
+/// A body as text that changes only when the body does: no positions, and a name for each id of the whole program.
+fn listing(ast: &Ast, body: &Body) -> String {
+    let mut text = format!("{:?}", body.operands);
+    for (_, inst) in body.code.iter() {
+        let named = match inst.op {
+            Op::Literal(literal) => format!("{:?}", ast.texts[literal]),
+            Op::GetGlobal(global) | Op::SetGlobal(global, _) => ast.name(ast.globals[global].symbol).into(),
+            Op::State(shape) | Op::New(shape, _) => ast.name(ast.shapes[shape].symbol).into(),
+            Op::Field(_, field) | Op::SetField(_, field, _) => ast.field_path(field),
+            Op::Call(func, _) | Op::Callback(func) | Op::Reach(func) => ast.name(ast.funcs[func].symbol).into(),
+            Op::CallNative(native, _) => ast.name(ast.natives[native].symbol).into(),
+            Op::Row(column, _) | Op::Has(column, _) | Op::SetHas(column, ..) => {
+                ast.name(ast.columns[column].name).into()
+            }
+            Op::Query(query) => ast.queries[query].iter().map(|&column| ast.name(ast.columns[column].name)).collect(),
+            local => format!("{local:?}"),
+        };
+        let _ = write!(text, "\n{:?} {} {named}", std::mem::discriminant(&inst.op), ast.type_symbol(inst.ty));
+        inst.op.each_operand(&body.operands, |operand| text += &format!(" {operand:?}"));
+    }
+    text
+}

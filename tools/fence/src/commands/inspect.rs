@@ -1,0 +1,222 @@
+//! The commands that show what the stages found: `explain`, `deps`, `report` and `dump`. `fence-views` does the showing.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Args;
+use fence_schema::container::{Artifact, Damage};
+use fence_schema::diagnostic::{self, Diagnostic, Location};
+use fence_schema::stage::DiagnosticFormat;
+use fence_views::explain::Focus;
+use fence_views::{deps, dump, explain, report, sarif};
+
+use crate::Bundle;
+use crate::build::{self, Destination};
+use crate::cli::{Flags, conclude};
+use crate::error::{Context, Error, Result, say};
+use crate::native::Toolchain;
+use crate::stages::{Goal, Pipeline};
+
+/// Show where each allocation lives, and what put it there
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  fence explain\n  fence explain src/hud.ludic:12\n  fence explain game.ludic --json"
+)]
+pub struct Explain {
+    /// The program or one of its files, and perhaps a line (default: the entry of the package here)
+    #[arg(value_name = "[FILE][:LINE]")]
+    target: Option<String>,
+    #[command(flatten)]
+    view: explain::Args,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+/// Count what frames allocate and keep, and hold the counts to a baseline
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  fence deps --keeps\n  fence deps --baseline deps.txt\n  fence deps --check deps.txt"
+)]
+pub struct Deps {
+    /// The program (default: the entry of the package here)
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    view: deps::Args,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+/// Run a program, and write one HTML page of its placements, findings and frames
+#[derive(Args)]
+#[command(after_help = "Examples:
+  fence report -o report.html
+  echo wwssq | fence report game.ludic --headless --trace trace.json")]
+pub struct Report {
+    /// The program (default: the entry of the package here)
+    file: Option<PathBuf>,
+    /// The page to write
+    #[arg(short, long, value_name = "FILE", default_value = "build/report.html")]
+    output: PathBuf,
+    /// Do not run the program, and so draw no charts
+    #[arg(long, conflicts_with_all = ["recording", "trace"])]
+    no_run: bool,
+    #[command(flatten)]
+    view: report::Args,
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+/// Print an artifact as text or JSON, or verify it
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  fence-parse game.ludic | fence dump --function step\n  fence dump game.placed --verify"
+)]
+pub struct Dump {
+    /// What a stage wrote (default: standard input)
+    artifact: Option<PathBuf>,
+    #[command(flatten)]
+    view: dump::Args,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<ExitCode> {
+        let focus = Focus::parse(self.target.as_deref());
+        let mut pipeline = self.flags.pipeline(focus.file.clone());
+        let mut analysed = pipeline.artifact(Goal::Findings);
+        if let (Some(file), Err(_)) = (&focus.file, &analysed) {
+            // It may be no program, but a file that the package's entry imports.
+            let mut package = self.flags.pipeline(None);
+            let whole = package.artifact(Goal::Findings);
+            if package.summary.inputs.iter().any(|input| build::same_file(input, file)) {
+                (pipeline, analysed) = (package, whole);
+            }
+        }
+        let artifact = before_view(&mut pipeline, analysed)?;
+        show(|out| explain::run(&artifact.open(), &self.view, &focus, out)).map(|()| ExitCode::SUCCESS)
+    }
+}
+
+impl Deps {
+    pub fn run(self) -> Result<ExitCode> {
+        let mut pipeline = self.flags.pipeline(self.file);
+        let analysed = pipeline.artifact(Goal::Findings);
+        if let (Some(path), Err(Error::Program(errors))) = (&self.view.sarif, &analysed) {
+            write_sarif(path, errors, None)?;
+        }
+        let artifact = before_view(&mut pipeline, analysed)?;
+        let holds = show(|out| deps::run(&artifact.open(), &self.view, out))?;
+        Ok(if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+impl Report {
+    pub fn run(mut self, bundle: Bundle) -> Result<ExitCode> {
+        let mut pipeline = self.flags.pipeline(self.file.clone());
+        let analysed = pipeline.artifact(Goal::Findings);
+        let artifact = before_view(&mut pipeline, analysed)?;
+        build::prepare(&self.output, pipeline.summary.inputs.iter().chain(&self.view.recording))?;
+        let scratch = tempfile::tempdir().cannot("write in", std::env::temp_dir())?;
+        if !self.no_run && self.view.recording.is_none() {
+            let recording = scratch.path().join("recording");
+            match self.record(bundle, &mut pipeline, &recording) {
+                Ok(()) => self.view.recording = Some(recording),
+                // What does not build or start can still be explained.
+                Err(error) => {
+                    error.show();
+                    say("fence: warning: there is no run to chart");
+                }
+            }
+        }
+        let mut page = Vec::new();
+        report::run(&artifact.open(), &self.view, &mut page)?;
+        build::save(&self.output, &page)?;
+        say(format_args!("fence: wrote {}", self.output.display()));
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// A run that fails is as worth seeing as one that passes.
+    fn record(&self, bundle: Bundle, pipeline: &mut Pipeline, recording: &Path) -> Result<()> {
+        let program = build::executable(&Toolchain::find(bundle)?, pipeline, &Destination::Cache)?;
+        duct::cmd(&program, &self.arguments)
+            .env("FENCE_RECORD", recording)
+            .unchecked()
+            .run()
+            .cannot("run", &program)?;
+        recording.metadata().map(drop).cannot("read", "the program's recording")
+    }
+}
+
+impl Dump {
+    pub fn run(self) -> Result<ExitCode> {
+        let path = self.artifact.filter(|path| path != "-");
+        let read = match &path {
+            Some(path) => {
+                File::open(path).map_err(Damage::Unreadable).and_then(|file| Artifact::read(BufReader::new(file)))
+            }
+            None if io::stdin().is_terminal() => return Err(Error::Usage("name an artifact, or pipe one in".into())),
+            None => Artifact::read(io::stdin().lock()),
+        };
+        let shown = read
+            .map_err(fence_views::Error::Artifact)
+            .and_then(|artifact| to_stdout(|out| dump::run(&artifact, &self.view, out)));
+        match shown {
+            Err(fence_views::Error::Artifact(damage)) => {
+                let name = path.map_or("standard input".into(), |path| path.display().to_string());
+                Err(Error::Program(vec![Diagnostic::error(Location::whole(name), damage.to_string())]))
+            }
+            other => Ok(other.map(|()| ExitCode::SUCCESS)?),
+        }
+    }
+}
+
+pub fn write_sarif(path: &Path, diagnostics: &[Diagnostic], findings: Option<&Artifact>) -> Result<()> {
+    let mut log = Vec::new();
+    sarif::write(diagnostics, findings.map(Artifact::open).as_ref(), &mut log)?;
+    build::save(path, &log)
+}
+
+/// For `--escape-report`.
+pub fn explain_all(pipeline: &mut Pipeline) -> Result<()> {
+    let artifact = pipeline.artifact(Goal::Findings)?;
+    show(|out| explain::run(&artifact.open(), &Default::default(), &Focus::default(), out))
+}
+
+/// Standard output is the view's, so warnings go to standard error even as JSON.
+fn before_view(pipeline: &mut Pipeline, analysed: Result<Artifact>) -> Result<Artifact> {
+    if analysed.is_ok() && !pipeline.warnings.is_empty() {
+        diagnostic::report(&pipeline.warnings, pipeline.work.diagnostics == DiagnosticFormat::Json);
+    }
+    analysed.or_else(|error| conclude(pipeline, Err(error)))
+}
+
+type Shown<T> = std::result::Result<T, fence_views::Error>;
+
+fn show<T>(view: impl FnOnce(&mut dyn Write) -> Shown<T>) -> Result<T> {
+    Ok(to_stdout(view)?)
+}
+
+fn to_stdout<T>(view: impl FnOnce(&mut dyn Write) -> Shown<T>) -> Shown<T> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let verdict = view(&mut out)?;
+    match out.flush() {
+        // The verdict stands, though the reader has left.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(verdict),
+    }
+}
+
+impl From<fence_views::Error> for Error {
+    fn from(error: fence_views::Error) -> Self {
+        match error.status() {
+            _ if error.is_closed_pipe() => Self::ClosedPipe,
+            2 => Self::Usage(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
