@@ -1,9 +1,8 @@
 //! What the integration tests share: a scratch project, the tools to run in it, and checks on what they print.
 //!
 //! `FENCE_BIN_DIR` names a folder of tools to test in place of those that cargo built, such as an installation.
-
-// Each test binary uses a part of this.
-#![allow(dead_code)]
+//!
+//! A test file says `pub mod common;`, since it uses only a part of this.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -1,1 +1,84 @@
-fn main() {}
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use fence_parse::load::{self, Loaded};
+use fence_parse::{depfile, limits};
+use fence_schema::container::Artifact;
+use fence_schema::diagnostic::Diagnostic;
+use fence_schema::meter::Meter;
+use fence_schema::options::Options;
+use fence_schema::stage::{Failure, StageIo, write_atomically};
+
+/// Read and check a Ludic program, and write its AST.
+#[derive(Parser)]
+#[command(
+    name = "fence-parse",
+    version,
+    mut_arg("input", |input| input.help(
+        "The program's entry file, or its package's folder (default: what is piped in, or else the package here)"
+    )),
+    after_help = "Examples:\n  fence-parse game.ludic | fence-escape | fence-frame | fence-emit > game.ll\n  \
+                  fence-parse game.ludic --depfile game.ast.d -o game.ast"
+)]
+struct Args {
+    #[command(flatten)]
+    io: StageIo,
+    /// Only report errors and warnings
+    #[arg(long)]
+    check: bool,
+    /// Write a make rule that names every file and folder that was read
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
+    /// Write the entry, settled options, inputs and tests as JSON, even after an error
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    args.io.run("fence-parse", |meter| {
+        let threads = args.io.work.threads().min(limits::THREADS);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(limits::STACK_BYTES).build();
+        pool.map_err(std::io::Error::other)?.install(|| args.compile(meter))
+    })
+}
+
+impl Args {
+    fn compile(&self, meter: &mut Meter) -> Result<(), Failure> {
+        let Loaded { sources, mut diagnostics, summary } =
+            meter.time("load", |meter| load::program(self.io.input.as_deref(), self.options.clone(), meter));
+        if let Some(path) = &self.summary {
+            write_atomically(path, |out| summary.write(out))?;
+        }
+        let program = match sources.map(|sources| fence_parse::check(sources, meter)) {
+            Some(Ok((program, warnings))) => {
+                diagnostics.extend(warnings);
+                Some(program)
+            }
+            Some(Err(errors)) => {
+                diagnostics.extend(errors);
+                None
+            }
+            None => None,
+        };
+        diagnostics.sort();
+        diagnostics.dedup();
+        let Some(program) = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) else {
+            return Err(diagnostics.into());
+        };
+        self.io.work.report(&diagnostics);
+        if let Some(path) = &self.depfile {
+            let target = self.io.output.clone().unwrap_or_else(|| path.with_extension(""));
+            write_atomically(path, |out| depfile::write(out, &target, &summary.inputs))?;
+        }
+        if !self.check {
+            meter.time("write", |_| self.io.write_artifact(&Artifact::new(summary.options, &program)))?;
+        }
+        // The process is about to end, and freeing a large program takes time.
+        std::mem::forget(program);
+        Ok(())
+    }
+}

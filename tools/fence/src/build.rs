@@ -34,7 +34,7 @@ pub fn executable(toolchain: &Toolchain, pipeline: &mut Pipeline, destination: &
     let built = meter.time("fence build", |meter| {
         let request = request(toolchain, pipeline, destination)?;
         // These ask about the stages, which must then run.
-        let observed = pipeline.work.timings || pipeline.work.stats;
+        let observed = pipeline.work.timings || pipeline.work.stats || ["LUDIC_DEPS", "LUDIC_VIS_REPORT"].into_iter().any(stages::asks_for);
         match Stamp::load(&toolchain.cache, request).filter(|_| !observed) {
             Some(stamp) => {
                 (pipeline.summary, pipeline.warnings) = (stamp.summary, stamp.warnings);
@@ -81,8 +81,8 @@ fn rebuild(
         Destination::Cache => toolchain.cache.folder.join(format!("{}-{request:032x}", program_name(pipeline))),
     };
     prepare(&output, pipeline.summary.inputs.iter().chain(&pipeline.summary.options.link))?;
-    let draft = Draft::new(&output)?;
-    Job { toolchain, work: &pipeline.work, progress, meter }.link_artifact(&units, Product::Executable, &draft)?;
+    let job = Job { toolchain, work: &pipeline.work, progress, meter };
+    let draft = job.link(&units_in(&units)?, &units.options, Product::Executable, &output)?;
     // Another build may replace the output as soon as it is in place.
     let product = stamp::fingerprint(&draft.path());
     if let (Destination::Cache, Ok(found)) = (destination, draft.path().metadata()) {
@@ -105,20 +105,22 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    pub fn link_artifact(self, artifact: &Artifact, product: Product, draft: &Draft) -> Result<()> {
-        let list = artifact.open().units().cannot("read", "what fence-emit wrote")?;
-        let units = list.units.iter().map(|unit| Unit { name: &unit.name, text: &unit.text, untrusted: false });
-        self.link(&units.collect::<Vec<_>>(), &artifact.options, product, draft)
-    }
-
-    pub fn link(self, units: &[Unit], options: &Options, product: Product, draft: &Draft) -> Result<()> {
+    pub fn link(self, units: &[Unit], options: &Options, product: Product, output: &Path) -> Result<Draft> {
         let Self { toolchain, work, progress, meter } = self;
         let objects =
             meter.time("LLVM", |meter| toolchain.compile(units, options, work.threads(), &progress, meter))?;
         // The linker may have something to say.
         drop(progress);
-        meter.time("link", |_| toolchain.link(&objects, product, options, draft))
+        // The draft is made last, so that an interrupted build hardly ever leaves one.
+        let draft = Draft::new(output)?;
+        meter.time("link", |_| toolchain.link(&objects, product, options, &draft))?;
+        Ok(draft)
     }
+}
+
+pub fn units_in(artifact: &Artifact) -> Result<Vec<Unit<'_>>> {
+    let list = artifact.open().units().cannot("read", "what fence-emit wrote")?;
+    Ok(list.units.iter().map(|unit| Unit { name: &unit.name, text: &unit.text, untrusted: false }).collect())
 }
 
 /// `build/NAME`, or `build/NAME_headless` under `--headless`.
@@ -134,14 +136,15 @@ fn program_name(pipeline: &Pipeline) -> String {
     package.as_deref().and_then(Path::file_name).unwrap_or(stem).to_string_lossy().into()
 }
 
-/// Refuses an output that would replace an input, and makes its folder if that is under `build/`.
+/// Refuses an output that would replace an input or has no folder, and makes its folder if that is under `build/`.
 pub fn prepare<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
     let is_source = output.extension().is_some_and(|end| end == "ludic" || end == "lres");
     if is_source || output.is_file() && inputs.any(|input| same_file(input, output)) {
         return Err(Error::Usage(format!("{} is an input; give the output another name", output.display())));
     }
-    match output.parent().filter(|folder| folder.starts_with(BUILD_FOLDER)) {
-        Some(folder) => fs::create_dir_all(folder).cannot("make", folder),
+    match output.parent().filter(|folder| *folder != "") {
+        Some(folder) if folder.starts_with(BUILD_FOLDER) => fs::create_dir_all(folder).cannot("make", folder),
+        Some(folder) => folder.metadata().map(drop).cannot("write", output),
         None => Ok(()),
     }
 }

@@ -147,6 +147,11 @@ impl Pipeline {
     }
 }
 
+/// Whether one of Ludic's variables for a report from the compiler is set. Only stages that run can give one.
+pub fn asks_for(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
 /// The stages are installed beside this executable, which keeps versions from mixing.
 pub fn locate(name: &str) -> Result<PathBuf> {
     Ok(std::env::current_exe().cannot("find", name)?.with_file_name(name))

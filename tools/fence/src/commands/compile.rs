@@ -14,7 +14,7 @@ use crate::build::{self, Destination};
 use crate::cli::{Flags, conclude};
 use crate::error::{Context, Error, Result, print};
 use crate::native::Toolchain;
-use crate::stages::{Goal, Pipeline};
+use crate::stages::{self, Goal, Pipeline};
 
 /// Build a program and run it
 #[derive(Args)]
@@ -112,12 +112,12 @@ impl Check {
     }
 }
 
-/// Only under `arena strict` does a stage after the parser refuse a program.
+/// The stages after the parser matter only for `arena strict`, and for the lines that `LUDIC_DEPS` asks for.
 fn check(pipeline: &mut Pipeline) -> Result<()> {
     if !pipeline.options.arena_strict {
         pipeline.bytes(Goal::Check)?;
     }
-    if pipeline.options.arena_strict || pipeline.summary.options.arena_strict {
+    if pipeline.options.arena_strict || pipeline.summary.options.arena_strict || stages::asks_for("LUDIC_DEPS") {
         pipeline.bytes(Goal::Frames)?;
     }
     Ok(())

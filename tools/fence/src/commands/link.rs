@@ -14,7 +14,7 @@ use fence_schema::stage::Work;
 use crate::Bundle;
 use crate::build::{self, Job};
 use crate::error::{Context, Error, Result};
-use crate::native::{Draft, Product, Toolchain, Unit};
+use crate::native::{Product, Toolchain, Unit};
 use crate::progress::Progress;
 
 /// Compile what fence-emit wrote, and link it with the runtime
@@ -50,10 +50,10 @@ impl Link {
         }
         build::prepare(&self.output, options.link.iter().chain(file))?;
 
-        let (toolchain, draft, mut meter) = (Toolchain::find(bundle)?, Draft::new(&self.output)?, Meter::default());
-        meter.time("fence link", |meter| {
+        let (toolchain, mut meter) = (Toolchain::find(bundle)?, Meter::default());
+        let draft = meter.time("fence link", |meter| {
             let job = Job { toolchain: &toolchain, work: &self.work, progress: Progress::start(), meter };
-            job.link(&[Unit { name: &name, text: &text, untrusted: true }], &options, Product::Executable, &draft)
+            job.link(&[Unit { name: &name, text: &text, untrusted: true }], &options, Product::Executable, &self.output)
         })?;
         meter.print(&self.work);
         draft.publish().map(|()| ExitCode::SUCCESS)

@@ -1,12 +1,13 @@
 //! `fence dev`: runs a program, and swaps changed code into it.
 //!
-//! Each good build after the first is linked as a library, `1.so`, `2.so` and so on, in the folder that
+//! The units that a later build changes are linked as a library, `1.so`, `2.so` and so on, in the folder that
 //! `FENCE_DEV_PATCHES` names. The program loads the next one when a frame ends, and loading it fills the cells that
 //! calls go through. Data stays where it is, so `outline` first makes sure that the new code agrees with the old about it.
 
 mod outline;
 mod watch;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
@@ -21,11 +22,11 @@ use tempfile::TempDir;
 use self::outline::Outline;
 use self::watch::Watch;
 use crate::Bundle;
-use crate::build::Job;
+use crate::build::{self, Job};
 use crate::cache::{Key, key};
 use crate::cli::Flags;
 use crate::error::{Context, Result, say};
-use crate::native::{Draft, Product, Toolchain};
+use crate::native::{Product, Toolchain};
 use crate::progress::Progress;
 use crate::stages::{Goal, Pipeline};
 use crate::stamp::{self, Moment};
@@ -56,7 +57,8 @@ struct Session {
 struct Running {
     outline: Outline,
     options: Options,
-    code: Key,
+    /// A hash of each unit in force.
+    units: HashSet<Key>,
     patches: usize,
 }
 
@@ -67,8 +69,8 @@ impl Dev {
         let folder = tempfile::tempdir().cannot("write in", std::env::temp_dir())?;
         let (toolchain, pipeline) = (Toolchain::find(bundle)?, self.flags.pipeline(self.file));
         let mut session = Session { toolchain, pipeline, folder, running: None, sources: None };
-        let mut watch = Watch::new()?;
         session.build()?;
+        let mut watch = Watch::new()?;
         let game = duct::cmd(session.program(), self.arguments).env("FENCE_DEV_PATCHES", session.folder.path());
         let game = game.unchecked().start().cannot("run", session.program())?;
         loop {
@@ -99,28 +101,34 @@ impl Session {
         let summary = &self.pipeline.summary;
         self.sources = if summary.inputs == known { Some(before) } else { stamp::settled_inputs(summary, began) };
         let parsed = parsed?;
-        let (outline, units) = rayon::join(|| parsed.open().ast().map(Outline::of), || self.pipeline.units_of(&parsed));
-        let (outline, units) = (outline.cannot("read", "what fence-parse wrote")?, units?);
-        let code = key(units.entries().map(|section| section.checksum).collect::<Vec<_>>());
+        let (outline, emitted) = rayon::join(|| parsed.open().ast().map(Outline::of), || self.pipeline.units_of(&parsed));
+        let (outline, emitted) = (outline.cannot("read", "what fence-parse wrote")?, emitted?);
         diagnostic::report(&self.pipeline.warnings, false);
 
+        let mut units = build::units_in(&emitted)?;
+        let hashes: Vec<_> = units.iter().map(|unit| key(unit.text)).collect();
         let (path, product) = match &self.running {
             None => (self.program(), Product::Executable),
-            Some(running) if !running.accepts(&outline, &units.options, code) => return Ok(()),
-            Some(running) => (self.folder.path().join(format!("{}.so", running.patches + 1)), Product::Patch),
+            Some(running) => {
+                let mut hashes = hashes.iter();
+                units.retain(|_| hashes.next().is_some_and(|hash| !running.units.contains(hash)));
+                if !running.accepts(&outline, &emitted.options, !units.is_empty()) {
+                    return Ok(());
+                }
+                (self.folder.path().join(format!("{}.so", running.patches + 1)), Product::Patch)
+            }
         };
-        let draft = Draft::new(&path)?;
         meter.time("fence dev", |meter| {
             let job = Job { toolchain: &self.toolchain, work: &self.pipeline.work, progress, meter };
-            job.link_artifact(&units, product, &draft)
+            job.link(&units, &emitted.options, product, &path)?.publish()
         })?;
-        draft.publish()?;
         meter.print(&self.pipeline.work);
+        let units = hashes.into_iter().collect();
         match &mut self.running {
-            None => self.running = Some(Running { outline, options: units.options, code, patches: 0 }),
+            None => self.running = Some(Running { outline, options: emitted.options, units, patches: 0 }),
             Some(running) => {
                 running.outline.absorb(outline);
-                (running.code, running.patches) = (code, running.patches + 1);
+                (running.units, running.patches) = (units, running.patches + 1);
                 say("fence dev: built; the new code goes in when this frame ends");
             }
         }
@@ -130,7 +138,7 @@ impl Session {
 
 impl Running {
     /// Whether this build should be swapped in. If not, it says why.
-    fn accepts(&self, outline: &Outline, options: &Options, code: Key) -> bool {
+    fn accepts(&self, outline: &Outline, options: &Options, differs: bool) -> bool {
         let mut reasons = self.outline.objections(outline);
         if self.options != *options {
             reasons.push("the build options have changed".into());
@@ -138,10 +146,10 @@ impl Running {
         reasons.iter().for_each(|reason| say(format_args!("fence dev: this needs a restart: {reason}")));
         if !reasons.is_empty() {
             say("fence dev: the old code plays on");
-        } else if self.code == code {
+        } else if !differs {
             say("fence dev: the running code is up to date");
         }
-        reasons.is_empty() && self.code != code
+        reasons.is_empty() && differs
     }
 }
 

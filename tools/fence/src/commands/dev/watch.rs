@@ -4,10 +4,13 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::error::{Context, Result, say};
 
@@ -21,6 +24,8 @@ pub struct Watch {
     watcher: RecommendedWatcher,
     changes: Receiver<()>,
     refused: HashSet<PathBuf>,
+    /// A signal ends the program first, so that neither it nor its patches are left behind.
+    interrupted: Arc<AtomicBool>,
 }
 
 impl Watch {
@@ -31,7 +36,11 @@ impl Watch {
                 let _ = sender.send(());
             }
         });
-        Ok(Self { watcher: watcher.cannot("watch", "the sources")?, changes, refused: HashSet::new() })
+        let interrupted = Arc::default();
+        for signal in [SIGHUP, SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, Arc::clone(&interrupted)).cannot("catch", "signals")?;
+        }
+        Ok(Self { watcher: watcher.cannot("watch", "the sources")?, changes, refused: HashSet::new(), interrupted })
     }
 
     /// Watches folders and not files, since editors save by renaming, and an input may not exist yet.
@@ -54,7 +63,9 @@ impl Watch {
             if let Some(ended) = program.try_wait()? {
                 return Ok(Some(ended.status));
             }
-            if changed {
+            if self.interrupted.load(Ordering::Relaxed) {
+                program.kill()?;
+            } else if changed {
                 let began = Instant::now();
                 while self.changes.recv_timeout(QUIET).is_ok() && began.elapsed() < LONGEST_SAVE {}
                 return Ok(None);

@@ -1,0 +1,190 @@
+//! Runs each case under `tests/conformance`, whose README says how a case states its result.
+//!
+//! `cargo test --test conformance core/` runs one suite.
+
+pub mod common;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use common::{Outcome, PATIENCE, Project, files_under, repository};
+use libtest_mimic::{Arguments, Trial};
+use serde_json::Value;
+use wait4::Wait4;
+
+const DIRECTIVES: [&str; 7] = ["flags", "env", "stdin", "exit", "stderr", "max-rss-mb", "no-stress"];
+const PLACEMENTS: [&str; 4] = ["stack", "frame", "heap", "local"];
+const FINDINGS: [&str; 3] = ["falloc", "fkeep", "fbirth"];
+
+/// A file of the case, and a line.
+type Place = (PathBuf, u64);
+
+fn main() -> ExitCode {
+    let root = repository("tests/conformance");
+    let trials = files_under(&root).into_iter().filter_map(|file| {
+        let path = match file.strip_prefix(&root).unwrap().iter().count() {
+            2 if file.extension()? == "ludic" => file,
+            3 if file.ends_with("main.ludic") => file.parent()?.into(),
+            _ => return None,
+        };
+        let name = path.strip_prefix(&root).unwrap().with_extension("").display().to_string();
+        Some(Trial::test(name, move || {
+            Case::load(&path).check();
+            Ok(())
+        }))
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
+
+struct Case {
+    project: Project,
+    entry: String,
+    expected: Option<Vec<u8>>,
+    directives: BTreeMap<String, Vec<String>>,
+    markers: BTreeMap<String, BTreeSet<Place>>,
+}
+
+impl Case {
+    fn load(path: &Path) -> Self {
+        let entry = if path.is_dir() { path.join("main.ludic") } else { path.into() };
+        let mut case = Self {
+            project: Project::copy_of(path),
+            entry: entry.file_name().unwrap().to_str().unwrap().into(),
+            expected: fs::read(entry.with_extension("out")).ok(),
+            directives: BTreeMap::new(),
+            markers: BTreeMap::new(),
+        };
+        let is_source = |file: &PathBuf| file.extension().is_some_and(|end| end == "ludic" || end == "lres");
+        for file in files_under(path).into_iter().filter(is_source) {
+            let text = fs::read_to_string(&file).unwrap();
+            for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+                case.read_line(line, (file.strip_prefix(entry.parent().unwrap()).unwrap().into(), number));
+            }
+        }
+        case
+    }
+
+    fn read_line(&mut self, line: &str, place: Place) {
+        if let Some(directive) = line.strip_prefix("#! ").filter(|_| place.0 == *self.entry) {
+            let (key, value) = directive.split_once(':').unwrap_or((directive, ""));
+            assert!(DIRECTIVES.contains(&key.trim()), "unknown directive {key}");
+            self.directives.entry(key.trim().into()).or_default().push(value.trim().into());
+        }
+        for word in line.split_once("#~").map_or("", |(_, words)| words).split_whitespace() {
+            let is_finding = FINDINGS.contains(&word.trim_start_matches("no-"));
+            assert!(is_finding || PLACEMENTS.contains(&word) || ["error", "blamed"].contains(&word), "unknown {word}");
+            self.markers.entry(word.into()).or_default().insert(place.clone());
+        }
+    }
+
+    fn directive(&self, key: &str) -> Option<&str> {
+        Some(self.directives.get(key)?.last()?)
+    }
+
+    fn marked(&self, word: &str) -> BTreeSet<Place> {
+        self.markers.get(word).cloned().unwrap_or_default()
+    }
+
+    fn fence(&self, command: &str) -> Outcome {
+        self.project.fence(&format!("{command} {} --headless {}", self.entry, self.directive("flags").unwrap_or("")))
+    }
+
+    fn check(&self) {
+        if self.markers.contains_key("error") {
+            return self.check_errors();
+        }
+        self.fence("build -o case.exe").succeeds();
+        let peak_mb = self.check_run("an optimised build", false);
+        let most_mb = self.directive("max-rss-mb").map_or(u64::MAX, |figure| figure.parse().unwrap());
+        assert!(peak_mb <= most_mb, "it reached {peak_mb} MB");
+        if PLACEMENTS.iter().any(|word| self.markers.contains_key(*word)) {
+            self.check_placements();
+        }
+        if self.markers.keys().any(|word| FINDINGS.contains(&word.trim_start_matches("no-"))) {
+            self.check_findings();
+        }
+        if self.directive("no-stress").is_none() {
+            self.check_run("collector stress", true);
+            // Every build gives the same result, so these two are tried as one, which costs far less LLVM time.
+            self.fence("build -o case.exe --debug --place=heap").succeeds();
+            self.check_run("collector stress with --debug --place=heap", true);
+        }
+    }
+
+    fn check_errors(&self) {
+        let said = self.fence("check --diagnostics=json").exits(1).json();
+        let errors = said.as_array().unwrap().iter().filter(|row| row["severity"] == "error");
+        assert_eq!(errors.map(place_of).collect::<BTreeSet<_>>(), self.marked("error"), "{said:#}");
+    }
+
+    fn check_placements(&self) {
+        let sites = self.fence("explain --json").succeeds().json();
+        let sites = sites.as_array().unwrap();
+        assert!(!sites.is_empty(), "fence explain lists no site");
+        for word in PLACEMENTS {
+            for place in self.marked(word) {
+                let found: Vec<_> = sites.iter().filter(|site| place_of(site) == place).collect();
+                let has = |placement: &str| found.iter().any(|site| site["placement"] == placement);
+                assert!(if word == "local" { !has("heap") } else { has(word) }, "{place:?} is not {word}: {found:#?}");
+            }
+        }
+    }
+
+    fn check_findings(&self) {
+        let report = self.fence("deps --memory").succeeds().stdout_has("frame_allocs ").stdout;
+        for word in FINDINGS {
+            let place_in = |line: &str| {
+                let mut fields = line.strip_prefix(word)?.split(' ').filter_map(|field| field.rsplit_once(':'));
+                fields.find_map(|(file, line)| Some((file.into(), line.parse().ok()?)))
+            };
+            let found: BTreeSet<Place> = report.lines().filter_map(place_in).collect();
+            let (wanted, unwanted) = (self.marked(word), self.marked(&format!("no-{word}")));
+            assert!(wanted.is_subset(&found), "wanted {word} at {wanted:?}\n{report}");
+            assert!(unwanted.is_disjoint(&found), "wanted no {word} at {unwanted:?}\n{report}");
+        }
+    }
+
+    /// Gives the run's peak memory in MB.
+    fn check_run(&self, how: &str, stressed: bool) -> u64 {
+        let stream = |name: &str| self.project.root().with_file_name(name);
+        fs::write(stream("in"), self.directive("stdin").unwrap_or("")).unwrap();
+        let own = self.directive("env").unwrap_or("").split_whitespace().map(|pair| pair.split_once('=').unwrap());
+        let ended = Command::new("timeout")
+            .args([&PATIENCE.as_secs().to_string(), "./case.exe"])
+            .current_dir(self.project.root())
+            .envs(own.chain(stressed.then_some(("FENCE_GC_STRESS", "1"))))
+            .stdin(File::open(stream("in")).unwrap())
+            .stdout(File::create(stream("out")).unwrap())
+            .stderr(File::create(stream("err")).unwrap())
+            .spawn()
+            .and_then(|mut child| child.wait4())
+            .unwrap();
+        let [printed, errors] = ["out", "err"].map(|name| fs::read(stream(name)).unwrap());
+        let [stdout, stderr] = [&printed, &errors].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        let outcome = Outcome { status: ended.status.code(), stdout, stderr };
+
+        let exits_well = match self.directive("exit").unwrap_or("0") {
+            "nonzero" => matches!(outcome.status, Some(1..124)),
+            status => outcome.status == Some(status.parse().unwrap()),
+        };
+        assert!(exits_well, "wrong exit status under {how}\n{outcome}");
+        if let Some(expected) = &self.expected {
+            assert!(*expected == printed, "under {how}, wanted:\n{}\n{outcome}", String::from_utf8_lossy(expected));
+        }
+        for text in self.directives.get("stderr").into_iter().flatten() {
+            assert!(outcome.stderr.contains(text), "under {how}, wanted {text:?}\n{outcome}");
+        }
+        for (file, line) in self.marked("blamed") {
+            let place = format!("{}:{line}", file.display());
+            let is_whole = |rest: &str| !rest.starts_with(|next: char| next.is_ascii_digit());
+            assert!(outcome.stderr.split(&place).skip(1).any(is_whole), "under {how}, wanted {place}\n{outcome}");
+        }
+        ended.rusage.maxrss >> 20
+    }
+}
+
+fn place_of(row: &Value) -> Place {
+    (row["file"].as_str().unwrap().into(), row["line"].as_u64().unwrap())
+}

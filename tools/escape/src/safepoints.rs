@@ -1,0 +1,144 @@
+//! Says where code polls for a collection, what the collector must see there, and which stores need no barrier.
+//!
+//! Allocating never collects, so code polls wherever garbage could otherwise pile up without bound: in each loop and
+//! recursion that allocates, before a buffer of any size, and after a long run of allocations. Small helpers that
+//! allocate are then not safepoints, and their callers keep references in registers.
+
+use fence_schema::ast::*;
+use fence_schema::placement::{Home, Root, Safepoint};
+use fence_schema::table::{Id, Run};
+
+use crate::calls::Target;
+use crate::homes::Placed;
+use crate::outline::{Life, Outline};
+use crate::planner::Context;
+
+/// The most allocations that straight-line code makes between two polls.
+const MAX_UNPOLLED: u32 = 256;
+
+/// What calling a target does to the collector.
+#[derive(Clone, Copy, Default)]
+pub struct Pressure {
+    /// Allocations that it may leave unpolled, apart from its outlets; 0 if it makes none.
+    pub allocations: u32,
+    pub collects: bool,
+}
+
+impl Pressure {
+    pub const ANY: Self = Self { allocations: 1, collects: true };
+
+    pub fn max(self, other: Self) -> Self {
+        Self { allocations: self.allocations.max(other.allocations), collects: self.collects | other.collects }
+    }
+}
+
+#[derive(Default)]
+pub struct Safepoints {
+    /// Their runs count this function's roots from 0.
+    pub points: Vec<Safepoint>,
+    pub roots: Vec<Root>,
+    pub unwatched: Vec<Value>,
+}
+
+pub struct Function<'a> {
+    pub cx: &'a Context<'a>,
+    pub func: FuncId,
+    pub outline: &'a Outline,
+    pub placed: &'a Placed,
+    pub pressures: &'a [Pressure],
+}
+
+impl Function<'_> {
+    /// Where it polls or may collect, and its own pressure.
+    pub fn points(&self) -> (Vec<Safepoint>, Pressure) {
+        let (cx, body) = (self.cx, &self.cx.ast.bodies[self.func]);
+        let mut uses = &self.placed.uses[..];
+        let mut points = Vec::new();
+        let mut point = |inst: Value, poll: bool| points.push(Safepoint { inst, poll, roots: Run::EMPTY });
+        let mut polled = vec![false; body.code.len()];
+        let (mut unpolled, mut allocates) = (0, false);
+        for (at, inst) in body.code.iter() {
+            let own = uses.split_off(..uses.iter().take_while(|own| own.inst == at).count()).unwrap_or_default();
+            let target = cx.calls.target(cx.ast, body, inst.op);
+            let callee = self.pressure_of(inst.op, target);
+            let pushes = matches!(inst.op, Op::Push { .. });
+            let made = own.iter().filter(|own| matches!(own.home, Home::Frame | Home::Heap)).count();
+            let allocations = callee.allocations + made as u32 + u32::from(pushes && made == 0);
+            let recurs = target.is_some_and(|target| cx.calls.same_component(target, self.func.index()));
+            if allocations > 0 || own.iter().any(|own| matches!(own.home, Home::Caller(_))) {
+                allocates |= allocations > 0 || recurs;
+                unpolled += allocations;
+                if recurs || matches!(inst.op, Op::Zeros(_)) || unpolled > MAX_UNPOLLED {
+                    point(at, true);
+                    unpolled = allocations.min(MAX_UNPOLLED);
+                }
+                let mut turn = self.outline.positions[at].turn;
+                while turn != Value::NONE && !std::mem::replace(&mut polled[turn.index()], true) {
+                    point(turn, true);
+                    turn = self.outline.positions[turn].turn;
+                }
+            }
+            if callee.collects {
+                point(at, false);
+            }
+        }
+        points.sort_by_key(|point| (point.inst, !point.poll));
+        let pressure = Pressure { allocations: unpolled.max(allocates.into()), collects: !points.is_empty() };
+        (points, pressure)
+    }
+
+    fn pressure_of(&self, op: Op, target: Option<Target>) -> Pressure {
+        let Context { ast, calls, mode, .. } = self.cx;
+        match (op, target) {
+            (_, Some(target)) if mode.dev && calls.replaceable(ast, target) => Pressure::ANY,
+            (_, Some(target)) => self.pressures[target],
+            (Op::CallNative(native, _), _) if matches!(ast.natives[native].effect, Effect::Collects | Effect::Marks) => Pressure::ANY,
+            _ => Pressure::default(),
+        }
+    }
+
+    pub fn finish(&self, mut points: Vec<Safepoint>) -> Safepoints {
+        let roots = self.roots(&mut points);
+        Safepoints { unwatched: self.unwatched(&points), points, roots }
+    }
+
+    fn roots(&self, points: &mut [Safepoint]) -> Vec<Root> {
+        let mut roots = Vec::new();
+        if points.is_empty() {
+            return roots;
+        }
+        let Self { outline, placed, .. } = self;
+        let locals = outline.locals.iter().filter(|&(local, _)| placed.traced_locals[local]);
+        let values = outline.positions.iter().filter(|&(value, _)| placed.traced_values[value]);
+        let mut unborn: Vec<(Life, Root)> = locals.map(|(local, &life)| (life, Root::Local(local))).collect();
+        unborn.extend(values.map(|(value, position)| (position.life, Root::Value(value))));
+        unborn.sort_by_key(|(life, _)| life.born);
+        let mut unborn = unborn.into_iter().peekable();
+        let mut alive = Vec::new();
+        for point in points {
+            alive.extend(std::iter::from_fn(|| unborn.next_if(|(life, _)| life.born <= point.inst.get())));
+            // A poll comes before its instruction, which still needs its operands.
+            alive.retain(|(life, _)| life.outlasts(point.inst) || point.poll && life.last == point.inst.get());
+            point.roots = Run::append(&mut roots, alive.iter().map(|&(_, root)| root));
+        }
+        roots
+    }
+
+    /// A barrier is needless if the value is never on the heap, or the parent cannot be old.
+    fn unwatched(&self, points: &[Safepoint]) -> Vec<Value> {
+        let (ast, body) = (self.cx.ast, &self.cx.ast.bodies[self.func]);
+        let is_young = |parent: Value, store: Value| {
+            let same_turn = self.outline.positions[parent].turn == self.outline.positions[store].turn;
+            let next = points.get(points.partition_point(|point| point.inst <= parent));
+            matches!(body.code[parent].op, Op::New(..) | Op::List(_)) && same_turn && next.is_none_or(|point| point.inst > store)
+        };
+        let stores = body.code.iter().filter(|&(at, inst)| match inst.op {
+            Op::SetField(parent, _, value) | Op::SetIndex(parent, _, value) | Op::Push { list: parent, item: value, .. } => {
+                ast.is_reference(body.type_of(value))
+                    && (!self.placed.on_heap[value] || !self.placed.on_heap[parent] || is_young(parent, at))
+            }
+            _ => false,
+        });
+        stores.map(|(at, _)| at).collect()
+    }
+}

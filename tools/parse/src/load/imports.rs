@@ -1,0 +1,226 @@
+//! Reads the entry file and all that it imports, depth first, into one list of declarations.
+
+use std::mem;
+use std::path::{Path, PathBuf};
+use std::vec;
+
+use fence_schema::ast::{FileId, Span};
+use fence_schema::diagnostic::Diagnostic;
+use rustc_hash::FxHashSet;
+
+use super::disk::{self, Disk, Found, Identity};
+use super::entry::Entry;
+use super::manifest::Manifest;
+use super::search::{NotFound, Search};
+use super::{SourceFile, Sources};
+use crate::limits;
+use crate::modules::Home;
+use crate::syntax::*;
+
+const PRELUDE: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
+
+/// A syntax error or a limit, after which nothing more is read.
+type Stop = Box<Diagnostic>;
+
+pub struct Reader<'a> {
+    sources: &'a mut Sources,
+    disk: &'a mut Disk,
+    search: Search,
+    parser: Parser,
+    seen: FxHashSet<Identity>,
+    package_folders: FxHashSet<PathBuf>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub bytes: usize,
+}
+
+/// What a file takes from the one that first imports it.
+#[derive(Clone, Copy, Default)]
+struct Heritage {
+    home: Home,
+    numbers_float: bool,
+}
+
+/// A file whose declarations are being gone through. These are kept in a list, so that no chain of imports is too deep.
+struct Open {
+    path: PathBuf,
+    /// Worked out at its first import.
+    beside: Vec<PathBuf>,
+    heritage: Heritage,
+    decls: vec::IntoIter<Decl>,
+    /// The rest of the files of the import at this place.
+    imported: (vec::IntoIter<Found>, Heritage, Span),
+}
+
+impl Open {
+    fn beside(&mut self) -> &[PathBuf] {
+        if self.beside.is_empty() {
+            self.beside = disk::folders_of(&self.path);
+        }
+        &self.beside
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(sources: &'a mut Sources, disk: &'a mut Disk, search: Search) -> Self {
+        let (parser, seen, package_folders, diagnostics) = Default::default();
+        Self { sources, disk, search, parser, seen, package_folders, diagnostics, bytes: 0 }
+    }
+
+    pub fn program(&mut self, entry: &Entry) -> Result<(), Stop> {
+        self.seen.extend(entry.identity);
+        let mut open = vec![self.open(&entry.path, &entry.source, Heritage::default())?];
+        while let Some(file) = open.last_mut() {
+            if let (Some(found), heritage, at) = (file.imported.0.next(), file.imported.1, file.imported.2) {
+                if self.seen.insert(found.identity)
+                    && let Some(source) = self.read(&found.path, at)?
+                {
+                    open.push(self.open(&found.path, &source, heritage)?);
+                }
+            } else if let Some(decl) = file.decls.next() {
+                self.decl(file, decl)?;
+            } else {
+                open.pop();
+            }
+        }
+        self.prelude()?;
+        (self.sources.tree, self.sources.symbols) = (mem::take(&mut self.parser.tree), mem::take(&mut self.parser.symbols));
+        Ok(())
+    }
+
+    fn prelude(&mut self) -> Result<(), Stop> {
+        for (name, source) in PRELUDE {
+            let file = self.add_file(format!("<prelude>/{name}").as_ref(), Heritage::default());
+            self.sources.files[file.get() as usize].prelude = true;
+            let decls = self.parser.source(source, file, true).map_err(|error| self.syntax_error(&error))?;
+            self.sources.prelude.extend(decls);
+        }
+        Ok(())
+    }
+
+    fn add_file(&mut self, path: &Path, heritage: Heritage) -> FileId {
+        let (path, packaged) = (path.display().to_string(), heritage.home.is_packaged());
+        let file = SourceFile { path, packaged, numbers_float: heritage.numbers_float, prelude: false, resource: false };
+        self.sources.files.push(file);
+        self.sources.modules.homes.push(heritage.home);
+        FileId::of(self.sources.files.len() as u32 - 1)
+    }
+
+    fn error(&self, at: Span, message: impl Into<String>) -> Diagnostic {
+        self.sources.error(at, message)
+    }
+
+    fn syntax_error(&self, error: &SyntaxError) -> Stop {
+        self.error(error.span, &error.message).into()
+    }
+
+    fn not_found(&mut self, at: Span, NotFound { message, help }: NotFound) {
+        self.diagnostics.push(self.error(at, message).help(help));
+    }
+
+    fn read(&mut self, path: &Path, at: Span) -> Result<Option<Vec<u8>>, Stop> {
+        if self.sources.files.len() >= limits::FILES {
+            return Err(self.error(at, format!("the program has more than the limit of {} files", limits::FILES)).into());
+        }
+        let report = |error| self.error(at, format!("cannot read `{}`: {error}", path.display()));
+        Ok(disk::read(path).map_err(report).map_err(|error| self.diagnostics.push(error)).ok())
+    }
+
+    /// Parses a file. Its `module` and `numbers` lines hold for all of it, wherever they stand.
+    fn open(&mut self, path: &Path, source: &[u8], mut heritage: Heritage) -> Result<Open, Stop> {
+        self.bytes += source.len();
+        let file = self.add_file(path, heritage);
+        let mut decls = self.parser.source(source, file, false).map_err(|error| self.syntax_error(&error))?;
+        let is_entry = file.get() == 0;
+        let program = decls.iter().position(|decl| matches!(decl.kind, DeclKind::Program(_)));
+        match program {
+            None if is_entry => {
+                let error = self.error(Span::default(), "this file has no `program` block");
+                return Err(error.help("name the file that imports it, or put it in `program Name { ... }`").into());
+            }
+            Some(line) if !is_entry => {
+                let error = self.error(decls.remove(line).span, "an imported file cannot hold a `program` block");
+                self.diagnostics.push(error.help("an imported file holds bare declarations"));
+            }
+            _ => {}
+        }
+        let mut named: Option<Name> = None;
+        for (index, decl) in decls.iter().enumerate() {
+            match &decl.kind {
+                DeclKind::NumbersFloat => heritage.numbers_float = true,
+                DeclKind::Module(_) if is_entry && Some(index) < program => {
+                    let message = "a `module` line has no effect before the `program` block";
+                    let warning = Diagnostic::warning(self.sources.locate(decl.span), message);
+                    self.diagnostics.push(warning.help("move it inside the block"));
+                }
+                DeclKind::Module(line) if let Some(first) = named.filter(|first| first.sym != line.name.sym) => {
+                    let message = format!("this file is already in module `{}`", self.parser.symbols.text(first.sym));
+                    self.diagnostics.push(self.error(decl.span, message));
+                }
+                DeclKind::Module(line) => {
+                    named = Some(line.name);
+                    heritage.home.module = self.sources.modules.named(line.name.sym);
+                }
+                _ => {}
+            }
+        }
+        if is_entry {
+            let mut index = 0..;
+            decls.retain(|decl| index.next() >= program || !matches!(decl.kind, DeclKind::Module(_)));
+        }
+        self.sources.files[file.get() as usize].numbers_float = heritage.numbers_float;
+        self.sources.modules.homes[file.get() as usize] = heritage.home;
+        let imported = (Vec::new().into_iter(), heritage, Span::default());
+        Ok(Open { path: path.into(), beside: Vec::new(), heritage, decls: decls.into_iter(), imported })
+    }
+
+    fn decl(&mut self, file: &mut Open, mut decl: Decl) -> Result<(), Stop> {
+        let mut rows_of_registry = None;
+        match &mut decl.kind {
+            DeclKind::NumbersFloat => return Ok(()),
+            DeclKind::Import(path) => {
+                self.import(file, *path, decl.span);
+                return Ok(());
+            }
+            DeclKind::Program(name) => self.sources.name = *name,
+            DeclKind::Def(Def { from: Some(path), rows, .. }) => *rows = self.resource(file, *path, decl.span)?,
+            // The rows of a map table are not beside the source, and the table is refused by name.
+            DeclKind::Registry(_) if self.parser.tree.attr(decl.attrs, sym::PER_MAP).is_some() => {}
+            &mut DeclKind::Registry(Registry { name, from: from @ Some(path), .. }) => {
+                rows_of_registry = Some(Def { registry: name, from, rows: self.resource(file, path, decl.span)? });
+            }
+            _ => {}
+        }
+        let span = decl.span;
+        self.sources.decls.push(decl);
+        let def = |def| Decl { attrs: List::EMPTY, exported: false, span, kind: DeclKind::Def(def) };
+        self.sources.decls.extend(rows_of_registry.map(def));
+        Ok(())
+    }
+
+    fn import(&mut self, file: &mut Open, path: Sym, at: Span) {
+        let (files, package) = match self.search.import(self.disk, file.beside(), self.parser.symbols.text(path)) {
+            Ok(found) => found,
+            Err(missing) => return self.not_found(at, missing),
+        };
+        let mut heritage = file.heritage;
+        if let Some(package) = package {
+            heritage.home = Home::in_package(self.sources.modules.named(self.parser.symbols.intern(&package.name)));
+            if self.package_folders.insert(package.folder.clone())
+                && let Some(manifest) = Manifest::in_folder(self.disk, &package.folder)
+            {
+                self.sources.options.link.extend(manifest.options.link);
+            }
+        }
+        file.imported = (files.into_iter(), heritage, at);
+    }
+
+    fn resource(&mut self, file: &mut Open, path: Sym, at: Span) -> Result<List<Part>, Stop> {
+        let found = self.search.resource(self.disk, file.beside(), self.parser.symbols.text(path));
+        let Ok(found) = found.map_err(|missing| self.not_found(at, missing)) else { return Ok(List::EMPTY) };
+        let Some(source) = self.read(&found.path, at)? else { return Ok(List::EMPTY) };
+        self.bytes += source.len();
+        let resource = self.add_file(&found.path, file.heritage);
+        self.sources.files[resource.get() as usize].resource = true;
+        self.parser.resource(&source, resource).map_err(|error| self.syntax_error(&error))
+    }
+}
