@@ -13,6 +13,7 @@ mod commands;
 mod error;
 mod native;
 mod progress;
+mod scratch;
 mod stages;
 mod stamp;
 

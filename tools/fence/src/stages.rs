@@ -12,9 +12,9 @@ use fence_schema::diagnostic::Diagnostic;
 use fence_schema::options::Options;
 use fence_schema::stage::Work;
 use fence_schema::summary::Summary;
-use tempfile::NamedTempFile;
 
 use crate::error::{Context, Error, Result, say};
+use crate::scratch;
 
 pub const NAMES: [&str; 4] = ["fence-parse", "fence-escape", "fence-frame", "fence-emit"];
 
@@ -84,7 +84,7 @@ impl Pipeline {
 
     /// Takes what [`Goal::Ast`] gave through the other stages.
     pub fn units_of(&mut self, parsed: &Artifact) -> Result<Artifact> {
-        let mut file = NamedTempFile::new().cannot("write in", std::env::temp_dir())?;
+        let mut file = scratch::file()?;
         parsed.write(&mut file).cannot("write", file.path())?;
         let mut stages = Goal::Units.stages();
         stages[1].arguments.push(file.path().into());
@@ -92,7 +92,7 @@ impl Pipeline {
     }
 
     fn run<T>(&mut self, goal: Goal, read: impl FnOnce(&mut PipeReader) -> T) -> Result<T> {
-        let summary = NamedTempFile::new().cannot("write in", std::env::temp_dir())?;
+        let summary = scratch::file()?;
         let mut stages = if goal == Goal::Findings && self.options.arena_strict { Goal::Frames } else { goal }.stages();
         stages[0].arguments.extend(option_flags(&self.options));
         stages[0].arguments.push(flag("--summary=", summary.path()));

@@ -18,6 +18,7 @@ use crate::build::{self, Destination};
 use crate::cli::{Flags, conclude};
 use crate::error::{Context, Error, Result, say};
 use crate::native::Toolchain;
+use crate::scratch;
 use crate::stages::{Goal, Pipeline};
 
 /// Show where each allocation lives, and what put it there
@@ -121,7 +122,7 @@ impl Report {
         let analysed = pipeline.artifact(Goal::Findings);
         let artifact = before_view(&mut pipeline, analysed)?;
         build::prepare(&self.output, pipeline.summary.inputs.iter().chain(&self.view.recording))?;
-        let scratch = tempfile::tempdir().cannot("write in", std::env::temp_dir())?;
+        let scratch = scratch::folder()?;
         if !self.no_run && self.view.recording.is_none() {
             let recording = scratch.path().join("recording");
             match self.record(bundle, &mut pipeline, &recording) {

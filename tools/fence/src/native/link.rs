@@ -9,6 +9,7 @@ use fence_schema::options::Options;
 use tempfile::TempDir;
 
 use crate::error::{Context, Error, Result, say};
+use crate::scratch;
 
 /// What Rust's standard library needs, beyond what `cc` adds.
 const SYSTEM_LIBRARIES: [&str; 3] = ["-lm", "-ldl", "-lpthread"];
@@ -73,7 +74,7 @@ impl Linker {
         options: &Options,
         draft: &Draft,
     ) -> Result<()> {
-        let scratch = tempfile::tempdir().cannot("write in", std::env::temp_dir())?;
+        let scratch = scratch::folder()?;
         let stage = |name: &str, content: &[u8]| {
             let path = scratch.path().join(name);
             fs::write(&path, content).cannot("write", &path).map(|()| OsString::from(path))
@@ -86,7 +87,8 @@ impl Linker {
             line.add([stage(&format!("{index}.o"), object)?]);
         }
         if product == Product::Patch {
-            line.add(["-shared"]);
+            // Its functions are its own, though the program has older ones of the same names. Its data is the program's.
+            line.add(["-shared", "-Wl,-Bsymbolic-functions"]);
         } else {
             line.add(["-no-pie", if options.debug { "-g" } else { "-O2" }]);
             options.link.iter().try_for_each(|file| line.add_own(file))?;

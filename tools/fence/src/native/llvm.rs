@@ -60,6 +60,7 @@ api! {
     dispose_layout = LLVMDisposeTargetData(Ref);
     new_context = LLVMContextCreate() -> Ref;
     dispose_context = LLVMContextDispose(Ref);
+    discard_names = LLVMContextSetDiscardValueNames(Ref, c_int);
     borrow_buffer = LLVMCreateMemoryBufferWithMemoryRange(Text, usize, Text, c_int) -> Ref;
     buffer_start = LLVMGetBufferStart(Ref) -> *const u8;
     buffer_size = LLVMGetBufferSize(Ref) -> usize;
@@ -112,6 +113,8 @@ impl Llvm {
         let context = Owned(unsafe { (self.new_context)() }, self.dispose_context);
         // The context owns the module.
         let module = meter.time("read IR", |_| self.read(&context, &header, unit.text))?;
+        // SAFETY: the context is live. Only the parser needs values to have names, and passes are faster without.
+        unsafe { (self.discard_names)(context.0, 1) };
         if unit.untrusted || cfg!(debug_assertions) {
             // SAFETY: the module is live.
             meter.time("verify", |_| self.check(|why| unsafe { (self.verify)(module, VERIFIER_RETURNS, why) }))?;

@@ -28,6 +28,7 @@ use crate::cli::Flags;
 use crate::error::{Context, Result, say};
 use crate::native::{Product, Toolchain};
 use crate::progress::Progress;
+use crate::scratch;
 use crate::stages::{Goal, Pipeline};
 use crate::stamp::{self, Moment};
 
@@ -66,7 +67,7 @@ impl Dev {
     pub fn run(mut self, bundle: Bundle) -> Result<ExitCode> {
         self.flags.options.dev = true;
         self.flags.options.debug = !self.flags.release;
-        let folder = tempfile::tempdir().cannot("write in", std::env::temp_dir())?;
+        let folder = scratch::folder()?;
         let (toolchain, pipeline) = (Toolchain::find(bundle)?, self.flags.pipeline(self.file));
         let mut session = Session { toolchain, pipeline, folder, running: None, sources: None };
         session.build()?;
@@ -101,7 +102,8 @@ impl Session {
         let summary = &self.pipeline.summary;
         self.sources = if summary.inputs == known { Some(before) } else { stamp::settled_inputs(summary, began) };
         let parsed = parsed?;
-        let (outline, emitted) = rayon::join(|| parsed.open().ast().map(Outline::of), || self.pipeline.units_of(&parsed));
+        let (outline, emitted) =
+            rayon::join(|| parsed.open().ast().map(Outline::of), || self.pipeline.units_of(&parsed));
         let (outline, emitted) = (outline.cannot("read", "what fence-parse wrote")?, emitted?);
         diagnostic::report(&self.pipeline.warnings, false);
 

@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use fence_schema::diagnostic::{self, Diagnostic, Location};
 use rayon::prelude::*;
-use tempfile::NamedTempFile;
 
 use self::coverage::Coverage;
 use crate::Bundle;
@@ -19,6 +18,7 @@ use crate::build::{self, Destination};
 use crate::cli::Flags;
 use crate::error::{Context, Error, Result, print};
 use crate::native::Toolchain;
+use crate::scratch;
 
 const DEFAULT_PATTERNS: [&str; 2] = ["tests/*.ludic", "src/**/*_test.ludic"];
 
@@ -143,7 +143,7 @@ impl Test {
     }
 
     fn case(&self, program: &Path, test: Option<&str>, at: &Location) -> Result<Case> {
-        let counts = NamedTempFile::new().cannot("write in", std::env::temp_dir())?;
+        let counts = scratch::file()?;
         let began = Instant::now();
         let command = duct::cmd(program, test).env("FENCE_COVERAGE", counts.path());
         let (finished, Output { status, stdout, .. }) = self.within_time(command).cannot("run", program)?;
