@@ -29,8 +29,7 @@ macro_rules! with_helpers {
             fn fence_blame(made: *const Site, at: *const Site) -> *const Site;
             /// A shallow, declared heap copy of a string, slice or record of `site`'s type; null for null.
             fn fence_keep(site: *const Site, object: *mut u8) -> *mut u8;
-            /// Stops unless `pointer` is null, an object of `wanted`, or memory with no header that is to be a string
-            /// or that `raw` (0 or 1) allows.
+            /// Stops unless `pointer` is null, an object of `wanted`, or memory with no header that `raw` (0 or 1) allows.
             fn fence_check_cast(pointer: *mut u8, wanted: *const Type, raw: u32, origin: *const Origin, line: u32) -> ();
 
             /// A slice of `site`'s type, with `len` zeros. `len` is not negative.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::{fence, io};
+use crate::{fence, io, object};
 
 static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::var_os("FENCE_DEV_PATCHES").map(PathBuf::from));
 static NEXT_PATCH: AtomicUsize = AtomicUsize::new(1);
@@ -23,6 +23,7 @@ pub extern "C" fn fence_dev_frame() {
         && patch.exists()
     {
         NEXT_PATCH.fetch_add(1, Ordering::Relaxed);
+        object::forget_static_pages();
         let news = match load(&patch) {
             Ok(()) => format!("swapped in the new code before frame {}", fence::frame()),
             Err(why) => format!("this needs a restart: the new code does not load ({why})"),

@@ -5,7 +5,7 @@
 use std::ptr;
 
 use fence_abi::{DECLARED, HEADER_BYTES, Origin, SITE_MASK, Site, SiteKind, Slice, TEXT, Type, TypeKind};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::global::Global;
 use crate::header::{Header, flag, read_word};
@@ -37,8 +37,8 @@ static STRING: OwnType = OwnType(Type {
 /// The sites made at run time, by the site that gives the type and the one that gives the line.
 static BLAMED: Global<FxHashMap<[*const Site; 2], &'static Site>> = Global::new(FxHashMap::with_hasher(FxBuildHasher));
 
-/// The 4 KiB pages that are known to be static memory. Code is never unloaded, so they stay so.
-static STATIC_PAGES: Global<FxHashSet<usize>> = Global::new(FxHashSet::with_hasher(FxBuildHasher));
+/// Whether each 4 KiB page that was asked about is static memory, which the loader is slow to tell.
+static STATIC_PAGES: Global<FxHashMap<usize, bool>> = Global::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// The type of every string, which has no header to name the program's.
 pub fn string_type() -> &'static Type {
@@ -101,8 +101,12 @@ fn static_type(reference: usize) -> Option<&'static Type> {
 }
 
 fn is_static(address: usize) -> bool {
-    STATIC_PAGES
-        .with(|pages| pages.contains(&(address >> 12)) || system::is_static(address) && pages.insert(address >> 12))
+    STATIC_PAGES.with(|pages| *pages.entry(address >> 12).or_insert_with(|| system::is_static(address)))
+}
+
+/// Follows the loading of more code, which may lie where raw memory once did.
+pub fn forget_static_pages() {
+    STATIC_PAGES.with(FxHashMap::clear);
 }
 
 /// Whether `address` is in memory that the runtime or the loader owns, and so not `malloc`'s.
@@ -142,7 +146,7 @@ pub unsafe extern "C" fn fence_check_cast(
         let wanted = &*wanted;
         let found = match type_of(pointer) {
             Some(found) if fits(found, wanted) => return,
-            None if raw != 0 || wanted.kind == TypeKind::String => return,
+            None if raw != 0 => return,
             Some(found) => [b"a `", text::bytes(found.name.cast()), b"`"].concat(),
             None => b"raw memory".into(),
         };

@@ -94,23 +94,43 @@ pub fn each_pin(visit: impl FnMut(usize)) {
     CHANGES.with(|changes| changes.pins.iter().copied().for_each(visit));
 }
 
-/// Visits every reference that may have changed, and watches for changes again.
-pub fn take_changes(mut visit: impl FnMut(usize)) {
+/// Visits every reference that may have changed.
+pub fn each_change(mut visit: impl FnMut(usize)) {
+    CHANGES.with(|changes| {
+        for &parent in &changes.objects {
+            // SAFETY: the barrier saw a header there, and only a collection frees a survivor.
+            unsafe { each_reference(parent, &mut visit) };
+        }
+        for card in &changes.cards {
+            // SAFETY: the card is part of a buffer that is a survivor.
+            card.clone().step_by(8).for_each(|slot| visit(unsafe { read_word(slot) }));
+        }
+        changes.pins[changes.old_pins..].iter().copied().for_each(visit);
+    });
+}
+
+/// Forgets all changes, and watches for new ones.
+pub fn watch_again() {
     CHANGES.with(|changes| {
         for parent in changes.objects.drain(..) {
-            // SAFETY: the barrier saw a header there, and only a collection frees a survivor.
-            unsafe {
-                Header::of(parent).with(WATCHED).write(parent);
-                each_reference(parent, &mut visit);
-            }
+            // SAFETY: the barrier saw a header there, and only a flag changes.
+            unsafe { Header::of(parent).with(WATCHED).write(parent) };
         }
         for card in changes.cards.drain(..) {
             changes.card_starts.remove(&card.start);
-            // SAFETY: the card is part of a buffer that is a survivor.
-            card.step_by(8).for_each(|slot| visit(unsafe { read_word(slot) }));
         }
-        changes.pins[changes.old_pins..].iter().copied().for_each(visit);
         changes.old_pins = changes.pins.len();
+    });
+}
+
+/// Forgets the changes to the heap objects that a marking of everything did not reach.
+pub fn forget_unmarked() {
+    let is_live = |inside| Block::lasting(inside).is_none_or(|block| block.page.marked.contains(block.index));
+    CHANGES.with(|changes| {
+        changes.objects.retain(|&parent| is_live(parent));
+        for card in changes.cards.extract_if(.., |card| !is_live(card.start)) {
+            changes.card_starts.remove(&card.start);
+        }
     });
 }
 

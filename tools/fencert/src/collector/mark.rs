@@ -1,5 +1,6 @@
 //! Marks heap objects from a work list, without recursion.
 
+use std::marker::PhantomData;
 use std::ops::{AddAssign, Range, Sub};
 
 use fence_abi::{HEADER_BYTES, WATCHED};
@@ -51,18 +52,51 @@ impl Sub for Marked {
     }
 }
 
-/// With `OLD` it sets the marks of survivors, and passes over young objects. Without, it makes young objects survivors,
-/// and passes over those that are already.
-pub struct Marker<const OLD: bool> {
+/// Which blocks a marking takes. It passes over the rest, and over what only they reach.
+pub trait Goal {
+    const TAKES_YOUNG: bool;
+    const TAKES_SURVIVORS: bool;
+    /// Whether it makes them survivors. Otherwise it sets their marks.
+    const PROMOTES: bool = false;
+}
+
+pub enum Promote {}
+pub enum MarkOld {}
+pub enum MarkYoung {}
+pub enum MarkAll {}
+
+impl Goal for Promote {
+    const TAKES_YOUNG: bool = true;
+    const TAKES_SURVIVORS: bool = false;
+    const PROMOTES: bool = true;
+}
+
+impl Goal for MarkOld {
+    const TAKES_YOUNG: bool = false;
+    const TAKES_SURVIVORS: bool = true;
+}
+
+impl Goal for MarkYoung {
+    const TAKES_YOUNG: bool = true;
+    const TAKES_SURVIVORS: bool = false;
+}
+
+impl Goal for MarkAll {
+    const TAKES_YOUNG: bool = true;
+    const TAKES_SURVIVORS: bool = true;
+}
+
+pub struct Marker<G> {
+    goal: PhantomData<G>,
     references: Vec<usize>,
     /// The parts of buffers that are yet to be scanned.
     slots: Vec<Range<usize>>,
     pub marked: Marked,
 }
 
-impl<const OLD: bool> Marker<OLD> {
+impl<G: Goal> Marker<G> {
     pub const fn new() -> Self {
-        Self { references: Vec::new(), slots: Vec::new(), marked: Marked::NOTHING }
+        Self { goal: PhantomData, references: Vec::new(), slots: Vec::new(), marked: Marked::NOTHING }
     }
 
     /// Lists what `reference` leads to, if that is this marker's to mark.
@@ -83,11 +117,14 @@ impl<const OLD: bool> Marker<OLD> {
 
     #[inline(always)]
     fn is_unmarked(Block { page, index }: Block) -> bool {
-        if OLD {
-            page.survivors.contains(index) && !page.marked.contains(index)
-        } else {
-            !page.survivors.contains(index)
-        }
+        let is_taken = if page.survivors.contains(index) { G::TAKES_SURVIVORS } else { G::TAKES_YOUNG };
+        is_taken && (G::PROMOTES || !page.marked.contains(index))
+    }
+
+    /// Marks all that is left, and starts its count afresh.
+    pub fn finish(&mut self) -> Marked {
+        self.drain(usize::MAX);
+        std::mem::take(&mut self.marked)
     }
 
     pub fn is_done(&self) -> bool {
@@ -105,7 +142,7 @@ impl<const OLD: bool> Marker<OLD> {
                 self.slots.push(middle..slots.end);
             }
             for slot in (slots.start..middle).step_by(8).rev() {
-                // SAFETY: the buffer is a survivor, and none is freed while a marking is under way.
+                // SAFETY: the buffer is marked, and no such block is freed while a marking is under way.
                 self.reach(unsafe { read_word(slot) });
             }
         }
@@ -139,7 +176,7 @@ impl<const OLD: bool> Marker<OLD> {
     #[inline(always)]
     fn mark(&mut self, block: Block, list: &mut Vec<usize>, marked: &mut Marked) {
         let (object, bytes) = (block.start() + HEADER_BYTES, block.bytes());
-        if OLD { &block.page.marked } else { &block.page.survivors }.insert(block.index);
+        if G::PROMOTES { &block.page.survivors } else { &block.page.marked }.insert(block.index);
         // SAFETY: a reference leads into the block, so it holds a whole object.
         let header = unsafe { Header::of(object) };
         let declared_bytes = if header.is_declared() { bytes } else { 0 };
@@ -160,7 +197,7 @@ impl<const OLD: bool> Marker<OLD> {
             }
             References::Elements => self.slots.push(object..block.end()),
         }
-        if !OLD && !header.is_watched() {
+        if G::PROMOTES && !header.is_watched() {
             // SAFETY: only a flag changes.
             unsafe { header.with(WATCHED).write(object) };
         }

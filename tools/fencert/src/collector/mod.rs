@@ -11,14 +11,19 @@
 //! Everything is paced by bytes and never by a clock, so each run of a program collects alike.
 
 mod barrier;
+mod count;
 mod mark;
+#[cfg(test)]
+mod model;
 pub mod roots;
 
 use std::fmt;
 
 pub use self::barrier::{CARD_BYTES, each_pin, each_reference, fence_barrier, fence_raw_barrier, pin};
+use self::count::YoungCount;
+pub use self::count::{count_all, count_young, reachable_bound};
 pub use self::mark::Marked;
-use self::mark::Marker;
+use self::mark::{MarkOld, Marker, Promote};
 use crate::global::Global;
 use crate::heap::{HEAP, Heap};
 use crate::{arena, context, fence, io, process, recording};
@@ -55,10 +60,12 @@ impl Pause {
 }
 
 struct Collector {
-    young: Marker<false>,
+    young: Marker<Promote>,
     /// The marking of the old generation, while it is under way.
-    old: Option<Marker<true>>,
+    old: Option<Marker<MarkOld>>,
+    /// At least the survivors that are reachable.
     survivors: Marked,
+    young_count: YoungCount,
     /// The survivors' bytes at which that marking starts.
     old_limit: usize,
     /// What the next collection will read again, however little has changed.
@@ -76,6 +83,7 @@ static COLLECTOR: Global<Collector> = Global::new(Collector {
     young: Marker::new(),
     old: None,
     survivors: Marked::NOTHING,
+    young_count: YoungCount::NONE,
     old_limit: LEAST_OLD_GROWTH,
     retraced_bytes: 0,
     stress: None,
@@ -109,13 +117,15 @@ fn with_heap<R>(use_them: impl FnOnce(&mut Collector, &mut Heap) -> R) -> R {
     })
 }
 
-/// At least the reachable bytes of each kind, and exactly those straight after [`collect_all`].
-#[inline]
-pub fn reachable_bound() -> Marked {
-    with_heap(|collector, heap| {
-        let (survivors, young) = (collector.survivors, heap.lasting.young_bytes());
-        Marked { held_bytes: survivors.held_bytes + young, declared_bytes: survivors.declared_bytes + young, work: 0 }
-    })
+/// The heap references that the running functions hold.
+///
+/// # Safety
+/// The program is at a safepoint.
+pub unsafe fn locals() -> Vec<usize> {
+    let mut locals = Vec::new();
+    // SAFETY: the caller's promise.
+    with_heap(|_, heap| unsafe { roots::each_local(heap, |reference| locals.push(reference)) });
+    locals
 }
 
 /// # Safety
@@ -136,13 +146,6 @@ pub unsafe extern "C" fn fence_mem_collect() {
     unsafe { collect_all() };
     HEAP.with(|heap| heap.supply.trim(0, usize::MAX));
     arena::trim();
-}
-
-/// # Safety
-/// The program is at a safepoint.
-pub unsafe fn collect_young() {
-    // SAFETY: the caller's promise.
-    with_heap(|collector, heap| unsafe { collector.step(heap) });
 }
 
 /// # Safety
@@ -182,7 +185,7 @@ impl Collector {
         let allocated = heap.young_bytes();
         // SAFETY: the caller's promise.
         let promoted = timed(Pause::Young, heap, |heap| unsafe { self.minor(heap) }).bytes();
-        if self.old.is_some() || self.survivors.bytes() > self.old_limit {
+        if self.old.is_some() || heap.lasting.survivor_bytes > self.old_limit {
             // Garbage earns a little too, so that the marking ends even if nothing more is promoted.
             let budget = (promoted * MARKING_PACE + allocated / MARKING_PACE + FRAME_END_BYTES) / 8;
             // SAFETY: as above, and the young collection has just run.
@@ -217,7 +220,7 @@ impl Collector {
     }
 
     unsafe fn minor(&mut self, heap: &mut Heap) -> Marked {
-        barrier::take_changes(|reference| {
+        barrier::each_change(|reference| {
             self.young.reach(reference);
             // It may have been moved into an object that the old marking has passed.
             if let Some(old) = &mut self.old {
@@ -238,8 +241,7 @@ impl Collector {
                 page.survivors.clear();
                 page.marked.clear();
             }
-            barrier::take_changes(|_| ());
-            each_watched_root(|reference| self.young.reach(reference));
+            roots::each_watched(|reference| self.young.reach(reference));
             // SAFETY: the caller's promise.
             let reached = unsafe { self.promote_from_variables(heap) };
             self.keep_only(heap, reached);
@@ -250,31 +252,28 @@ impl Collector {
 
     /// Makes survivors of all that the variables and the young marker's list reach.
     unsafe fn promote_from_variables(&mut self, heap: &mut Heap) -> Marked {
-        heap.forget_spill();
-        roots::each_global(|_, reference| self.young.reach(reference));
+        barrier::watch_again();
+        self.young_count = YoungCount::NONE;
         // SAFETY: the caller's promise.
-        let words = unsafe { roots::each_local(|reference| self.young.reach(reference)) };
+        let words = unsafe { roots::each_variable(heap, |reference| self.young.reach(reference)) };
         heap.sweep_spill();
         self.retraced_bytes = heap.spill.survivor_bytes + words * 16;
-        self.young.drain(usize::MAX);
-        std::mem::take(&mut self.young.marked)
+        self.young.finish()
     }
 
     /// Marks some of the old generation, and frees the rest of it if that was the last. Nothing is young.
     unsafe fn slice(&mut self, heap: &mut Heap, budget: usize) -> Marked {
         let mut old = self.old.take().unwrap_or_else(|| {
             let mut old = Marker::new();
-            each_watched_root(|reference| old.reach(reference));
+            roots::each_watched(|reference| old.reach(reference));
             old
         });
         let before = old.marked;
         old.drain(budget);
         if old.is_done() {
             // No barrier watches variables, so they are read last.
-            heap.forget_spill();
-            roots::each_global(|_, reference| old.reach(reference));
             // SAFETY: the caller's promise.
-            unsafe { roots::each_local(|reference| old.reach(reference)) };
+            unsafe { roots::each_variable(heap, |reference| old.reach(reference)) };
             old.drain(budget.saturating_sub(old.marked.work - before.work));
         }
         let marked = old.marked;
@@ -303,17 +302,10 @@ impl Collector {
     /// Sets when the next collection is due, and gives back the memory that will not be needed before the next marking.
     fn plan_next(&mut self, heap: &mut Heap) {
         heap.young_limit = YOUNG_BYTES + self.retraced_bytes;
-        let headroom = self.old_limit.saturating_sub(self.survivors.bytes());
+        let headroom = self.old_limit.saturating_sub(heap.lasting.survivor_bytes);
         heap.supply.trim(2 * heap.young_limit + headroom, TRIM_CALLS);
         context::with(|context| context.poll = u64::from(self.stress.is_some()));
     }
-}
-
-/// Visits the references of the roots that the barrier watches.
-fn each_watched_root(mut visit: impl FnMut(usize)) {
-    // SAFETY: states and rows have headers.
-    roots::each_static_object(|object| unsafe { barrier::each_reference(object, &mut visit) });
-    each_pin(visit);
 }
 
 /// Runs a pause, and tells the log and the recording of it.

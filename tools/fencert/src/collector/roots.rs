@@ -3,16 +3,39 @@
 //! | root | a young collection reads |
 //! | --- | --- |
 //! | GC frames, and the objects on the stack, in the arena or spilled that they reach | all |
-//! | module-level variables | all |
+//! | module-level variables, and the locals that the census has noted | all |
 //! | states, component rows, pins | those that the barrier remembered |
 
 use std::ffi::c_char;
 
 use fence_abi::{GcFrame, HEADER_BYTES, Slice, TEXT, TypeKind};
 
+use super::barrier;
+use crate::global::Global;
 use crate::header::{Header, References, flag, read_word, table};
-use crate::heap::{Block, Use};
+use crate::heap::{Block, Heap, Use};
 use crate::{arena, context, process, world};
+
+/// What the locals held when they were last noted. A run can end where they cannot be read, so the census reads this.
+pub static NOTED_LOCALS: Global<Vec<usize>> = Global::new(Vec::new());
+
+/// Visits the roots that no barrier watches, and returns how many words it read through the locals.
+///
+/// # Safety
+/// The program is at a safepoint.
+pub unsafe fn each_variable(heap: &mut Heap, mut visit: impl FnMut(usize)) -> usize {
+    each_global(|_, reference| visit(reference));
+    NOTED_LOCALS.with(|noted| noted.iter().copied().for_each(&mut visit));
+    // SAFETY: the caller's promise.
+    unsafe { each_local(heap, visit) }
+}
+
+/// Visits the references of the roots that the barrier watches.
+pub fn each_watched(mut visit: impl FnMut(usize)) {
+    // SAFETY: states and rows have headers.
+    each_static_object(|object| unsafe { barrier::each_reference(object, &mut visit) });
+    barrier::each_pin(visit);
+}
 
 /// Visits the states, and the rows that hold references.
 pub fn each_static_object(mut visit: impl FnMut(usize)) {
@@ -36,11 +59,12 @@ pub fn each_global(mut visit: impl FnMut(*const c_char, usize)) {
 }
 
 /// Visits the heap references that the running functions hold, directly or through objects that are not on the heap.
-/// Spilled objects that they reach become survivors. Returns how many words it read.
+/// The spilled objects that they reach become the only survivors of their space. Returns how many words it read.
 ///
 /// # Safety
 /// The program is at a safepoint.
-pub unsafe fn each_local(mut visit: impl FnMut(usize)) -> usize {
+pub unsafe fn each_local(heap: &mut Heap, mut visit: impl FnMut(usize)) -> usize {
+    heap.forget_spill();
     let (stack, arena) = (process::stack(), arena::references());
     let (mut pending, mut visited, mut work) = (Vec::new(), Vec::new(), 0);
     // SAFETY: the caller's promise.

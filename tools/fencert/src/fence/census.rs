@@ -8,7 +8,7 @@ const MOST_SITES: usize = 40;
 
 impl Fence {
     pub(super) fn census(&mut self) -> String {
-        let now = self.latest.retake_without_locals(&mut self.holders);
+        let now = Survey::take_at_exit(&mut self.holders);
         let start = if self.has_judged { &self.at_judging_start } else { &now };
         let grown = |class| now.bytes(class) - start.bytes(class);
         let kept = if self.phase == Phase::Judging { grown(Class::Held) } else { 0 };

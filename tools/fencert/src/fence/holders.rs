@@ -68,10 +68,6 @@ impl Holders {
         self.backwards(path).last().map(|(_, step)| step)
     }
 
-    pub fn starts_at_local(&self, path: Path) -> bool {
-        self.first_step(path) == Some(Step::Local)
-    }
-
     /// The name of the state that `path` starts in.
     pub fn owner(&self, path: Path) -> Option<String> {
         let Step::Field(ty, _) = self.first_step(path)? else { return None };

@@ -3,8 +3,8 @@
 //! Invariant: a judged frame is bad exactly when it ends with more held bytes than the floor, which then rises. Held
 //! means reachable and not declared, so the verdict never depends on placement or on when the collector ran.
 //!
-//! A frame passes at once if the collector's bound fits under the floor. Otherwise a young collection tightens the
-//! bound, and only if it still does not fit does a full one decide.
+//! A frame passes at once if the collector's bound fits under the floor. Otherwise a count of the young objects
+//! tightens the bound, and only if it still does not fit does a count of everything decide.
 
 mod census;
 mod holders;
@@ -87,18 +87,10 @@ pub fn configure(settings: Settings) {
     });
 }
 
-/// At least the held bytes, and exactly those straight after a full collection.
+/// At least the held bytes, and exactly those straight after a count of everything.
 #[inline]
 fn held_bound() -> usize {
     collector::reachable_bound().held_bytes + outside::totals().held_bytes
-}
-
-/// # Safety
-/// The program is at a safepoint.
-unsafe fn count_held() -> usize {
-    // SAFETY: the caller's promise.
-    unsafe { collector::collect_all() };
-    held_bound()
 }
 
 fn blocks_ever() -> usize {
@@ -136,6 +128,7 @@ impl Fence {
         let mut weighed = Weighed { judged: self.phase == Phase::Judging, ..Weighed::default() };
         // SAFETY: the caller's promise.
         unsafe {
+            self.note_locals();
             match self.phase {
                 Phase::Untracked if self.settings.auto_start.is_none_or(|first| frame < first) => return weighed,
                 Phase::Untracked => self.start_tracking(frame),
@@ -152,6 +145,38 @@ impl Fence {
         weighed
     }
 
+    /// Keeps what the locals hold now for the census, in place of what they held before.
+    #[inline]
+    unsafe fn note_locals(&self) {
+        if self.settings.census.is_some() {
+            // SAFETY: the caller's promise.
+            let locals = unsafe { collector::locals() };
+            collector::roots::NOTED_LOCALS.with(|noted| *noted = locals);
+        }
+    }
+
+    /// Sets the floor to what is held. All of that is promoted, so that later counts can pass over it.
+    unsafe fn reset_floor(&mut self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.note_locals();
+            collector::collect_all();
+        }
+        self.floor = held_bound();
+    }
+
+    unsafe fn kept(&self) -> i64 {
+        if self.phase != Phase::Judging {
+            return 0;
+        }
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.note_locals();
+            collector::count_all();
+        }
+        held_bound() as i64 - self.held_at_judging_start as i64
+    }
+
     fn is_warm(&self) -> bool {
         self.settings.warm.is_some_and(|enough| self.quiet_frames >= enough)
     }
@@ -163,12 +188,13 @@ impl Fence {
             return 0;
         }
         // SAFETY: the caller's promise.
-        unsafe { collector::collect_young() };
+        unsafe { collector::count_young() };
         if held_bound() <= self.floor {
             return 0;
         }
         // SAFETY: the caller's promise.
-        let kept = unsafe { count_held() }.saturating_sub(self.floor);
+        unsafe { collector::count_all() };
+        let kept = held_bound().saturating_sub(self.floor);
         self.floor += kept;
         kept
     }
@@ -216,7 +242,7 @@ impl Fence {
         // SAFETY: the caller's promise.
         let survey = unsafe {
             if may_be_declared() {
-                collector::collect_young();
+                collector::count_young();
             }
             if may_be_declared() { Survey::take(&mut self.holders) } else { Survey::EMPTY }
         };
@@ -234,7 +260,7 @@ impl Fence {
         self.deadline = self.settings.warm_max.map(|frames| frame.saturating_add(frames));
         // SAFETY: the caller's promise.
         unsafe {
-            self.floor = count_held();
+            self.reset_floor();
             if self.settings.census.is_some() {
                 self.survey_if_shown();
                 self.at_tracking_start =
@@ -247,7 +273,7 @@ impl Fence {
     unsafe fn start_judging(&mut self) {
         // SAFETY: the caller's promise.
         unsafe {
-            self.floor = count_held();
+            self.reset_floor();
             self.survey_if_shown();
         }
         self.phase = Phase::Judging;
@@ -371,11 +397,8 @@ pub unsafe extern "C" fn fence_mem_settled() {
 /// The program is at a safepoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_mem_kept() -> i64 {
-    if_on(|fence| match fence.phase {
-        // SAFETY: the caller's promise.
-        Phase::Judging => (unsafe { count_held() }) as i64 - fence.held_at_judging_start as i64,
-        _ => 0,
-    })
+    // SAFETY: the caller's promise.
+    if_on(|fence| unsafe { fence.kept() })
 }
 
 #[unsafe(no_mangle)]

@@ -48,21 +48,20 @@ impl Survey {
     /// # Safety
     /// The program is at a safepoint.
     pub unsafe fn take(holders: &mut Holders) -> Self {
-        let mut walk = Walk::from_lasting_roots(holders);
-        let local = walk.holders.root(Step::Local);
-        let mut locals = Vec::new();
         // SAFETY: the caller's promise.
-        unsafe { roots::each_local(|reference| locals.push(reference)) };
-        locals.into_iter().for_each(|reference| walk.reach(reference, local));
-        walk.finish();
-        walk.survey
+        Self::with_locals(&unsafe { collector::locals() }, holders)
     }
 
-    /// A survey away from a safepoint, where variables cannot be read: they are taken to hold what they did in `self`.
-    pub fn retake_without_locals(&self, holders: &mut Holders) -> Self {
-        let mut survey = Walk::from_lasting_roots(holders).survey;
-        survey.groups.extend(self.groups.iter().filter(|(group, _)| holders.starts_at_local(group.path)));
-        survey
+    /// A survey away from a safepoint, where locals cannot be read: they are taken to hold what was last noted.
+    pub fn take_at_exit(holders: &mut Holders) -> Self {
+        roots::NOTED_LOCALS.with(|locals| Self::with_locals(locals, holders))
+    }
+
+    fn with_locals(locals: &[usize], holders: &mut Holders) -> Self {
+        let mut walk = Walk::from_lasting_roots(holders);
+        locals.iter().for_each(|&reference| walk.reach_root(reference, Step::Local));
+        walk.finish();
+        walk.survey
     }
 
     fn of_class(&self, class: Class) -> impl Iterator<Item = (&Group, &Amount)> {

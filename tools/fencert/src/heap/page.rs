@@ -76,7 +76,7 @@ pub struct Page {
     pub used_for: Cell<Use>,
     /// The blocks that survived a collection. The others are free, or were made since the last one.
     pub survivors: Bitmap,
-    /// The survivors that the marking of the old generation has reached.
+    /// The survivors that the marking of the old generation has reached, and during a count the blocks that it has.
     pub marked: Bitmap,
     pub survivor_count: Cell<usize>,
     pub blocks: Cell<usize>,
@@ -141,6 +141,13 @@ impl Page {
     pub fn keep_marked(&self) {
         for (survivors, marked) in self.survivors.0.iter().zip(&self.marked.0).take(self.words_in_use()) {
             survivors.set(marked.take());
+        }
+    }
+
+    /// Only survivors stay marked.
+    pub fn unmark_young(&self) {
+        for (survivors, marked) in self.survivors.0.iter().zip(&self.marked.0).take(self.words_in_use()) {
+            marked.update(|word| word & survivors.get());
         }
     }
 

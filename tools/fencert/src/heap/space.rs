@@ -155,6 +155,11 @@ impl Space {
         &self.pages
     }
 
+    /// The pages that may hold young blocks.
+    pub fn fresh_pages(&self) -> &[&'static Page] {
+        &self.fresh
+    }
+
     /// Frees the blocks that were made since the last sweep and are not survivors. The pools are empty.
     pub fn sweep_young(&mut self, supply: &mut Supply, poison: bool) {
         self.handed_at_sweep = self.handed.bytes;

@@ -13,7 +13,7 @@ const LEAST_PRECISION: usize = 6;
 const MOST_PRECISION: usize = 17;
 const FITS: &str = "a number's text is shorter than its buffer";
 
-pub trait Float: Copy + LowerExp + FromStr + PartialEq + Into<f64> {
+pub trait Float: zmij::Float + LowerExp + FromStr + PartialEq + Into<f64> {
     /// Any decimal of this many digits survives being read and written again, unless it is below `LEAST_NORMAL`.
     const SAFE_DIGITS: usize;
     const LEAST_NORMAL: f64;
@@ -31,6 +31,18 @@ impl Float for f64 {
 
 /// C's `%.Pg` with the least precision from 6 up that reads back, and `.0` if that would look like an integer.
 pub fn float_text<F: Float>(number: F) -> NumberText {
+    plain_text(number, &mut zmij::Buffer::new()).map_or_else(|| any_text(number), |text| text.try_into().expect(FITS))
+}
+
+/// The usual numbers, for which that rule gives the shortest digits with no exponent.
+#[inline(always)]
+fn plain_text<F: Float>(number: F, buffer: &mut zmij::Buffer) -> Option<&str> {
+    let size = number.into().abs();
+    ((1e-3..1e6).contains(&size) || size == 0.0).then(|| buffer.format_finite(number))
+}
+
+#[cold]
+fn any_text<F: Float>(number: F) -> NumberText {
     if let Some(text) = not_finite(number.into()) {
         return text;
     }
@@ -113,6 +125,19 @@ unsafe fn put(to: *mut u8, text: &str) -> *mut u8 {
     }
 }
 
+/// # Safety
+/// `to` has `NUMBER_TEXT_BYTES` of room.
+#[inline(always)]
+unsafe fn put_float(to: *mut u8, number: impl Float) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match plain_text(number, &mut zmij::Buffer::new()) {
+            Some(text) => put(to, text),
+            None => put(to, &any_text(number)),
+        }
+    }
+}
+
 /// The digits of a number below 10^8, one in each byte with the first lowest, by halving all the lanes at once.
 #[inline(always)]
 fn eight_digits(number: u32) -> u64 {
@@ -155,7 +180,7 @@ pub unsafe extern "C" fn fence_write_long(to: *mut u8, number: i64) -> *mut u8 {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_write_float(to: *mut u8, number: f32) -> *mut u8 {
     // SAFETY: the caller's promise.
-    unsafe { put(to, &float_text(number)) }
+    unsafe { put_float(to, number) }
 }
 
 /// # Safety
@@ -163,7 +188,7 @@ pub unsafe extern "C" fn fence_write_float(to: *mut u8, number: f32) -> *mut u8 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_write_double(to: *mut u8, number: f64) -> *mut u8 {
     // SAFETY: the caller's promise.
-    unsafe { put(to, &float_text(number)) }
+    unsafe { put_float(to, number) }
 }
 
 #[cfg(test)]
@@ -210,7 +235,9 @@ mod tests {
             assert_eq!(float_text(double).as_str(), by_the_book(double));
             assert_eq!(float_text(double as f32).as_str(), by_the_book(double as f32));
         }
-        for number in (0..64).flat_map(|step| [1048576.0 + step as f32 / 8.0, f32::from_bits(step)]) {
+        for number in (0..64)
+            .flat_map(|step| [1048576.0 + step as f32 / 8.0, 524288.0 + step as f32 / 16.0, f32::from_bits(step)])
+        {
             assert_eq!(float_text(number).as_str(), by_the_book(number));
         }
     }
@@ -225,6 +252,13 @@ mod tests {
 
     proptest! {
         #![proptest_config(seeded(4096))]
+
+        #[test]
+        fn numbers_of_everyday_size_show_as_in_c(power in -4.0..7.0, cut in 0..52) {
+            let double = f64::from_bits(10f64.powf(power).to_bits() >> cut << cut);
+            prop_assert_eq!(float_text(double).to_string(), by_the_book(double));
+            prop_assert_eq!(float_text(double as f32).to_string(), by_the_book(double as f32));
+        }
 
         #[test]
         fn any_number_shows_as_in_c(float: f32, double: f64, short in -999_999..999_999, int in -200_000_000..200_000_000) {
