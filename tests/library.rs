@@ -13,11 +13,12 @@ fn entry(body: &str) -> Project {
 
 #[test]
 fn every_test_program_passes() {
-    for program in files_under(&repository("tests/programs/library")) {
+    let folder = repository("tests/programs/library");
+    for program in files_under(&folder).iter().filter(|file| file.extension().unwrap() == "ludic") {
         let name = program.file_name().unwrap().to_str().unwrap();
         for mode in MODES {
             let line = format!("{mode} {name} --headless --unsafe");
-            Project::copy_of(&program).shell(&line).succeeds().stdout_has("ok   - ").stdout_has(" 0 failed ==");
+            Project::copy_of(&folder).shell(&line).succeeds().stdout_has("ok   - ").stdout_has(" 0 failed ==");
         }
     }
 }
@@ -68,7 +69,10 @@ fn a_bad_argument_stops_at_the_callers_line() {
     let project = entry(&format!("match Text.to_int(arg(1)) {{\n{arms}}}"));
     project.fence("build main.ludic --headless --debug -o stops").succeeds();
     for (n, (_, message)) in cases.iter().enumerate() {
-        project.shell(&format!("./stops {n}")).exits(1).stderr_has(&format!("main.ludic:{}: {message}", FIRST_LINE + n));
+        project
+            .shell(&format!("./stops {n}"))
+            .exits(1)
+            .stderr_has(&format!("main.ludic:{}: {message}", FIRST_LINE + n));
     }
 }
 
@@ -93,11 +97,10 @@ fn a_call_that_the_library_lacks_is_refused_at_its_line() {
 
 #[test]
 fn the_streams_and_the_log_stay_in_order() {
-    let project = entry(
-        "Log.trace(\"t\"); print(1); Log.debug(\"d\", \"n\", 5000000000); Os.stdout_write(\"a\"); Os.stderr_write(\"b\")
-        Log.set_level(3); Log.info(\"hidden\"); Log.warn(\"w\")",
-    );
-    project.shell("fence run main.ludic --headless --debug 2>&1").prints("[TRACE] t\n1\n[DEBUG] d n=5000000000\nab[WARN] w\n");
+    let project = Project::copy_of("tests/programs/streams.ludic");
+    project
+        .shell("fence run streams.ludic --headless --debug 2>&1")
+        .prints("[TRACE] t\n1\n[DEBUG] d n=5000000000\nab[WARN] w\n");
 }
 
 #[test]
@@ -148,4 +151,48 @@ fn a_table_holds_a_key_until_it_is_removed() {
         ));
         project.shell("R3D_ALLOC_WARM=5 fence run main.ludic --headless --debug").exits(status);
     }
+}
+
+#[test]
+fn a_missing_or_damaged_asset_gives_its_failure_value_and_is_named() {
+    let loaders = [
+        ("png_load(path)", "grid.png", -1),
+        ("Sprite.sheet(path, 2, 2)", "grid.png", -1),
+        ("Assets.image(path)", "grid.png", -1),
+        ("Font.load(path)", "box.ttf", -1),
+        ("Audio.load(path)", "ramp.wav", 0),
+    ];
+    const FIRST_LINE: usize = 4;
+    let arms: String = loaders.iter().enumerate().map(|(n, (call, ..))| format!("{n} => print({call})\n")).collect();
+    let project = entry(&format!("let path = arg(2); match Text.to_int(arg(1)) {{\n{arms}}}"));
+    project.fence("build main.ludic --headless --debug -o load").succeeds();
+    project.write("empty", "");
+    for (n, (_, sample, failure)) in loaders.iter().enumerate() {
+        let whole = std::fs::read(repository("tests/programs/library/assets").join(sample)).unwrap();
+        project.write("cut", &whole[..whole.len() / 4]);
+        for path in ["absent", "empty", "cut", "main.ludic", "."] {
+            let outcome = project.shell(&format!("./load {n} {path}")).prints(&format!("{failure}\n"));
+            outcome.stderr_has(&format!("main.ludic:{}: warning:", FIRST_LINE + n)).stderr_has(&format!("{path:?}"));
+        }
+    }
+}
+
+#[test]
+fn a_headless_executable_holds_only_what_it_uses() {
+    let project = entry("print(Text.upper(\"a\"))");
+    project.fence("build main.ludic --headless -o small").succeeds();
+    let executable = project.read("small");
+    for unused in ["libasound", "libX11", "libwayland", "Value.put needs", "it is not a WAV file"] {
+        assert!(!executable.contains(unused), "it holds {unused:?}");
+    }
+}
+
+/// The ship weaves from side to side, and Space starts a new run after each wreck.
+#[test]
+fn the_example_game_plays_ten_thousand_frames_inside_the_fence() {
+    let project = Project::copy_of("examples/starfall");
+    project.write("keys", format!(" {}{}.........", "a".repeat(20), "d".repeat(20)).repeat(200));
+    let played = project.shell("fence run --headless --fence=fail < keys").succeeds().lacks("warning").lacks("judged");
+    let best: u32 = played.stdout.trim().strip_prefix("best score ").unwrap().parse().unwrap();
+    assert!(best > 0, "{played}");
 }

@@ -1,13 +1,31 @@
-//! Sorts of numbers, and the scratch stack in which the prelude orders the positions of other elements.
+//! Sorts of numbers, and the scratch slices in which the prelude orders the positions of other elements.
 //!
-//! The stack holds no reference, so the collector need not know of it. A sort that runs inside another's key or
-//! comparison function opens its own part, above the outer one's.
+//! A scratch slice lies outside the heap and holds no reference, so the collector need not know of it. They are lent
+//! and returned as a stack, since a sort may run inside another's key or comparison function.
+
+use std::ptr::null_mut;
+
+use fence_abi::Slice;
 
 use super::{elements, recycle};
 use crate::global::Global;
 
-static SCRATCH: Global<Vec<i64>> = Global::new(Vec::new());
+static SCRATCH: Global<Scratch> = Global::new(Scratch { parts: Vec::new(), lent: 0 });
 static KEYED: Global<Vec<(i64, u32)>> = Global::new(Vec::new());
+
+struct Scratch {
+    /// Each is leaked, so that it stays where it is while it is lent.
+    parts: Vec<&'static mut Part>,
+    lent: usize,
+}
+
+#[repr(C)]
+struct Part {
+    /// With no flag set.
+    header: u64,
+    slice: Slice,
+    numbers: Vec<i64>,
+}
 
 // Equal numbers cannot be told apart, so these need not be stable.
 
@@ -29,46 +47,46 @@ unsafe extern "C" fn fence_sort_bytes(data: *mut u8, len: u32) {
     unsafe { elements(data, len) }.sort_unstable();
 }
 
-/// Opens a part of `runs` times `len` numbers, and returns where it starts.
+/// Lends a slice of `len` zeros.
 #[unsafe(no_mangle)]
-extern "C" fn fence_scratch_open(len: u32, runs: u32) -> usize {
+extern "C" fn fence_scratch_borrow(len: u32) -> *mut Slice {
     SCRATCH.with(|scratch| {
-        let base = scratch.len();
-        scratch.resize(base + len as usize * runs as usize, 0);
-        base
+        if scratch.lent == scratch.parts.len() {
+            let slice = Slice { data: null_mut(), len: 0, capacity: 0, buffer: null_mut() };
+            scratch.parts.push(Box::leak(Box::new(Part { header: 0, slice, numbers: Vec::new() })));
+        }
+        let part = &mut *scratch.parts[scratch.lent];
+        scratch.lent += 1;
+        part.numbers.resize(len as usize, 0);
+        (part.slice.data, part.slice.len) = (part.numbers.as_mut_ptr().cast(), len);
+        &raw mut part.slice
     })
 }
 
+/// Takes back the slice that was lent last.
 #[unsafe(no_mangle)]
-extern "C" fn fence_scratch_close(base: usize) {
-    SCRATCH.with(|scratch| if base == 0 { recycle(scratch) } else { scratch.truncate(base) });
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn fence_scratch_get(at: usize) -> i64 {
-    SCRATCH.with(|scratch| scratch[at])
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn fence_scratch_set(at: usize, number: i64) {
-    SCRATCH.with(|scratch| scratch[at] = number);
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn fence_scratch_copy(from: usize, to: usize, len: u32) {
-    SCRATCH.with(|scratch| scratch.copy_within(from..from + len as usize, to));
-}
-
-/// Replaces a run of keys by their positions in ascending order of key. Equal keys keep their order.
-#[unsafe(no_mangle)]
-extern "C" fn fence_scratch_order(base: usize, len: u32) {
+extern "C" fn fence_scratch_return() {
     SCRATCH.with(|scratch| {
-        let run = &mut scratch[base..base + len as usize];
-        KEYED.with(|keyed| {
-            keyed.extend(run.iter().copied().zip(0..));
-            keyed.sort_unstable();
-            run.iter_mut().zip(&*keyed).for_each(|(slot, &(_, position))| *slot = position.into());
-            recycle(keyed);
-        });
+        scratch.lent -= 1;
+        recycle(&mut scratch.parts[scratch.lent].numbers);
+    });
+}
+
+/// Replaces keys by their positions in ascending order of key. Equal keys keep their order.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn fence_order_keys(data: *mut i64, len: u32) {
+    // SAFETY: the prelude passes a slice and its length.
+    let keys = unsafe { elements(data, len) };
+    if keys.iter().all(|&key| i32::try_from(key).is_ok()) {
+        // A narrow key leaves room for its position in the same word.
+        keys.iter_mut().zip(0..).for_each(|(key, position)| *key = *key << 32 | position);
+        keys.sort_unstable();
+        return keys.iter_mut().for_each(|key| *key &= i64::from(u32::MAX));
+    }
+    KEYED.with(|keyed| {
+        keyed.extend(keys.iter().copied().zip(0..));
+        keyed.sort_unstable();
+        keys.iter_mut().zip(&*keyed).for_each(|(key, &(_, position))| *key = position.into());
+        recycle(keyed);
     });
 }
