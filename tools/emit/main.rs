@@ -1,1 +1,36 @@
-fn main() {}
+use std::process::ExitCode;
+
+use clap::Parser;
+use fence_emit::Input;
+use fence_schema::container::Artifact;
+use fence_schema::stage::StageIo;
+
+/// Write a placed Ludic program as LLVM IR.
+#[derive(Parser)]
+#[command(
+    name = "fence-emit",
+    version,
+    after_help = "Example:\n  fence-parse game.ludic | fence-escape | fence-frame | fence-emit -o game.ll"
+)]
+struct Args {
+    #[command(flatten)]
+    io: StageIo,
+    /// Write an artifact of modules that LLVM can compile apart, in place of one `.ll`
+    #[arg(long)]
+    units: bool,
+}
+
+fn main() -> ExitCode {
+    let Args { io, units } = Args::parse();
+    io.run("fence-emit", |meter| {
+        let artifact = meter.time("read", |_| io.read())?;
+        let reader = artifact.open();
+        let input = meter.time("verify", |_| Input::read(&reader))?;
+        if units {
+            let units = fence_emit::units(input, io.work.threads(), meter);
+            meter.time("write", |_| io.write_artifact(&Artifact::new(artifact.options.clone(), &units)))
+        } else {
+            io.write(|out| fence_emit::module(input, io.work.threads(), meter, out))
+        }
+    })
+}

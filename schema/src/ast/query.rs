@@ -63,28 +63,27 @@ impl Ast {
 
     /// The type as the user writes it.
     pub fn type_name(&self, ty: TypeId) -> String {
-        self.spell(ty, |shape| shape.name)
+        self.spell(ty, false)
     }
 
     /// Like [`Self::type_name`], but different for every type.
     pub fn type_symbol(&self, ty: TypeId) -> String {
-        match self.types[ty] {
-            // Enums of two modules may share a name, but their variants' symbols differ.
-            Type::Enum { variants, .. } => format!("enum {}", self.name(self.shapes.run(variants)[0].symbol)),
-            _ => self.spell(ty, |shape| shape.symbol),
-        }
+        self.spell(ty, true)
     }
 
-    fn spell(&self, ty: TypeId, name_of: fn(&Shape) -> NameId) -> String {
+    fn spell(&self, ty: TypeId, unique: bool) -> String {
         match self.types[ty] {
-            Type::Record(shape) | Type::Value(shape) => self.name(name_of(&self.shapes[shape])).into(),
+            Type::Record(shape) | Type::Value(shape) if unique => self.name(self.shapes[shape].symbol).into(),
+            Type::Record(shape) | Type::Value(shape) => self.name(self.shapes[shape].name).into(),
+            // Enums of two modules may share a name, but their variants' symbols differ.
+            Type::Enum { variants, .. } if unique => format!("enum {}", self.name(self.shapes.run(variants)[0].symbol)),
             Type::Enum { name, .. } => self.name(name).into(),
-            Type::Slice(element) => format!("[]{}", self.spell(element, name_of)),
+            Type::Slice(element) => format!("[]{}", self.spell(element, unique)),
             Type::Func { params, result } => {
-                let params: Vec<String> = self.type_list(params).iter().map(|&ty| self.spell(ty, name_of)).collect();
+                let params: Vec<String> = self.type_list(params).iter().map(|&ty| self.spell(ty, unique)).collect();
                 match result {
                     TypeId::VOID => format!("fn({})", params.join(", ")),
-                    _ => format!("fn({}) -> {}", params.join(", "), self.spell(result, name_of)),
+                    _ => format!("fn({}) -> {}", params.join(", "), self.spell(result, unique)),
                 }
             }
             basic => format!("{basic:?}").to_lowercase(),

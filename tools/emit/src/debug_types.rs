@@ -1,0 +1,85 @@
+//! Ludic's types as a debugger reads them. They are described as C's, so `print *rec` and `print xs.data[2]` work.
+
+use std::mem::offset_of;
+
+use fence_abi::Slice;
+use fence_schema::ast::*;
+
+use crate::operand::{Escaped, commas, put};
+use crate::piece::{Need, Needs};
+use crate::program::Program;
+
+pub const UNIT: &str = "!0";
+
+pub fn debug_type(program: &Program, ty: TypeId) -> u32 {
+    program.symbols.type_numbers[ty] + 1
+}
+
+/// What a module with debug information has once.
+pub fn define_unit(program: &Program, file: FileId, out: &mut String) {
+    let file = program.symbols.files[file];
+    put!(*out, "declare void @llvm.dbg.declare(metadata, metadata, metadata)\n!llvm.dbg.cu = !{{{UNIT}}}\n!llvm.module.flags = !{{!1, !2}}\n");
+    put!(*out, "{UNIT} = distinct !DICompileUnit(language: DW_LANG_C99, file: !{file}, producer: \"Fence\", emissionKind: FullDebug)\n");
+    put!(*out, "!1 = !{{i32 2, !\"Debug Info Version\", i32 3}}\n!2 = !{{i32 7, !\"Dwarf Version\", i32 4}}\n");
+}
+
+pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
+    let (ast, layout) = (program.ast, &program.layout);
+    let name = Escaped(ast.type_name(ty));
+    let basic = |bits: u32, encoding: &str| format!("!DIBasicType(name: \"{name}\", size: {bits}, encoding: DW_ATE_{encoding})");
+    let mut of = |ty: TypeId| {
+        needs.insert(Need::DebugType(ty));
+        format!("!{}", debug_type(program, ty))
+    };
+    let mut members = |shape: ShapeId| {
+        let member = |id: FieldId| {
+            let field = ast.fields[id];
+            member(ast.name(field.name), &of(field.ty), layout.offsets[id] as usize, layout.stored(field.ty).bytes())
+        };
+        commas(ast.shapes[shape].fields.ids().map(member))
+    };
+    let composite = |tag: &str, name: &str, bytes: u32, members: &str| {
+        format!("!DICompositeType(tag: DW_TAG_{tag}_type, name: \"{}\", size: {}, elements: !{{{members}}})", Escaped(name), bytes * 8)
+    };
+    let mut record = |shape: ShapeId| composite("structure", ast.name(ast.shapes[shape].name), layout.sizes[shape], &members(shape));
+    match ast.types[ty] {
+        Type::Bool => basic(8, "boolean"),
+        Type::Byte => basic(8, "unsigned"),
+        Type::Void | Type::Int | Type::Fixed => basic(32, "signed"),
+        Type::Long => basic(64, "signed"),
+        Type::Float => basic(32, "float"),
+        Type::Double => basic(64, "float"),
+        Type::String => pointer("!DIBasicType(name: \"char\", size: 8, encoding: DW_ATE_signed_char)"),
+        Type::Pointer => pointer("null"),
+        Type::Func { .. } => pointer(&pointer("!DISubroutineType(types: !{})")),
+        Type::Value(shape) => record(shape),
+        Type::Record(shape) => pointer(&record(shape)),
+        Type::Enum { name, variants } => {
+            let shapes = variants.ids::<ShapeId>();
+            let names = shapes.clone().enumerate().map(|(tag, shape)| {
+                format!("!DIEnumerator(name: \"{}\", value: {tag})", Escaped(ast.name(ast.shapes[shape].name)))
+            });
+            let tag = member("tag", &composite("enumeration", "", 4, &commas(names)), 0, 4);
+            let payloads = shapes.clone().filter(|&shape| !ast.is_constant(shape));
+            let payloads = payloads.map(|shape| member(ast.name(ast.shapes[shape].name), &record(shape), 0, layout.sizes[shape]));
+            let size = shapes.map(|shape| layout.sizes[shape]).max().unwrap_or(4);
+            pointer(&composite("union", ast.name(name), size, &commas([tag].into_iter().chain(payloads))))
+        }
+        Type::Slice(element) => {
+            let members = [
+                member("data", &pointer(&of(element)), offset_of!(Slice, data), 8),
+                member("len", &of(TypeId::INT), offset_of!(Slice, len), 4),
+            ];
+            pointer(&composite("structure", &ast.type_name(ty), size_of::<Slice>() as u32, &commas(members)))
+        }
+    }
+}
+
+fn pointer(to: &str) -> String {
+    format!("!DIDerivedType(tag: DW_TAG_pointer_type, baseType: {to}, size: 64)")
+}
+
+fn member(name: &str, ty: &str, offset: usize, bytes: u32) -> String {
+    let (name, offset, bits) = (Escaped(name), offset * 8, bytes * 8);
+    format!("!DIDerivedType(tag: DW_TAG_member, name: \"{name}\", baseType: {ty}, size: {bits}, offset: {offset})")
+}

@@ -1,0 +1,188 @@
+//! Turns nested constructs into labels and jumps, and leaves out code that never runs.
+
+use fence_schema::ast::*;
+use rustc_hash::FxHashSet;
+
+use super::Writer;
+use super::query::Walk;
+use crate::lower::Operation;
+use crate::operand::{Operand, Ty, put};
+
+#[derive(Default)]
+pub struct Flow<'a> {
+    pub open: Vec<Construct<'a>>,
+    /// The last instruction jumped away, and nothing leads to the next.
+    pub dead: bool,
+    /// How many constructs were opened in dead code and are not yet closed.
+    skipped: u32,
+    /// References that are known not to be null here, and the order in which that became known.
+    not_null: FxHashSet<Operand<'a>>,
+    learnt: Vec<Operand<'a>>,
+}
+
+/// Its labels end in `number`: `b` begins a turn or the first arm, `o` is the other arm, and `e` follows it.
+pub struct Construct<'a> {
+    opener: Value,
+    number: u32,
+    pub kind: Kind<'a>,
+    /// Something jumps to its `e` label.
+    left: bool,
+    learnt_before: usize,
+}
+
+pub enum Kind<'a> {
+    Block,
+    /// With the runtime's state before it.
+    Declared(Operand<'a>),
+    Loop,
+    Query(Walk<'a>),
+    Then,
+    Otherwise,
+}
+
+impl<'a> Flow<'a> {
+    /// Whether this is news.
+    pub fn note_not_null(&mut self, reference: Operand<'a>) -> bool {
+        let news = self.not_null.insert(reference);
+        self.learnt.extend(news.then_some(reference));
+        news
+    }
+
+    pub fn knows_not_null(&self, reference: Operand<'a>) -> bool {
+        matches!(reference, Operand::Symbol(..)) || self.not_null.contains(&reference)
+    }
+
+    fn forget_since(&mut self, count: usize) {
+        for reference in self.learnt.drain(count..) {
+            self.not_null.remove(&reference);
+        }
+    }
+}
+
+impl<'a> Writer<'a> {
+    /// Whether the instruction must be written.
+    pub(super) fn runs(&mut self, op: Op) -> bool {
+        let flow = &mut self.flow;
+        match op {
+            _ if !flow.dead => return true,
+            Op::Else | Op::End if flow.skipped == 0 => return true,
+            Op::End => flow.skipped -= 1,
+            _ => flow.skipped += u32::from(op.opens()),
+        }
+        false
+    }
+
+    pub(super) fn label(&mut self, letter: char, number: u32) {
+        put!(self.code, "{letter}{number}:\n");
+        self.flow.dead = false;
+    }
+
+    /// Ends the block with a jump, unless it has ended.
+    pub(super) fn jump(&mut self, letter: char, number: u32) {
+        if !self.flow.dead {
+            act!(self, "br label %{letter}{number}");
+        }
+        self.flow.dead = true;
+    }
+
+    pub(super) fn open(&mut self, number: u32, kind: Kind<'a>) {
+        let left = matches!(kind, Kind::Query(_));
+        self.flow.open.push(Construct { opener: self.at, number, kind, left, learnt_before: self.flow.learnt.len() });
+        self.open_scope();
+    }
+
+    pub(super) fn open_block(&mut self, region: Region) {
+        let kind = match region {
+            Region::Declared => Kind::Declared(self.operate(Operation::Declare, Ty::I64, &[])),
+            Region::Plain | Region::Quiet => Kind::Block,
+        };
+        let number = self.name();
+        self.open(number, kind);
+    }
+
+    pub(super) fn open_loop(&mut self) {
+        let number = self.name();
+        self.jump('b', number);
+        self.label('b', number);
+        self.open(number, Kind::Loop);
+        self.poll();
+    }
+
+    pub(super) fn open_if(&mut self, test: Value) {
+        let (test, number) = (self.values[test], self.name());
+        act!(self, "br i1 {test}, label %b{number}, label %o{number}");
+        self.label('b', number);
+        self.open(number, Kind::Then);
+    }
+
+    pub(super) fn otherwise(&mut self) {
+        let falls_out = !self.flow.dead;
+        let Some(construct) = self.flow.open.last_mut() else { return };
+        (construct.kind, construct.left) = (Kind::Otherwise, falls_out);
+        let Construct { number, learnt_before, .. } = *construct;
+        self.without_line(|writer| writer.jump('e', number));
+        self.flow.forget_since(learnt_before);
+        self.close_scope();
+        self.open_scope();
+        self.label('o', number);
+    }
+
+    pub(super) fn close(&mut self) {
+        let Some(Construct { number, kind, left, learnt_before, .. }) = self.flow.open.pop() else { return };
+        self.flow.forget_since(learnt_before);
+        self.close_scope();
+        self.without_line(|writer| {
+            match &kind {
+                Kind::Loop => writer.jump('b', number),
+                Kind::Query(walk) => writer.next_entity(walk, number),
+                _ => {}
+            }
+            let after = if matches!(kind, Kind::Then) { Some('o') } else { left.then_some('e') };
+            if let Some(letter) = after {
+                writer.jump(letter, number);
+                writer.label(letter, number);
+            }
+            if let (Kind::Declared(before), false) = (&kind, writer.flow.dead) {
+                writer.operate(Operation::Undeclare, Ty::Void, &[(Ty::I64, *before)]);
+            }
+        });
+    }
+
+    pub(super) fn jump_out(&mut self, target: Value) {
+        let depth = self.flow.open.partition_point(|construct| construct.opener < target);
+        self.leave_regions(depth + 1);
+        self.flow.open[depth].left = true;
+        self.jump('e', self.flow.open[depth].number);
+    }
+
+    pub(super) fn give_back(&mut self, value: Value) {
+        self.leave_regions(0);
+        match value.some().map(|value| self.typed(value)) {
+            Some((ty, value)) => act!(self, "ret {ty} {value}"),
+            None => act!(self, "ret void"),
+        }
+        self.flow.dead = true;
+    }
+
+    pub(super) fn unreachable(&mut self) {
+        act!(self, "unreachable");
+        self.flow.dead = true;
+    }
+
+    /// Ends the function.
+    pub(super) fn leave(&mut self) {
+        match self.func.result {
+            _ if self.flow.dead => {}
+            TypeId::VOID => self.without_line(|writer| writer.give_back(Value::NONE)),
+            _ => self.unreachable(),
+        }
+    }
+
+    /// Undoes the declared regions among the constructs from `depth` inwards.
+    fn leave_regions(&mut self, depth: usize) {
+        let before = |construct: &Construct<'a>| if let Kind::Declared(before) = construct.kind { Some(before) } else { None };
+        if let Some(before) = self.flow.open[depth..].iter().find_map(before) {
+            self.operate(Operation::Undeclare, Ty::Void, &[(Ty::I64, before)]);
+        }
+    }
+}

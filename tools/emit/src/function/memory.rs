@@ -1,0 +1,138 @@
+//! Loads and stores, with their alias classes and null checks.
+
+use std::fmt::{self, Display, Formatter};
+
+use fence_schema::ast::*;
+
+use super::Writer;
+use crate::layout::HEADER;
+use crate::lower::{Operation, tag};
+use crate::operand::{Operand, Ty};
+use crate::piece::Need;
+
+/// The metadata number of an alias class. An access with none may touch anything.
+#[derive(Clone, Copy)]
+pub struct Class(pub Option<u32>);
+
+impl Display for Class {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let Some(number) = self.0 else { return Ok(()) };
+        out.write_str(", !tbaa !")?;
+        out.write_str(itoa::Buffer::new().format(number))
+    }
+}
+
+impl<'a> Writer<'a> {
+    /// Only the optimiser reads classes.
+    pub(super) fn class(&self, number: u32) -> Class {
+        Class((!self.program.options.debug).then_some(number))
+    }
+
+    pub(super) fn field_class(&mut self, field: FieldId) -> Class {
+        // Raw memory can be any record, and several at once.
+        if self.program.survey.types[self.ast.shapes[self.ast.fields[field].shape].ty].raw {
+            return Class(None);
+        }
+        self.need(Need::FieldClass(field));
+        self.class(self.program.symbols.field_numbers[field])
+    }
+
+    pub(super) fn element_class(&mut self, list: TypeId, element: TypeId) -> Class {
+        let element = if self.program.survey.types[list].loose { TypeId::POINTER } else { element };
+        self.need(Need::ElementClass(element));
+        self.class(self.program.symbols.type_numbers[element])
+    }
+
+    pub(super) fn not_null(&mut self, value: Value) -> Operand<'a> {
+        let reference = self.values[value];
+        if !self.flow.knows_not_null(reference) {
+            let [origin, line] = self.here();
+            self.operate(Operation::NotNull, Ty::Void, &[(Ty::Ptr, reference), origin, line]);
+            self.flow.note_not_null(reference);
+        }
+        reference
+    }
+
+    /// Notes that a new reference is not null.
+    pub(super) fn fresh(&mut self, reference: Operand<'a>) -> Operand<'a> {
+        self.flow.note_not_null(reference);
+        reference
+    }
+
+    pub(super) fn offset(&mut self, base: Operand<'a>, bytes: u32) -> Operand<'a> {
+        match base {
+            _ if bytes == 0 => base,
+            Operand::Symbol(name, offset) => Operand::Symbol(name, offset + bytes),
+            _ => value!(self, "getelementptr inbounds i8, ptr {base}, i64 {bytes}"),
+        }
+    }
+
+    pub(super) fn load(&mut self, ty: TypeId, address: Operand<'a>, class: Class) -> Operand<'a> {
+        let loaded = value!(self, "load {}, ptr {address}{class}", self.program.layout.stored(ty));
+        match ty {
+            TypeId::BYTE => value!(self, "zext i8 {loaded} to i32"),
+            _ => self.taken_from_c(ty, loaded),
+        }
+    }
+
+    pub(super) fn store(&mut self, ty: TypeId, address: Operand<'a>, value: Operand<'a>, class: Class) {
+        let stored = if ty == TypeId::BYTE { value!(self, "trunc i32 {value} to i8") } else { self.given_to_c(ty, value) };
+        act!(self, "store {} {stored}, ptr {address}{class}", self.program.layout.stored(ty));
+    }
+
+    /// A `bool` is an `int` in memory and in C.
+    pub(super) fn given_to_c(&mut self, ty: TypeId, value: Operand<'a>) -> Operand<'a> {
+        if ty == TypeId::BOOL { self.convert(value, ty, TypeId::INT) } else { value }
+    }
+
+    pub(super) fn taken_from_c(&mut self, ty: TypeId, value: Operand<'a>) -> Operand<'a> {
+        if ty == TypeId::BOOL { value!(self, "icmp ne i32 {value}, 0") } else { value }
+    }
+
+    pub(super) fn get_global(&mut self, global: GlobalId) -> Operand<'a> {
+        let address = self.global(global);
+        self.load(self.ast.globals[global].ty, address, self.class(tag::GLOBAL))
+    }
+
+    /// Every collection scans the globals, so they need no barrier.
+    pub(super) fn set_global(&mut self, global: GlobalId, value: Value) {
+        let address = self.global(global);
+        self.store(self.ast.globals[global].ty, address, self.values[value], self.class(tag::GLOBAL));
+    }
+
+    fn global(&mut self, global: GlobalId) -> Operand<'a> {
+        self.need(Need::Global(global));
+        Operand::Symbol(&self.program.symbols.globals[global], 0)
+    }
+
+    /// An owning local is null while its header is.
+    pub(super) fn read_owned(&mut self, block: Operand<'a>) -> Operand<'a> {
+        let header = value!(self, "load ptr, ptr {block}");
+        let (empty, record) = (value!(self, "icmp eq ptr {header}, null"), self.offset(block, HEADER));
+        value!(self, "select i1 {empty}, ptr null, ptr {record}")
+    }
+
+    pub(super) fn write_owned(&mut self, block: Operand<'a>, ty: TypeId, record: Operand<'a>) {
+        let Type::Record(shape) = self.ast.types[ty] else { return };
+        let (number, site) = (self.name(), self.shape_descriptor(shape));
+        let empty = value!(self, "icmp eq ptr {record}, null");
+        let header = value!(self, "select i1 {empty}, ptr null, ptr {site}");
+        act!(self, "store ptr {header}, ptr {block}");
+        act!(self, "br i1 {empty}, label %e{number}, label %b{number}");
+        self.label('b', number);
+        for field in self.ast.shapes[shape].fields.ids::<FieldId>() {
+            let (ty, offset) = (self.ast.fields[field].ty, self.program.layout.offsets[field]);
+            let (from, to, class) = (self.offset(record, offset), self.offset(block, HEADER + offset), self.field_class(field));
+            let value = self.load(ty, from, class);
+            self.store(ty, to, value, class);
+        }
+        self.jump('e', number);
+        self.label('e', number);
+    }
+
+    /// Whether the store of `value` that is being written must tell the collector.
+    pub(super) fn is_watched(&self, value: Value) -> bool {
+        let unwatched = &self.program.plan.unwatched[self.plan.unwatched.range()];
+        self.ast.is_reference(self.body.type_of(value)) && !self.values[value].is_constant() && unwatched.binary_search(&self.at).is_err()
+    }
+}

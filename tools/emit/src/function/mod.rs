@@ -1,0 +1,311 @@
+//! Writes one function, in one pass over its instructions.
+
+/// Writes an instruction that makes a value, and gives the value.
+macro_rules! value {
+    ($writer:expr, $($format:tt)*) => { $writer.value(format_args!($($format)*)) };
+}
+
+/// Writes an instruction that makes no value.
+macro_rules! act {
+    ($writer:expr, $($format:tt)*) => { $writer.act(format_args!($($format)*)) };
+}
+
+mod calls;
+mod control;
+mod debug;
+mod instrument;
+mod lists;
+mod memory;
+mod numbers;
+mod objects;
+mod query;
+mod roots;
+mod sites;
+mod text;
+
+use std::fmt::Arguments;
+
+use fence_schema::ast::*;
+use fence_schema::placement::{FuncPlan, Safepoint, Use};
+use fence_schema::table::{Id, Table};
+
+use crate::lower::{Operation, Tally};
+use crate::operand::{Operand, Ty, Typed, put};
+use crate::piece::{Need, Needs, Piece};
+use crate::program::Program;
+
+pub use self::calls::wrapper;
+pub use self::instrument::counters;
+
+/// Where a local's value is.
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    /// It is never assigned, so it is its first value.
+    Fixed(Operand<'a>),
+    Slot(Operand<'a>),
+    /// The local's own record, which each assignment copies into.
+    Owned(Operand<'a>),
+}
+
+struct Writer<'a> {
+    program: &'a Program<'a>,
+    ast: &'a Ast,
+    id: FuncId,
+    func: &'a Func,
+    body: &'a Body,
+    plan: &'a FuncPlan,
+    hash: u64,
+
+    /// The top of the entry block.
+    slots: String,
+    code: String,
+    /// What follows the function: its own constants and metadata.
+    data: String,
+    needs: Needs,
+    operations: Tally,
+    temps: u32,
+    /// Numbers the slots, labels and constants.
+    names: u32,
+
+    /// The instruction being written, its uses, and the safepoints from it on.
+    at: Value,
+    span: Span,
+    uses: &'a [Use],
+    safepoints: &'a [Safepoint],
+    values: Table<Value, Operand<'a>>,
+    locals: Table<LocalId, Place<'a>>,
+    assigned: Table<LocalId, bool>,
+    flow: control::Flow<'a>,
+    sites: sites::Sites<'a>,
+    most_roots: usize,
+    debug: Option<debug::Scopes>,
+    counted: instrument::Lines,
+}
+
+pub fn emit<'a>(program: &'a Program<'a>, id: FuncId) -> Piece {
+    let (ast, plan) = (program.ast, &program.plan.funcs[id]);
+    let (func, body) = (&ast.funcs[id], &ast.bodies[id]);
+    let mut writer = Writer {
+        program,
+        ast,
+        id,
+        func,
+        body,
+        plan,
+        hash: program.hash(id),
+        slots: String::new(),
+        code: String::with_capacity(body.code.len() * 48),
+        data: String::new(),
+        needs: Needs::default(),
+        operations: Tally::default(),
+        temps: 0,
+        names: 0,
+        at: Value::NONE,
+        span: func.span,
+        uses: &[],
+        safepoints: &program.plan.safepoints[plan.safepoints.range()],
+        values: vec![Operand::None; body.code.len()].into(),
+        locals: vec![Place::Fixed(Operand::None); body.locals.len()].into(),
+        assigned: vec![false; body.locals.len()].into(),
+        flow: control::Flow::default(),
+        sites: sites::Sites::default(),
+        most_roots: 0,
+        debug: None,
+        counted: instrument::Lines::default(),
+    };
+    writer.enter();
+    let mut uses = program.plan.uses_of(id);
+    for (at, inst) in body.code.iter() {
+        (writer.at, writer.span) = (at, inst.span);
+        writer.uses = uses.split_off(..uses.iter().take_while(|own| own.inst == at).count()).unwrap_or_default();
+        writer.instrument(inst.op);
+        if writer.runs(inst.op) {
+            writer.values[at] = writer.instruction(inst);
+        }
+    }
+    writer.finish()
+}
+
+impl<'a> Writer<'a> {
+    fn enter(&mut self) {
+        for inst in self.body.code.rows.iter() {
+            if let Op::Set(local, _) = inst.op {
+                self.assigned[local] = true;
+            }
+        }
+        self.describe_function();
+        for (number, param) in (0..).zip(self.program.params(self.id)) {
+            let given = match self.ast.types[param.ty] {
+                Type::Record(shape) if self.ast.is_state(param.ty) && !self.program.survey.types[param.ty].varies => self.instance(shape),
+                _ => Operand::Named("%p", number),
+            };
+            self.declare(LocalId::of(number), given);
+        }
+        if self.func.closure.some().is_some() {
+            self.flow.note_not_null(Operand::Named("%p", 0));
+        }
+        self.end_prologue();
+        if self.plan.recursive {
+            let here = self.here();
+            self.operate(Operation::CheckStack, Ty::Void, &here);
+        }
+    }
+
+    fn finish(mut self) -> Piece {
+        self.leave();
+        self.reserve_gc_frame();
+        self.define_counters();
+        let mut text = String::with_capacity(self.slots.len() + self.code.len() + self.data.len() + 200);
+        let (result, name) = (self.program.layout.held(self.func.result), &self.program.symbols.funcs[self.id]);
+        put!(text, "{result} {name}({}) nounwind uwtable", Typed(&self.program.signature(self.id)));
+        if self.plan.recursive {
+            // Otherwise a recursion with no end could become a loop with no end.
+            text.push_str(" \"disable-tail-calls\"=\"true\"");
+        }
+        if let Some(debug) = &self.debug {
+            put!(text, " \"frame-pointer\"=\"all\" !dbg !{}", debug.subprogram);
+        }
+        text.extend([" {\nstart:\n", &self.slots, &self.code, "}\n", &self.data]);
+        Piece { func: self.id, text, needs: self.needs, operations: self.operations, lines: self.counted.lines }
+    }
+
+    fn instruction(&mut self, inst: &Inst) -> Operand<'a> {
+        if !inst.op.loops() {
+            self.poll();
+        }
+        match inst.op {
+            Op::Const(..) => return self.constant(inst.ty, inst.op.bits().unwrap_or_default()),
+            Op::Literal(text) => return self.literal(text),
+            Op::Get(local) => return self.get(local),
+            Op::GetGlobal(global) => return self.get_global(global),
+            Op::State(shape) => return self.instance(shape),
+            Op::Unary(op, a) => return self.unary(op, a),
+            Op::Binary(op, a, b) => return self.binary(op, a, b),
+            Op::Select(test, a, b) => return self.select(test, a, b),
+            Op::Convert(a) => return self.convert(self.values[a], self.body.type_of(a), inst.ty),
+            Op::Bits(a) => return self.same_bits(a, inst.ty),
+            Op::Cast { raw, value } => return self.cast(raw, value, inst.ty),
+            Op::New(shape, fields) => return self.new_object(shape, self.body.values(fields)),
+            Op::Field(object, field) => return self.field(object, field),
+            Op::Tag(variant) => return self.tag(variant),
+            Op::Keep(object) => return self.keep(object),
+            Op::List(items) => return self.list(inst.ty, self.body.values(items)),
+            Op::Zeros(count) => return self.zeros(inst.ty, count),
+            Op::View(list, start, count) => return self.view(list, start, count),
+            Op::Len(of) => return self.len(of),
+            Op::Index(of, index) => return self.index(of, index),
+            Op::Text { lone, parts } => return self.text(lone, self.body.values(parts)),
+            Op::Substring(text, from, to) => return self.substring(text, from, to),
+            Op::Call(callee, args) => return self.call(callee, self.body.values(args)),
+            Op::CallValue(args) => return self.call_value(self.body.values(args), inst.ty),
+            Op::CallNative(native, args) => return self.call_native(native, self.body.values(args)),
+            Op::Callback(func) => return self.callback(func),
+            Op::Row(column, entity) => return self.row(column, entity),
+            Op::Has(column, entity) => return self.has(column, entity),
+            Op::Query(query) => return self.open_query(query),
+
+            Op::Declare(local, value) => self.declare(local, self.values[value]),
+            Op::Set(local, value) => self.set(local, self.values[value]),
+            Op::SetGlobal(global, value) => self.set_global(global, value),
+            Op::SetField(object, field, value) => self.set_field(object, field, value),
+            Op::SetIndex(of, index, value) => self.set_index(of, index, value),
+            Op::Push { list, item, .. } => self.push(list, item),
+            Op::Truncate(list, len) => self.truncate(list, len),
+            Op::SetHas(column, entity, present) => self.set_has(column, entity, present),
+            Op::Reach(_) => {}
+            Op::Block(region) => self.open_block(region),
+            Op::Loop => self.open_loop(),
+            Op::If(test) => self.open_if(test),
+            Op::Else => self.otherwise(),
+            Op::End => self.close(),
+            Op::Break(target) => self.jump_out(target),
+            Op::Return(value) => self.give_back(value),
+            Op::Unreachable => self.unreachable(),
+        }
+        Operand::None
+    }
+
+    fn value(&mut self, instruction: Arguments) -> Operand<'a> {
+        let temp = Operand::Temp(self.temps);
+        self.temps += 1;
+        self.code.extend([" %", itoa::Buffer::new().format(self.temps - 1), " ="]);
+        self.act(instruction);
+        temp
+    }
+
+    fn act(&mut self, instruction: Arguments) {
+        self.code.push(' ');
+        let start = self.code.len();
+        let _ = std::fmt::Write::write_fmt(&mut self.code, instruction);
+        self.locate(start);
+        self.code.push('\n');
+    }
+
+    fn operate(&mut self, operation: Operation, result: Ty, args: &[(Ty, Operand<'a>)]) -> Operand<'a> {
+        self.operations.note(operation);
+        self.call_with(result, format_args!("call {result} {operation}{})", Typed(args)))
+    }
+
+    fn call_with(&mut self, result: Ty, call: Arguments) -> Operand<'a> {
+        if result != Ty::Void {
+            return self.value(call);
+        }
+        self.act(call);
+        Operand::None
+    }
+
+    fn name(&mut self) -> u32 {
+        self.names += 1;
+        self.names
+    }
+
+    fn slot(&mut self, ty: impl std::fmt::Display) -> Operand<'a> {
+        let slot = Operand::Named("%s", self.name());
+        put!(self.slots, " {slot} = alloca {ty}, align 8\n");
+        slot
+    }
+
+    fn storage(&mut self, bytes: u64) -> Operand<'a> {
+        self.slot(format_args!("[{bytes} x i8]"))
+    }
+
+    fn need(&mut self, need: Need) {
+        self.needs.insert(need);
+    }
+
+    fn typed(&self, value: Value) -> (Ty, Operand<'a>) {
+        (self.program.layout.held(self.body.type_of(value)), self.values[value])
+    }
+
+    fn declare(&mut self, local: LocalId, first: Operand<'a>) {
+        let row = self.body.locals[local];
+        let owning = &self.program.plan.owning[self.plan.owning.range()];
+        let shown = self.debug.is_some() && row.name.some().is_some();
+        self.locals[local] = match self.ast.types[row.ty] {
+            Type::Record(shape) if owning.contains(&local) => Place::Owned(self.storage(self.program.layout.block(shape).into())),
+            _ if self.assigned[local] || shown => Place::Slot(self.slot(self.program.layout.held(row.ty))),
+            _ => Place::Fixed(first),
+        };
+        if shown {
+            self.describe_local(local);
+        }
+        self.set(local, first);
+    }
+
+    fn get(&mut self, local: LocalId) -> Operand<'a> {
+        match self.locals[local] {
+            Place::Fixed(value) => value,
+            Place::Slot(slot) => value!(self, "load {}, ptr {slot}", self.program.layout.held(self.body.locals.rows[local.index()].ty)),
+            Place::Owned(block) => self.read_owned(block),
+        }
+    }
+
+    fn set(&mut self, local: LocalId, value: Operand<'a>) {
+        let ty = self.body.locals[local].ty;
+        match self.locals[local] {
+            Place::Fixed(_) => {}
+            Place::Slot(slot) => act!(self, "store {} {value}, ptr {slot}", self.program.layout.held(ty)),
+            Place::Owned(block) => self.write_owned(block, ty, value),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The constants that name a line of source to fencert, and the home that an allocation gets.
+
+use fence_abi::{Site, SiteKind};
+use fence_schema::ast::*;
+use fence_schema::placement::Home;
+use rustc_hash::FxHashMap;
+
+use super::Writer;
+use crate::data::site_value;
+use crate::operand::{CString, Operand, Ty, put};
+use crate::piece::Need;
+use crate::program::{CALLING_SITE, home};
+
+#[derive(Default)]
+pub struct Sites<'a> {
+    origins: Vec<(FileId, Operand<'a>)>,
+    made: FxHashMap<(Operand<'a>, Operand<'a>, u32, u32), Operand<'a>>,
+    /// In a library function, the origin and line of its calling site have been loaded.
+    loaded_caller: bool,
+}
+
+/// The first two arguments of an allocation.
+pub struct Placed<'a> {
+    pub home: Operand<'a>,
+    pub loan: Operand<'a>,
+}
+
+impl<'a> Writer<'a> {
+    /// The origin and the line that a failed check is blamed on.
+    pub(super) fn here(&mut self) -> [(Ty, Operand<'a>); 2] {
+        if !self.func.library {
+            return [(Ty::Ptr, self.origin()), (Ty::I32, Operand::Int(self.span.line().into()))];
+        }
+        if !std::mem::replace(&mut self.sites.loaded_caller, true) {
+            let fields = [("origin", "ptr", std::mem::offset_of!(Site, origin)), ("line", "i32", std::mem::offset_of!(Site, line))];
+            for (name, ty, offset) in fields {
+                put!(self.slots, " %{name}.at = getelementptr inbounds i8, ptr {CALLING_SITE}, i64 {offset}\n");
+                put!(self.slots, " %{name}0 = load {ty}, ptr %{name}.at, !invariant.load !{{}}\n");
+            }
+        }
+        [(Ty::Ptr, Operand::Named("%origin", 0)), (Ty::I32, Operand::Named("%line", 0))]
+    }
+
+    fn origin(&mut self) -> Operand<'a> {
+        let file = self.span.file();
+        if let Some(&(_, origin)) = self.sites.origins.iter().find(|(known, _)| *known == file) {
+            return origin;
+        }
+        let (name, origin) = (self.private(), self.private());
+        put!(self.data, "{name} = private unnamed_addr constant {}\n", CString(self.ast.name(self.func.name)));
+        put!(self.data, "{origin} = private constant %Origin {{ ptr {name}, ptr @file{} }}\n", self.program.symbols.files[file]);
+        self.need(Need::FileName(file));
+        self.sites.origins.push((file, origin));
+        origin
+    }
+
+    pub(super) fn private(&mut self) -> Operand<'a> {
+        Operand::Private(self.hash, self.name())
+    }
+
+    /// This line, as making something that `descriptor` describes.
+    pub(super) fn site(&mut self, descriptor: Operand<'a>, kind: SiteKind) -> Operand<'a> {
+        let (origin, line) = (self.origin(), self.span.line());
+        let key = (descriptor, origin, line, kind as u32);
+        if let Some(&site) = self.sites.made.get(&key) {
+            return site;
+        }
+        let site = self.private();
+        put!(self.data, "{site} = private constant {}, align {}\n", site_value(descriptor, origin, line, kind), align_of::<Site>());
+        self.sites.made.insert(key, site);
+        site
+    }
+
+    /// The user's line, for a library function or a native to blame.
+    pub(super) fn calling_site(&mut self) -> (Ty, Operand<'a>) {
+        (Ty::Ptr, if self.func.library { CALLING_SITE } else { self.site(Operand::Null, SiteKind::Call) })
+    }
+
+    /// The `%site` and `%at` of an allocation. Only what may be on the heap needs a line.
+    pub(super) fn blame(&mut self, descriptor: Operand<'a>, kind: SiteKind) -> [(Ty, Operand<'a>); 2] {
+        let passing = self.uses.first().is_some_and(|own| matches!(own.home, Home::Stack | Home::Frame));
+        if passing && kind != SiteKind::Grow {
+            return [(Ty::Ptr, descriptor), (Ty::Ptr, Operand::Null)];
+        }
+        [(Ty::Ptr, self.site(descriptor, kind)), (Ty::Ptr, if self.func.library { CALLING_SITE } else { Operand::Null })]
+    }
+
+    pub(super) fn shape_descriptor(&mut self, shape: ShapeId) -> Operand<'a> {
+        self.need(Need::Shape(shape));
+        Operand::Symbol(&self.program.symbols.shapes[shape], 0)
+    }
+
+    pub(super) fn type_descriptor(&mut self, ty: TypeId) -> Operand<'a> {
+        self.need(Need::Type(ty));
+        Operand::Symbol(&self.program.symbols.types[ty], 0)
+    }
+
+    pub(super) fn home(&self, outlet: usize) -> Home {
+        self.uses.iter().find(|own| usize::from(own.outlet) == outlet).map_or(Home::Heap, |own| own.home)
+    }
+
+    /// Places a site, or one outlet of a call. `bytes` is what it needs of the stack, if it can live there at all.
+    pub(super) fn place(&mut self, outlet: usize, bytes: Option<u64>) -> Placed<'a> {
+        let unlent = |home: i64| Placed { home: Operand::Int(home), loan: Operand::Null };
+        match (self.home(outlet), bytes) {
+            (Home::Stack, Some(bytes)) => Placed { home: Operand::Int(home::LENT), loan: self.storage(bytes) },
+            (Home::Stack | Home::Frame, _) => unlent(home::FRAME),
+            (Home::Heap | Home::Static, _) => unlent(home::HEAP),
+            (Home::Caller(number), _) => {
+                let (own, home) = (&self.program.outlets(self.id)[usize::from(number)], Operand::Named("%home", number.into()));
+                match bytes {
+                    _ if !own.lendable => Placed { home, loan: Operand::Null },
+                    Some(bytes) if bytes <= self.program.layout.loan(own) => Placed { home, loan: Operand::Named("%loan", number.into()) },
+                    _ => Placed { home: value!(self, "and i32 {home}, {}", home::HEAP), loan: Operand::Null },
+                }
+            }
+        }
+    }
+}

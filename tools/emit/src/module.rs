@@ -1,0 +1,156 @@
+//! One LLVM module: its pieces, then a definition or a declaration of all that they name.
+
+use fence_abi::{TEXT, TEXT_SLACK};
+use fence_schema::ast::*;
+use rustc_hash::FxHashSet;
+
+use crate::lower::{self, Tally, tag};
+use crate::operand::{CString, Escaped, commas, put};
+use crate::piece::{Need, Needs, Piece};
+use crate::program::Program;
+use crate::{data, debug_types};
+
+pub struct Module<'a> {
+    pub program: &'a Program<'a>,
+    pub text: String,
+    pub needs: Needs,
+    /// It is the only module of its program.
+    whole: bool,
+    /// It has the program's data.
+    pub has_data: bool,
+    /// The C names and literals that it has, since several rows can share one.
+    pub names: FxHashSet<String>,
+    funcs: FxHashSet<FuncId>,
+    /// The statements that put its functions in their cells.
+    swaps: String,
+    operations: Tally,
+}
+
+impl<'a> Module<'a> {
+    pub fn new(program: &'a Program<'a>, whole: bool) -> Self {
+        let (needs, names, funcs, swaps, operations) = Default::default();
+        Self { program, text: data::STRUCTS.into(), needs, whole, has_data: false, names, funcs, swaps, operations }
+    }
+
+    pub fn has(&self, func: FuncId) -> bool {
+        self.funcs.contains(&func)
+    }
+
+    pub fn add(&mut self, piece: &Piece, linkage: &str) {
+        self.funcs.insert(piece.func);
+        self.text.extend(["define ", linkage, " ", &piece.text]);
+        self.needs.extend(&piece.needs);
+        self.operations.add(&piece.operations);
+        if let Some(cell) = self.program.cell(piece.func) {
+            let code = &self.program.symbols.funcs[piece.func];
+            put!(self.text, "{cell} = global ptr {code}\n");
+            put!(self.swaps, " store ptr {code}, ptr {cell}\n");
+        }
+    }
+
+    /// The linkage of data that other units may name.
+    pub fn shared(&self) -> &'static str {
+        if self.whole && !self.program.options.dev { "internal" } else { self.program.visibility() }
+    }
+
+    pub fn finish(mut self) -> String {
+        if !self.swaps.is_empty() {
+            // In a patch, the cells are those of the running program.
+            put!(self.text, "define internal void @swap() {{\n{} ret void\n}}\n", self.swaps);
+            self.text.push_str("@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 65535, ptr @swap, ptr null }]\n");
+        }
+        let mut next = 0;
+        while let Some(&need) = self.needs.get_index(next) {
+            self.supply(need);
+            next += 1;
+        }
+        if let Some(&Need::DebugFile(file)) = self.needs.iter().find(|need| matches!(need, Need::DebugFile(_))) {
+            debug_types::define_unit(self.program, file, &mut self.text);
+        }
+        lower::define(&self.operations, if self.program.options.dev { "" } else { "dso_local" }, &mut self.text);
+        self.text
+    }
+
+    fn supply(&mut self, need: Need) {
+        let Program { ast, symbols, layout, options, .. } = self.program;
+        let visibility = self.program.visibility();
+        match need {
+            Need::Func(func) if self.has(func) => {}
+            Need::Func(func) => match self.program.cell(func) {
+                Some(cell) => put!(self.text, "{cell} = external global ptr\n"),
+                None => {
+                    let params = commas(self.program.signature(func).into_iter().map(|(ty, _)| ty));
+                    put!(self.text, "declare hidden {} {}({params}) nounwind\n", layout.held(ast.funcs[func].result), symbols.funcs[func]);
+                }
+            },
+            Need::Callback(_) if self.has_data => {}
+            Need::Callback(func) => put!(self.text, "declare {visibility} void {}()\n", self.program.callback(func)),
+            Need::Native(id) => self.declare_native(id),
+            Need::Text(id) if self.names.insert(symbols.texts[id].clone()) => {
+                let (text, name) = (&ast.texts[id], &symbols.texts[id]);
+                let (len, zeros) = (text.len(), format!("[{} x i8]", TEXT_SLACK + 1));
+                let parts = format!("i64 {}, [{len} x i8] c\"{}\", {zeros} zeroinitializer", TEXT | (len as u64) << 32, Escaped(text.as_slice()));
+                put!(self.text, "{name} = private unnamed_addr constant <{{ i64, [{len} x i8], {zeros} }}> <{{ {parts} }}>, align 8\n");
+            }
+            Need::Text(_) => {}
+            Need::Instance(shape) if ast.is_constant(shape) => self.define_constant(shape),
+            Need::Instance(shape) => self.import(&symbols.instances[shape], "global", layout.block(shape)),
+            Need::Global(id) => self.import(&symbols.globals[id], "global", layout.stored(ast.globals[id].ty).bytes()),
+            Need::Column(id) => self.import(&symbols.columns[id], "global", size_of::<fence_abi::Column>() as u32),
+            Need::Type(ty) => self.import(&symbols.types[ty], "constant", size_of::<fence_abi::Type>() as u32),
+            Need::Shape(shape) => self.import(&symbols.shapes[shape], "constant", size_of::<fence_abi::Type>() as u32),
+            Need::FieldClass(_) | Need::ElementClass(_) if options.debug => {}
+            Need::FieldClass(field) => self.define_class(symbols.field_numbers[field]),
+            Need::ElementClass(ty) => self.define_class(symbols.type_numbers[ty]),
+            Need::FileName(file) => {
+                put!(self.text, "@file{} = private unnamed_addr constant {}\n", symbols.files[file], CString(&ast.files[file].path));
+            }
+            Need::DebugFile(file) => {
+                put!(self.text, "!{} = !DIFile(filename: \"{}\", directory: \".\")\n", symbols.files[file], Escaped(ast.files[file].path.as_str()));
+            }
+            Need::DebugType(ty) => {
+                let description = debug_types::describe(self.program, ty, &mut self.needs);
+                put!(self.text, "!{} = {description}\n", debug_types::debug_type(self.program, ty));
+            }
+        }
+    }
+
+    fn import(&mut self, name: &str, kind: &str, bytes: u32) {
+        if !self.has_data && self.names.insert(name.into()) {
+            put!(self.text, "{name} = external {} {kind} [{bytes} x i8], align 8\n", self.program.visibility());
+        }
+    }
+
+    fn declare_native(&mut self, id: NativeId) {
+        let Program { ast, symbols, layout, .. } = self.program;
+        let (native, name) = (&ast.natives[id], &symbols.natives[id]);
+        let foreign = native.effect == Effect::Reenters;
+        if (foreign || !lower::declares(ast.name(native.symbol))) && self.names.insert(name.clone()) {
+            let declared = ast.type_list(native.params).iter().map(|&ty| layout.foreign(ty).to_string());
+            let params = native.located.then(|| "ptr".into()).into_iter().chain(declared).chain(foreign.then(|| "...".into()));
+            put!(self.text, "declare {} {name}({}) nounwind\n", layout.foreign(native.result), commas(params));
+        }
+    }
+
+    /// Each unit that names it has a copy, so that LLVM sees its tag or code. The linker keeps one.
+    fn define_constant(&mut self, shape: ShapeId) {
+        let Program { ast, symbols, options, .. } = self.program;
+        let (ty, first, swapped) = match ast.shapes[shape].kind {
+            // `fn name` must stay equal to itself, but a closure that is written out takes its new code.
+            ShapeKind::Closure(code) => ("ptr", symbols.funcs[code].clone(), options.dev && !ast.funcs[code].hidden),
+            _ => ("i64", data::tag_of(ast, shape).to_string(), false),
+        };
+        let linkage = match self.shared() {
+            visibility if visibility != "internal" && !swapped => &format!("linkonce_odr {visibility}"),
+            _ => "internal",
+        };
+        let (name, descriptor) = (&symbols.instances[shape], &symbols.shapes[shape]);
+        put!(self.text, "{name} = {linkage} constant {{ ptr, {ty} }} {{ ptr {descriptor}, {ty} {first} }}, align 8\n");
+        self.needs.insert(Need::Shape(shape));
+    }
+
+    fn define_class(&mut self, number: u32) {
+        let class = format!("!{{!\"{number}\", {}}}", tag::ROOT);
+        put!(self.text, "!{number} = !{{{class}, {class}, i64 0}}\n");
+    }
+}

@@ -1,0 +1,580 @@
+; The abstract operations, made concrete. A blank line parts the paragraphs, and a module gets the operations that it
+; calls. Words in angle brackets come from fence-abi, through lower.rs.
+;
+; `%origin` and `%line` say where a failed check stops. `%home` is frame, heap or lent. `%at` is the user's line that a
+; library function was called from, or null in the user's own code.
+@fence_context = external <LOCAL> global i8, align 8
+@fence_no_buffer = external <LOCAL> global i8, align 8
+declare i32 @bcmp(ptr, ptr, i64)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+declare i64 @llvm.cttz.i64(i64, i1)
+declare i32 @llvm.fptosi.sat.i32.f32(float)
+declare i32 @llvm.fptosi.sat.i32.f64(double)
+declare i64 @llvm.fptosi.sat.i64.f32(float)
+declare i64 @llvm.fptosi.sat.i64.f64(double)
+attributes #0 = { alwaysinline nounwind }
+!10 = !{!"branch_weights", i32 1, i32 2000}
+!11 = !{!"branch_weights", i32 2000, i32 1}
+!12 = !{i32 0, i32 -2147483648}
+!13 = !{}
+; Alias classes. Safe code never reaches one location through two of them.
+!20 = !{!"Ludic"}
+!21 = !{!"header", !20}
+!22 = !{!21, !21, i64 0}
+!23 = !{!"text", !20}
+!24 = !{!23, !23, i64 0}
+!25 = !{!"global", !20}
+!26 = !{!25, !25, i64 0}
+!27 = !{!"kind", !20}
+!28 = !{!27, !27, i64 0}
+!29 = !{!"allocator", !20}
+!30 = !{!29, !29, i64 0}
+!31 = !{!"slice data", !20}
+!32 = !{!31, !31, i64 0}
+!33 = !{!"slice length", !20}
+!34 = !{!33, !33, i64 0}
+!35 = !{!"slice capacity", !20}
+!36 = !{!35, !35, i64 0}
+!37 = !{!"slice buffer", !20}
+!38 = !{!37, !37, i64 0}
+!39 = !{!"GC frame", !20}
+!40 = !{!39, !39, i64 0}
+!41 = !{!"columns", !20}
+!42 = !{!41, !41, i64 0}
+!43 = !{!"presence", !20}
+!44 = !{!43, !43, i64 0}
+!45 = !{!"run", !20}
+!46 = !{!45, !45, i64 0}
+
+define internal void @fence.not_null(ptr %object, ptr %origin, i32 %line) #0 {
+  %bad = icmp eq ptr %object, null
+  br i1 %bad, label %stop, label %good
+stop:
+  call void @fence_stop(i32 <STOP_NULL>, ptr %origin, i32 %line, i64 undef, i64 undef)
+  unreachable
+good:
+  ret void
+}
+
+define internal void @fence.divisor32(i32 %a, i32 %b, ptr %origin, i32 %line) #0 {
+  %zero = icmp eq i32 %b, 0
+  call void @fence.stop_if(i1 %zero, i32 <STOP_ZERO>, ptr %origin, i32 %line, i64 undef, i64 undef)
+  %least = icmp eq i32 %a, -2147483648
+  %negates = icmp eq i32 %b, -1
+  %overflows = and i1 %least, %negates
+  call void @fence.stop_if(i1 %overflows, i32 <STOP_OVERFLOW>, ptr %origin, i32 %line, i64 undef, i64 undef)
+  ret void
+}
+
+define internal void @fence.divisor64(i64 %a, i64 %b, ptr %origin, i32 %line) #0 {
+  %zero = icmp eq i64 %b, 0
+  call void @fence.stop_if(i1 %zero, i32 <STOP_ZERO>, ptr %origin, i32 %line, i64 undef, i64 undef)
+  %least = icmp eq i64 %a, -9223372036854775808
+  %negates = icmp eq i64 %b, -1
+  %overflows = and i1 %least, %negates
+  call void @fence.stop_if(i1 %overflows, i32 <STOP_OVERFLOW>, ptr %origin, i32 %line, i64 undef, i64 undef)
+  ret void
+}
+
+define internal void @fence.check_stack(ptr %origin, i32 %line) #0 {
+  %here = alloca i8
+  %limit = load ptr, ptr <STACK_LIMIT>, !tbaa !46
+  %bad = icmp ult ptr %here, %limit
+  call void @fence.stop_if(i1 %bad, i32 <STOP_STACK>, ptr %origin, i32 %line, i64 undef, i64 undef)
+  ret void
+}
+
+; The address of an element.
+define internal ptr @fence.element(ptr %list, i64 %index, i64 %size, ptr %origin, i32 %line) #0 {
+  %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
+  %len = load i32, ptr %len.at, !tbaa !34, !range !12
+  %data = load ptr, ptr %list, !tbaa !32
+  %wide = zext i32 %len to i64
+  %bad = icmp uge i64 %index, %wide
+  br i1 %bad, label %stop, label %good
+stop:
+  call void @fence_stop(i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %index, i64 %wide)
+  unreachable
+good:
+  %offset = mul nuw nsw i64 %index, %size
+  %element = getelementptr inbounds i8, ptr %data, i64 %offset
+  ret ptr %element
+}
+
+; A string's zero can be read too.
+define internal i32 @fence.byte(ptr %text, i64 %len, i64 %index, ptr %origin, i32 %line) #0 {
+  %bad = icmp ugt i64 %index, %len
+  call void @fence.stop_if(i1 %bad, i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %index, i64 %len)
+  %at = getelementptr inbounds i8, ptr %text, i64 %index
+  %byte = load i8, ptr %at, !tbaa !24
+  %wide = zext i8 %byte to i32
+  ret i32 %wide
+}
+
+define internal void @fence.range(i64 %from, i64 %to, i64 %len, ptr %origin, i32 %line) #0 {
+  %past = icmp ugt i64 %to, %len
+  call void @fence.stop_if(i1 %past, i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %to, i64 %len)
+  %backwards = icmp ugt i64 %from, %to
+  call void @fence.stop_if(i1 %backwards, i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %from, i64 %len)
+  ret void
+}
+
+; Fills in a new slice over some elements of another.
+define internal void @fence.view(ptr %view, ptr %list, i64 %start, i64 %count, i64 %size, ptr %origin, i32 %line) #0 {
+  %len = call i32 @fence.len(ptr %list)
+  %wide = zext i32 %len to i64
+  %end = add i64 %start, %count
+  %signs = or i64 %start, %count
+  %negative = icmp slt i64 %signs, 0
+  %past = icmp sgt i64 %end, %wide
+  %bad = or i1 %negative, %past
+  call void @fence.stop_if(i1 %bad, i32 <STOP_VIEW>, ptr %origin, i32 %line, i64 %end, i64 %wide)
+  %data = call ptr @fence.data(ptr %list)
+  %offset = mul i64 %start, %size
+  %first = getelementptr i8, ptr %data, i64 %offset
+  %buffer.at = getelementptr inbounds i8, ptr %list, i64 <BUFFER>
+  %buffer = load ptr, ptr %buffer.at, !tbaa !38
+  %short = trunc i64 %count to i32
+  call void @fence.fill(ptr %view, ptr %first, i32 %short, i32 0, ptr %buffer)
+  ret void
+}
+
+; `%size` is that of an element that must be cleared, and 0 for one that is no reference. A view clears nothing, because
+; the elements are not its own.
+define internal void @fence.truncate(ptr %list, i64 %count, i64 %size, ptr %origin, i32 %line) #0 {
+  %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
+  %len = load i32, ptr %len.at, !tbaa !34, !range !12
+  %wide = zext i32 %len to i64
+  %bad = icmp ugt i64 %count, %wide
+  call void @fence.stop_if(i1 %bad, i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %count, i64 %wide)
+  %short = trunc i64 %count to i32
+  store i32 %short, ptr %len.at, !tbaa !34
+  %capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
+  %capacity = load i32, ptr %capacity.at, !tbaa !36
+  %is.view = icmp eq i32 %capacity, 0
+  br i1 %is.view, label %done, label %clear
+clear:
+  %data = call ptr @fence.data(ptr %list)
+  %offset = mul i64 %count, %size
+  %first = getelementptr i8, ptr %data, i64 %offset
+  %dropped = sub i64 %wide, %count
+  %bytes = mul i64 %dropped, %size
+  call void @llvm.memset.p0.i64(ptr %first, i8 0, i64 %bytes, i1 false)
+  br label %done
+done:
+  ret void
+}
+
+; The address of a new last element.
+define internal ptr @fence.push(ptr %list, i64 %size, ptr %site, ptr %at) #0 {
+  %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
+  %len = load i32, ptr %len.at, !tbaa !34, !range !12
+  %capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
+  %capacity = load i32, ptr %capacity.at, !tbaa !36
+  %full = icmp uge i32 %len, %capacity
+  br i1 %full, label %grow, label %room, !prof !10
+grow:
+  %header.at = getelementptr i8, ptr %list, i64 -<HEADER>
+  %header = load i64, ptr %header.at, !tbaa !22
+  %flag = and i64 %header, <HEAP>
+  %on.heap = icmp ne i64 %flag, 0
+  %blamed = call ptr @fence.blame(i1 %on.heap, ptr %site, ptr %at)
+  call void @fence_list_grow(ptr %list, ptr %blamed)
+  br label %room
+room:
+  %longer = add nuw nsw i32 %len, 1
+  store i32 %longer, ptr %len.at, !tbaa !34
+  %data = load ptr, ptr %list, !tbaa !32
+  %index = zext i32 %len to i64
+  %offset = mul nuw nsw i64 %index, %size
+  %element = getelementptr inbounds i8, ptr %data, i64 %offset
+  ret ptr %element
+}
+
+; A slice of `%len` elements, which the caller fills. Off the heap, room for `%capacity` follows it in `%bytes`.
+define internal ptr @fence.list(i32 %home, ptr %loan, i64 %bytes, i32 %len, i32 %capacity, ptr %site, ptr %at) #0 {
+start:
+  %lent = icmp eq i32 %home, <IN_LOAN>
+  br i1 %lent, label %fill, label %choose
+choose:
+  %on.heap = icmp eq i32 %home, <IN_HEAP>
+  br i1 %on.heap, label %call, label %arena
+arena:
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %limit = load ptr, ptr <LIMIT>, !tbaa !30
+  %next = getelementptr i8, ptr %cursor, i64 %bytes
+  %fits = icmp ule ptr %next, %limit
+  br i1 %fits, label %bump, label %call, !prof !11
+bump:
+  store ptr %next, ptr <CURSOR>, !tbaa !30
+  br label %fill
+fill:
+  %block = phi ptr [ %loan, %start ], [ %cursor, %bump ]
+  store ptr %site, ptr %block, !tbaa !22
+  %list = getelementptr inbounds i8, ptr %block, i64 <HEADER>
+  %data = getelementptr inbounds i8, ptr %list, i64 <SLICE_BYTES>
+  call void @fence.fill(ptr %list, ptr %data, i32 %len, i32 %capacity, ptr <NO_BUFFER>)
+  ret ptr %list
+call:
+  %blamed = call ptr @fence.blame(i1 %on.heap, ptr %site, ptr %at)
+  %made = call nonnull ptr @fence_list_new(i32 %home, ptr %blamed, i32 %len)
+  ret ptr %made
+}
+
+define internal ptr @fence.zeros(i32 %home, ptr %site, ptr %at, i32 %len, ptr %origin, i32 %line) #0 {
+  %bad = icmp slt i32 %len, 0
+  %wide = sext i32 %len to i64
+  call void @fence.stop_if(i1 %bad, i32 <STOP_SIZE>, ptr %origin, i32 %line, i64 %wide, i64 undef)
+  %on.heap = icmp eq i32 %home, <IN_HEAP>
+  %blamed = call ptr @fence.blame(i1 %on.heap, ptr %site, ptr %at)
+  %list = call nonnull ptr @fence_list_new(i32 %home, ptr %blamed, i32 %len)
+  ; This tells LLVM the length.
+  %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
+  store i32 %len, ptr %len.at, !tbaa !34
+  ret ptr %list
+}
+
+define internal void @fence.fill(ptr %list, ptr %data, i32 %len, i32 %capacity, ptr %buffer) #0 {
+  store ptr %data, ptr %list, !tbaa !32
+  %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
+  store i32 %len, ptr %len.at, !tbaa !34
+  %capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
+  store i32 %capacity, ptr %capacity.at, !tbaa !36
+  %buffer.at = getelementptr inbounds i8, ptr %list, i64 <BUFFER>
+  store ptr %buffer, ptr %buffer.at, !tbaa !38
+  ret void
+}
+
+define internal i32 @fence.len(ptr %list) #0 {
+  %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
+  %len = load i32, ptr %len.at, !tbaa !34, !range !12
+  ret i32 %len
+}
+
+define internal ptr @fence.data_or_null(ptr %list) #0 {
+  %none = icmp eq ptr %list, null
+  br i1 %none, label %nothing, label %some
+nothing:
+  ret ptr null
+some:
+  %data = call ptr @fence.data(ptr %list)
+  ret ptr %data
+}
+
+define internal ptr @fence.data(ptr %list) #0 {
+  %data = load ptr, ptr %list, !tbaa !32
+  ret ptr %data
+}
+
+; An object of `%bytes` with its header set. On the heap it takes `%pooled` bytes of `%pool`, or is big if that is 0.
+define internal ptr @fence.new(i32 %home, ptr %loan, i64 %bytes, i64 %pooled, i64 %pool, ptr %site, ptr %at) #0 {
+start:
+  %lent = icmp eq i32 %home, <IN_LOAN>
+  br i1 %lent, label %done, label %choose
+choose:
+  %on.heap = icmp eq i32 %home, <IN_HEAP>
+  br i1 %on.heap, label %heap, label %arena
+arena:
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %limit = load ptr, ptr <LIMIT>, !tbaa !30
+  %next = getelementptr i8, ptr %cursor, i64 %bytes
+  %fits = icmp ule ptr %next, %limit
+  br i1 %fits, label %bump, label %spill, !prof !11
+bump:
+  store ptr %next, ptr <CURSOR>, !tbaa !30
+  br label %done
+spill:
+  %spilled = call ptr @fence_frame_block(i64 %bytes), !tbaa !30
+  br label %done
+heap:
+  %blamed = call ptr @fence.blame(i1 true, ptr %site, ptr %at)
+  %big = icmp eq i64 %pooled, 0
+  br i1 %big, label %refill, label %small
+small:
+  %offset = mul i64 %pool, <BUMP_BYTES>
+  %free.at = getelementptr i8, ptr <POOLS>, i64 %offset
+  %end.at = getelementptr i8, ptr %free.at, i64 <BUMP_LIMIT>
+  %free = load ptr, ptr %free.at, !tbaa !30
+  %end = load ptr, ptr %end.at, !tbaa !30
+  %rest = getelementptr i8, ptr %free, i64 %pooled
+  %has.room = icmp ule ptr %rest, %end
+  br i1 %has.room, label %take, label %refill, !prof !11
+take:
+  store ptr %rest, ptr %free.at, !tbaa !30
+  br label %flag
+refill:
+  %refilled = call ptr @fence_heap_block(i64 %bytes), !tbaa !30
+  br label %flag
+flag:
+  %lasting = phi ptr [ %free, %take ], [ %refilled, %refill ]
+  %declared = load i64, ptr <DECLARING>, !tbaa !46
+  %placed = getelementptr i8, ptr %blamed, i64 <HEAP>
+  %flagged = getelementptr i8, ptr %placed, i64 %declared
+  br label %done
+done:
+  %block = phi ptr [ %loan, %start ], [ %cursor, %bump ], [ %spilled, %spill ], [ %lasting, %flag ]
+  %header = phi ptr [ %site, %start ], [ %site, %bump ], [ %site, %spill ], [ %flagged, %flag ]
+  store ptr %header, ptr %block, !tbaa !22
+  %object = getelementptr inbounds i8, ptr %block, i64 <HEADER>
+  ret ptr %object
+}
+
+define internal ptr @fence.keep(ptr %site, ptr %at, ptr %object) #0 {
+  %blamed = call ptr @fence.blame(i1 true, ptr %site, ptr %at)
+  %copy = call ptr @fence_keep(ptr %blamed, ptr %object)
+  ret ptr %copy
+}
+
+define internal ptr @fence.from_c(i32 %home, ptr %site, ptr %at, ptr %bytes) #0 {
+  %on.heap = icmp eq i32 %home, <IN_HEAP>
+  %blamed = call ptr @fence.blame(i1 %on.heap, ptr %site, ptr %at)
+  %text = call ptr @fence_text_from_c(i32 %home, ptr %blamed, ptr %bytes)
+  ret ptr %text
+}
+
+; Room for at most `%most` bytes of text. It is just past the arena's cursor if they fit, where a frame string stays.
+define internal ptr @fence.text_open(i64 %most) #0 {
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %limit = load ptr, ptr <LIMIT>, !tbaa !30
+  %bytes = add i64 %most, <TEXT_SPARE>
+  %end = getelementptr i8, ptr %cursor, i64 %bytes
+  %fits = icmp ule ptr %end, %limit
+  br i1 %fits, label %tip, label %aside, !prof !11
+tip:
+  %text = getelementptr i8, ptr %cursor, i64 <HEADER>
+  ret ptr %text
+aside:
+  %room = call ptr @fence_text_room(i64 %most), !tbaa !30
+  ret ptr %room
+}
+
+; Copies from a managed string, and gives the end of the copy. Both sides have slack, so a short one is a fixed move.
+define internal ptr @fence.text_add(ptr %to, ptr %from, i64 %len) #0 {
+  %short = icmp ule i64 %len, <SLACK>
+  br i1 %short, label %move, label %copy, !prof !11
+move:
+  %bytes = load <<SLACK> x i8>, ptr %from, align 1
+  store <<SLACK> x i8> %bytes, ptr %to, align 1
+  br label %done
+copy:
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %len, i1 false)
+  br label %done
+done:
+  %end = getelementptr i8, ptr %to, i64 %len
+  ret ptr %end
+}
+
+define internal ptr @fence.text_close(i32 %home, ptr %site, ptr %at, ptr %text, ptr %end) #0 {
+  %from = ptrtoint ptr %text to i64
+  %to = ptrtoint ptr %end to i64
+  %len = sub i64 %to, %from
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %tip = getelementptr i8, ptr %cursor, i64 <HEADER>
+  %moved = icmp ne ptr %text, %tip
+  %on.heap = icmp eq i32 %home, <IN_HEAP>
+  %too.long = icmp ugt i64 %len, 2147483647
+  %elsewhere = or i1 %moved, %on.heap
+  %calls = or i1 %elsewhere, %too.long
+  br i1 %calls, label %copy, label %stay, !prof !10
+stay:
+  store i8 0, ptr %end
+  %high = shl i64 %len, 32
+  %word = or i64 %high, <TEXT>
+  store i64 %word, ptr %cursor, !tbaa !24
+  %last = or i64 %len, 7
+  %bytes = add i64 %last, 1
+  %next = getelementptr i8, ptr %text, i64 %bytes
+  store ptr %next, ptr <CURSOR>, !tbaa !30
+  ret ptr %text
+copy:
+  %blamed = call ptr @fence.blame(i1 %on.heap, ptr %site, ptr %at)
+  %made = call nonnull ptr @fence_text_new(i32 %home, ptr %blamed, ptr %text, i64 %len)
+  ret ptr %made
+}
+
+define internal i1 @fence.text_equal(ptr %a, ptr %b) #0 {
+  %same = icmp eq ptr %a, %b
+  %no.a = icmp eq ptr %a, null
+  %no.b = icmp eq ptr %b, null
+  %none = or i1 %no.a, %no.b
+  %known = or i1 %same, %none
+  br i1 %known, label %done, label %lengths
+lengths:
+  %a.len = call i32 @fence.text_len(ptr %a)
+  %b.len = call i32 @fence.text_len(ptr %b)
+  %as.long = icmp eq i32 %a.len, %b.len
+  br i1 %as.long, label %bytes, label %done
+bytes:
+  %len = zext i32 %b.len to i64
+  %order = call i32 @bcmp(ptr %a, ptr %b, i64 %len)
+  %equal = icmp eq i32 %order, 0
+  ret i1 %equal
+done:
+  ret i1 %same
+}
+
+define internal i32 @fence.text_len(ptr %text) #0 {
+  %len.at = getelementptr i8, ptr %text, i64 -4
+  %len = load i32, ptr %len.at, !tbaa !24, !range !12
+  ret i32 %len
+}
+
+; Only what is on the heap is ever blamed on a line.
+define internal ptr @fence.blame(i1 %on.heap, ptr %site, ptr %at) #0 {
+  %in.library = icmp ne ptr %at, null
+  %moves = and i1 %on.heap, %in.library
+  br i1 %moves, label %move, label %stay
+move:
+  %blamed = call ptr @fence_blame(ptr %site, ptr %at), !tbaa !30
+  ret ptr %blamed
+stay:
+  ret ptr %site
+}
+
+define internal void @fence.list_barrier(ptr %list, ptr %slot) #0 {
+  %buffer.at = getelementptr inbounds i8, ptr %list, i64 <BUFFER>
+  %buffer = load ptr, ptr %buffer.at, !tbaa !38
+  call void @fence.barrier(ptr %buffer, ptr %slot)
+  ret void
+}
+
+define internal void @fence.barrier(ptr %parent, ptr %slot) #0 {
+  %header.at = getelementptr i8, ptr %parent, i64 -<HEADER>
+  %header = load i64, ptr %header.at, !tbaa !22
+  %flag = and i64 %header, <WATCHED>
+  %watched = icmp ne i64 %flag, 0
+  br i1 %watched, label %tell, label %done, !prof !10
+tell:
+  call void @fence_barrier(ptr %parent, ptr %slot)
+  br label %done
+done:
+  ret void
+}
+
+define internal void @fence.slot(ptr %frame, i64 %index, ptr %reference) #0 {
+  %slots = getelementptr inbounds i8, ptr %frame, i64 <FRAME_BYTES>
+  %slot = getelementptr inbounds ptr, ptr %slots, i64 %index
+  store ptr %reference, ptr %slot, !tbaa !40
+  ret void
+}
+
+define internal ptr @fence.push_frame(ptr %frame, i64 %count) #0 {
+  %previous = load ptr, ptr <TOP>, !tbaa !40
+  store ptr %previous, ptr %frame, !tbaa !40
+  %count.at = getelementptr inbounds i8, ptr %frame, i64 <FRAME_COUNT>
+  store i64 %count, ptr %count.at, !tbaa !40
+  store ptr %frame, ptr <TOP>, !tbaa !40
+  ret ptr %previous
+}
+
+define internal void @fence.pop_frame(ptr %previous) #0 {
+  store ptr %previous, ptr <TOP>, !tbaa !40
+  ret void
+}
+
+define internal i1 @fence.due() #0 {
+  %poll = load i64, ptr <POLL>, !tbaa !30
+  %due = icmp ne i64 %poll, 0
+  ret i1 %due
+}
+
+define internal i64 @fence.declare() #0 {
+  %before = load i64, ptr <DECLARING>, !tbaa !46
+  store i64 <DECLARED>, ptr <DECLARING>, !tbaa !46
+  ret i64 %before
+}
+
+define internal void @fence.undeclare(i64 %before) #0 {
+  store i64 %before, ptr <DECLARING>, !tbaa !46
+  ret void
+}
+
+define internal ptr @fence.row(ptr %column, i64 %entity, i64 %stride, ptr %origin, i32 %line) #0 {
+  call void @fence.was_made(i64 %entity, ptr %origin, i32 %line)
+  %row = call ptr @fence.row_at(ptr %column, i64 %entity, i64 %stride)
+  ret ptr %row
+}
+
+define internal ptr @fence.row_at(ptr %column, i64 %entity, i64 %stride) #0 {
+  %chunks.at = getelementptr inbounds i8, ptr %column, i64 <CHUNKS>
+  %chunks = load ptr, ptr %chunks.at, !tbaa !42
+  %number = udiv i64 %entity, <CHUNK_ROWS>
+  %chunk.at = getelementptr inbounds ptr, ptr %chunks, i64 %number
+  %chunk = load ptr, ptr %chunk.at, !tbaa !42, !nonnull !13
+  %index = urem i64 %entity, <CHUNK_ROWS>
+  %offset = mul nuw nsw i64 %index, %stride
+  %row = getelementptr inbounds i8, ptr %chunk, i64 %offset
+  ret ptr %row
+}
+
+define internal i1 @fence.has(ptr %column, i64 %entity) #0 {
+  %entities = call i64 @fence.entities()
+  %made = icmp ult i64 %entity, %entities
+  br i1 %made, label %look, label %never
+look:
+  %word = call i64 @fence.presence(ptr %column, i64 %entity)
+  %bit = and i64 %entity, 63
+  %shifted = lshr i64 %word, %bit
+  %has = trunc i64 %shifted to i1
+  ret i1 %has
+never:
+  ret i1 false
+}
+
+define internal void @fence.set_has(ptr %column, i64 %entity, i1 %present, ptr %origin, i32 %line) #0 {
+  call void @fence.was_made(i64 %entity, ptr %origin, i32 %line)
+  %word.at = call ptr @fence.word_at(ptr %column, i64 %entity)
+  %word = load i64, ptr %word.at, !tbaa !44
+  %bit = and i64 %entity, 63
+  %mask = shl i64 1, %bit
+  %set = or i64 %word, %mask
+  %clear = xor i64 %set, %mask
+  %changed = select i1 %present, i64 %set, i64 %clear
+  store i64 %changed, ptr %word.at, !tbaa !44
+  %version = call i64 @fence.version()
+  %next = add i64 %version, 1
+  store i64 %next, ptr <VERSION>, !tbaa !44
+  ret void
+}
+
+; The presence bits of the 64 entities around this one.
+define internal i64 @fence.presence(ptr %column, i64 %entity) #0 {
+  %word.at = call ptr @fence.word_at(ptr %column, i64 %entity)
+  %word = load i64, ptr %word.at, !tbaa !44
+  ret i64 %word
+}
+
+define internal ptr @fence.word_at(ptr %column, i64 %entity) #0 {
+  %bits = load ptr, ptr %column, !tbaa !42
+  %number = lshr i64 %entity, 6
+  %word.at = getelementptr inbounds i64, ptr %bits, i64 %number
+  ret ptr %word.at
+}
+
+define internal void @fence.was_made(i64 %entity, ptr %origin, i32 %line) #0 {
+  %entities = call i64 @fence.entities()
+  %bad = icmp uge i64 %entity, %entities
+  call void @fence.stop_if(i1 %bad, i32 <STOP_ENTITY>, ptr %origin, i32 %line, i64 %entity, i64 %entities)
+  ret void
+}
+
+define internal i64 @fence.entities() #0 {
+  %entities = load i64, ptr <ENTITIES>, !tbaa !42
+  ret i64 %entities
+}
+
+define internal i64 @fence.version() #0 {
+  %version = load i64, ptr <VERSION>, !tbaa !44
+  ret i64 %version
+}
+
+define internal void @fence.stop_if(i1 %bad, i32 %why, ptr %origin, i32 %line, i64 %a, i64 %b) #0 {
+  br i1 %bad, label %stop, label %good
+stop:
+  call void @fence_stop(i32 %why, ptr %origin, i32 %line, i64 %a, i64 %b)
+  unreachable
+good:
+  ret void
+}

@@ -1,0 +1,51 @@
+//! One function's text, and what a module must add for it.
+
+use fence_schema::ast::*;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::lower::Tally;
+
+pub struct Piece {
+    pub func: FuncId,
+    /// The definition, from just after its linkage, and then the function's own constants and metadata.
+    pub text: String,
+    pub needs: Needs,
+    pub operations: Tally,
+    /// The lines that it counts under `--coverage`, in the order of its counters.
+    pub lines: Vec<Span>,
+}
+
+/// In the order of first use, which does not depend on row numbers.
+pub type Needs = IndexSet<Need, FxBuildHasher>;
+
+/// Something that a piece names and does not define.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Need {
+    Func(FuncId),
+    Callback(FuncId),
+    Native(NativeId),
+    Text(TextId),
+    Global(GlobalId),
+    Column(ColumnId),
+    Instance(ShapeId),
+    Type(TypeId),
+    Shape(ShapeId),
+    FieldClass(FieldId),
+    ElementClass(TypeId),
+    FileName(FileId),
+    DebugFile(FileId),
+    DebugType(TypeId),
+}
+
+pub struct CountedLine {
+    pub func: FuncId,
+    pub counter: usize,
+    pub span: Span,
+}
+
+impl Piece {
+    pub fn counted_lines(&self) -> impl Iterator<Item = CountedLine> {
+        self.lines.iter().enumerate().map(|(counter, &span)| CountedLine { func: self.func, counter, span })
+    }
+}

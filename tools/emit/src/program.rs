@@ -1,0 +1,82 @@
+//! What the workers share, and only read.
+
+use fence_schema::ast::*;
+use fence_schema::frames::Frames;
+use fence_schema::options::Options;
+use fence_schema::placement::{Outlet, Plan};
+
+use crate::Input;
+use crate::layout::Layout;
+use crate::operand::{Operand, Ty};
+use crate::survey::Survey;
+use crate::symbols::{self, Symbols};
+
+pub struct Program<'a> {
+    pub ast: &'a Ast,
+    pub plan: &'a Plan,
+    pub frames: &'a Frames,
+    pub options: &'a Options,
+    pub layout: Layout<'a>,
+    pub symbols: Symbols,
+    pub survey: Survey,
+}
+
+/// The values of the hidden argument by which a caller places one outlet.
+pub mod home {
+    pub const FRAME: i64 = 0;
+    pub const HEAP: i64 = 1;
+    /// In the storage that the next argument points to. Its low bit is `FRAME`'s, for a site that cannot use a loan.
+    pub const LENT: i64 = 2;
+}
+
+impl<'a> Program<'a> {
+    pub fn new(Input { ast, plan, frames, options }: Input<'a>) -> Self {
+        let (layout, symbols) = (Layout::new(ast), Symbols::new(ast, options.debug));
+        Self { ast, plan, frames, options, layout, symbols, survey: Survey::new(ast, options) }
+    }
+
+    pub fn outlets(&self, func: FuncId) -> &'a [Outlet] {
+        self.plan.outlets(match self.ast.funcs[func].closure.some() {
+            Some(shape) => self.plan.type_outlets[self.ast.shapes[shape].ty],
+            None => self.plan.funcs[func].outlets,
+        })
+    }
+
+    pub fn params(&self, func: FuncId) -> &'a [Local] {
+        &self.ast.bodies[func].locals.rows[..self.ast.funcs[func].params.get() as usize]
+    }
+
+    /// The declared parameters, then a home and perhaps storage for each outlet, then a library function's calling site.
+    pub fn signature(&self, func: FuncId) -> Vec<(Ty, Operand<'a>)> {
+        let declared = (0..).zip(self.params(func));
+        let mut params: Vec<_> = declared.map(|(n, param)| (self.layout.held(param.ty), Operand::Named("%p", n))).collect();
+        for (number, outlet) in (0..).zip(self.outlets(func)) {
+            params.push((Ty::I32, Operand::Named("%home", number)));
+            params.extend(outlet.lendable.then_some((Ty::Ptr, Operand::Named("%loan", number))));
+        }
+        params.extend(self.ast.funcs[func].library.then_some((Ty::Ptr, CALLING_SITE)));
+        params
+    }
+
+    /// The global that holds the function's newest code, if `fence dev` can swap it.
+    pub fn cell(&self, func: FuncId) -> Option<String> {
+        let row = &self.ast.funcs[func];
+        (self.options.dev && !row.library && row.closure.some().is_none()).then(|| symbols::global("cell", self.ast.name(row.symbol)))
+    }
+
+    /// What C code calls to run the function.
+    pub fn callback(&self, func: FuncId) -> String {
+        symbols::global("callback", self.ast.name(self.ast.funcs[func].symbol))
+    }
+
+    pub fn hash(&self, func: FuncId) -> u64 {
+        symbols::hash(self.ast.name(self.ast.funcs[func].symbol))
+    }
+
+    /// A patch must find the running program's data in place of its own.
+    pub fn visibility(&self) -> &'static str {
+        if self.options.dev { "default" } else { "hidden" }
+    }
+}
+
+pub const CALLING_SITE: Operand = Operand::Named("%at", 0);

@@ -1,0 +1,139 @@
+//! Deals functions into units that LLVM compiles apart.
+//!
+//! Cuts fall between source files, and inside a big file before functions that are picked by the hash of their name.
+//! So an edit changes the unit that it is in, and seldom another.
+
+use fence_schema::ast::*;
+use fence_schema::table::Table;
+use fence_schema::units::Unit;
+
+use crate::data;
+use crate::module::Module;
+use crate::piece::{Need, Piece};
+use crate::program::Program;
+
+/// A release build with no more text than this is one unit, which LLVM optimises as a whole.
+const WHOLE_BYTES: usize = 600 << 10;
+/// A unit is at least this long before it may be cut, and is cut at twice this whatever comes next.
+const UNIT_BYTES: usize = 128 << 10;
+/// One name in so many is a place to cut.
+const CUT_ODDS: u64 = 4;
+/// A function with no more text than this is copied into each unit that calls it, to be inlined there.
+const INLINE_BYTES: usize = 3 << 10;
+
+pub fn units(program: &Program, pieces: &[Piece]) -> Vec<Unit> {
+    let options = program.options;
+    let lines: Vec<_> = pieces.iter().flat_map(Piece::counted_lines).collect();
+    if !options.debug && !options.dev && pieces.iter().map(|piece| piece.text.len()).sum::<usize>() <= WHOLE_BYTES {
+        let mut module = Module::new(program, true);
+        pieces.iter().for_each(|piece| module.add(piece, "internal"));
+        data::define(&mut module, &lines);
+        return vec![Unit { name: program.ast.name(program.ast.name).into(), text: module.finish() }];
+    }
+    let mut split = Split { program, pieces: vec![None; program.ast.funcs.len()].into() };
+    pieces.iter().for_each(|piece| split.pieces[piece.func] = Some(piece));
+    let groups = split.groups(pieces);
+
+    let mut modules = vec![Module::new(program, false)];
+    // The counters must be defined, or not, before the table of lines names them.
+    modules[0].needs.extend(program.survey.callbacks.iter().map(|&func| Need::Func(func)));
+    split.copy_in(&mut modules[0], &[]);
+    data::define(&mut modules[0], &lines);
+    split.copy_in(&mut modules[0], &[]);
+    let shared = split.shared(&groups, &modules[0]);
+    for group in &groups {
+        let mut module = Module::new(program, false);
+        group.iter().for_each(|piece| module.add(piece, if shared[piece.func] { "hidden" } else { "internal" }));
+        split.copy_in(&mut module, group);
+        modules.push(module);
+    }
+    let name = |group: &Vec<&Piece>| format!("{} from {}", program.ast.path(program.ast.funcs[group[0].func].span), program.ast.func_name(group[0].func));
+    let names = ["the program's data".into()].into_iter().chain(groups.iter().map(name));
+    names.zip(modules).map(|(name, module)| Unit { name, text: module.finish() }).collect()
+}
+
+struct Split<'a> {
+    program: &'a Program<'a>,
+    pieces: Table<FuncId, Option<&'a Piece>>,
+}
+
+impl<'a> Split<'a> {
+    /// Under `--dev`, what has no cell lives in each unit that names it, so a patch never calls an older version.
+    fn is_homeless(&self, piece: &Piece) -> bool {
+        self.program.options.dev && self.program.cell(piece.func).is_none()
+    }
+
+    fn is_inlined(&self, piece: &Piece) -> bool {
+        let options = self.program.options;
+        !options.debug && !options.dev && !options.coverage && piece.text.len() <= INLINE_BYTES
+    }
+
+    fn groups(&self, pieces: &'a [Piece]) -> Vec<Vec<&'a Piece>> {
+        let ast = self.program.ast;
+        // The prelude is one file here.
+        let file = |piece: &Piece| Some(ast.funcs[piece.func].span.file()).filter(|&file| !ast.files[file].prelude);
+        let mut sorted: Vec<&Piece> = pieces.iter().filter(|piece| !self.is_homeless(piece)).collect();
+        sorted.sort_by_key(|piece| {
+            let func = &ast.funcs[piece.func];
+            (file(piece), ast.path(func.span), func.span.line(), ast.name(func.symbol))
+        });
+        let (mut groups, mut bytes): (Vec<Vec<&Piece>>, _) = (Vec::new(), 0);
+        for piece in sorted {
+            let cuts = bytes >= 2 * UNIT_BYTES || bytes >= UNIT_BYTES && self.program.hash(piece.func).is_multiple_of(CUT_ODDS);
+            match groups.last_mut() {
+                Some(group) if !cuts && file(group[0]) == file(piece) => group.push(piece),
+                _ => {
+                    groups.push(vec![piece]);
+                    bytes = 0;
+                }
+            }
+            bytes += piece.text.len();
+        }
+        groups
+    }
+
+    /// Which functions another unit may name.
+    fn shared(&self, groups: &[Vec<&Piece>], data: &Module) -> Table<FuncId, bool> {
+        let options = self.program.options;
+        let mut shared: Table<FuncId, bool> = vec![options.debug && !options.dev; self.pieces.len()].into();
+        if options.debug || options.dev {
+            return shared;
+        }
+        let mut group_of: Table<FuncId, usize> = vec![0; self.pieces.len()].into();
+        groups.iter().enumerate().for_each(|(index, group)| group.iter().for_each(|piece| group_of[piece.func] = index));
+        let mut pending: Vec<FuncId> = named(data.needs.iter()).collect();
+        for piece in groups.iter().flatten() {
+            pending.extend(named(piece.needs.iter()).filter(|&func| group_of[func] != group_of[piece.func]));
+        }
+        while let Some(func) = pending.pop() {
+            if !std::mem::replace(&mut shared[func], true) {
+                pending.extend(self.pieces[func].iter().filter(|piece| self.is_inlined(piece)).flat_map(|piece| named(piece.needs.iter())));
+            }
+        }
+        shared
+    }
+
+    /// Adds the functions of other units that the module should have a copy of.
+    fn copy_in(&self, module: &mut Module, own: &[&Piece]) {
+        // Copies call further functions, so without a bound a chain of small ones would be in every unit.
+        let mut room: usize = own.iter().map(|piece| piece.text.len()).sum();
+        room += if own.is_empty() { 0 } else { UNIT_BYTES / 4 };
+        let mut next = 0;
+        while let Some(&need) = module.needs.get_index(next) {
+            next += 1;
+            let Need::Func(func) = need else { continue };
+            match self.pieces[func].filter(|_| !module.has(func)) {
+                Some(piece) if self.is_homeless(piece) => module.add(piece, "internal"),
+                Some(piece) if self.is_inlined(piece) && piece.text.len() <= room => {
+                    room -= piece.text.len();
+                    module.add(piece, "available_externally hidden");
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn named<'a>(needs: impl Iterator<Item = &'a Need>) -> impl Iterator<Item = FuncId> {
+    needs.filter_map(|need| if let Need::Func(func) = *need { Some(func) } else { None })
+}

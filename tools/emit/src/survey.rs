@@ -1,0 +1,100 @@
+//! One walk over the code, for what the text of any function may depend on.
+
+use fence_schema::ast::*;
+use fence_schema::options::Options;
+use fence_schema::table::Table;
+
+pub struct Survey {
+    /// The functions to emit, in order.
+    pub funcs: Vec<FuncId>,
+    /// Those that C code calls through a pointer.
+    pub callbacks: Vec<FuncId>,
+    /// A string may be raw memory, and so have no length before it.
+    pub c_strings: bool,
+    pub types: Table<TypeId, Facts>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    /// A slice that is also seen as a `[]pointer`, through which anything can be stored in it.
+    pub loose: bool,
+    /// It may be raw memory, and so have no header.
+    pub raw: bool,
+    /// A value may be something other than the type's one state.
+    pub varies: bool,
+}
+
+impl Survey {
+    pub fn new(ast: &Ast, options: &Options) -> Self {
+        let types = vec![Facts::default(); ast.types.len()].into();
+        let mut survey = Self { funcs: Vec::new(), callbacks: vec![ast.main], c_strings: ast.raw_memory, types };
+        let all = options.dev || options.debug || options.coverage;
+        let roots = ast.funcs.iter().filter(|&(id, func)| id == ast.main || func.export.some().is_some() || all && !func.library);
+        let mut pending: Vec<FuncId> = roots.map(|(id, _)| id).collect();
+        let mut reached: Table<FuncId, bool> = vec![false; ast.funcs.len()].into();
+        while let Some(func) = pending.pop() {
+            if !std::mem::replace(&mut reached[func], true) {
+                survey.walk(ast, func, &mut pending);
+            }
+        }
+        survey.funcs = ast.funcs.ids().filter(|&func| reached[func]).collect();
+        survey.callbacks.sort_unstable();
+        survey.callbacks.dedup();
+
+        let elements = ast.types.ids().filter_map(|ty| ast.element(ty));
+        let stored = ast.fields.rows.iter().map(|field| field.ty).chain(ast.globals.rows.iter().map(|global| global.ty));
+        stored.chain(elements).for_each(|ty| survey.types[ty].varies = true);
+        survey
+    }
+
+    fn walk(&mut self, ast: &Ast, func: FuncId, pending: &mut Vec<FuncId>) {
+        let body = &ast.bodies[func];
+        if ast.funcs[func].export.some().is_some() {
+            self.called_from_c(ast, func);
+        }
+        for inst in body.code.rows.iter() {
+            match inst.op {
+                Op::Call(callee, _) => pending.push(callee),
+                Op::Callback(callee) => {
+                    pending.push(callee);
+                    self.callbacks.push(callee);
+                    self.called_from_c(ast, callee);
+                }
+                Op::New(shape, _) => {
+                    self.types[inst.ty].varies = true;
+                    if let ShapeKind::Closure(code) = ast.shapes[shape].kind {
+                        pending.push(code);
+                    }
+                }
+                Op::Const(..) | Op::Keep(_) | Op::Row(..) => self.types[inst.ty].varies = true,
+                Op::Cast { value, .. } if ast.element(inst.ty).is_some() => {
+                    self.types[inst.ty].loose = true;
+                    self.types[body.type_of(value)].loose = true;
+                }
+                Op::Cast { raw: true, .. } => self.may_be_raw(ast, inst.ty),
+                Op::Cast { .. } => self.types[inst.ty].varies = true,
+                Op::CallNative(native, _) if ast.natives[native].effect == Effect::Reenters => self.may_be_raw(ast, inst.ty),
+                _ => {}
+            }
+        }
+    }
+
+    fn called_from_c(&mut self, ast: &Ast, func: FuncId) {
+        let params = &ast.bodies[func].locals.rows[..ast.funcs[func].params.get() as usize];
+        params.iter().for_each(|param| self.may_be_raw(ast, param.ty));
+    }
+
+    /// What raw memory points to may be raw too.
+    fn may_be_raw(&mut self, ast: &Ast, ty: TypeId) {
+        let mut pending = vec![ty];
+        while let Some(ty) = pending.pop() {
+            self.c_strings |= ty == TypeId::STRING;
+            self.types[ty].varies = true;
+            if let Type::Record(shape) = ast.types[ty]
+                && !std::mem::replace(&mut self.types[ty].raw, true)
+            {
+                pending.extend(ast.fields_of(shape).iter().map(|field| field.ty));
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The names of globals and the numbers of metadata. Each comes from source names or content, never from a row number.
+
+use fence_schema::ast::*;
+use fence_schema::table::Table;
+use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::operand::{Escaped, commas};
+
+/// How many metadata numbers a function has: one for itself, and the rest for its scopes.
+pub const SCOPES: u32 = 128;
+
+pub struct Symbols {
+    pub funcs: Table<FuncId, String>,
+    pub natives: Table<NativeId, String>,
+    pub texts: Table<TextId, String>,
+    pub globals: Table<GlobalId, String>,
+    pub columns: Table<ColumnId, String>,
+    /// Descriptors. A record's is its shape's.
+    pub types: Table<TypeId, String>,
+    pub shapes: Table<ShapeId, String>,
+    /// The one object of a state, or of a variant or closure with no fields.
+    pub instances: Table<ShapeId, String>,
+    /// The first of each function's metadata numbers.
+    pub subprograms: Table<FuncId, u32>,
+    pub files: Table<FileId, u32>,
+    /// Each has two numbers: its alias class and its debug type.
+    pub type_numbers: Table<TypeId, u32>,
+    pub field_numbers: Table<FieldId, u32>,
+}
+
+impl Symbols {
+    pub fn new(ast: &Ast, debug: bool) -> Self {
+        let shape_names: Table<ShapeId, String> = ast.shapes.ids().map(|shape| shape_name(ast, shape)).collect();
+        let shapes: Table<ShapeId, String> = shape_names.rows.iter().map(|name| global("shape", name)).collect();
+        let type_names: Table<TypeId, String> = ast.types.ids().map(|ty| ast.type_symbol(ty)).collect();
+        let descriptor = |(id, ty): (TypeId, &Type)| match *ty {
+            Type::Record(shape) | Type::Value(shape) => shapes[shape].clone(),
+            _ => global("type", &type_names[id]),
+        };
+        let field_hash = |field: &Field| hash(&shape_names[field.shape]).rotate_left(1) ^ hash(ast.name(field.name));
+        let mut low = Numbers { taken: FxHashSet::default(), first: SCOPES, step: SCOPES };
+        let mut high = Numbers { taken: FxHashSet::default(), first: 1 << 31, step: 2 };
+        let described = ast.funcs.rows.iter().filter(|_| debug);
+        Self {
+            funcs: ast.funcs.rows.iter().map(|func| global("ludic", ast.name(func.symbol))).collect(),
+            natives: ast.natives.rows.iter().map(|native| native_name(ast, native)).collect(),
+            texts: ast.texts.rows.iter().map(|text| format!("@t{:x}", xxh3_64(text))).collect(),
+            globals: ast.globals.rows.iter().map(|row| global("global", ast.name(row.symbol))).collect(),
+            columns: ast.columns.rows.iter().map(|column| global("column", ast.name(column.name))).collect(),
+            types: ast.types.iter().map(descriptor).collect(),
+            instances: shape_names.rows.iter().map(|name| global("the", name)).collect(),
+            subprograms: described.map(|func| low.take(hash(ast.name(func.symbol)))).collect(),
+            files: ast.files.rows.iter().map(|file| high.take(hash(&file.path))).collect(),
+            type_numbers: type_names.rows.iter().map(|name| high.take(hash(name))).collect(),
+            field_numbers: ast.fields.rows.iter().map(|field| high.take(field_hash(field))).collect(),
+            shapes,
+        }
+    }
+}
+
+pub fn hash(name: &str) -> u64 {
+    xxh3_64(name.as_bytes())
+}
+
+/// The dot keeps it apart from every C name.
+pub fn global(kind: &str, name: &str) -> String {
+    format!("@\"{kind}.{}\"", Escaped(name))
+}
+
+/// The `\01` makes LLVM take a name of the user's as it is, even one that starts with `llvm.`.
+pub fn c_name(name: &str) -> String {
+    format!("@\"\\01{}\"", Escaped(name))
+}
+
+fn native_name(ast: &Ast, native: &Native) -> String {
+    match native.effect {
+        Effect::Reenters => c_name(ast.name(native.symbol)),
+        _ => format!("@\"{}\"", Escaped(ast.name(native.symbol))),
+    }
+}
+
+/// Under `fence dev` a closure's captures may change while old ones live on, so they are part of its name.
+fn shape_name(ast: &Ast, id: ShapeId) -> String {
+    let (shape, name) = (&ast.shapes[id], ast.name(ast.shapes[id].symbol));
+    match shape.kind {
+        ShapeKind::Closure(_) => {
+            let types = ast.fields_of(id).iter().map(|field| field.ty).chain([shape.ty]);
+            format!("{name}.{:x}", hash(&commas(types.map(|ty| ast.type_symbol(ty)))) as u32)
+        }
+        _ => name.into(),
+    }
+}
+
+/// Deals out numbers from half of the 32-bit range. An artifact has too few rows to use them up.
+struct Numbers {
+    taken: FxHashSet<u32>,
+    first: u32,
+    step: u32,
+}
+
+impl Numbers {
+    fn take(&mut self, hash: u64) -> u32 {
+        let count = (1 << 31) / self.step - 2;
+        let mut slot = (hash % u64::from(count)) as u32;
+        while !self.taken.insert(slot) {
+            slot = (slot + 1) % count;
+        }
+        self.first + slot * self.step
+    }
+}
