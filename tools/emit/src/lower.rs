@@ -79,7 +79,6 @@ pub mod tag {
     pub const UNLIKELY: &str = ", !prof !10";
     pub const ROOT: &str = "!20";
     pub const HEADER: u32 = 22;
-    pub const TEXT: u32 = 24;
     pub const GLOBAL: u32 = 26;
     /// A variant's tag, or a closure's code.
     pub const KIND: u32 = 28;
@@ -142,7 +141,8 @@ const _: () = assert!(
 
 /// Defines the operations that `used` counts, those that they call, and what every module needs.
 pub fn define(used: &Tally, local: &str, out: &mut String) {
-    let mut called: String = OPERATIONS.iter().zip(used.0).filter(|&(_, calls)| calls > 0).map(|(row, _)| row.0).collect();
+    let mut called: String =
+        OPERATIONS.iter().zip(used.0).filter(|&(_, calls)| calls > 0).map(|(row, _)| row.0).collect();
     // An operation calls only those below it.
     for paragraph in PARAGRAPHS.iter() {
         let name = paragraph.find("@fence.").and_then(|start| paragraph[start..].split_inclusive('(').next());
@@ -154,9 +154,13 @@ pub fn define(used: &Tally, local: &str, out: &mut String) {
     for Helper { name, params, result } in HELPERS {
         let attributes = match *name {
             "fence_stop" => " cold noreturn inaccessiblememonly",
-            "fence_frame_block" | "fence_heap_block" | "fence_safepoint" | "fence_barrier" | "fence_text_room" => " cold",
+            "fence_frame_block" | "fence_heap_block" | "fence_safepoint" | "fence_barrier" | "fence_text_room" => {
+                " cold"
+            }
             "fence_text_len" | "fence_text_equal" => " readonly willreturn",
-            "fence_write_int" | "fence_write_long" | "fence_write_float" | "fence_write_double" => " argmemonly willreturn",
+            "fence_write_int" | "fence_write_long" | "fence_write_float" | "fence_write_double" => {
+                " argmemonly willreturn"
+            }
             _ => "",
         };
         put!(*out, "declare {} @{name}({}) nounwind{attributes}\n", result.unwrap_or("void"), params.join(", "));
