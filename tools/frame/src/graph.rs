@@ -5,7 +5,7 @@
 //! through a value needs no edge: some frame code made or read that value. So a helper that calls its argument does
 //! not make frame code of what `Start` hands it.
 
-use fence_schema::ast::{Ast, FuncId, Op, Region, ShapeKind, Value};
+use fence_schema::ast::{Ast, FuncId, Op, Region, ShapeKind, Type, Value};
 use fence_schema::table::Id;
 
 use crate::groups::Groups;
@@ -38,7 +38,7 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(ast: &Ast) -> Self {
-        let mut values = Values::new(ast);
+        let mut values = Values::new(ast, |ty| matches!(ty, Type::Func { .. }));
         let (mut edges, mut covers, mut open) = (Vec::new(), Vec::new(), Vec::new());
         let mut deferred = vec![false; ast.funcs.len()];
         for (func, body) in ast.bodies.iter() {

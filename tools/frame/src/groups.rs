@@ -31,13 +31,21 @@ impl<T: Copy> Groups<T> {
 impl Groups<usize> {
     /// Which keys can be got to from `starts`, if each group lists where its key leads.
     pub fn flood(&self, starts: impl IntoIterator<Item = usize>) -> Vec<bool> {
-        let mut seen = vec![false; self.keys()];
-        let mut pending = Vec::from_iter(starts);
-        while let Some(key) = pending.pop() {
-            if !std::mem::replace(&mut seen[key], true) {
-                pending.extend(self.of(key));
+        self.first_to_reach(starts).iter().map(Option::is_some).collect()
+    }
+
+    /// For each key, the position of the first of `starts` that leads to it.
+    pub fn first_to_reach(&self, starts: impl IntoIterator<Item = usize>) -> Vec<Option<usize>> {
+        let (mut first, mut pending) = (vec![None; self.keys()], Vec::new());
+        for (position, start) in starts.into_iter().enumerate() {
+            pending.push(start);
+            while let Some(key) = pending.pop() {
+                if first[key].is_none() {
+                    first[key] = Some(position);
+                    pending.extend(self.of(key));
+                }
             }
         }
-        seen
+        first
     }
 }

@@ -15,6 +15,7 @@ mod graph;
 mod groups;
 mod handles;
 mod library;
+mod raw;
 mod reach;
 mod sites;
 mod stores;

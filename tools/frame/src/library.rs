@@ -7,6 +7,7 @@ use fence_schema::table::Id;
 
 use crate::graph::{Cover, Graph};
 use crate::groups::Groups;
+use crate::raw;
 
 #[derive(Clone, Copy)]
 pub struct Allocation {
@@ -107,13 +108,7 @@ fn makes(ast: &Ast, op: Op, ty: TypeId) -> Option<(Made, bool)> {
         Op::Text { lone, .. } => (Made::Text, !lone),
         Op::Substring(..) => (Made::Text, false),
         Op::CallNative(native, _) if ast.natives[native].allocates => (Made::Text, true),
-        Op::CallNative(native, _) if ty == TypeId::POINTER && takes_raw_memory(ast.name(ast.natives[native].name)) => {
-            (Made::Bytes, true)
-        }
+        _ if raw::is_taken_by(ast, op) => (Made::Bytes, true),
         _ => return None,
     })
-}
-
-fn takes_raw_memory(native: &str) -> bool {
-    matches!(native, "bytes" | "Memory.bytes")
 }

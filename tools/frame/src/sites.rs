@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::mem::discriminant;
 
-use fence_schema::ast::{Ast, FuncId, Span, Value};
+use fence_schema::ast::{Ast, FuncId, Span, TypeId, Value};
 use fence_schema::frames::{Finding, Made, Placement, Site, StepId, Store, What};
 use fence_schema::placement::{Keep, Plan};
 use fence_schema::table::Id;
@@ -11,6 +11,7 @@ use fence_schema::table::Id;
 use crate::contexts::{Contexts, Outcome};
 use crate::graph::Cover;
 use crate::library::{Allocation, Library};
+use crate::raw;
 use crate::reach::Code;
 use crate::stores::Stores;
 
@@ -34,6 +35,8 @@ pub struct Sites<'a> {
     /// Those of one instruction are together, and what it hands to its caller comes first.
     cases: Vec<Case>,
     allocs: Vec<Finding>,
+    /// The instructions that give raw memory.
+    raw: Vec<(FuncId, Value)>,
 }
 
 impl<'a> Sites<'a> {
@@ -41,7 +44,7 @@ impl<'a> Sites<'a> {
         let ast = code.ast;
         let stores = Stores::new(code, plan);
         let contexts = Contexts::new(code, plan, &stores);
-        let mut sites = Self { code, plan, stores, contexts, cases: Vec::new(), allocs: Vec::new() };
+        let mut sites = Self { code, plan, stores, contexts, cases: Vec::new(), allocs: Vec::new(), raw: Vec::new() };
         let library = Library::new(ast, code.graph, plan);
         for func in ast.funcs.ids().filter(|&func| !ast.funcs[func].library) {
             library.each_site(func, |inst, made| sites.add(func, inst, made));
@@ -55,6 +58,10 @@ impl<'a> Sites<'a> {
             return;
         }
         let (cover, in_frame) = (self.code.cover(func, inst), self.code.in_frame(func));
+        if made.iter().any(|one| one.made == Made::Bytes) && self.code.ast.bodies[func].type_of(inst) == TypeId::POINTER
+        {
+            self.raw.push((func, inst));
+        }
         // A call of the library is named after what it gives its caller, not after its scratch space.
         let is_own = |one: &&Allocation| one.used.some().is_some_and(|id| self.plan.uses[id].func == func);
         let mut counted = !in_frame;
@@ -100,6 +107,7 @@ impl<'a> Sites<'a> {
     /// At most one finding of each kind for each site.
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = self.allocs.clone();
+        findings.extend(raw::findings(self.code, &self.raw));
         for cases in self.by_site() {
             let (func, span) = (cases[0].func, self.span(cases[0].func, cases[0].inst));
             let mut loud = cases.iter().filter(|case| !case.outcome.quiet && !case.muted);

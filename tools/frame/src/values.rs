@@ -1,4 +1,4 @@
-//! Where function values flow.
+//! Where function values flow, or those of some other types.
 //!
 //! A holder stands for all the functions that can be in it, and a list of functions for all that can be in the list.
 //! Fields are told apart by name and type, not by object. A list is shared, so it flows both ways.
@@ -39,11 +39,11 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn new(ast: &Ast) -> Self {
+    pub fn new(ast: &Ast, followed: impl Fn(Type) -> bool) -> Self {
         let mut holds = Vec::with_capacity(ast.types.len());
         for ty in ast.types.rows.iter() {
             holds.push(match *ty {
-                Type::Func { .. } => Holds::One,
+                ty if followed(ty) => Holds::One,
                 Type::Slice(element) if holds[element.index()] != Holds::Nothing => Holds::Several,
                 _ => Holds::Nothing,
             });
@@ -131,7 +131,7 @@ impl Values {
     }
 
     #[inline]
-    fn flow(&mut self, ty: TypeId, into: Holder, from: Holder) {
+    pub fn flow(&mut self, ty: TypeId, into: Holder, from: Holder) {
         let holds = self.holds[ty.index()];
         if holds != Holds::Nothing {
             let (into, from) = (self.node(into), self.node(from));
@@ -142,7 +142,7 @@ impl Values {
         }
     }
 
-    fn node(&mut self, holder: Holder) -> usize {
+    pub fn node(&mut self, holder: Holder) -> usize {
         let fresh = self.nodes();
         *self.nodes.entry(holder).or_insert(fresh)
     }

@@ -111,6 +111,9 @@ impl Deps {
             write_sarif(path, errors, None)?;
         }
         let artifact = before_view(&mut pipeline, analysed)?;
+        for output in self.view.baseline.iter().chain(&self.view.sarif) {
+            build::prepare(output, pipeline.summary.inputs.iter().chain(&self.view.check))?;
+        }
         let holds = show(|out| deps::run(&artifact.open(), &self.view, out))?;
         Ok(if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
@@ -121,7 +124,9 @@ impl Report {
         let mut pipeline = self.flags.pipeline(self.file.clone());
         let analysed = pipeline.artifact(Goal::Findings);
         let artifact = before_view(&mut pipeline, analysed)?;
-        build::prepare(&self.output, pipeline.summary.inputs.iter().chain(&self.view.recording))?;
+        for output in self.view.trace.iter().chain([&self.output]) {
+            build::prepare(output, pipeline.summary.inputs.iter().chain(&self.view.recording))?;
+        }
         let scratch = scratch::folder()?;
         if !self.no_run && self.view.recording.is_none() {
             let recording = scratch.path().join("recording");

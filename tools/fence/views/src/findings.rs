@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use fence_schema::frames::{Finding, FindingKind, Store, What};
+use fence_schema::frames::{Finding, FindingKind, Made, Store, What};
 
 use crate::Analysis;
 
@@ -19,6 +19,7 @@ impl Analysis<'_> {
                 };
                 format!("this {} may outlive its frame: {store}", made.noun(ast))
             }
+            What::Birth(Made::Bytes) => format!("`{func}` takes this raw memory, and nothing keeps or frees it"),
             What::Birth(made) => format!("`{func}` makes this {} outside a frame, and drops it", made.noun(ast)),
             What::Drop { kind, bound } => match bound.some().map(|id| ast.bodies[finding.func].locals[id].name) {
                 Some(name) => format!("`{func}` never hands on the new `{}` in `{}`", ast.name(kind), ast.name(name)),
