@@ -43,6 +43,17 @@ pub unsafe fn discard(start: usize, bytes: usize) {
     unsafe { libc::madvise(start as *mut _, bytes, libc::MADV_DONTNEED) };
 }
 
+/// Asks for the range to be backed by huge pages, which take fewer faults and fewer misses of the TLB.
+pub fn prefer_huge_pages(start: usize, bytes: usize) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: it is a hint, which changes no content.
+    unsafe {
+        libc::madvise(start as *mut _, bytes, libc::MADV_HUGEPAGE);
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = (start, bytes);
+}
+
 /// Fills dead memory with a pattern that is no valid address, so that a use of it shows.
 ///
 /// # Safety

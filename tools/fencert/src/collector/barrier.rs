@@ -123,12 +123,39 @@ pub fn watch_again() {
     });
 }
 
-/// Forgets the changes to the heap objects that a marking of everything did not reach.
-pub fn forget_unmarked() {
-    let is_live = |inside| Block::lasting(inside).is_none_or(|block| block.page.marked.contains(block.index));
+/// A copy of what was remembered at one time.
+pub struct Earlier {
+    objects: Vec<usize>,
+    cards: Vec<Range<usize>>,
+    old_pins: usize,
+}
+
+impl Earlier {
+    pub fn now() -> Self {
+        CHANGES.with(|now| Self { objects: now.objects.clone(), cards: now.cards.clone(), old_pins: now.old_pins })
+    }
+
+    pub fn count(&self) -> usize {
+        self.objects.len() + self.cards.len()
+    }
+}
+
+/// No survivor has been freed since `earlier`.
+pub fn remember_again(earlier: Earlier) {
+    // SAFETY: each is still there, and has no cards, so no slot is needed.
+    earlier.objects.iter().for_each(|&parent| unsafe { fence_barrier(parent as *mut u8, std::ptr::null_mut()) });
     CHANGES.with(|changes| {
-        changes.objects.retain(|&parent| is_live(parent));
-        for card in changes.cards.extract_if(.., |card| !is_live(card.start)) {
+        changes.cards.extend(earlier.cards.into_iter().filter(|card| changes.card_starts.insert(card.start)));
+        changes.old_pins = earlier.old_pins;
+    });
+}
+
+/// Forgets the changes to the heap objects that fail a test.
+pub fn keep_changes_to(test: impl Fn(Block) -> bool) {
+    let is_kept = |inside| Block::lasting(inside).is_none_or(&test);
+    CHANGES.with(|changes| {
+        changes.objects.retain(|&parent| is_kept(parent));
+        for card in changes.cards.extract_if(.., |card| !is_kept(card.start)) {
             changes.card_starts.remove(&card.start);
         }
     });

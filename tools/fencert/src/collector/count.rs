@@ -5,7 +5,7 @@
 //! in each frame pays for those, and not for its level.
 
 use super::mark::{MarkAll, MarkYoung, Marked, Marker};
-use super::{Collector, Pause, barrier, roots, timed, with_heap};
+use super::{Collector, Pause, When, barrier, roots, timed, with_heap};
 use crate::heap::Heap;
 
 /// The last count of the young objects since a collection.
@@ -42,7 +42,7 @@ pub unsafe fn count_young() {
     with_heap(|collector, heap| unsafe {
         // Each count goes over the same changes again, until that has cost as much as a collection may cause.
         if collector.young_count.work > collector.survivors.work {
-            collector.step(heap);
+            collector.step(heap, When::BetweenFrames);
         } else {
             timed(Pause::Young, heap, |heap| collector.count_young(heap));
         }
@@ -73,20 +73,21 @@ impl Collector {
         // SAFETY: the caller's promise.
         unsafe { roots::each_variable(heap, |reference| marker.reach(reference)) };
         let reached = marker.finish();
-        heap.lasting.fresh_pages().iter().for_each(|page| page.unmark_young());
+        heap.lasting.fresh_pages().iter().for_each(|page| page.marked.intersect(&page.survivors));
         let work = self.young_count.work + reached.work;
         self.young_count = YoungCount { reached, out_of: heap.lasting.young_bytes(), work };
         reached
     }
 
     unsafe fn count_all(&mut self, heap: &mut Heap) -> Marked {
+        self.trial = None;
         let mut marker = Marker::<MarkAll>::new();
         roots::each_watched(|reference| marker.reach(reference));
         // SAFETY: the caller's promise.
         unsafe { roots::each_variable(heap, |reference| marker.reach(reference)) };
         let reached = marker.finish();
         // Only live objects are left to lead to young ones, so the count of those is exact too.
-        barrier::forget_unmarked();
+        barrier::keep_changes_to(|block| block.page.marked.contains(block.index));
         heap.lasting.pages().iter().for_each(|page| page.marked.clear());
         // SAFETY: the caller's promise.
         let young = unsafe { self.count_young(heap) };

@@ -9,7 +9,9 @@ use crate::header::{Header, References, read_word};
 use crate::heap::Block;
 
 /// How many objects are being fetched from memory while an earlier one is scanned.
-const LOOKAHEAD: usize = 8;
+const LOOKAHEAD: usize = 16;
+/// An object this close to the last one is in the cache, or on its way there.
+const NEAR_BYTES: usize = 256;
 /// A buffer is scanned this much at a time, which bounds both the work list and a slice of marking.
 const STRIDE_BYTES: usize = 2048;
 /// The work of marking an object, in words scanned.
@@ -148,10 +150,13 @@ impl<G: Goal> Marker<G> {
         }
     }
 
+    /// Goes depth first and through fields in order, which is how most structures were made and so how they lie in
+    /// memory. An object that lies elsewhere waits in a queue while it is fetched.
     fn drain_references(&mut self, enough: usize) {
         // Locals, so that they stay in registers across the stores to headers and bitmaps.
         let (mut list, mut marked) = (std::mem::take(&mut self.references), self.marked);
         let (mut ahead, mut taken, mut fetched) = ([0; LOOKAHEAD], 0, 0);
+        let mut layout = Layout::NONE;
         while marked.work < enough {
             while fetched - taken < LOOKAHEAD
                 && let Some(reference) = list.pop()
@@ -163,10 +168,15 @@ impl<G: Goal> Marker<G> {
             if taken == fetched {
                 break;
             }
-            let reference = ahead[taken % LOOKAHEAD];
+            let mut reference = ahead[taken % LOOKAHEAD];
             taken += 1;
-            if let Some(block) = Block::lasting(reference).filter(|&block| Self::is_unmarked(block)) {
-                self.mark(block, &mut list, &mut marked);
+            let Some(mut block) = Block::lasting(reference) else { continue };
+            loop {
+                if Self::is_unmarked(block) {
+                    self.mark(block, &mut layout, &mut list, &mut marked);
+                }
+                let Some(next) = list.pop_if(|next| is_near(*next, reference) && marked.work < enough) else { break };
+                (reference, block) = (next, block.page.block_of(next));
             }
         }
         list.extend((taken..fetched).map(|turn| ahead[turn % LOOKAHEAD]));
@@ -174,20 +184,25 @@ impl<G: Goal> Marker<G> {
     }
 
     #[inline(always)]
-    fn mark(&mut self, block: Block, list: &mut Vec<usize>, marked: &mut Marked) {
+    fn mark(&mut self, block: Block, layout: &mut Layout, list: &mut Vec<usize>, marked: &mut Marked) {
         let (object, bytes) = (block.start() + HEADER_BYTES, block.bytes());
-        if G::PROMOTES { &block.page.survivors } else { &block.page.marked }.insert(block.index);
+        if G::PROMOTES { &block.page.survivors } else { &block.page.marked }.set(block.index);
         // SAFETY: a reference leads into the block, so it holds a whole object.
         let header = unsafe { Header::of(object) };
-        let declared_bytes = if header.is_declared() { bytes } else { 0 };
-        marked.declared_bytes += declared_bytes;
-        marked.held_bytes += bytes - declared_bytes;
+        if header.is_declared() {
+            marked.declared_bytes += bytes;
+        } else {
+            marked.held_bytes += bytes;
+        }
         marked.work += OBJECT_WORK;
-        // SAFETY: as above.
-        match unsafe { header.references() } {
+        if header.0 != layout.header.0 {
+            // SAFETY: as above.
+            *layout = Layout { header, references: unsafe { header.references() } };
+        }
+        match layout.references {
             References::Fields([]) => return,
             References::Fields(offsets) => {
-                for &offset in offsets {
+                for &offset in offsets.iter().rev() {
                     // SAFETY: the object's type has a reference there.
                     let reference = unsafe { read_word(object + offset as usize) };
                     if reference != 0 {
@@ -197,11 +212,27 @@ impl<G: Goal> Marker<G> {
             }
             References::Elements => self.slots.push(object..block.end()),
         }
-        if G::PROMOTES && !header.is_watched() {
+        if G::PROMOTES {
             // SAFETY: only a flag changes.
             unsafe { header.with(WATCHED).write(object) };
         }
     }
+}
+
+/// The last object's. The next is often from the same site, and need not wait for its type to be read.
+struct Layout {
+    header: Header,
+    references: References,
+}
+
+impl Layout {
+    const NONE: Self = Self { header: Header(0), references: References::Fields(&[]) };
+}
+
+/// Whether two references are close together in one page.
+#[inline(always)]
+fn is_near(a: usize, b: usize) -> bool {
+    a.wrapping_sub(b).wrapping_add(NEAR_BYTES) < 2 * NEAR_BYTES && Block::share_page(a, b)
 }
 
 #[inline(always)]

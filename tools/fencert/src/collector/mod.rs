@@ -6,7 +6,8 @@
 //! A young collection makes survivors of the new objects that the `roots` and the `barrier`'s changes reach. Survivors
 //! stay so until the old generation has been marked, which is done a slice at a time after young collections. The same
 //! changes tell that marking what moved behind it, and it ends when it runs dry straight after reading the roots. A
-//! full collection forgets all survivors and finds them again at once.
+//! full collection forgets all survivors and finds them again at once. In the middle of a frame, promotion is on `trial`,
+//! and the fence has a way to `count` without collecting.
 //!
 //! Everything is paced by bytes and never by a clock, so each run of a program collects alike.
 
@@ -16,6 +17,7 @@ mod mark;
 #[cfg(test)]
 mod model;
 pub mod roots;
+mod trial;
 
 use std::fmt;
 
@@ -24,12 +26,17 @@ use self::count::YoungCount;
 pub use self::count::{count_all, count_young, reachable_bound};
 pub use self::mark::Marked;
 use self::mark::{MarkOld, Marker, Promote};
+use self::trial::{Blocks, Trial};
 use crate::global::Global;
 use crate::heap::{HEAP, Heap};
 use crate::{arena, context, fence, io, process, recording};
 
-/// The young bytes that make a collection due in the middle of a frame, when little has to be traced again.
-const YOUNG_BYTES: usize = 4 << 20;
+/// A collection is due in the middle of a frame when the young bytes are half of the old ones, within these bounds.
+const LEAST_YOUNG_BYTES: usize = 4 << 20;
+const MOST_YOUNG_BYTES: usize = 32 << 20;
+/// A trial is made to last when it has promoted more than one part in this of the young bytes, or spent more than one
+/// part in this of its work on what the trial before it had read.
+const TRIAL_PARTS: usize = 2;
 /// The young bytes that make one worth while at a frame's end: usually, and while the old generation is being marked.
 const FRAME_END_BYTES: usize = 256 << 10;
 const FRAME_END_BYTES_MARKING: usize = 32 << 10;
@@ -59,6 +66,12 @@ impl Pause {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum When {
+    InFrame,
+    BetweenFrames,
+}
+
 struct Collector {
     young: Marker<Promote>,
     /// The marking of the old generation, while it is under way.
@@ -66,6 +79,10 @@ struct Collector {
     /// At least the survivors that are reachable.
     survivors: Marked,
     young_count: YoungCount,
+    trial: Option<Trial>,
+    /// Whether the running frame has needed a collection, and whether the one before it did.
+    is_long_frame: bool,
+    was_long_frame: bool,
     /// The survivors' bytes at which that marking starts.
     old_limit: usize,
     /// What the next collection will read again, however little has changed.
@@ -84,6 +101,9 @@ static COLLECTOR: Global<Collector> = Global::new(Collector {
     old: None,
     survivors: Marked::NOTHING,
     young_count: YoungCount::NONE,
+    trial: None,
+    is_long_frame: false,
+    was_long_frame: false,
     old_limit: LEAST_OLD_GROWTH,
     retraced_bytes: 0,
     stress: None,
@@ -133,7 +153,7 @@ pub unsafe fn locals() -> Vec<usize> {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_safepoint() {
     // SAFETY: the caller's promise.
-    with_heap(|collector, heap| unsafe { collector.collect_due(heap) });
+    with_heap(|collector, heap| unsafe { collector.collect_due(heap, When::InFrame) });
 }
 
 /// `Mem.collect()`.
@@ -166,26 +186,31 @@ pub unsafe fn end_frame() {
             collector.free_spill(heap);
         }
         let worth = if collector.old.is_some() { FRAME_END_BYTES_MARKING } else { FRAME_END_BYTES };
-        if heap.young_bytes() >= worth || collector.stress.is_some() {
+        // Collecting here keeps pauses short. When frame after frame is long, it would only add to their work.
+        let are_frames_long = collector.is_long_frame && collector.was_long_frame;
+        collector.was_long_frame = std::mem::take(&mut collector.is_long_frame);
+        if heap.young_bytes() >= worth && !are_frames_long || collector.stress.is_some() {
             // SAFETY: the caller's promise.
-            unsafe { collector.collect_due(heap) };
+            unsafe { collector.collect_due(heap, When::BetweenFrames) };
         }
     });
 }
 
 /// Each `unsafe` method needs the program to be at a safepoint, and the pools to be empty.
 impl Collector {
-    unsafe fn collect_due(&mut self, heap: &mut Heap) {
+    unsafe fn collect_due(&mut self, heap: &mut Heap, when: When) {
+        self.is_long_frame |= when == When::InFrame;
         // SAFETY: the caller's promise.
-        unsafe { if self.stress.is_some() { self.stress(heap) } else { self.step(heap) } }
+        unsafe { if self.stress.is_some() { self.stress(heap) } else { self.step(heap, when) } }
     }
 
     /// A young collection, and the slice of marking that it has earned.
-    unsafe fn step(&mut self, heap: &mut Heap) {
+    unsafe fn step(&mut self, heap: &mut Heap, when: When) {
         let allocated = heap.young_bytes();
         // SAFETY: the caller's promise.
-        let promoted = timed(Pause::Young, heap, |heap| unsafe { self.minor(heap) }).bytes();
-        if self.old.is_some() || heap.lasting.survivor_bytes > self.old_limit {
+        let promoted = timed(Pause::Young, heap, |heap| unsafe { self.minor(heap, when) }).bytes();
+        self.trial.take_if(|_| promoted > allocated / TRIAL_PARTS);
+        if self.old.is_some() || self.old_bytes(heap) > self.old_limit {
             // Garbage earns a little too, so that the marking ends even if nothing more is promoted.
             let budget = (promoted * MARKING_PACE + allocated / MARKING_PACE + FRAME_END_BYTES) / 8;
             // SAFETY: as above, and the young collection has just run.
@@ -208,7 +233,7 @@ impl Collector {
             if turn % 4 == 0 {
                 self.full(heap);
             } else {
-                timed(Pause::Young, heap, |heap| self.minor(heap));
+                timed(Pause::Young, heap, |heap| self.minor(heap, When::InFrame));
                 if turn % 4 > 1 {
                     timed(Pause::Slice, heap, |heap| self.slice(heap, if turn % 4 == 2 { half } else { usize::MAX }));
                 }
@@ -219,7 +244,25 @@ impl Collector {
         self.stress = Some(Stress { turn, safepoints_to_pass });
     }
 
-    unsafe fn minor(&mut self, heap: &mut Heap) -> Marked {
+    unsafe fn minor(&mut self, heap: &mut Heap, when: When) -> Marked {
+        let mut work_again = self.trial.as_ref().map_or(0, |trial| trial.changes.count());
+        let retried = self.trial.take().map(|trial| {
+            self.survivors = self.survivors - trial.promoted;
+            trial.take_back(&mut heap.lasting)
+        });
+        let is_trial = when == When::InFrame && self.old.is_none();
+        let trial = is_trial.then(|| (Blocks::young_in(&heap.lasting), barrier::Earlier::now()));
+        // SAFETY: the caller's promise.
+        let promoted = unsafe { self.promote_young(heap) };
+        work_again += retried.map_or(0, |mut blocks| blocks.keep_survivors() / 8);
+        self.trial = trial.filter(|_| work_again <= promoted.work / TRIAL_PARTS).map(|(mut blocks, changes)| {
+            blocks.keep_survivors();
+            Trial { blocks, promoted, changes }
+        });
+        promoted
+    }
+
+    unsafe fn promote_young(&mut self, heap: &mut Heap) -> Marked {
         barrier::each_change(|reference| {
             self.young.reach(reference);
             // It may have been moved into an object that the old marking has passed.
@@ -236,7 +279,7 @@ impl Collector {
 
     unsafe fn full(&mut self, heap: &mut Heap) {
         timed(Pause::Full, heap, |heap| {
-            self.old = None;
+            (self.old, self.trial) = (None, None);
             for page in heap.lasting.pages() {
                 page.survivors.clear();
                 page.marked.clear();
@@ -263,6 +306,7 @@ impl Collector {
 
     /// Marks some of the old generation, and frees the rest of it if that was the last. Nothing is young.
     unsafe fn slice(&mut self, heap: &mut Heap, budget: usize) -> Marked {
+        self.trial = None;
         let mut old = self.old.take().unwrap_or_else(|| {
             let mut old = Marker::new();
             roots::each_watched(|reference| old.reach(reference));
@@ -286,6 +330,11 @@ impl Collector {
         marked - before
     }
 
+    /// The bytes of the survivors that are not on trial.
+    fn old_bytes(&self, heap: &Heap) -> usize {
+        heap.lasting.survivor_bytes - self.trial.as_ref().map_or(0, |trial| trial.promoted.bytes())
+    }
+
     fn keep_only(&mut self, heap: &mut Heap, survivors: Marked) {
         heap.lasting.sweep_all(&mut heap.supply, heap.poison);
         self.survivors = survivors;
@@ -301,8 +350,8 @@ impl Collector {
 
     /// Sets when the next collection is due, and gives back the memory that will not be needed before the next marking.
     fn plan_next(&mut self, heap: &mut Heap) {
-        heap.young_limit = YOUNG_BYTES + self.retraced_bytes;
-        let headroom = self.old_limit.saturating_sub(heap.lasting.survivor_bytes);
+        heap.young_limit = (self.old_bytes(heap) / 2).clamp(LEAST_YOUNG_BYTES, MOST_YOUNG_BYTES) + self.retraced_bytes;
+        let headroom = self.old_limit.saturating_sub(self.old_bytes(heap));
         heap.supply.trim(2 * heap.young_limit + headroom, TRIM_CALLS);
         context::with(|context| context.poll = u64::from(self.stress.is_some()));
     }

@@ -11,9 +11,9 @@ mod supply;
 
 use fence_abi::SIZE_CLASSES;
 
-pub use self::page::{Block, Use};
-pub use self::space::Amount;
-use self::space::{Pools, Space, pool_for};
+pub use self::page::{Bitmap, Block, Page, Use};
+pub use self::space::{Amount, Space};
+use self::space::{Pools, pool_for};
 use self::supply::Supply;
 use crate::global::Global;
 use crate::{arena, context};

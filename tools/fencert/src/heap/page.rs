@@ -37,18 +37,35 @@ impl Bitmap {
         self.word(block).get() >> (block % 64) & 1 != 0
     }
 
+    #[inline(always)]
+    pub fn set(&self, block: usize) {
+        self.word(block).update(|word| word | 1 << (block % 64));
+    }
+
     /// Sets a bit, and tells whether it was clear.
     #[inline(always)]
     pub fn insert(&self, block: usize) -> bool {
         let fresh = !self.contains(block);
         if fresh {
-            self.word(block).update(|word| word | 1 << (block % 64));
+            self.set(block);
         }
         fresh
     }
 
     pub fn clear(&self) {
         self.0.iter().for_each(|word| word.set(0));
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.get().count_ones() as usize).sum()
+    }
+
+    pub fn inverse(&self) -> Self {
+        Self(self.0.each_ref().map(|word| Cell::new(!word.get())))
+    }
+
+    pub fn intersect(&self, other: &Self) {
+        self.0.iter().zip(&other.0).for_each(|(word, other)| word.update(|word| word & other.get()));
     }
 
     /// The first block in `within` whose bit is `set`, or else its end.
@@ -80,7 +97,7 @@ pub struct Page {
     pub marked: Bitmap,
     pub survivor_count: Cell<usize>,
     pub blocks: Cell<usize>,
-    /// No block from here on was handed out since the last sweep.
+    /// No block from here on was handed out since the last sweep. It is 0 unless the page is fresh.
     pub cursor: Cell<usize>,
     /// None for a big block.
     pub class: Cell<Option<usize>>,
@@ -117,6 +134,12 @@ impl Page {
         self.start.get() + block * self.block_bytes.get()
     }
 
+    /// The block that `reference` leads into, which is in this page.
+    #[inline(always)]
+    pub fn block_of(&'static self, reference: usize) -> Block {
+        Block { page: self, index: (reference.wrapping_sub(1) % PAGE_BYTES * self.reciprocal.get()) >> 32 }
+    }
+
     /// The next free blocks in a row, at most `most` of them.
     pub fn next_run(&self, most: usize) -> Option<Range<usize>> {
         let run = self.free_run(self.cursor.get()..self.blocks.get(), most);
@@ -141,13 +164,6 @@ impl Page {
     pub fn keep_marked(&self) {
         for (survivors, marked) in self.survivors.0.iter().zip(&self.marked.0).take(self.words_in_use()) {
             survivors.set(marked.take());
-        }
-    }
-
-    /// Only survivors stay marked.
-    pub fn unmark_young(&self) {
-        for (survivors, marked) in self.survivors.0.iter().zip(&self.marked.0).take(self.words_in_use()) {
-            marked.update(|word| word & survivors.get());
         }
     }
 
@@ -202,7 +218,12 @@ impl Block {
             let leaf = MAP.get(address >> 32)?.load(Relaxed).as_ref()?;
             leaf[address / PAGE_BYTES % leaf.len()].load(Relaxed).as_ref()?
         };
-        Some(Self { page, index: (address % PAGE_BYTES * page.reciprocal.get()) >> 32 })
+        Some(page.block_of(reference))
+    }
+
+    #[inline(always)]
+    pub fn share_page(a: usize, b: usize) -> bool {
+        (a.wrapping_sub(1) ^ b.wrapping_sub(1)) < PAGE_BYTES
     }
 
     /// The block of the `heap` object that `reference` leads into.

@@ -160,6 +160,12 @@ impl Space {
         &self.fresh
     }
 
+    /// Has the next sweep, which comes before any allocation, look at all of these pages too.
+    pub fn make_fresh(&mut self, pages: impl Iterator<Item = &'static Page>) {
+        self.fresh.extend(pages.filter(|page| page.cursor.replace(page.blocks.get()) == 0));
+        self.open.iter_mut().for_each(|open| open.retain(|page| page.cursor.get() == 0));
+    }
+
     /// Frees the blocks that were made since the last sweep and are not survivors. The pools are empty.
     pub fn sweep_young(&mut self, supply: &mut Supply, poison: bool) {
         self.handed_at_sweep = self.handed.bytes;

@@ -5,8 +5,10 @@ use std::collections::VecDeque;
 use super::page::{PAGE_BYTES, Page, Use};
 use crate::system;
 
-/// How many single pages one call to the system maps.
+/// How many single pages one call to the system maps. Together they make one huge page.
 const BATCH: usize = 32;
+/// The first batches take memory only as they are touched, so that a small program stays small.
+const SMALL_BATCHES: usize = 1;
 
 pub struct Supply {
     /// Free single pages that take memory, the most recently used last.
@@ -19,11 +21,19 @@ pub struct Supply {
     spare: Vec<&'static Page>,
     /// The size of all that is in `warm` and `big`.
     idle_bytes: usize,
+    batches: usize,
 }
 
 impl Supply {
     pub const fn new() -> Self {
-        Self { warm: VecDeque::new(), cold: Vec::new(), big: VecDeque::new(), spare: Vec::new(), idle_bytes: 0 }
+        Self {
+            warm: VecDeque::new(),
+            cold: Vec::new(),
+            big: VecDeque::new(),
+            spare: Vec::new(),
+            idle_bytes: 0,
+            batches: 0,
+        }
     }
 
     /// A free page of at least `bytes`, with clear bitmaps.
@@ -44,7 +54,11 @@ impl Supply {
     }
 
     fn map_batch(&mut self) -> &'static Page {
-        let start = system::map_aligned(BATCH * PAGE_BYTES, PAGE_BYTES);
+        let start = system::map_aligned(BATCH * PAGE_BYTES, BATCH * PAGE_BYTES);
+        self.batches += 1;
+        if self.batches > SMALL_BATCHES {
+            system::prefer_huge_pages(start, BATCH * PAGE_BYTES);
+        }
         for number in (1..BATCH).rev() {
             let page = self.describe(start + number * PAGE_BYTES, PAGE_BYTES);
             self.cold.push(page);

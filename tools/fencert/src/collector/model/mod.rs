@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 
 use self::program::{Home, LOCALS, Program, ROOTS, Shape};
-use super::{fence_mem_collect, fence_safepoint, with_heap};
+use super::{When, fence_mem_collect, fence_safepoint, with_heap};
 use crate::fence::{self, Mode, Settings};
 use crate::global::exclusive;
 use crate::{arena, heap, object, seeded};
@@ -52,6 +52,7 @@ enum Step {
         local: usize,
     },
     Safepoint,
+    Trial,
     /// A young collection, and this much of the old generation's marking.
     Slice {
         budget: usize,
@@ -81,7 +82,8 @@ fn step() -> impl Strategy<Value = Step> {
         5 => (local(), root()).prop_map(|(local, root)| Step::GetRoot { local, root }),
         2 => local().prop_map(|local| Step::Forget { local }),
         1 => Just(Step::Safepoint),
-        4 => (0..24usize).prop_map(|budget| Step::Slice { budget }),
+        5 => Just(Step::Trial),
+        3 => prop_oneof![3 => 0..24usize, 1 => Just(usize::MAX)].prop_map(|budget| Step::Slice { budget }),
         3 => Just(Step::EndFrame),
         1 => prop_oneof![Just(Step::Collect), Just(Step::AskKept), Just(Step::JudgeAfresh)],
     ]
@@ -208,8 +210,11 @@ impl Run {
         unsafe {
             match step {
                 Step::Slice { budget } => with_heap(|collector, heap| {
-                    collector.minor(heap);
+                    collector.minor(heap, When::BetweenFrames);
                     collector.slice(heap, budget);
+                }),
+                Step::Trial => with_heap(|collector, heap| {
+                    collector.minor(heap, When::InFrame);
                 }),
                 Step::Collect => {
                     fence_mem_collect();
