@@ -14,3 +14,12 @@ pub const STACK_BYTES: usize = 256 << 20;
 
 /// Threads at most, so that their stacks fit in a small address space.
 pub const THREADS: usize = 8;
+
+/// Instances of generic functions and records in one program.
+pub const INSTANCES: usize = 200_000;
+
+/// Names, `[]`s and `fn`s in one type argument. It bounds how deep generics can instantiate one another.
+pub const TYPE_ARGUMENT_PARTS: u32 = 256;
+
+/// Expressions within one another, counting those of the constants and defaults that they use.
+pub const CHECK_DEPTH: usize = 10_000;

@@ -1,0 +1,253 @@
+//! `main`: module-level values and states in the order that they need, then `entry`, the tests or the frame loop.
+
+use fence_schema::ast::*;
+use fence_schema::table::Id;
+use rustc_hash::FxHashMap;
+
+use super::body::Returns;
+use super::{Checker, Header};
+use crate::syntax::{Decl, DeclKind, Function, Sym};
+
+pub struct Start {
+    run: Run,
+    /// Each state, and the function that sets its fields.
+    states: Vec<(ShapeId, FuncId)>,
+}
+
+enum Run {
+    Entry(FuncId),
+    Tests(Vec<(Sym, FuncId)>),
+    /// None in a program with nothing to run.
+    Game(Option<FuncId>),
+}
+
+impl Checker<'_> {
+    pub(super) fn choose_start(&mut self) -> Start {
+        let (mut entry, mut tests, mut titles) = (None::<(FuncId, Span)>, Vec::new(), FxHashMap::default());
+        for decl in &self.src.decls {
+            match &decl.kind {
+                DeclKind::Entry(function) => {
+                    let func = self.root(decl, function, "entry", TypeId::INT);
+                    if let Some((_, first)) = entry.replace((func, decl.span)) {
+                        self.declared_twice(function.name, first);
+                    }
+                }
+                DeclKind::Test(function) => {
+                    let title = function.name.sym;
+                    tests.push((
+                        title,
+                        self.root(decl, function, &format!("test \"{}\"", self.text(title)), TypeId::VOID),
+                    ));
+                    if let Some(first) = titles.insert(title, function.name.span) {
+                        self.declared_twice(function.name, first);
+                    }
+                }
+                _ => {}
+            }
+        }
+        let run = match entry {
+            _ if !tests.is_empty() => Run::Tests(tests),
+            Some((entry, _)) => Run::Entry(entry),
+            None => Run::Game(self.game_main()),
+        };
+        let states = self.states().into_iter().map(|shape| (shape, self.state_setup(shape))).collect();
+        self.ask_for_test_runner(&run);
+        Start { run, states }
+    }
+
+    fn root(&mut self, decl: &Decl, function: &Function, name: &str, result: TypeId) -> FuncId {
+        let span = decl.span;
+        let func = self.reserve(Header { name, symbol: name, params: &[], result, span });
+        self.build(func, |checker| {
+            checker.body.returns = if result == TypeId::INT { Returns::Status } else { Returns::Result };
+            checker.bind_states(function);
+            checker.callable_body(decl.attrs, function.body);
+            if result == TypeId::INT {
+                let last = checker.body.code.code.rows.last().map_or(span, |inst| inst.span);
+                let status = checker.zero(result, last);
+                checker.act(Op::Return(status), last);
+            }
+        });
+        func
+    }
+
+    fn state_setup(&mut self, shape: ShapeId) -> FuncId {
+        let Shape { name, symbol, ty, span, .. } = self.program.shapes[shape];
+        let setup = self.reserve_setup(&self.program.names[name].clone(), symbol, span);
+        self.build(setup, |checker| {
+            let state = checker.emit(Op::State(shape), ty, span);
+            for member in checker.members(shape).into_iter().filter(|member| member.field != FieldId::NONE) {
+                let value = checker.default_value(member, member.name.span);
+                checker.act(Op::SetField(state, member.field, value), member.name.span);
+            }
+        });
+        setup
+    }
+
+    /// `main` is written last, when no more functions may be asked for.
+    fn ask_for_test_runner(&mut self, run: &Run) {
+        if let Run::Tests(_) = run {
+            for name in ["tests_are_listed", "test_begin", "test_end", "tests_summary"] {
+                self.prelude_func(name);
+            }
+        }
+    }
+
+    pub(super) fn write_main(&mut self, start: Start) {
+        if self.diagnostics.iter().any(|found| found.is_error()) {
+            return;
+        }
+        let (setups, span) = (self.order_setups(&start.states), self.src.name.span);
+        let main =
+            self.reserve(Header { name: "main", symbol: "program.main", params: &[], result: TypeId::INT, span });
+        (self.program.main, self.program.funcs[main].hidden) = (main, true);
+        self.build(main, |checker| {
+            let call_all = |checker: &mut Self, funcs: &[FuncId]| {
+                funcs.iter().for_each(|&func| drop(checker.call_func(func, &[], checker.program.funcs[func].span)));
+            };
+            let status = match &start.run {
+                Run::Entry(entry) => {
+                    call_all(checker, &setups);
+                    checker.call_func(*entry, &[], checker.program.funcs[*entry].span)
+                }
+                Run::Game(frame_loop) => {
+                    call_all(checker, &setups);
+                    call_all(checker, frame_loop.as_slice());
+                    checker.zero(TypeId::INT, span)
+                }
+                Run::Tests(tests) => {
+                    let states: Vec<FuncId> = start.states.iter().map(|&(_, setup)| setup).collect();
+                    let values: Vec<FuncId> = setups.iter().copied().take(checker.last_value_setup(&setups)).collect();
+                    let listed = checker.call_prelude("tests_are_listed", &[], span);
+                    let running = checker.not(listed, span);
+                    checker.when(running, span, |checker| call_all(checker, &values));
+                    for &(title, test) in tests {
+                        let title = checker.literal(checker.src.symbols.bytes(title), span);
+                        let wanted = checker.call_prelude("test_begin", &[title], span);
+                        checker.when(wanted, span, |checker| {
+                            call_all(checker, &states);
+                            call_all(checker, &[test]);
+                            checker.call_prelude("test_end", &[title], span);
+                        });
+                    }
+                    checker.call_prelude("tests_summary", &[], span)
+                }
+            };
+            checker.act(Op::Return(status), span);
+        });
+    }
+
+    /// How many of the setups it takes to give every module-level value its own.
+    fn last_value_setup(&self, setups: &[FuncId]) -> usize {
+        let of_values: rustc_hash::FxHashSet<FuncId> = self.data.all.iter().map(|datum| datum.setup).collect();
+        setups.iter().rposition(|setup| of_values.contains(setup)).map_or(0, |last| last + 1)
+    }
+
+    /// Every setup, each after those whose globals and states it may read.
+    fn order_setups(&mut self, states: &[(ShapeId, FuncId)]) -> Vec<FuncId> {
+        let values = self.data.all.iter().filter(|datum| datum.setup != FuncId::NONE);
+        let roots: Vec<FuncId> =
+            values.clone().map(|datum| datum.setup).chain(states.iter().map(|state| state.1)).collect();
+        let mut walk = Walk {
+            program: &self.program,
+            of_global: values.map(|datum| (datum.global, datum.setup)).collect(),
+            of_state: states.iter().copied().collect(),
+            marks: vec![Mark::New; self.program.funcs.len()],
+            is_setup: vec![false; self.program.funcs.len()],
+            uncalled: FxHashMap::default(),
+            order: Vec::new(),
+            cycles: Vec::new(),
+        };
+        roots.iter().for_each(|root| walk.is_setup[root.index()] = true);
+        roots.iter().for_each(|&root| walk.visit(root));
+        let Walk { order, cycles, .. } = walk;
+        for (setup, span) in cycles {
+            let name = &self.program.names[self.program.funcs[setup].name];
+            self.refuse(span, format!("the module-level `{name}` needs its own value"), "break the cycle");
+        }
+        order
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    New,
+    /// It is on the path, with so many calls before it.
+    Open(usize),
+    Done,
+}
+
+/// A depth-first walk from each setup over all that it may run.
+struct Walk<'p> {
+    program: &'p Program,
+    of_global: FxHashMap<GlobalId, FuncId>,
+    of_state: FxHashMap<ShapeId, FuncId>,
+    marks: Vec<Mark>,
+    is_setup: Vec<bool>,
+    /// For each function type, the closures that have been made. None once a value of that type has been called.
+    uncalled: FxHashMap<TypeId, Option<Vec<FuncId>>>,
+    order: Vec<FuncId>,
+    /// Each setup that reads its own global with no call on the way, and where.
+    cycles: Vec<(FuncId, Span)>,
+}
+
+enum Step {
+    /// A function, and how many calls lead to it.
+    Enter(FuncId, usize),
+    Resume(FuncId, usize, usize),
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, root: FuncId) {
+        let mut steps = vec![Step::Enter(root, 0)];
+        while let Some(step) = steps.pop() {
+            match step {
+                Step::Enter(func, calls) if self.marks[func.index()] == Mark::New => {
+                    self.marks[func.index()] = Mark::Open(calls);
+                    steps.push(Step::Resume(func, calls, 0));
+                }
+                Step::Enter(..) => {}
+                Step::Resume(func, calls, at) => match self.program.bodies[func].code.rows.get(at) {
+                    Some(inst) => {
+                        steps.push(Step::Resume(func, calls, at + 1));
+                        self.follow(func, inst, calls, &mut steps);
+                    }
+                    None => {
+                        self.marks[func.index()] = Mark::Done;
+                        self.order.extend(self.is_setup[func.index()].then_some(func));
+                    }
+                },
+            }
+        }
+    }
+
+    fn follow(&mut self, func: FuncId, inst: &Inst, calls: usize, steps: &mut Vec<Step>) {
+        let call = |callee| Step::Enter(callee, calls + 1);
+        match inst.op {
+            Op::Call(callee, _) => steps.push(call(callee)),
+            Op::State(shape) => steps.extend(self.of_state.get(&shape).copied().map(call)),
+            Op::GetGlobal(global) | Op::SetGlobal(global, _) => match self.of_global.get(&global) {
+                Some(&setup)
+                    if matches!(inst.op, Op::GetGlobal(_)) && self.marks[setup.index()] == Mark::Open(calls) =>
+                {
+                    self.cycles.push((setup, inst.span))
+                }
+                setup => steps.extend(setup.map(|&setup| Step::Enter(setup, calls))),
+            },
+            Op::New(shape, _) => {
+                if let ShapeKind::Closure(body) = self.program.shapes[shape].kind {
+                    match self.uncalled.entry(inst.ty).or_insert(Some(Vec::new())) {
+                        Some(waiting) => waiting.push(body),
+                        None => steps.push(call(body)),
+                    }
+                }
+            }
+            Op::CallValue(args) => {
+                let body = &self.program.bodies[func];
+                let ty = body.code[body.operands[args.range().start]].ty;
+                steps.extend(self.uncalled.insert(ty, None).flatten().into_iter().flatten().rev().map(call));
+            }
+            _ => {}
+        }
+    }
+}
