@@ -321,6 +321,17 @@ done:
   ret ptr %object
 }
 
+; A null closure stops when it is called, and not here.
+define internal ptr @fence.code(ptr %closure) #0 {
+  %none = icmp eq ptr %closure, null
+  br i1 %none, label %nothing, label %some
+nothing:
+  ret ptr poison
+some:
+  %code = load ptr, ptr %closure, !tbaa !28
+  ret ptr %code
+}
+
 define internal ptr @fence.keep(ptr %site, ptr %at, ptr %object) #0 {
   %blamed = call ptr @fence.blame(i1 true, ptr %site, ptr %at)
   %copy = call ptr @fence_keep(ptr %blamed, ptr %object)

@@ -21,6 +21,9 @@ pub struct Program<'a> {
     pub survey: Survey,
 }
 
+/// In instructions.
+const SMALL_HOST: usize = 160;
+
 /// The values of the hidden argument by which a caller places one outlet.
 pub mod home {
     pub const FRAME: i64 = 0;
@@ -46,22 +49,50 @@ impl<'a> Program<'a> {
         &self.ast.bodies[func].locals.rows[..self.ast.funcs[func].params.get() as usize]
     }
 
-    /// The declared parameters, then a home and perhaps storage for each outlet, then a library function's calling site.
+    /// The declared parameters; a home and perhaps storage for each outlet; a library function's calling site; and
+    /// the code of closures.
     pub fn signature(&self, func: FuncId) -> Vec<(Ty, Operand<'a>)> {
         let declared = (0..).zip(self.params(func));
-        let mut params: Vec<_> = declared.map(|(n, param)| (self.layout.held(param.ty), Operand::Named("%p", n))).collect();
+        let mut params: Vec<_> =
+            declared.map(|(n, param)| (self.layout.held(param.ty), Operand::Named("%p", n))).collect();
         for (number, outlet) in (0..).zip(self.outlets(func)) {
             params.push((Ty::I32, Operand::Named("%home", number)));
             params.extend(outlet.lendable.then_some((Ty::Ptr, Operand::Named("%loan", number))));
         }
         params.extend(self.ast.funcs[func].library.then_some((Ty::Ptr, CALLING_SITE)));
+        params.extend(self.closure_params(func).map(|number| (Ty::Ptr, Operand::Named("%code", number))));
         params
+    }
+
+    pub fn optimises(&self) -> bool {
+        !self.options.debug && !self.options.dev
+    }
+
+    /// The parameters whose code is passed too.
+    pub fn closure_params(&self, func: FuncId) -> impl Iterator<Item = u32> + use<'a> {
+        let (ast, row) = (self.ast, &self.ast.funcs[func]);
+        let called_by_name = row.closure.some().is_none()
+            && row.export.some().is_none()
+            && self.survey.callbacks.binary_search(&func).is_err();
+        let params = if self.optimises() && called_by_name { self.params(func) } else { &[] };
+        (0..)
+            .zip(params)
+            .filter(move |(_, param)| matches!(ast.types[param.ty], Type::Func { .. }))
+            .map(|(number, _)| number)
+    }
+
+    /// Whether it takes a closure, and is small enough to be copied for each.
+    pub fn is_small_host(&self, func: FuncId) -> bool {
+        self.ast.bodies[func].code.len() <= SMALL_HOST
+            && !self.plan.funcs[func].recursive
+            && self.closure_params(func).next().is_some()
     }
 
     /// The global that holds the function's newest code, if `fence dev` can swap it.
     pub fn cell(&self, func: FuncId) -> Option<String> {
         let row = &self.ast.funcs[func];
-        (self.options.dev && !row.library && row.closure.some().is_none()).then(|| symbols::global("cell", self.ast.name(row.symbol)))
+        (self.options.dev && !row.library && row.closure.some().is_none())
+            .then(|| symbols::global("cell", self.ast.name(row.symbol)))
     }
 
     /// What C code calls to run the function.

@@ -22,9 +22,8 @@ const CUT_ODDS: u64 = 4;
 const INLINE_BYTES: usize = 3 << 10;
 
 pub fn units(program: &Program, pieces: &[Piece]) -> Vec<Unit> {
-    let options = program.options;
     let lines: Vec<_> = pieces.iter().flat_map(Piece::counted_lines).collect();
-    if !options.debug && !options.dev && pieces.iter().map(|piece| piece.text.len()).sum::<usize>() <= WHOLE_BYTES {
+    if program.optimises() && pieces.iter().map(|piece| piece.text.len()).sum::<usize>() <= WHOLE_BYTES {
         let mut module = Module::new(program, true);
         pieces.iter().for_each(|piece| module.add(piece, "internal"));
         data::define(&mut module, &lines);
@@ -47,7 +46,13 @@ pub fn units(program: &Program, pieces: &[Piece]) -> Vec<Unit> {
         split.copy_in(&mut module, group);
         modules.push(module);
     }
-    let name = |group: &Vec<&Piece>| format!("{} from {}", program.ast.path(program.ast.funcs[group[0].func].span), program.ast.func_name(group[0].func));
+    let name = |group: &Vec<&Piece>| {
+        format!(
+            "{} from {}",
+            program.ast.path(program.ast.funcs[group[0].func].span),
+            program.ast.func_name(group[0].func)
+        )
+    };
     let names = ["the program's data".into()].into_iter().chain(groups.iter().map(name));
     names.zip(modules).map(|(name, module)| Unit { name, text: module.finish() }).collect()
 }
@@ -64,8 +69,10 @@ impl<'a> Split<'a> {
     }
 
     fn is_inlined(&self, piece: &Piece) -> bool {
-        let options = self.program.options;
-        !options.debug && !options.dev && !options.coverage && piece.text.len() <= INLINE_BYTES
+        let program = self.program;
+        program.optimises()
+            && !program.options.coverage
+            && (piece.text.len() <= INLINE_BYTES || program.is_small_host(piece.func))
     }
 
     fn groups(&self, pieces: &'a [Piece]) -> Vec<Vec<&'a Piece>> {
@@ -79,7 +86,8 @@ impl<'a> Split<'a> {
         });
         let (mut groups, mut bytes): (Vec<Vec<&Piece>>, _) = (Vec::new(), 0);
         for piece in sorted {
-            let cuts = bytes >= 2 * UNIT_BYTES || bytes >= UNIT_BYTES && self.program.hash(piece.func).is_multiple_of(CUT_ODDS);
+            let cuts = bytes >= 2 * UNIT_BYTES
+                || bytes >= UNIT_BYTES && self.program.hash(piece.func).is_multiple_of(CUT_ODDS);
             match groups.last_mut() {
                 Some(group) if !cuts && file(group[0]) == file(piece) => group.push(piece),
                 _ => {
@@ -96,18 +104,26 @@ impl<'a> Split<'a> {
     fn shared(&self, groups: &[Vec<&Piece>], data: &Module) -> Table<FuncId, bool> {
         let options = self.program.options;
         let mut shared: Table<FuncId, bool> = vec![options.debug && !options.dev; self.pieces.len()].into();
-        if options.debug || options.dev {
+        if !self.program.optimises() {
             return shared;
         }
         let mut group_of: Table<FuncId, usize> = vec![0; self.pieces.len()].into();
-        groups.iter().enumerate().for_each(|(index, group)| group.iter().for_each(|piece| group_of[piece.func] = index));
+        groups
+            .iter()
+            .enumerate()
+            .for_each(|(index, group)| group.iter().for_each(|piece| group_of[piece.func] = index));
         let mut pending: Vec<FuncId> = named(data.needs.iter()).collect();
         for piece in groups.iter().flatten() {
             pending.extend(named(piece.needs.iter()).filter(|&func| group_of[func] != group_of[piece.func]));
         }
         while let Some(func) = pending.pop() {
             if !std::mem::replace(&mut shared[func], true) {
-                pending.extend(self.pieces[func].iter().filter(|piece| self.is_inlined(piece)).flat_map(|piece| named(piece.needs.iter())));
+                pending.extend(
+                    self.pieces[func]
+                        .iter()
+                        .filter(|piece| self.is_inlined(piece))
+                        .flat_map(|piece| named(piece.needs.iter())),
+                );
             }
         }
         shared

@@ -6,7 +6,7 @@ use fence_schema::placement::Outlet;
 
 use super::Writer;
 use crate::data::site_value;
-use crate::lower::{Operation, tag};
+use crate::lower::Operation;
 use crate::operand::{CString, Operand, Ty, Typed, commas, put};
 use crate::piece::{Need, Needs};
 use crate::program::{Program, home};
@@ -19,19 +19,22 @@ impl<'a> Writer<'a> {
         if row.library {
             args.push(self.calling_site());
         }
+        for number in self.program.closure_params(callee) {
+            args.push((Ty::Ptr, self.code_of(args[number as usize].1)));
+        }
         self.need(Need::Func(callee));
         let code = match self.program.cell(callee) {
             Some(cell) => value!(self, "load ptr, ptr {cell}"),
             None => Operand::Symbol(&self.program.symbols.funcs[callee], 0),
         };
-        self.call_code(code, &args, row.result)
+        self.call_code(code, &args, row.result, if self.should_inline(callee, values) { " alwaysinline" } else { "" })
     }
 
     pub(super) fn call_value(&mut self, values: &[Value], result: TypeId) -> Operand<'a> {
         let (closure, plan) = (self.not_null(values[0]), self.program.plan);
         let args = self.arguments(values, plan.outlets(plan.type_outlets[self.body.type_of(values[0])]));
-        let code = value!(self, "load ptr, ptr {closure}{}", self.class(tag::KIND));
-        self.call_code(code, &args, result)
+        let code = self.code_of(closure);
+        self.call_code(code, &args, result, "")
     }
 
     fn arguments(&mut self, values: &[Value], outlets: &[Outlet]) -> Args<'a> {
@@ -44,9 +47,13 @@ impl<'a> Writer<'a> {
         args
     }
 
-    fn call_code(&mut self, code: Operand<'a>, args: &[(Ty, Operand<'a>)], result: TypeId) -> Operand<'a> {
-        let result = self.program.layout.held(result);
-        self.keeping_roots(|writer| writer.call_with(result, format_args!("call {result} {code}({})", Typed(args))))
+    fn call_code(&mut self, code: Operand<'a>, args: &[(Ty, Operand<'a>)], result: TypeId, hint: &str) -> Operand<'a> {
+        let ty = self.program.layout.held(result);
+        self.keeping_roots(|writer| {
+            let returned = writer.call_with(ty, format_args!("call {ty} {code}({}){hint}", Typed(args)));
+            writer.note_result(returned, result);
+            returned
+        })
     }
 
     pub(super) fn call_native(&mut self, id: NativeId, values: &[Value]) -> Operand<'a> {
@@ -63,7 +70,9 @@ impl<'a> Writer<'a> {
         let (result, name) = (layout.foreign(native.result), &self.program.symbols.natives[id]);
         let (signature, attributes) = match native.effect {
             // It may be `printf`, and this kind of call suits a function of fixed parameters too.
-            Effect::Reenters => (format!(" ({})", commas(args.iter().map(|(ty, _)| ty.to_string()).chain(["...".into()]))), ""),
+            Effect::Reenters => {
+                (format!(" ({})", commas(args.iter().map(|(ty, _)| ty.to_string()).chain(["...".into()]))), "")
+            }
             Effect::Pure => (String::new(), " readnone willreturn"),
             Effect::Reads => (String::new(), " readonly willreturn"),
             Effect::Stops => (String::new(), " cold noreturn"),
@@ -72,7 +81,9 @@ impl<'a> Writer<'a> {
         // Its result lasts only until the next call, so no two may be merged.
         let attributes = if native.allocates { "" } else { attributes };
         self.need(Need::Native(id));
-        let call = |writer: &mut Self| writer.call_with(result, format_args!("call {result}{signature} {name}({}){attributes}", Typed(&args)));
+        let call = |writer: &mut Self| {
+            writer.call_with(result, format_args!("call {result}{signature} {name}({}){attributes}", Typed(&args)))
+        };
         let returned = self.keeping_roots(call);
         if !native.allocates {
             return self.taken_from_c(native.result, returned);

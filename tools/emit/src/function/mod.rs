@@ -11,6 +11,7 @@ macro_rules! act {
 }
 
 mod calls;
+mod closures;
 mod control;
 mod debug;
 mod instrument;
@@ -28,6 +29,7 @@ use std::fmt::Arguments;
 use fence_schema::ast::*;
 use fence_schema::placement::{FuncPlan, Safepoint, Use};
 use fence_schema::table::{Id, Table};
+use rustc_hash::FxHashMap;
 
 use crate::lower::{Operation, Tally};
 use crate::operand::{Operand, Ty, Typed, put};
@@ -75,6 +77,8 @@ struct Writer<'a> {
     values: Table<Value, Operand<'a>>,
     locals: Table<LocalId, Place<'a>>,
     assigned: Table<LocalId, bool>,
+    /// The code of each function value for which that is at hand.
+    codes: FxHashMap<Operand<'a>, Operand<'a>>,
     flow: control::Flow<'a>,
     sites: sites::Sites<'a>,
     most_roots: usize,
@@ -107,6 +111,7 @@ pub fn emit<'a>(program: &'a Program<'a>, id: FuncId) -> Piece {
         values: vec![Operand::None; body.code.len()].into(),
         locals: vec![Place::Fixed(Operand::None); body.locals.len()].into(),
         assigned: vec![false; body.locals.len()].into(),
+        codes: FxHashMap::default(),
         flow: control::Flow::default(),
         sites: sites::Sites::default(),
         most_roots: 0,
@@ -136,10 +141,15 @@ impl<'a> Writer<'a> {
         self.describe_function();
         for (number, param) in (0..).zip(self.program.params(self.id)) {
             let given = match self.ast.types[param.ty] {
-                Type::Record(shape) if self.ast.is_state(param.ty) && !self.program.survey.types[param.ty].varies => self.instance(shape),
+                Type::Record(shape) if self.ast.is_state(param.ty) && !self.program.survey.types[param.ty].varies => {
+                    self.instance(shape)
+                }
                 _ => Operand::Named("%p", number),
             };
             self.declare(LocalId::of(number), given);
+        }
+        for number in self.program.closure_params(self.id) {
+            self.note_code(Operand::Named("%p", number), Operand::Named("%code", number));
         }
         if self.func.closure.some().is_some() {
             self.flow.note_not_null(Operand::Named("%p", 0));
@@ -282,7 +292,9 @@ impl<'a> Writer<'a> {
         let owning = &self.program.plan.owning[self.plan.owning.range()];
         let shown = self.debug.is_some() && row.name.some().is_some();
         self.locals[local] = match self.ast.types[row.ty] {
-            Type::Record(shape) if owning.contains(&local) => Place::Owned(self.storage(self.program.layout.block(shape).into())),
+            Type::Record(shape) if owning.contains(&local) => {
+                Place::Owned(self.storage(self.program.layout.block(shape).into()))
+            }
             _ if self.assigned[local] || shown => Place::Slot(self.slot(self.program.layout.held(row.ty))),
             _ => Place::Fixed(first),
         };
@@ -295,7 +307,9 @@ impl<'a> Writer<'a> {
     fn get(&mut self, local: LocalId) -> Operand<'a> {
         match self.locals[local] {
             Place::Fixed(value) => value,
-            Place::Slot(slot) => value!(self, "load {}, ptr {slot}", self.program.layout.held(self.body.locals.rows[local.index()].ty)),
+            Place::Slot(slot) => {
+                value!(self, "load {}, ptr {slot}", self.program.layout.held(self.body.locals.rows[local.index()].ty))
+            }
             Place::Owned(block) => self.read_owned(block),
         }
     }

@@ -15,10 +15,18 @@ use crate::piece::Need;
 impl<'a> Writer<'a> {
     pub(super) fn instance(&mut self, shape: ShapeId) -> Operand<'a> {
         self.need(Need::Instance(shape));
+        let instance = Operand::Symbol(&self.program.symbols.instances[shape], HEADER);
         if let ShapeKind::Closure(code) = self.ast.shapes[shape].kind {
-            self.need(Need::Func(code));
+            self.closure_code(instance, code);
         }
-        Operand::Symbol(&self.program.symbols.instances[shape], HEADER)
+        instance
+    }
+
+    fn closure_code(&mut self, closure: Operand<'a>, func: FuncId) -> Operand<'a> {
+        let code = Operand::Symbol(&self.program.symbols.funcs[func], 0);
+        self.need(Need::Func(func));
+        self.note_code(closure, code);
+        code
     }
 
     pub(super) fn new_object(&mut self, shape: ShapeId, values: &[Value]) -> Operand<'a> {
@@ -38,8 +46,8 @@ impl<'a> Writer<'a> {
         match row.kind {
             ShapeKind::Variant => act!(self, "store i32 {}, ptr {object}{class}", tag_of(self.ast, shape)),
             ShapeKind::Closure(code) => {
-                self.need(Need::Func(code));
-                act!(self, "store ptr {}, ptr {object}{class}", self.program.symbols.funcs[code]);
+                let code = self.closure_code(object, code);
+                act!(self, "store ptr {code}, ptr {object}{class}");
             }
             _ => {}
         }
