@@ -1,0 +1,73 @@
+//! Adds the declarations that a game implies, before any name is entered.
+
+use rustc_hash::FxHashSet;
+
+use super::handlers::{Trigger, triggers};
+use crate::load::Sources;
+use crate::syntax::{Decl, DeclKind, FieldDecl, List, Name, Record, RecordKind, TypeExpr, TypeKind, sym};
+use fence_schema::ast::Span;
+
+/// The local that `self()` reads. No program can spell it.
+pub(super) const OWN_ENTITY: &str = "self()";
+
+/// The last field of a cancellable event, whose record is the payload that C code sees.
+const CANCEL_FLAG: &str = "(cancelled)";
+
+pub(super) fn scene_event(scene: &str, entering: bool) -> String {
+    format!("scene_{scene}_{}", if entering { "enter" } else { "exit" })
+}
+
+pub(super) fn layer_event(layer: &str, showing: bool) -> String {
+    format!("layer_{layer}_{}", if showing { "show" } else { "hide" })
+}
+
+pub fn prepare(sources: &mut Sources) {
+    sources.symbols.intern(OWN_ENTITY);
+    let mut decls = std::mem::take(&mut sources.decls);
+    for decl in &mut decls {
+        if let DeclKind::Record(event @ Record { kind: RecordKind::Event { cancellable: true }, .. }) = &mut decl.kind {
+            let mut fields = sources.tree[event.fields].to_vec();
+            fields.push(int_field(sources, CANCEL_FLAG, decl.span));
+            event.fields = sources.tree.add_all(&fields);
+        }
+    }
+    let mut seen = FxHashSet::default();
+    for (event, fields, span) in public_events(sources, &decls) {
+        let name = Name { sym: sources.symbols.intern(event), span };
+        if seen.insert(name.sym) {
+            let fields: Vec<_> = fields.iter().map(|field| int_field(sources, field, span)).collect();
+            let (kind, fields) = (RecordKind::Event { cancellable: false }, sources.tree.add_all(&fields));
+            let kind = DeclKind::Record(Record { kind, name, type_params: List::EMPTY, fields });
+            decls.push(Decl { attrs: List::EMPTY, exported: true, span, kind });
+        }
+    }
+    sources.decls = decls;
+}
+
+fn int_field(sources: &mut Sources, name: &str, span: Span) -> FieldDecl {
+    let ty = sources.tree.add(TypeExpr { kind: TypeKind::Named(sym::INT, List::EMPTY), span });
+    FieldDecl { attrs: List::EMPTY, name: Name { sym: sources.symbols.intern(name), span }, ty, default: None }
+}
+
+/// The name, fields and place of each event that `@Public` or `public` declares.
+fn public_events(sources: &Sources, decls: &[Decl]) -> Vec<(String, &'static [&'static str], Span)> {
+    let mut events = Vec::new();
+    for decl in decls {
+        match &decl.kind {
+            DeclKind::Handler(handler) => events.extend(triggers(sources, handler).next().and_then(|trigger| {
+                Some((trigger.public_event(sources, handler)?, Trigger::event_fields(&trigger), decl.span))
+            })),
+            DeclKind::Scene(scene) => {
+                let mut add = |name: Name, event: fn(&str, bool) -> String| {
+                    events.extend([true, false].map(|on| (event(sources.text(name.sym), on), &[][..], name.span)));
+                };
+                if scene.public {
+                    add(scene.name, scene_event);
+                }
+                scene.layers.iter().filter(|layer| layer.public).for_each(|layer| add(layer.name, layer_event));
+            }
+            _ => {}
+        }
+    }
+    events
+}
