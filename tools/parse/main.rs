@@ -48,10 +48,10 @@ fn main() -> ExitCode {
 
 impl Args {
     fn compile(&self, meter: &mut Meter) -> Result<(), Failure> {
-        let Loaded { sources, mut diagnostics, summary } =
+        let Loaded { sources, mut diagnostics, summary, crossings } =
             meter.time("load", |meter| load::program(self.io.input.as_deref(), self.options.clone(), meter));
         if let Some(path) = &self.summary {
-            write_atomically(path, |out| summary.write(out))?;
+            write_atomically(path, |out| Ok(serde_json::to_writer(out, &summary)?))?;
         }
         let program = match sources.map(|sources| fence_parse::check(sources, meter)) {
             Some(Ok((program, warnings))) => {
@@ -64,6 +64,7 @@ impl Args {
             }
             None => None,
         };
+        eprint!("{}", crossings.report());
         diagnostics.sort();
         diagnostics.dedup();
         let Some(program) = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) else {

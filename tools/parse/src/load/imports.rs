@@ -83,7 +83,8 @@ impl<'a> Reader<'a> {
             }
         }
         self.prelude()?;
-        (self.sources.tree, self.sources.symbols) = (mem::take(&mut self.parser.tree), mem::take(&mut self.parser.symbols));
+        (self.sources.tree, self.sources.symbols) =
+            (mem::take(&mut self.parser.tree), mem::take(&mut self.parser.symbols));
         Ok(())
     }
 
@@ -98,8 +99,9 @@ impl<'a> Reader<'a> {
     }
 
     fn add_file(&mut self, path: &Path, heritage: Heritage) -> FileId {
-        let (path, packaged) = (path.display().to_string(), heritage.home.is_packaged());
-        let file = SourceFile { path, packaged, numbers_float: heritage.numbers_float, prelude: false, resource: false };
+        let (path, packaged) = (path.display().to_string(), heritage.home.packaged);
+        let file =
+            SourceFile { path, packaged, numbers_float: heritage.numbers_float, prelude: false, resource: false };
         self.sources.files.push(file);
         self.sources.modules.homes.push(heritage.home);
         FileId::of(self.sources.files.len() as u32 - 1)
@@ -119,7 +121,9 @@ impl<'a> Reader<'a> {
 
     fn read(&mut self, path: &Path, at: Span) -> Result<Option<Vec<u8>>, Stop> {
         if self.sources.files.len() >= limits::FILES {
-            return Err(self.error(at, format!("the program has more than the limit of {} files", limits::FILES)).into());
+            return Err(self
+                .error(at, format!("the program has more than the limit of {} files", limits::FILES))
+                .into());
         }
         let report = |error| self.error(at, format!("cannot read `{}`: {error}", path.display()));
         Ok(disk::read(path).map_err(report).map_err(|error| self.diagnostics.push(error)).ok())
@@ -158,7 +162,7 @@ impl<'a> Reader<'a> {
                 }
                 DeclKind::Module(line) => {
                     named = Some(line.name);
-                    heritage.home.module = self.sources.modules.named(line.name.sym);
+                    heritage.home.join(self.sources.modules.named(line.name.sym));
                 }
                 _ => {}
             }

@@ -19,6 +19,7 @@ use fence_schema::summary::{Summary, Test};
 
 pub use self::disk::Disk;
 pub use self::manifest::Manifest;
+pub use crate::modules::Crossings;
 use crate::modules::{self, Modules};
 use crate::syntax::{Decl, DeclKind, Name, Sym, Symbols, Tree, sym};
 
@@ -30,8 +31,9 @@ pub struct Sources {
     pub files: Vec<SourceFile>,
     /// The `program` line's name.
     pub name: Name,
-    /// The user's declarations in read order, the `program` line among them. Imports, module lines, `numbers` lines
-    /// and `def`s are gone, and each registry has become the constants, `let` and function that it declares.
+    /// The user's declarations in read order, the `program` line among them. Imports, module lines, `numbers` lines,
+    /// `def`s and binds are gone. Each registry has become the constants, `let` and function that it declares, and each
+    /// port a namespace of constants.
     pub decls: Vec<Decl>,
     pub prelude: Vec<Decl>,
     pub modules: Modules,
@@ -56,13 +58,15 @@ pub struct Loaded {
     pub sources: Option<Sources>,
     pub diagnostics: Vec<Diagnostic>,
     pub summary: Summary,
+    /// The checker adds to these.
+    pub crossings: Crossings,
 }
 
 /// Reads the program that `input` names: a file, a package's folder, or standard input.
 pub fn program(input: Option<&Path>, options: Options, meter: &mut Meter) -> Loaded {
     let mut disk = Disk::default();
     let summary = Summary { entry: input.map(PathBuf::from).unwrap_or_default(), options, ..Summary::default() };
-    let mut loaded = Loaded { sources: None, diagnostics: Vec::new(), summary };
+    let mut loaded = Loaded { sources: None, diagnostics: Vec::new(), summary, crossings: Crossings::default() };
     match entry::find(&mut disk, input) {
         Ok(entry) => loaded.read(entry, &mut disk, meter),
         Err(errors) => loaded.diagnostics = errors,
@@ -80,6 +84,8 @@ impl Loaded {
         self.summary.entry.clone_from(&entry.path);
 
         let mut sources = Sources::new(self.summary.options.clone());
+        let only_report = std::env::var_os("LUDIC_VIS_REPORT").is_some_and(|value| !value.is_empty() && value != "0");
+        sources.modules.crossings = only_report.then(|| self.crossings.clone());
         let mut reader = imports::Reader::new(&mut sources, disk, search::Search::new(manifest.folder.clone()));
         let outcome = meter.time("parse", |_| reader.program(&entry));
         meter.count("source bytes", reader.bytes);
@@ -144,7 +150,9 @@ impl Sources {
     fn has_frame_loop(&self) -> bool {
         let is_hook = |name: &str| name.starts_with("On") && name != "OnStart" && name != "OnQuit";
         self.decls.iter().any(|decl| match &decl.kind {
-            DeclKind::Handler(handler) => !self.tree[handler.attrs].iter().any(|attr| is_hook(self.text(attr.name.sym))),
+            DeclKind::Handler(handler) => {
+                !self.tree[handler.attrs].iter().any(|attr| is_hook(self.text(attr.name.sym)))
+            }
             kind => matches!(kind, DeclKind::Scene(_)),
         })
     }

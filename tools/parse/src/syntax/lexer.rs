@@ -54,7 +54,13 @@ struct Lexer<'a> {
 /// Fills `tokens`, and gives the message for the `Bad` that ends them, if one does.
 pub fn lex(source: &[u8], file: FileId, symbols: &mut Symbols, tokens: &mut Vec<Token>) -> Option<String> {
     tokens.clear();
-    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+    let source = match text_of(source) {
+        Ok(text) => text,
+        Err(message) => {
+            tokens.push(Token { tok: Tok::Bad, span: Span::new(file, 1, 1) });
+            return Some(message.into());
+        }
+    };
     let (holes, text) = Default::default();
     let mut lexer = Lexer { source, at: 0, file, line: 1, line_start: 0, symbols, tokens, holes, text };
     let (last, fault) = match lexer.all() {
@@ -65,15 +71,33 @@ pub fn lex(source: &[u8], file: FileId, symbols: &mut Symbols, tokens: &mut Vec<
     fault
 }
 
+/// A file's bytes without their byte-order mark.
+pub fn text_of(file: &[u8]) -> Result<&[u8], &'static str> {
+    match file {
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 1..=255, ..] | [1..=255, 0, ..] => {
+            Err("this file is UTF-16; save it as UTF-8")
+        }
+        _ => Ok(file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file)),
+    }
+}
+
+/// What to say of a character that a word processor puts in place of a plain one.
+pub fn lookalike(letter: char) -> Option<String> {
+    Some(match letter {
+        '“' | '”' | '„' => format!("`{letter}` is a curly quote; write a straight `\"`"),
+        '‘' | '’' => format!("`{letter}` is a curly quote; write a straight `'`"),
+        '–' | '—' | '−' => format!("`{letter}` is a dash; write a plain `-`"),
+        '\u{a0}' | '\u{202f}' => "this is a non-breaking space; write an ordinary one".into(),
+        _ => return None,
+    })
+}
+
 fn in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 impl<'a> Lexer<'a> {
     fn all(&mut self) -> Result<(), Fault> {
-        if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 1.., ..] | [1.., 0, ..] = self.source {
-            return Err((self.span(), "this file is UTF-16; save it as UTF-8".into()));
-        }
         while let Some(&byte) = self.source.get(self.at) {
             if matches!(byte, b' ' | b'\t' | b'\r') {
                 self.at += 1;
@@ -294,9 +318,7 @@ impl<'a> Lexer<'a> {
             '+' => "there is no `++`; write `+= 1`".into(),
             '?' => "there is no `?:`; write an `if`".into(),
             op @ ('%' | '|' | '&' | '^') => format!("there is no `{op}=`; write `x = x {op} y`"),
-            quote @ ('“' | '”' | '„') => format!("`{quote}` is a curly quote; write a straight `\"`"),
-            quote @ ('‘' | '’') => format!("`{quote}` is a curly quote; write a straight `'`"),
-            '\u{a0}' | '\u{202f}' => "this is a non-breaking space; write an ordinary one".into(),
+            letter if let Some(message) = lookalike(letter) => message,
             '\u{fffd}' => format!("stray byte 0x{:02X}, which is not UTF-8", self.peek(0)),
             letter if letter.is_alphabetic() => {
                 format!("a name holds only ASCII letters, digits and `_`, not `{letter}`")

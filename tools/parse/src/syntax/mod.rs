@@ -11,6 +11,7 @@ mod stmt;
 mod symbols;
 mod tree;
 
-pub use parser::{Parser, SyntaxError, spell};
+pub use lexer::{lookalike, text_of};
+pub use parser::{Parser, SyntaxError, holds_program, spell};
 pub use symbols::{Sym, Symbols, sym};
 pub use tree::*;

@@ -349,6 +349,14 @@ impl Parser {
     }
 }
 
+/// Whether a file has a `program Name {` line, whatever else is wrong with it.
+pub fn holds_program(source: &[u8]) -> bool {
+    let mut tokens = Vec::new();
+    lex(source, FileId::of(0), &mut Symbols::default(), &mut tokens);
+    let toks: Vec<Tok> = tokens.iter().map(|token| token.tok).collect();
+    toks.windows(3).any(|toks| matches!(toks, [Tok::Name(sym::PROGRAM), Tok::Name(_), Tok::Mark(b'{') | Tok::Line]))
+}
+
 fn closer(open: u8) -> u8 {
     match open {
         b'(' => b')',

@@ -167,7 +167,9 @@ impl Parser {
             Ok(Term { name, braced })
         })?;
         let filter = self.after(Tok::Name(sym::WHERE), Self::expr)?;
-        let query = Query { variables, terms, filter, body: self.block()? };
+        let (before, body) = (self.assigned.len(), self.block()?);
+        let assigned = self.tree[variables].iter().any(|name| self.assigned[before..].contains(&name.sym));
+        let query = Query { variables, assigned, terms, filter, body };
         Ok(GameStmt::Query(self.tree.add(query)))
     }
 

@@ -26,6 +26,10 @@ impl Symbols {
         Sym(self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0) as u32)
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn find(&self, text: &str) -> Option<Sym> {
         self.0.get_index_of(text.as_bytes()).map(|index| Sym(index as u32))
     }
@@ -75,6 +79,7 @@ known! {
 
     ALIASES "aliases" ALLOC_OK "alloc_ok" ALLOCATES "allocates" BARE "bare" COLLECTS "collects" COMPUTED "Computed"
     CREATES "creates" DETERMINISTIC "deterministic" FOLD "fold" FRAME "frame" IN_NAMESPACE "Namespace" LOCATED "located"
-    MARKS "marks" MAX "max" MUTATES "mutates" NEEDS_UNSAFE "needs_unsafe" OWNS "owns" PRIVATE "private" PURE "pure"
+    MARKS "marks" MAX "max" MUTATES "mutates" NEEDS_UNSAFE "needs_unsafe" OWNS "owns" PER_MAP "PerMap"
+    PRIVATE "private" PURE "pure"
     QUERIES "Queries" READS "reads" REENTERS "reenters" RELEASES "releases" STOPS "stops" VALUE "value"
 }

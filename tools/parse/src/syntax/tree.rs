@@ -104,6 +104,28 @@ impl Tree {
         List((table.len() - nodes.len()) as u32, nodes.len() as u32, PhantomData)
     }
 
+    /// Every node of one kind, the prelude's included.
+    pub fn all<T: Node>(&self) -> &[T] {
+        T::table(self)
+    }
+
+    /// Every `Owner.member` whose owner is a plain name.
+    pub fn qualified_names(&self) -> impl Iterator<Item = (Name, Sym)> {
+        self.exprs.iter().filter_map(|expr| match expr.kind {
+            ExprKind::Field(owner, member) => Some((self.name(owner)?, member)),
+            _ => None,
+        })
+    }
+
+    /// The value that a record literal gives to a field.
+    pub fn field(&self, fields: List<Arg>, name: Sym) -> Option<ExprId> {
+        self[fields].iter().find(|field| field.label.is_some_and(|label| label.sym == name)).map(|field| field.value)
+    }
+
+    pub fn is_string(&self, ty: TypeRef) -> bool {
+        matches!(self[ty].kind, TypeKind::Named(super::sym::STRING, _))
+    }
+
     /// The first attribute with this name.
     pub fn attr(&self, attrs: List<Attr>, name: Sym) -> Option<&Attr> {
         self[attrs].iter().find(|attr| attr.name.sym == name)
@@ -321,6 +343,8 @@ pub struct MachineState {
 #[derive(Clone, Copy)]
 pub struct Query {
     pub variables: List<Name>,
+    /// The body may assign to one of them.
+    pub assigned: bool,
     pub terms: List<Term>,
     pub filter: Option<ExprId>,
     pub body: Block,
@@ -385,6 +409,31 @@ pub struct Decl {
     /// Of its keyword.
     pub span: Span,
     pub kind: DeclKind,
+}
+
+impl Decl {
+    /// The name that it gives to other code.
+    pub fn name(&self) -> Option<Name> {
+        use DeclKind as Kind;
+        match self.kind {
+            Kind::Data(Data { name, .. })
+            | Kind::Record(Record { name, .. })
+            | Kind::Port(Record { name, .. })
+            | Kind::Enum(name, _)
+            | Kind::Function(Function { name, .. })
+            | Kind::Namespace(name, _)
+            | Kind::Alias(Alias { name, .. })
+            | Kind::Registry(Registry { name, .. })
+            | Kind::Model(Model { name, .. })
+            | Kind::Prefab(Prefab { name, .. })
+            | Kind::Scene(Scene { name, .. }) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn function(&self) -> Option<&Function> {
+        if let DeclKind::Function(function) = &self.kind { Some(function) } else { None }
+    }
 }
 
 pub enum DeclKind {
