@@ -1,0 +1,70 @@
+//! Placement is invisible: a generated program prints the same, and gets the same verdicts from the fence, however it
+//! is built and however often the collector runs.
+//!
+//! `FENCE_PROGRAMS` says how many programs to try, and `FENCE_SEED` which.
+
+#[path = "../common/mod.rs"]
+pub mod common;
+mod expression;
+mod program;
+mod sketch;
+mod statement;
+mod trial;
+mod types;
+
+use std::collections::BTreeMap;
+
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
+
+use sketch::Sketch;
+use trial::{Failure, MODES, Pack};
+
+const PROGRAMS_IN_A_PACK: usize = 40;
+
+fn setting(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
+}
+
+#[test]
+fn placement_is_invisible() {
+    let (programs, seed) = (setting("FENCE_PROGRAMS", PROGRAMS_IN_A_PACK), setting("FENCE_SEED", 1));
+    let max_shrink_iters = setting("PROPTEST_MAX_SHRINK_ITERS", 200) as u32;
+    let mut runner =
+        TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed as u64), max_shrink_iters, ..Config::default() });
+    let (mut sites, mut leaking) = (BTreeMap::new(), 0);
+    for done in (0..programs).step_by(PROGRAMS_IN_A_PACK) {
+        let count = PROGRAMS_IN_A_PACK.min(programs - done);
+        let trees: Vec<_> = (0..count).map(|_| sketch::sketch().new_tree(&mut runner).unwrap()).collect();
+        let mut pack = Pack::new(&Vec::from_iter(trees.iter().map(ValueTree::current)));
+        match pack.compare(&MODES) {
+            Ok(count) => leaking += count,
+            Err(failure) => panic!("seed {seed}, after {done} programs: {}", shrink(&mut runner, trees, failure)),
+        }
+        pack.count_sites(&mut sites);
+        println!("{} programs pass, {leaking} with bad frames; sites: {sites:?}", done + count);
+    }
+
+    // Programs that put everything on the heap, or that all leak, would prove little.
+    let all: usize = sites.values().sum();
+    for placement in ["stack", "frame", "heap"] {
+        assert!(sites[placement] * 10 > all, "under a tenth of the sites are {placement}");
+    }
+    assert!((1..programs).contains(&leaking));
+}
+
+/// The smallest program that fails alone as the pack did.
+fn shrink(runner: &mut TestRunner, trees: Vec<impl ValueTree<Value = Sketch>>, failure: Failure) -> String {
+    let Failure { program, mode, why } = failure;
+    let whole = program::source(&Vec::from_iter(trees.iter().map(ValueTree::current)));
+    let alone = |sketch: Sketch| {
+        Pack::new(&[sketch]).compare(&[mode]).map(drop).map_err(|failure| TestCaseError::fail(failure.why))
+    };
+    for (_, tree) in trees.into_iter().enumerate().filter(|&(index, _)| program.is_none_or(|program| program == index))
+    {
+        if let Err(TestError::Fail(why, sketch)) = runner.run_one(tree, alone) {
+            return format!("under {mode:?}, {why}\n\n{}", program::source(&[sketch]));
+        }
+    }
+    format!("under {mode:?}, program {program:?} fails only among others: {why}\n\n{whole}")
+}
