@@ -36,7 +36,7 @@ fence_goal := $(.DEFAULT_GOAL)
 ifdef PROGRAM
 fence_goal := $(or $(fence_goal),$(FENCE_BUILD)/$(PROGRAM))
 $(FENCE_BUILD)/$(PROGRAM).ast: $(FENCE_BUILD)/fence.flags
-	$(call fence_parse)
+	$(call fence_parse,.)
 endif
 
 $(FENCE_BUILD)/%.ast: %.ludic $(FENCE_BUILD)/fence.flags

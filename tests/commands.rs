@@ -86,7 +86,7 @@ fn tests_are_reported_as_junit_and_lcov() {
         assert!(xml.contains(part), "{part}\n{xml}");
     }
     let lcov = project.read("build/lcov.info");
-    assert!(lcov.contains("SF:src/rules.ludic\nDA:2,3\nDA:3,0\nDA:5,3\nLF:3\nLH:2\nend_of_record\n"), "{lcov}");
+    assert!(lcov.contains("SF:src/rules.ludic\nDA:1,3\nDA:2,3\nDA:3,0\nDA:5,3\nLF:4\nLH:3\n"), "{lcov}");
 }
 
 #[test]

@@ -9,8 +9,10 @@ pub mod common;
 
 use std::fs;
 use std::path::Path;
+use std::process::ExitCode;
 
 use common::{Project, files_under, repository, run};
+use libtest_mimic::{Arguments, Trial};
 
 const MARK: &str = "\u{1}";
 
@@ -43,10 +45,7 @@ fn steps(page: &str) -> Vec<Step<'_>> {
     steps
 }
 
-/// Gives the number of commands that it ran.
-fn follow(path: &Path) -> usize {
-    let page = fs::read_to_string(path).unwrap();
-    let steps = steps(&page);
+fn follow(steps: &[Step]) {
     // The function passes the status on to an `echo $?`.
     let mut script = format!("exec 2>&1\nmark() {{ printf '{MARK}%d{MARK}' $1; return $1; }}\n");
     script.extend(steps.iter().map(|step| format!("{}\nmark $?\n", step.command)));
@@ -56,7 +55,7 @@ fn follow(path: &Path) -> usize {
     let mut parts = printed.split(MARK);
     for (index, Step { command, shown }) in steps.iter().enumerate() {
         let (output, status) = (parts.next().unwrap_or(""), parts.next().unwrap_or("none"));
-        let context = format!("{}: `{command}` gave status {status}, and printed:\n{output}", path.display());
+        let context = format!("`{command}` gave status {status}, and printed:\n{output}");
         let is_asked = steps.get(index + 1).is_some_and(|next| next.command == "echo $?");
         let shows_error = shown.iter().any(|line| line.contains("error") || line.contains("failing the run"));
         assert!(status == "0" || is_asked || shows_error, "{context}");
@@ -65,13 +64,18 @@ fn follow(path: &Path) -> usize {
             rest = rest.split_once(piece).unwrap_or_else(|| panic!("{context}\nwanted {piece:?}")).1;
         }
     }
-    steps.len()
 }
 
-#[test]
-fn the_commands_of_every_page_do_what_it_shows() {
-    let mut pages = files_under(&repository("docs"));
-    pages.push(repository("README.md"));
-    pages.retain(|page| page.extension().is_some_and(|end| end == "md"));
-    assert!(pages.iter().map(|page| follow(page)).sum::<usize>() > 0);
+fn main() -> ExitCode {
+    let pages = files_under(&repository("docs")).into_iter().chain([repository("README.md")]);
+    let trials = pages.filter(|page| page.extension().is_some_and(|end| end == "md")).filter_map(|page| {
+        let (name, text) = (page.file_name()?.display().to_string(), fs::read_to_string(&page).unwrap());
+        (!steps(&text).is_empty()).then(|| {
+            Trial::test(name, move || {
+                follow(&steps(&text));
+                Ok(())
+            })
+        })
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }

@@ -144,7 +144,7 @@ fn make_rebuilds_for_each_input_and_for_nothing_else() {
   import "stock/*.ludic"
   property Ware { cost: int = 0 }
   registry Wares of Ware from "wares.lres"
-  entry { print(`{price()} {Wares[0].cost} {WARES_COUNT}`) }
+  entry { print(`{price()} {Wares[WARES_ROPE].cost} {WARES_COUNT}`) }
 }
 "#;
     let files = [

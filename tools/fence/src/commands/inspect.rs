@@ -29,7 +29,7 @@ use crate::stages::{Goal, Pipeline};
 pub struct Explain {
     /// The program or one of its files, and perhaps a line (default: the entry of the package here)
     #[arg(value_name = "[FILE][:LINE]")]
-    target: Option<String>,
+    focus: Option<String>,
     #[command(flatten)]
     view: explain::Args,
     #[command(flatten)]
@@ -87,7 +87,7 @@ pub struct Dump {
 
 impl Explain {
     pub fn run(self) -> Result<ExitCode> {
-        let focus = Focus::parse(self.target.as_deref());
+        let focus = Focus::parse(self.focus.as_deref());
         let mut pipeline = self.flags.pipeline(focus.file.clone());
         let mut analysed = pipeline.artifact(Goal::Findings);
         if let (Some(file), Err(_)) = (&focus.file, &analysed) {
