@@ -40,7 +40,7 @@ fn storage(on_heap: bool, site: *const Site, element: Element, capacity: u32) ->
         return Slice { data, len: 0, capacity, buffer: context::no_buffer() };
     }
     let (block, header) = if on_heap {
-        let carded = if bytes > 2 * collector::CARD_BYTES { flag::CARDED } else { 0 };
+        let carded = if bytes >= collector::CARD_BYTES { flag::CARDED } else { 0 };
         let flags = if element.is_reference { flag::OF_REFERENCES | carded } else { 0 };
         (heap::lasting_block(HEADER_BYTES + bytes), Header::on_heap(site, flag::BUFFER | flags))
     } else {

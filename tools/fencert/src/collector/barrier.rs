@@ -4,11 +4,10 @@
 //! remembered object or card, or is a new pin.
 //!
 //! The first store into an object remembers all of it and clears `WATCHED`, so later ones do not call out. A long buffer
-//! stays watched, and only the card around the slot is remembered.
-
-use std::ops::Range;
+//! stays watched, and only the slot is remembered, as a bit of the card of 64 slots that it is in.
 
 use fence_abi::WATCHED;
+use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::global::Global;
@@ -16,13 +15,14 @@ use crate::header::{Header, References, flag, read_word};
 use crate::heap::Block;
 use crate::object;
 
-pub const CARD_BYTES: usize = 256;
+pub const CARD_BYTES: usize = 64 * 8;
+
+/// The changed slots of each card, by its address. Cards start at their buffer, so none is shared by two.
+type Cards = IndexMap<usize, u64, FxBuildHasher>;
 
 struct Changes {
     objects: Vec<usize>,
-    cards: Vec<Range<usize>>,
-    /// Where each of `cards` starts.
-    card_starts: FxHashSet<usize>,
+    cards: Cards,
     /// Objects that are never freed, in the order that they were pinned. Collections have seen the first `old_pins`.
     pins: Vec<usize>,
     old_pins: usize,
@@ -31,8 +31,7 @@ struct Changes {
 
 static CHANGES: Global<Changes> = Global::new(Changes {
     objects: Vec::new(),
-    cards: Vec::new(),
-    card_starts: FxHashSet::with_hasher(FxBuildHasher),
+    cards: Cards::with_hasher(FxBuildHasher),
     pins: Vec::new(),
     old_pins: 0,
     pinned: FxHashSet::with_hasher(FxBuildHasher),
@@ -49,18 +48,19 @@ pub unsafe extern "C" fn fence_barrier(parent: *mut u8, slot: *mut *mut u8) {
         return;
     }
     if header.has(flag::CARDED) {
-        return remember_card(parent, parent + (slot as usize - parent) / CARD_BYTES * CARD_BYTES);
+        let in_card = (slot as usize - parent) % CARD_BYTES;
+        return remember_slots(slot as usize - in_card, 1 << (in_card / 8));
     }
     // SAFETY: only a flag changes.
     unsafe { header.without(WATCHED).write(parent) };
     CHANGES.with(|changes| changes.objects.push(parent));
 }
 
-fn remember_card(buffer: usize, start: usize) {
-    CHANGES.with(|changes| {
-        if changes.cards.last().is_none_or(|last| last.start != start) && changes.card_starts.insert(start) {
-            changes.cards.push(start..buffer_end(buffer).min(start + CARD_BYTES));
-        }
+#[inline]
+fn remember_slots(card: usize, slots: u64) {
+    CHANGES.with(|changes| match changes.cards.last_mut() {
+        Some((&last, changed)) if last == card => *changed |= slots,
+        _ => *changes.cards.entry(card).or_default() |= slots,
     });
 }
 
@@ -101,9 +101,12 @@ pub fn each_change(mut visit: impl FnMut(usize)) {
             // SAFETY: the barrier saw a header there, and only a collection frees a survivor.
             unsafe { each_reference(parent, &mut visit) };
         }
-        for card in &changes.cards {
-            // SAFETY: the card is part of a buffer that is a survivor.
-            card.clone().step_by(8).for_each(|slot| visit(unsafe { read_word(slot) }));
+        for (card, &(mut slots)) in &changes.cards {
+            while slots != 0 {
+                // SAFETY: the slot is part of a buffer that is a survivor.
+                visit(unsafe { read_word(card + slots.trailing_zeros() as usize * 8) });
+                slots &= slots - 1;
+            }
         }
         changes.pins[changes.old_pins..].iter().copied().for_each(visit);
     });
@@ -116,9 +119,10 @@ pub fn watch_again() {
             // SAFETY: the barrier saw a header there, and only a flag changes.
             unsafe { Header::of(parent).with(WATCHED).write(parent) };
         }
-        for card in changes.cards.drain(..) {
-            changes.card_starts.remove(&card.start);
-        }
+        // Clearing costs as much as the table is big, so one burst of changes must not leave it so.
+        let room_needed = 4 * changes.cards.len();
+        changes.cards.clear();
+        changes.cards.shrink_to(room_needed);
         changes.old_pins = changes.pins.len();
     });
 }
@@ -126,7 +130,7 @@ pub fn watch_again() {
 /// A copy of what was remembered at one time.
 pub struct Earlier {
     objects: Vec<usize>,
-    cards: Vec<Range<usize>>,
+    cards: Cards,
     old_pins: usize,
 }
 
@@ -144,10 +148,8 @@ impl Earlier {
 pub fn remember_again(earlier: Earlier) {
     // SAFETY: each is still there, and has no cards, so no slot is needed.
     earlier.objects.iter().for_each(|&parent| unsafe { fence_barrier(parent as *mut u8, std::ptr::null_mut()) });
-    CHANGES.with(|changes| {
-        changes.cards.extend(earlier.cards.into_iter().filter(|card| changes.card_starts.insert(card.start)));
-        changes.old_pins = earlier.old_pins;
-    });
+    earlier.cards.into_iter().for_each(|(card, slots)| remember_slots(card, slots));
+    CHANGES.with(|changes| changes.old_pins = earlier.old_pins);
 }
 
 /// Forgets the changes to the heap objects that fail a test.
@@ -155,9 +157,7 @@ pub fn keep_changes_to(test: impl Fn(Block) -> bool) {
     let is_kept = |inside| Block::lasting(inside).is_none_or(&test);
     CHANGES.with(|changes| {
         changes.objects.retain(|&parent| is_kept(parent));
-        for card in changes.cards.extract_if(.., |card| !is_kept(card.start)) {
-            changes.card_starts.remove(&card.start);
-        }
+        changes.cards.retain(|&card, _| is_kept(card));
     });
 }
 

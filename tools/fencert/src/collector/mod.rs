@@ -37,13 +37,13 @@ const MOST_YOUNG_BYTES: usize = 32 << 20;
 /// A trial is made to last when it has promoted more than one part in this of the young bytes, or spent more than one
 /// part in this of its work on what the trial before it had read.
 const TRIAL_PARTS: usize = 2;
-/// The young bytes that make one worth while at a frame's end: usually, and while the old generation is being marked.
-const FRAME_END_BYTES: usize = 256 << 10;
-const FRAME_END_BYTES_MARKING: usize = 32 << 10;
+/// The young bytes that make one worth while at a frame's end. So few are still in the cache.
+const FRAME_END_BYTES: usize = 32 << 10;
 /// The old generation is marked when it has grown by half of what was left the last time, and at least by this.
 const LEAST_OLD_GROWTH: usize = 4 << 20;
 /// A slice marks this many bytes for each that was just promoted, so the heap grows little before the marking ends.
 const MARKING_PACE: usize = 8;
+const LEAST_SLICE_BYTES: usize = 128 << 10;
 /// How many calls to the system one pause may spend on giving memory back.
 const TRIM_CALLS: usize = 64;
 /// Under stress, a collection that does this much work lets one safepoint pass, so that big heaps still get on.
@@ -185,11 +185,10 @@ pub unsafe fn end_frame() {
         if !heap.spill.pages().is_empty() {
             collector.free_spill(heap);
         }
-        let worth = if collector.old.is_some() { FRAME_END_BYTES_MARKING } else { FRAME_END_BYTES };
         // Collecting here keeps pauses short. When frame after frame is long, it would only add to their work.
         let are_frames_long = collector.is_long_frame && collector.was_long_frame;
         collector.was_long_frame = std::mem::take(&mut collector.is_long_frame);
-        if heap.young_bytes() >= worth && !are_frames_long || collector.stress.is_some() {
+        if heap.young_bytes() >= FRAME_END_BYTES && !are_frames_long || collector.stress.is_some() {
             // SAFETY: the caller's promise.
             unsafe { collector.collect_due(heap, When::BetweenFrames) };
         }
@@ -212,7 +211,7 @@ impl Collector {
         self.trial.take_if(|_| promoted > allocated / TRIAL_PARTS);
         if self.old.is_some() || self.old_bytes(heap) > self.old_limit {
             // Garbage earns a little too, so that the marking ends even if nothing more is promoted.
-            let budget = (promoted * MARKING_PACE + allocated / MARKING_PACE + FRAME_END_BYTES) / 8;
+            let budget = (promoted * MARKING_PACE + allocated / MARKING_PACE + LEAST_SLICE_BYTES) / 8;
             // SAFETY: as above, and the young collection has just run.
             timed(Pause::Slice, heap, |heap| unsafe { self.slice(heap, budget) });
         }

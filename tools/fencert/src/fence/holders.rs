@@ -81,7 +81,7 @@ impl Holders {
         let mut text = String::new();
         for &step in steps.iter().rev() {
             let after_name = !text.is_empty() && text != LOCAL && text != PIN;
-            if !text.is_empty() && !(after_name && matches!(step, Step::Element(_))) {
+            if !(text.is_empty() || after_name && matches!(step, Step::Element(_))) {
                 text += " -> ";
             }
             text += &match step {

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use fence_abi::TEXT_SLACK;
+use fence_abi::{Site, TEXT_SLACK};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{LENGTH_BYTES, store, stored_bytes};
@@ -34,16 +34,20 @@ static TABLE: Global<Table> = Global::new(Table {
 
 /// A string with these bytes that lasts for good. Until the table is full, it is the same one each time.
 pub fn intern(bytes: &[u8]) -> *const u8 {
-    TABLE.with(|table| table.find_or_add(bytes)).unwrap_or_else(|| plain_copy(bytes))
+    intern_at(&object::string_type().site, bytes)
+}
+
+fn intern_at(at: &Site, bytes: &[u8]) -> *const u8 {
+    TABLE.with(|table| table.find_or_add(bytes)).unwrap_or_else(|| plain_copy(at, bytes))
 }
 
 /// Compiled code keeps no root for an interned text, so the copy is pinned.
 #[cold]
-fn plain_copy(bytes: &[u8]) -> *const u8 {
+fn plain_copy(at: &Site, bytes: &[u8]) -> *const u8 {
     if !TABLE.with(|table| std::mem::replace(&mut table.has_overflowed, true)) {
         fence::table_is_full(b"the intern table");
     }
-    let copy = object::declared(|| object::new_text(&object::string_type().site, bytes));
+    let copy = object::declared(|| object::new_text(object::site_for(object::string_type(), at), bytes));
     collector::pin(copy as usize);
     copy
 }
@@ -74,6 +78,12 @@ impl Table {
         self.texts.insert(copy);
         Some(copy.as_ptr())
     }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn fence_intern_text(at: &Site, text: *const u8) -> *const u8 {
+    // SAFETY: the program passes a string.
+    if text.is_null() { ptr::null() } else { intern_at(at, unsafe { super::bytes(text) }) }
 }
 
 #[unsafe(no_mangle)]

@@ -102,12 +102,11 @@ pub unsafe extern "C" fn fence_text_new(heap: u32, site: *const Site, bytes: *co
 /// `site` is a site, and `text` is null or zero-terminated.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_text_from_c(heap: u32, site: *const Site, text: *const c_char) -> *mut u8 {
-    // SAFETY: the caller's promise.
     if text.is_null() {
-        ptr::null_mut()
-    } else {
-        unsafe { fence_text_new(heap, site, text.cast(), libc::strlen(text)) }
+        return ptr::null_mut();
     }
+    // SAFETY: the caller's promise.
+    unsafe { fence_text_new(heap, site, text.cast(), libc::strlen(text)) }
 }
 
 #[unsafe(no_mangle)]
