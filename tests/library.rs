@@ -182,7 +182,7 @@ fn a_headless_executable_holds_only_what_it_uses() {
     let project = entry("print(Text.upper(\"a\"))");
     project.fence("build main.ludic --headless -o small").succeeds();
     let executable = project.read("small");
-    for unused in ["libasound", "libX11", "libwayland", "Value.put needs", "it is not a WAV file"] {
+    for unused in ["winit", "snd_pcm_open", "fontdue", "hound", "Value.put needs"] {
         assert!(!executable.contains(unused), "it holds {unused:?}");
     }
 }

@@ -1,6 +1,6 @@
 //! The start and end of a run, its command line and its environment.
 
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 use std::ops::Range;
 use std::str::FromStr;
 use std::time::Instant;
@@ -158,13 +158,21 @@ extern "C" fn fence_arg_count() -> i32 {
 extern "C" fn fence_arg(site: &Site, index: i32) -> *const c_char {
     let arguments = PROCESS.with(|process| process.arguments);
     let argument = usize::try_from(index).ok().and_then(|index| arguments.get(index));
-    *argument.unwrap_or_else(|| stop::at(site, format_args!("index out of range: {index}, len {}", arguments.len())))
+    let missing = || stop::at(site, format_args!("index out of range: {index}, len {}", arguments.len()));
+    // SAFETY: each argument is zero-terminated.
+    unsafe { lasting(*argument.unwrap_or_else(missing)) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn fence_getenv(name: *const c_char) -> *const c_char {
     // SAFETY: the program passes a string.
-    if name.is_null() { name } else { unsafe { libc::getenv(name) } }
+    if name.is_null() { name } else { unsafe { lasting(libc::getenv(name)) } }
+}
+
+/// Interns C's text, since in Ludic reading an argument or a variable allocates nothing. Null stays null.
+unsafe fn lasting(text: *const c_char) -> *const c_char {
+    // SAFETY: the caller passes zero-terminated bytes.
+    if text.is_null() { text } else { crate::text::intern(unsafe { CStr::from_ptr(text) }.to_bytes()).cast() }
 }
 
 #[unsafe(no_mangle)]
