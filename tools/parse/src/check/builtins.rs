@@ -179,7 +179,7 @@ impl Checker<'_> {
         Some(match builtin {
             Builtin::Convert(ty) if is_number(operand.ty) || operand.ty == TypeId::BOOL => {
                 // `fixed(0.5)` and `float(0.5)` say what type the literal is. `long(3)` is no longer a literal.
-                let converted = self.to_number(operand, ty);
+                let converted = self.change_number(operand, ty);
                 converted
                     .bits()
                     .map_or(Operand { enumeration: None, ..converted }, |bits| Operand::known(bits, ty, span))
@@ -192,7 +192,7 @@ impl Checker<'_> {
             }
             Builtin::Floor => {
                 let fixed = self.convert(operand, TypeId::FIXED);
-                self.to_number(fixed, TypeId::INT)
+                self.change_number(fixed, TypeId::INT)
             }
             Builtin::Bits(from, to) => self.reinterpret(operand, from, to),
             Builtin::Len if is_text(operand.ty) => {
@@ -314,7 +314,7 @@ impl Checker<'_> {
     pub(super) fn payload(&mut self, operand: Operand) -> Value {
         let bits = match operand.ty {
             TypeId::FIXED | TypeId::FLOAT => self.reinterpret(operand, operand.ty, TypeId::INT),
-            TypeId::BOOL => self.to_number(operand, TypeId::INT),
+            TypeId::BOOL => self.change_number(operand, TypeId::INT),
             ty if is_integer(ty) => operand,
             _ => self.wrong_type(operand, "the payload of an `option` or a `result` is 32 bits"),
         };

@@ -25,18 +25,18 @@ impl Checker<'_> {
         match (ty, slot) {
             (ERROR, _) | (_, ERROR) => Operand::error(span),
             (_, TypeId::FIXED | TypeId::FLOAT | TypeId::DOUBLE) if operand.is_decimal() => {
-                self.to_number(operand, slot)
+                self.change_number(operand, slot)
             }
             (TypeId::LONG, TypeId::INT | TypeId::BYTE) if operand.origin == Origin::Literal => {
                 let message = format!("this literal is a `long`, and does not fit {}", self.a(slot));
                 self.refuse(span, message, "use a `long`, or write `int(..)` to keep the low 32 bits")
             }
             (TypeId::INT | TypeId::LONG, TypeId::BYTE) => {
-                let whole = self.to_number(operand, TypeId::INT);
+                let whole = self.change_number(operand, TypeId::INT);
                 self.binary(Binary::And, whole, Operand::known(255, TypeId::INT, span), span)
             }
             (TypeId::INT | TypeId::LONG, _) if is_number(slot) => self.promote(operand, slot),
-            (TypeId::FLOAT, TypeId::DOUBLE) => self.to_number(operand, slot),
+            (TypeId::FLOAT, TypeId::DOUBLE) => self.change_number(operand, slot),
             (NULL, _) if self.kind(slot).is_reference() => Operand::known(0, slot, span),
             _ if self.converts_as_reference(ty, slot) => {
                 let (value, raw) = (self.value(operand), self.body.is_unsafe);
@@ -61,15 +61,15 @@ impl Checker<'_> {
             let message = "under `numbers float`, only a literal or `const` integer becomes a float by itself";
             return self.refuse(operand.span, message, format!("write `{}(..)`", self.type_name(ty)));
         }
-        self.to_number(operand, ty)
+        self.change_number(operand, ty)
     }
 
     /// A number or `bool` as another number type, by value.
-    pub(super) fn to_number(&mut self, operand: Operand, ty: TypeId) -> Operand {
+    pub(super) fn change_number(&mut self, operand: Operand, ty: TypeId) -> Operand {
         match (operand.form, operand.ty) {
             (Form::Decimal(index), own) => {
                 let settled = self.settle_decimal(index, if is_integer(ty) { own } else { ty }, operand.span);
-                self.to_number(settled, ty)
+                self.change_number(settled, ty)
             }
             (_, own) if own == ty => operand,
             (Form::Known(bits), TypeId::INT | TypeId::LONG | TypeId::BOOL) => {

@@ -45,9 +45,10 @@ impl<'s> Checker<'s> {
     pub(super) fn ask_for_user_data(&mut self) {
         for id in (0..self.data.all.len() as u32).map(DatumId) {
             if !self.in_prelude(self.datum(id).decl.name.span) {
-                match self.constant_formula(id) {
-                    Some(formula) => drop(self.check_formula(formula)),
-                    None => drop(self.global_of(id)),
+                if let Some(formula) = self.constant_formula(id) {
+                    self.check_formula(formula);
+                } else {
+                    self.global_of(id);
                 }
             }
         }

@@ -211,7 +211,7 @@ impl Checker<'_> {
     fn new_value(&mut self, ty: TypeId, fields: List<Arg>, span: Span) -> Operand {
         match self.kind(ty) {
             Type::Record(shape) | Type::Value(shape) => {
-                let values = self.field_values(shape, &[fields], span);
+                let values = self.field_values(shape, fields, span);
                 return self.new_object(shape, &values, span);
             }
             Type::Slice(_) if fields.is_empty() => return self.make(Op::List(Default::default()), ty, span),
@@ -265,7 +265,9 @@ impl Checker<'_> {
                         return self.payload(last);
                     }
                 }
-                _ => drop(self.stmt(stmt)),
+                _ => {
+                    self.stmt(stmt);
+                }
             }
         }
         self.zero(TypeId::INT, span)

@@ -298,8 +298,11 @@ impl<'s> Checker<'s> {
 
     /// Binds the parameters of something that takes only states, each to that state's one instance.
     pub fn bind_states(&mut self, function: &Function) {
-        let tree = self.tree;
-        for param in &tree[function.params] {
+        self.bind_state_params(&self.tree[function.params]);
+    }
+
+    pub fn bind_state_params(&mut self, params: &[Param]) {
+        for param in params {
             if !self.bind_state(param) {
                 let message = format!("`{}` must be a state, since nothing passes it", self.text(param.name.sym));
                 self.refuse(param.name.span, message, "declare its type with `state`, or make it a local");

@@ -30,6 +30,7 @@ mod pool;
 mod records;
 mod report;
 mod scopes;
+mod setup_order;
 mod start;
 mod stmt;
 mod testing;

@@ -12,7 +12,7 @@ use super::generics::Setting;
 use super::names::{Def, Space};
 use super::types::{self, TypeList};
 use super::{Checker, ERROR, Operand};
-use crate::syntax::{self, Arg, Decl, DeclKind, FieldDecl, List, Name, RecordKind, Sym, Variant, sym};
+use crate::syntax::{self, Arg, Decl, DeclKind, ExprId, FieldDecl, List, Name, RecordKind, Sym, Variant, sym};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RecordId(u32);
@@ -24,7 +24,7 @@ pub struct EnumId(u32);
 pub struct Records<'s> {
     /// With the type of each one that is not generic, once it has been named.
     declared: Vec<(&'s Decl, &'s syntax::Record, TypeId)>,
-    by_span: FxHashMap<Span, RecordId>,
+    by_span: FxHashMap<(Span, Sym), RecordId>,
     instances: FxHashMap<(RecordId, TypeList), TypeId>,
     enums: Vec<Enumeration<'s>>,
     variants: FxHashMap<(EnumId, Sym), u32>,
@@ -72,7 +72,7 @@ impl<'s> Checker<'s> {
     pub(super) fn declare_record(&mut self, decl: &'s Decl, record: &'s syntax::Record) {
         let (id, tree) = (RecordId(self.records.declared.len() as u32), self.tree);
         self.records.declared.push((decl, record, TypeId::NONE));
-        self.records.by_span.insert(record.name.span, id);
+        self.records.by_span.insert((record.name.span, record.name.sym), id);
         self.declare_type(record.name, Def::Record(id), decl.exported);
         self.check_distinct(tree[record.type_params].iter().copied());
         self.check_distinct(tree[record.fields].iter().map(|field| field.name));
@@ -130,7 +130,7 @@ impl<'s> Checker<'s> {
 
     /// The shape of a declaration that is not generic.
     pub fn declared_record(&mut self, record: &syntax::Record) -> ShapeId {
-        let ty = self.record_type(self.records.by_span[&record.name.span], &[], record.name.span);
+        let ty = self.record_type(self.records.by_span[&(record.name.span, record.name.sym)], &[], record.name.span);
         self.shape_of(ty).unwrap_or_default()
     }
 
@@ -414,38 +414,38 @@ impl<'s> Checker<'s> {
         }
     }
 
-    /// Evaluates a value for each stored field, in order: the last that `lists` give, else its default, else zero.
-    pub fn field_values(&mut self, shape: ShapeId, lists: &[List<Arg>], span: Span) -> SmallVec<[Value; 8]> {
+    /// Each stored field in order, with the value that `args` give it. Wrong labels are reported.
+    pub fn given_values(&mut self, shape: ShapeId, args: List<Arg>) -> SmallVec<[(Member, Option<ExprId>); 4]> {
         let (tree, members) = (self.tree, self.lay_out(shape).range());
-        let mut given = SmallVec::<[_; 8]>::from_elem(None, members.len());
-        for (layer, &list) in lists.iter().enumerate() {
-            for &Arg { label, value } in &tree[list] {
-                let Some(label) = label else {
-                    self.refuse(tree[value].span, "this value names no field", "write `field: value`");
-                    continue;
-                };
-                let Some(index) = self.member_index(shape, label) else {
-                    self.expr_in(value, ERROR);
-                    continue;
-                };
-                let text = self.text(label.sym);
-                if self.records.members[index].field == FieldId::NONE {
-                    self.error(label.span, format!("`{text}` is `@Computed`, so it cannot be set"));
-                } else if given[index - members.start].replace((layer, value)).is_some_and(|(last, _)| last == layer) {
-                    self.error(label.span, format!("the field `{text}` is given twice"));
-                }
+        let mut given: SmallVec<[_; 4]> =
+            self.records.members[members.clone()].iter().map(|&member| (member, None)).collect();
+        for &Arg { label, value } in &tree[args] {
+            let Some(label) = label else {
+                self.refuse(tree[value].span, "this value names no field", "write `field: value`");
+                continue;
+            };
+            let Some(index) = self.member_index(shape, label) else {
+                self.expr_in(value, ERROR);
+                continue;
+            };
+            let (member, earlier) = &mut given[index - members.start];
+            if member.field == FieldId::NONE {
+                self.error(label.span, format!("`{}` is `@Computed`, so it cannot be set", self.text(label.sym)));
+            } else if earlier.replace(value).is_some() {
+                self.error(label.span, format!("the field `{}` is given twice", self.text(label.sym)));
             }
         }
-        let mut values = SmallVec::new();
-        for (index, given) in members.zip(given) {
-            let member = self.records.members[index];
-            match given {
-                Some((_, value)) => values.push(self.expr_as(value, member.slot)),
-                None if member.field == FieldId::NONE => {}
-                None => values.push(self.default_value(member, span)),
-            }
-        }
-        values
+        given.retain(|(member, _)| member.field != FieldId::NONE);
+        given
+    }
+
+    /// Evaluates a value for each stored field, in order: the one given, else its default, else zero.
+    pub fn field_values(&mut self, shape: ShapeId, args: List<Arg>, span: Span) -> SmallVec<[Value; 8]> {
+        let evaluate = |checker: &mut Self, (member, given): (Member, _)| match given {
+            Some(value) => checker.expr_as(value, member.slot),
+            None => checker.default_value(member, span),
+        };
+        self.given_values(shape, args).into_iter().map(|field| evaluate(self, field)).collect()
     }
 
     pub(super) fn new_object(&mut self, shape: ShapeId, values: &[Value], span: Span) -> Operand {

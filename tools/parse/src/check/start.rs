@@ -1,7 +1,6 @@
-//! `main`: module-level values and states in the order that they need, then `entry`, the tests or the frame loop.
+//! `main`: the setups of module-level values and states, then `entry`, the tests or the frame loop.
 
 use fence_schema::ast::*;
-use fence_schema::table::Id;
 use rustc_hash::FxHashMap;
 
 use super::body::Returns;
@@ -103,7 +102,9 @@ impl Checker<'_> {
         (self.program.main, self.program.funcs[main].hidden) = (main, true);
         self.build(main, |checker| {
             let call_all = |checker: &mut Self, funcs: &[FuncId]| {
-                funcs.iter().for_each(|&func| drop(checker.call_func(func, &[], checker.program.funcs[func].span)));
+                for &func in funcs {
+                    checker.call_func(func, &[], checker.program.funcs[func].span);
+                }
             };
             let status = match &start.run {
                 Run::Entry(entry) => {
@@ -141,113 +142,5 @@ impl Checker<'_> {
     fn last_value_setup(&self, setups: &[FuncId]) -> usize {
         let of_values: rustc_hash::FxHashSet<FuncId> = self.data.all.iter().map(|datum| datum.setup).collect();
         setups.iter().rposition(|setup| of_values.contains(setup)).map_or(0, |last| last + 1)
-    }
-
-    /// Every setup, each after those whose globals and states it may read.
-    fn order_setups(&mut self, states: &[(ShapeId, FuncId)]) -> Vec<FuncId> {
-        let values = self.data.all.iter().filter(|datum| datum.setup != FuncId::NONE);
-        let roots: Vec<FuncId> =
-            values.clone().map(|datum| datum.setup).chain(states.iter().map(|state| state.1)).collect();
-        let mut walk = Walk {
-            program: &self.program,
-            of_global: values.map(|datum| (datum.global, datum.setup)).collect(),
-            of_state: states.iter().copied().collect(),
-            marks: vec![Mark::New; self.program.funcs.len()],
-            is_setup: vec![false; self.program.funcs.len()],
-            uncalled: FxHashMap::default(),
-            order: Vec::new(),
-            cycles: Vec::new(),
-        };
-        roots.iter().for_each(|root| walk.is_setup[root.index()] = true);
-        roots.iter().for_each(|&root| walk.visit(root));
-        let Walk { order, cycles, .. } = walk;
-        for (setup, span) in cycles {
-            let name = &self.program.names[self.program.funcs[setup].name];
-            self.refuse(span, format!("the module-level `{name}` needs its own value"), "break the cycle");
-        }
-        order
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Mark {
-    New,
-    /// It is on the path, with so many calls before it.
-    Open(usize),
-    Done,
-}
-
-/// A depth-first walk from each setup over all that it may run.
-struct Walk<'p> {
-    program: &'p Program,
-    of_global: FxHashMap<GlobalId, FuncId>,
-    of_state: FxHashMap<ShapeId, FuncId>,
-    marks: Vec<Mark>,
-    is_setup: Vec<bool>,
-    /// For each function type, the closures that have been made. None once a value of that type has been called.
-    uncalled: FxHashMap<TypeId, Option<Vec<FuncId>>>,
-    order: Vec<FuncId>,
-    /// Each setup that reads its own global with no call on the way, and where.
-    cycles: Vec<(FuncId, Span)>,
-}
-
-enum Step {
-    /// A function, and how many calls lead to it.
-    Enter(FuncId, usize),
-    Resume(FuncId, usize, usize),
-}
-
-impl Walk<'_> {
-    fn visit(&mut self, root: FuncId) {
-        let mut steps = vec![Step::Enter(root, 0)];
-        while let Some(step) = steps.pop() {
-            match step {
-                Step::Enter(func, calls) if self.marks[func.index()] == Mark::New => {
-                    self.marks[func.index()] = Mark::Open(calls);
-                    steps.push(Step::Resume(func, calls, 0));
-                }
-                Step::Enter(..) => {}
-                Step::Resume(func, calls, at) => match self.program.bodies[func].code.rows.get(at) {
-                    Some(inst) => {
-                        steps.push(Step::Resume(func, calls, at + 1));
-                        self.follow(func, inst, calls, &mut steps);
-                    }
-                    None => {
-                        self.marks[func.index()] = Mark::Done;
-                        self.order.extend(self.is_setup[func.index()].then_some(func));
-                    }
-                },
-            }
-        }
-    }
-
-    fn follow(&mut self, func: FuncId, inst: &Inst, calls: usize, steps: &mut Vec<Step>) {
-        let call = |callee| Step::Enter(callee, calls + 1);
-        match inst.op {
-            Op::Call(callee, _) => steps.push(call(callee)),
-            Op::State(shape) => steps.extend(self.of_state.get(&shape).copied().map(call)),
-            Op::GetGlobal(global) | Op::SetGlobal(global, _) => match self.of_global.get(&global) {
-                Some(&setup)
-                    if matches!(inst.op, Op::GetGlobal(_)) && self.marks[setup.index()] == Mark::Open(calls) =>
-                {
-                    self.cycles.push((setup, inst.span))
-                }
-                setup => steps.extend(setup.map(|&setup| Step::Enter(setup, calls))),
-            },
-            Op::New(shape, _) => {
-                if let ShapeKind::Closure(body) = self.program.shapes[shape].kind {
-                    match self.uncalled.entry(inst.ty).or_insert(Some(Vec::new())) {
-                        Some(waiting) => waiting.push(body),
-                        None => steps.push(call(body)),
-                    }
-                }
-            }
-            Op::CallValue(args) => {
-                let body = &self.program.bodies[func];
-                let ty = body.code[body.operands[args.range().start]].ty;
-                steps.extend(self.uncalled.insert(ty, None).flatten().into_iter().flatten().rev().map(call));
-            }
-            _ => {}
-        }
     }
 }

@@ -194,19 +194,26 @@ impl Checker<'_> {
     }
 
     fn leave(&mut self, word: &str, target: fn(&Loop) -> Value, span: Span) {
-        match self.body.loops.last().map(target) {
-            Some(target) => drop(self.act(Op::Break(target), span)),
-            None => drop(self.error(span, format!("`{word}` is outside any loop"))),
+        if let Some(target) = self.body.loops.last().map(target) {
+            self.act(Op::Break(target), span);
+        } else {
+            self.error(span, format!("`{word}` is outside any loop"));
         }
     }
 
     fn return_stmt(&mut self, value: Option<ExprId>, span: Span) {
         let result = self.body.result;
         let value = match (value, self.body.returns) {
-            (_, Returns::Never) => return drop(self.error(span, "`return` is outside any function")),
+            (_, Returns::Never) => {
+                self.error(span, "`return` is outside any function");
+                return;
+            }
             (None, Returns::Status) => self.zero(TypeId::INT, span),
             (None, _) if matches!(result, TypeId::VOID | ERROR) => Value::NONE,
-            (None, _) => return drop(self.error(span, format!("this `return` needs {}", self.a(result)))),
+            (None, _) => {
+                self.error(span, format!("this `return` needs {}", self.a(result)));
+                return;
+            }
             (Some(value), _) if result == TypeId::VOID => {
                 if !self.expr_in(value, ERROR).is_error() {
                     let help = "declare its result with `-> Type`, or write a bare `return`";

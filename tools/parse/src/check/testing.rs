@@ -31,9 +31,9 @@ impl Checker<'_> {
         let [a, b, most] = [got, want, tolerance].map(|number| match number.ty {
             TypeId::FIXED => {
                 let raw = self.reinterpret(number, TypeId::FIXED, TypeId::INT);
-                self.to_number(raw, TypeId::LONG)
+                self.change_number(raw, TypeId::LONG)
             }
-            TypeId::INT => self.to_number(number, TypeId::LONG),
+            TypeId::INT => self.change_number(number, TypeId::LONG),
             _ => number,
         });
         let difference = self.binary(Binary::Sub, a, b, span);

@@ -79,7 +79,7 @@ impl Checker<'_> {
             TypeId::FLOAT => ("print_float", operand),
             TypeId::DOUBLE => ("print_double", operand),
             TypeId::FIXED => ("print_int", self.reinterpret(operand, TypeId::FIXED, TypeId::INT)),
-            _ => ("print_int", self.to_number(operand, TypeId::INT)),
+            _ => ("print_int", self.change_number(operand, TypeId::INT)),
         };
         let args = [self.constant(stream, TypeId::INT, span), self.value(operand)];
         self.prelude_call(native, &[], &args, span)
