@@ -140,6 +140,7 @@ impl Content for UnitList {
 }
 
 /// The options, and the sections so far. Reading checks every checksum.
+#[derive(Clone)]
 pub struct Artifact {
     pub options: Options,
     sections: Vec<Section>,
@@ -213,6 +214,14 @@ impl Artifact {
         }
         self.sections.push(section);
         Ok(())
+    }
+
+    /// Changes a section and its checksum together, as a faulty stage would. It serves tests of the verifiers.
+    pub fn forge(&mut self, kind: Kind, change: impl FnOnce(&mut [u8])) {
+        if let Some(Section { entry, bytes }) = self.sections.iter_mut().find(|section| section.entry.kind == kind) {
+            change(bytes);
+            entry.checksum = xxh3_64(bytes);
+        }
     }
 
     /// Reads sections in place, validating and verifying each the first time that it is asked for.

@@ -1,0 +1,72 @@
+//! The stages and the views in one process, for tests and fuzz targets that try many inputs.
+
+use std::io::sink;
+use std::path::Path;
+
+use fence_parse::load::{self, Loaded};
+use fence_schema::container::{Artifact, Content, Damage, Kind};
+use fence_schema::diagnostic::Diagnostic;
+use fence_schema::meter::Meter;
+use fence_schema::options::Options;
+use fence_views::{deps, dump, explain, report};
+
+/// The sections that one stage hands to the next, in order.
+pub const KINDS: [Kind; 3] = [Kind::Ast, Kind::Placements, Kind::Frames];
+
+/// None if the program has errors.
+pub fn parse(file: &Path, options: Options) -> Option<Artifact> {
+    let meter = &mut Meter::default();
+    let Loaded { sources, diagnostics, summary, .. } = load::program(Some(file), options, meter);
+    let (program, _) = fence_parse::check(sources?, meter).ok()?;
+    (!diagnostics.iter().any(Diagnostic::is_error)).then(|| Artifact::new(summary.options, &program))
+}
+
+/// Runs the stage that adds `kind`, unless it has run. Panics if that stage accepts its input and breaks its contract.
+pub fn extend(artifact: &mut Artifact, kind: Kind) -> Result<(), Damage> {
+    let (input, meter) = (artifact.open(), &mut Meter::default());
+    if artifact.has(kind) {
+        return Ok(());
+    }
+    if kind == Kind::Placements {
+        artifact.append(fence_escape::place(input.ast()?, input.options(), meter).to_section())?;
+        artifact.open().placements().unwrap();
+    } else {
+        artifact.append(fence_frame::analyse(input.ast()?, input.placements()?, meter).to_section())?;
+        artifact.open().frames().unwrap();
+    }
+    Ok(())
+}
+
+/// Runs every stage that is left, and every view.
+pub fn finish(mut artifact: Artifact) -> Result<(), Damage> {
+    KINDS.into_iter().try_for_each(|kind| extend(&mut artifact, kind))?;
+    let (reader, meter) = (artifact.open(), &mut Meter::default());
+    fence_emit::module(fence_emit::Input::read(&reader)?, 1, meter, &mut sink()).unwrap();
+    fence_emit::units(fence_emit::Input::read(&reader)?, 1, meter);
+    dump::run(&artifact, &dump::Args::default(), &mut sink()).unwrap();
+    explain::run(&reader, &explain::Args::default(), &explain::Focus::default(), &mut sink()).unwrap();
+    deps::run(&reader, &deps::Args { memory: true, ..deps::Args::default() }, &mut sink()).unwrap();
+    report::run(&reader, &report::Args::default(), &mut sink()).unwrap();
+    Ok(())
+}
+
+/// A small program after each stage: one artifact for each of [`KINDS`].
+pub fn samples() -> [Artifact; 3] {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("sample.ludic");
+    std::fs::write(&file, include_str!("sample.ludic")).unwrap();
+    let mut artifact = parse(&file, Options { headless: true, ..Options::default() }).unwrap();
+    KINDS.map(|kind| {
+        extend(&mut artifact, kind).unwrap();
+        artifact.clone()
+    })
+}
+
+/// The artifact with bytes of its newest section changed, and a checksum to match. Offsets wrap around.
+pub fn forged(artifact: &Artifact, edits: impl IntoIterator<Item = (usize, u8)>) -> Artifact {
+    let mut forged = artifact.clone();
+    forged.forge(artifact.entries().last().unwrap().kind, |bytes| {
+        edits.into_iter().for_each(|(at, byte)| bytes[at % bytes.len()] = byte);
+    });
+    forged
+}
