@@ -120,8 +120,7 @@ impl Frames {
         let mut chain: Vec<Link> = links.filter(|link| !ast.funcs[link.func].hidden).collect();
         // A closure has the name of the function around it, and is one link with it.
         chain.dedup_by(|outer, inner| {
-            let inner = &ast.funcs[inner.func];
-            inner.closure.some().is_some() && inner.name == ast.funcs[outer.func].name
+            ast.funcs[inner.func].closure.some().is_some() && ast.func_name(inner.func) == ast.func_name(outer.func)
         });
         chain.reverse();
         if chain.is_empty() { last.into_iter().collect() } else { chain }

@@ -1,6 +1,6 @@
 //! What each instruction allocates, where a call of a `library` function allocates all that the function does.
 
-use fence_schema::ast::{Ast, FuncId, Op, Role, ShapeKind, TypeId, Value};
+use fence_schema::ast::{Ast, Effect, FuncId, Op, Role, ShapeKind, TypeId, Value};
 use fence_schema::frames::Made;
 use fence_schema::placement::{Home, Plan, UseId};
 use fence_schema::table::Id;
@@ -30,7 +30,7 @@ pub struct Library<'a> {
 impl<'a> Library<'a> {
     pub fn new(ast: &'a Ast, graph: &'a Graph, plan: &'a Plan) -> Self {
         let mut library = Self { ast, graph, plan, summaries: vec![Vec::new(); ast.funcs.len()] };
-        let mut queued: Vec<bool> = ast.funcs.rows.iter().map(|func| func.library).collect();
+        let mut queued: Vec<bool> = ast.funcs.iter().map(|(id, func)| func.library && !only_stops(ast, id)).collect();
         let mut pending: Vec<FuncId> = ast.funcs.ids().filter(|func| queued[func.index()]).collect();
         let calls =
             pending.iter().flat_map(|&func| graph.edges.of(func.index()).iter().map(move |edge| (edge.to, func)));
@@ -90,6 +90,13 @@ impl<'a> Library<'a> {
         });
         std::mem::replace(&mut self.summaries[func.index()], summary).len() < self.summaries[func.index()].len()
     }
+}
+
+/// Whether the function ends the run, so that what it makes is only for the message.
+fn only_stops(ast: &Ast, func: FuncId) -> bool {
+    let mut ops = ast.bodies[func].code.rows.iter().rev().map(|inst| inst.op).filter(|&op| op != Op::Unreachable);
+    matches!(ops.next(), Some(Op::CallNative(native, _)) if ast.natives[native].effect == Effect::Stops)
+        && !ops.any(|op| matches!(op, Op::Return(_)))
 }
 
 /// What the instruction itself allocates, and whether that gives a `falloc`.

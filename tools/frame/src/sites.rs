@@ -65,7 +65,9 @@ impl<'a> Sites<'a> {
         // A call of the library is named after what it gives its caller, not after its scratch space.
         let is_own = |one: &&Allocation| one.used.some().is_some_and(|id| self.plan.uses[id].func == func);
         let mut counted = !in_frame;
-        for one in made.iter().filter(is_own).chain(made.iter().filter(|one| !is_own(one))) {
+        // The library's declared stores, such as the action queue, and all that `main` asks of it are not the user's.
+        let is_scratch = |one: &&Allocation| !is_own(one) && func != self.code.ast.main && one.cover != Cover::Declared;
+        for one in made.iter().filter(is_own).chain(made.iter().filter(is_scratch)) {
             let cover = cover.max(one.cover);
             if !counted && one.counts && cover == Cover::Plain {
                 self.allocs.push(Finding { func, span, what: What::Alloc(one.made) });
@@ -100,6 +102,9 @@ impl<'a> Sites<'a> {
                 }
             }
         }
+        // The record that a drain lends to reducers is worth a row only if one of them keeps it.
+        let is_lent = |site: &Site| (site.placement, site.keep) == (Placement::Stack, Keep::Declared);
+        rows.retain(|site| !(self.code.ast.funcs[site.func].hidden && is_lent(site)));
         rows.sort_by_cached_key(|site| order.of(self.span(site.func, site.inst)));
         rows
     }

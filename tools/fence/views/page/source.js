@@ -101,7 +101,7 @@ function chainCard(branch) {
 }
 
 function siteCard(site) {
-  const owner = site.owner === null ? "" : ` by \`${site.owner}\``;
+  const owner = site.owner === null ? "" : ` in \`${site.owner}\``;
   const reasons = site.why.map((reason) => {
     const file = files.get(reason.file);
     const elsewhere = reason.file !== site.file || reason.line !== site.line;

@@ -64,7 +64,7 @@ pub fn run(reader: &Reader, args: &Args, focus: &Focus, out: &mut dyn Write) -> 
 
 fn write_row(row: &Row, excerpts: &mut Excerpts, out: &mut dyn Write) -> io::Result<()> {
     let Row { file, line, col, function, kind, placement, keep, .. } = row;
-    let owner = row.owner.map(|owner| format!(" by `{owner}`")).unwrap_or_default();
+    let owner = row.owner.map(|owner| format!(" in `{owner}`")).unwrap_or_default();
     writeln!(out, "{file}:{line}:{col}: {kind} in `{function}`: {placement}, {keep}{owner}")?;
     let mut quote = |file: &str, line: u32, out: &mut dyn Write| {
         let text = excerpts.line(&Location { file: file.into(), line, col: 1 });

@@ -76,8 +76,9 @@ impl<'a> Analysis<'a> {
 
     fn reasons(&self, site: &Site) -> Vec<Reason<'a>> {
         let ast = self.ast;
-        let mut chain = Chain { analysis: *self, last: self.span(site.func, site.inst), reasons: Vec::new() };
-        let mut maker = site.func;
+        let mut chain =
+            Chain { analysis: *self, last: self.span(site.func, site.inst), reasons: Vec::new(), told: Vec::new() };
+        let (mut maker, mut returned) = (site.func, true);
         for step in self.frames.path(site.step) {
             let used = &self.plan.uses[step.used];
             let func = &ast.funcs[used.func];
@@ -89,11 +90,11 @@ impl<'a> Analysis<'a> {
                 continue;
             }
             if (used.func, used.inst) != (site.func, site.inst) {
-                let call = format!("`{}` gets it from `{}`", ast.func_name(used.func), ast.func_name(maker));
+                let verb = if returned { "gets it from" } else { "calls" };
+                let call = format!("`{}` {verb} `{}`", ast.func_name(used.func), ast.func_name(maker));
                 chain.add(self.span(used.func, used.inst), call);
             }
-            chain.decide(used, None);
-            maker = used.func;
+            (maker, returned) = (used.func, chain.decide(used, None).why == Why::Returned);
             if step.next.some().is_none() && matches!(used.home, Home::Caller(_)) {
                 chain.add(func.span, format!("nothing calls `{}`, so no caller keeps it", ast.func_name(maker)));
             }
@@ -151,10 +152,16 @@ impl<'a> Analysis<'a> {
             Why::Stored(field) => format!("is {}{}", self.stored_in(field), self.held_by(used.owner, field)),
             Why::StoredInGlobal(global) => format!("is stored in the global `{}`", ast.name(ast.globals[global].name)),
             Why::Returned => format!("is returned from `{func}`"),
-            Why::StoredInParameter(field) => format!("is {} that the caller of `{func}` holds", self.stored_in(field)),
+            Why::StoredInParameter(field) => {
+                format!("is {}, which the caller of `{func}` holds", self.stored_in(field))
+            }
             Why::SpansFrames => "is still held when a frame may end".into(),
             Why::Keep => "is kept by `keep(..)`".into(),
-            Why::FollowsList => "lives where its list does".into(),
+            Why::FollowsList => match (used.home, self.owner(used.owner)) {
+                (Home::Frame, _) => "is in the arena, since its list does not outlive the frame".into(),
+                (_, Some(owner)) => format!("follows its list, which {owner} holds"),
+                (_, None) => "lives where its list does".into(),
+            },
             Why::State => "is a record of a state's type".into(),
             Why::Raw => "has its address taken, or is handed to C code".into(),
             Why::Widened => "is in code too tangled to follow, so the worst is assumed".into(),
@@ -164,18 +171,34 @@ impl<'a> Analysis<'a> {
     }
 
     fn held_by(&self, owner: Owner, field: FieldId) -> String {
+        let is_its_own = |shape| field.some().is_some_and(|field| self.ast.fields[field].shape == shape);
+        match (owner, self.owner(owner)) {
+            (Owner::State(shape), _) if is_its_own(shape) => ", a field of a state".into(),
+            (Owner::Component(shape), _) if is_its_own(shape) => ", a field of a component".into(),
+            (_, Some(owner)) => format!(", which {owner} holds"),
+            (_, None) => ", which may outlive the frame".into(),
+        }
+    }
+
+    fn owner(&self, owner: Owner) -> Option<String> {
         let ast = self.ast;
-        let (sort, name, shape) = match owner {
-            Owner::State(shape) => ("state", ast.shapes[shape].name, Some(shape)),
-            Owner::Component(shape) => ("component", ast.shapes[shape].name, Some(shape)),
-            Owner::Global(global) => ("global", ast.globals[global].name, None),
-            Owner::Variable => return ", which a variable holds across frames".into(),
-            Owner::Unknown => return ", which may outlive the frame".into(),
-        };
-        if shape.is_some() && shape == field.some().map(|field| ast.fields[field].shape) {
-            format!(", a field of a {sort}")
-        } else {
-            format!(", which the {sort} `{}` holds", ast.name(name))
+        match owner {
+            Owner::State(shape) => Some(format!("the state `{}`", ast.name(ast.shapes[shape].name))),
+            Owner::Component(shape) => Some(format!("the component `{}`", ast.name(ast.shapes[shape].name))),
+            Owner::Global(global) => Some(format!("the global `{}`", ast.name(ast.globals[global].name))),
+            Owner::Variable => Some("a variable that spans frames".into()),
+            Owner::Unknown => None,
+        }
+    }
+
+    /// What is left to say of a store that a callee's part of the chain has shown.
+    fn fate_of_holder(&self, used: &Use, field: FieldId) -> String {
+        let shape = field.some().map(|field| &self.ast.shapes[self.ast.fields[field].shape]);
+        let holder = shape.map_or("list".into(), |shape| format!("`{}`", self.ast.name(shape.name)));
+        match self.owner(used.owner) {
+            Some(owner) if owner.ends_with(&holder) => format!("that is {owner}"),
+            Some(owner) => format!("{owner} holds that {holder}"),
+            None => format!("that {holder} may outlive the frame"),
         }
     }
 }
@@ -185,9 +208,11 @@ struct Chain<'a> {
     /// The latest line of the user's, which stands in for any in the prelude.
     last: Span,
     reasons: Vec<Reason<'a>>,
+    /// The fields of the stores shown so far. A caller's use repeats those by which its callee handed the object up.
+    told: Vec<FieldId>,
 }
 
-impl Chain<'_> {
+impl<'a> Chain<'a> {
     fn add(&mut self, at: Span, what: String) {
         let ast = self.analysis.ast;
         if !ast.files[at.file()].prelude {
@@ -196,32 +221,55 @@ impl Chain<'_> {
         self.reasons.push(Reason { file: ast.path(self.last), line: self.last.line(), what });
     }
 
-    /// Adds a use's reason, and those of the objects that hold it. `inside` names the library function that it is in.
-    fn decide(&mut self, first: &Use, inside: Option<&str>) {
-        let analysis @ Analysis { ast, plan, .. } = self.analysis;
+    /// Adds a use's reason and those of the objects that hold it, and gives the last of these. `inside` names the
+    /// library function that it is in.
+    fn decide(&mut self, first: &'a Use, inside: Option<&str>) -> &'a Use {
+        let analysis @ Analysis { plan, .. } = self.analysis;
         let holder =
             |used: &&Use| if let Why::HeldBy { holder, .. } = used.why { Some(&plan.uses[holder]) } else { None };
         let mut uses: Vec<&Use> = std::iter::successors(Some(first), holder).take(MOST_HOLDERS).collect();
         uses.drain(SHOWN_HOLDERS.min(uses.len() - 1)..uses.len() - 1);
-        for (index, used) in uses.into_iter().enumerate() {
+        let told_by_callees = self.told.len();
+        for (index, &used) in uses.iter().enumerate() {
             let subject = if index == 0 { "it".into() } else { format!("that {}", analysis.made_by(used)) };
             let mut what = format!("{subject} {}", analysis.predicate(used));
-            let via = used.via.some().map(|via| &ast.bodies[used.func].code[via]).filter(|via| via.span != used.at);
-            match (inside, via) {
-                (Some(library), _) => what += &format!(" (inside `{library}`)"),
-                (None, Some(call)) => {
-                    let callee = match call.op {
-                        Op::Call(callee, _) if !ast.funcs[callee].hidden => {
-                            Some(format!("`{}`", ast.func_name(callee)))
-                        }
-                        Op::CallValue(_) => Some("a function value".into()),
-                        _ => None,
-                    };
-                    callee.into_iter().for_each(|to| self.add(call.span, format!("{subject} is handed to {to}")));
+            if let Why::HeldBy { field, .. } | Why::Stored(field) | Why::StoredInParameter(field) = used.why {
+                let repeated = used.via == first.inst && self.told[..told_by_callees].contains(&field);
+                self.told.push(field);
+                if repeated && used.why == Why::Stored(field) {
+                    self.add(self.last, analysis.fate_of_holder(used, field));
                 }
-                (None, None) => {}
+                if repeated {
+                    continue;
+                }
+                if field.some().is_none()
+                    && used.home == Home::Frame
+                    && holder(&used).is_some_and(|list| list.home == Home::Stack)
+                {
+                    what += ", and a list's elements are never on the stack";
+                }
             }
-            self.add(if inside.is_some() { self.last } else { used.at }, what);
+            match inside {
+                Some(library) => self.add(self.last, format!("{what} (inside `{library}`)")),
+                None => {
+                    self.hand_over(used, &subject);
+                    self.add(used.at, what);
+                }
+            }
         }
+        uses[uses.len() - 1]
+    }
+
+    /// Adds the call inside which a use's reason lies, if there is one.
+    fn hand_over(&mut self, used: &Use, subject: &str) {
+        let ast = self.analysis.ast;
+        let Some(call) = used.via.some().map(|via| &ast.bodies[used.func].code[via]) else { return };
+        let callee = match call.op {
+            _ if call.span == used.at => return,
+            Op::Call(callee, _) if !ast.funcs[callee].hidden => format!("`{}`", ast.func_name(callee)),
+            Op::CallValue(_) => "a function value".into(),
+            _ => return,
+        };
+        self.add(call.span, format!("{subject} is handed to {callee}"));
     }
 }
