@@ -4,6 +4,8 @@ use std::mem;
 
 use fence_schema::ast::*;
 use fence_schema::table::{Id, Run, U32};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::Checker;
 use super::generics::Setting;
@@ -32,7 +34,7 @@ pub struct Body {
     pub(super) first_own: usize,
     /// In a closure's body: the closure, the bindings that it captures, and each read of one of those.
     pub(super) environment: Value,
-    pub(super) captures: Vec<usize>,
+    pub(super) captures: IndexSet<usize, FxBuildHasher>,
     pub(super) capture_reads: Vec<(Value, usize)>,
     /// Replaces the span of each instruction, while a constant or a default is written out where it is used.
     pub(super) blame: Option<Span>,

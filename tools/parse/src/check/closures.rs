@@ -55,11 +55,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn read_capture(&mut self, binding: usize, ty: TypeId, span: Span) -> Value {
-        let captures = &mut self.body.captures;
-        let capture = captures.iter().position(|&known| known == binding).unwrap_or_else(|| {
-            captures.push(binding);
-            captures.len() - 1
-        });
+        let (capture, _) = self.body.captures.insert_full(binding);
         let read = self.emit(Op::Field(self.body.environment, FieldId::NONE), ty, span);
         self.body.capture_reads.push((read, capture));
         read

@@ -115,7 +115,7 @@ impl Checker<'_> {
         if self.peek(Space::Function, name).is_some_and(|item| !item.library) {
             return self.refuse(name.span, format!("`{text}` is a function"), format!("call it, or write `fn {text}`"));
         }
-        match self.plain_enum_with(name.sym) {
+        match self.still_guesses().then(|| self.plain_enum_with(name.sym)).flatten() {
             Some(owner) => self.refuse(name.span, format!("unknown name `{text}`"), format!("write `{owner}.{text}`")),
             None => self.unknown("name", name, self.spellings(Space::Value)),
         }

@@ -140,7 +140,7 @@ impl<'s> Checker<'s> {
             _ => return Some(self.error(span, format!("this pattern is not a variant of `{owner}`"))).and(None),
         };
         let Some(index) = self.variant_index(id, name.sym) else {
-            let help = self.guess(name.sym, enumeration.variants.iter().map(|variant| variant.name.sym).collect());
+            let help = self.guess(name.sym, enumeration.variants.iter().map(|variant| variant.name.sym));
             self.error_with(span, format!("`{owner}` has no variant `{}`", self.text(name.sym)), help);
             return None;
         };

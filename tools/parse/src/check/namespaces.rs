@@ -246,7 +246,7 @@ impl<'s> Checker<'s> {
         let (owner_text, text) = (self.text(owner.sym), self.text(name.sym));
         let is_namespace =
             [true, false].iter().any(|&library| self.namespaces.declared.contains(&(owner.sym, library)));
-        let (what, known) = match self.peek(Space::Type, owner).map(|item| item.def) {
+        let (what, known): (_, Vec<Sym>) = match self.peek(Space::Type, owner).map(|item| item.def) {
             Some(Def::Enum(id)) => ("variant", self.enumeration(id).variants.iter().map(|v| v.name.sym).collect()),
             _ if is_namespace => {
                 let methods =

@@ -339,7 +339,7 @@ impl<'s> Checker<'s> {
             return index;
         }
         let known = self.records.members[members.range()].iter().filter(|member| !hidden(member));
-        let help = self.guess(name.sym, known.map(|member| member.name.sym).collect());
+        let help = self.guess(name.sym, known.map(|member| member.name.sym));
         let record = self.type_name(self.program.shapes[shape].ty);
         self.error_with(name.span, format!("`{record}` has no field `{}`", self.text(name.sym)), help);
         None

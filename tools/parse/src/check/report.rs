@@ -64,7 +64,12 @@ impl<'s> Checker<'s> {
         self.error_with(name.span, format!("unknown {what} `{}`", self.text(name.sym)), help)
     }
 
-    pub(super) fn guess(&self, written: Sym, known: Vec<Sym>) -> Option<String> {
+    pub(super) fn still_guesses(&self) -> bool {
+        self.diagnostics.len() <= ERRORS_WITH_GUESSES
+    }
+
+    pub(super) fn guess(&self, written: Sym, known: impl IntoIterator<Item = Sym>) -> Option<String> {
+        self.still_guesses().then_some(())?;
         let written = self.text(written).to_lowercase();
         let known = known.into_iter().map(|sym| self.text(sym)).filter(|text| text.len().abs_diff(written.len()) < 4);
         let scored = known.map(|text| (strsim::osa_distance(&written, &text.to_lowercase()), text));
@@ -75,7 +80,7 @@ impl<'s> Checker<'s> {
     /// The names that a misspelt one in this space may have meant.
     pub(super) fn spellings(&self, space: Space) -> Vec<Sym> {
         match space {
-            _ if self.diagnostics.len() > ERRORS_WITH_GUESSES => Vec::new(),
+            _ if !self.still_guesses() => Vec::new(),
             Space::Value => {
                 let globals = self.names.spellings(space).chain(self.names.spellings(Space::Variant));
                 self.visible_locals().chain(globals).collect()
