@@ -19,6 +19,10 @@ mod stamp;
 
 use std::process::ExitCode;
 
+/// It replaces `malloc` too, where LLVM would spend an eighth of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// What the `fence` executable carries from its own build.
 #[derive(Clone, Copy)]
 pub struct Bundle {

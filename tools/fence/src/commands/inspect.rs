@@ -21,6 +21,8 @@ use crate::native::Toolchain;
 use crate::scratch;
 use crate::stages::{Goal, Pipeline};
 
+const FENCE_MODE: &str = "R3D_ALLOC_FENCE";
+
 /// Show where each allocation lives, and what put it there
 #[derive(Args)]
 #[command(
@@ -130,7 +132,7 @@ impl Report {
         let scratch = scratch::folder()?;
         if !self.no_run && self.view.recording.is_none() {
             let recording = scratch.path().join("recording");
-            match self.record(bundle, &mut pipeline, &recording) {
+            match self.record(bundle, &mut pipeline, &artifact, &recording) {
                 Ok(()) => self.view.recording = Some(recording),
                 // What does not build or start can still be explained.
                 Err(error) => {
@@ -140,20 +142,22 @@ impl Report {
             }
         }
         let mut page = Vec::new();
-        report::run(&artifact.open(), &self.view, &mut page)?;
+        let verdict = report::run(&artifact.open(), &self.view, &mut page)?;
         build::save(&self.output, &page)?;
-        say(format_args!("fence: wrote {}", self.output.display()));
+        let verdict = verdict.map(|verdict| format!(" ({verdict})")).unwrap_or_default();
+        say(format_args!("fence: wrote {}{verdict}", self.output.display()));
         Ok(ExitCode::SUCCESS)
     }
 
     /// A run that fails is as worth seeing as one that passes.
-    fn record(&self, bundle: Bundle, pipeline: &mut Pipeline, recording: &Path) -> Result<()> {
+    fn record(&self, bundle: Bundle, pipeline: &mut Pipeline, artifact: &Artifact, recording: &Path) -> Result<()> {
         let program = build::executable(&Toolchain::find(bundle)?, pipeline, &Destination::Cache)?;
-        duct::cmd(&program, &self.arguments)
-            .env("FENCE_RECORD", recording)
-            .unchecked()
-            .run()
-            .cannot("run", &program)?;
+        let mut command = duct::cmd(&program, &self.arguments).env("FENCE_RECORD", recording).unchecked();
+        // A window's default would judge no frame, and a headless build's would stop at the first bad one.
+        if artifact.options.fence.is_none() && std::env::var_os(FENCE_MODE).is_none() {
+            command = command.env(FENCE_MODE, "count");
+        }
+        command.run().cannot("run", &program)?;
         recording.metadata().map(drop).cannot("read", "the program's recording")
     }
 }
