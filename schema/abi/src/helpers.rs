@@ -35,13 +35,13 @@ macro_rules! with_helpers {
             /// A slice of `site`'s type, with `len` zeros. `len` is not negative.
             fn fence_list_new(heap: u32, site: *const Site, len: u32) -> *mut Slice;
             /// Makes room for one more element in a slice of `site`'s type: on the heap if the slice is `HEAP`, else in
-            /// the arena. Capacity goes to 8, then doubles.
+            /// the arena. On the heap, capacity goes to 8, then doubles.
             fn fence_list_grow(list: *mut Slice, site: *const Site) -> ();
 
-            /// Room to write `bytes` of text, and `TEXT_SLACK` more, until the next call of this.
-            fn fence_text_room(bytes: usize) -> *mut u8;
-            /// A string that is a copy of `len` bytes, none of them zero. They may lie just past the arena's cursor.
-            fn fence_text_new(heap: u32, site: *const Site, bytes: *const u8, len: usize) -> *mut u8;
+            /// Moves the draft that ends at `end` to where `bytes` more fit, and gives its end there.
+            fn fence_draft_room(end: *mut u8, bytes: usize) -> *mut u8;
+            /// A string that is a copy of the draft that ends at `end`.
+            fn fence_draft_close(heap: u32, site: *const Site, end: *mut u8) -> *mut u8;
             /// A string that is a copy of zero-terminated bytes; null for null.
             fn fence_text_from_c(heap: u32, site: *const Site, bytes: *const c_char) -> *mut u8;
             /// The length of a string that may be raw memory, or the inside of another.

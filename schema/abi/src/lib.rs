@@ -54,6 +54,9 @@ pub const TEXT_SLACK: usize = 32;
 /// The most bytes that the text of any number takes.
 pub const NUMBER_TEXT_BYTES: usize = 32;
 
+/// The length of `fence_small_numbers`. Each entry is a number's digits, with their count in its fourth byte.
+pub const SMALL_NUMBERS: usize = 1000;
+
 /// The block sizes of the heap's pools, header included.
 pub const SIZE_CLASSES: [usize; 32] = [
     16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 448, 512, 640, 768, 896, 1024, 1280,
@@ -80,6 +83,9 @@ pub struct Bump {
 pub struct Context {
     /// Empty while `frame` objects spill.
     pub arena: Bump,
+    /// Where the room of the open draft ends. A draft is a string being written. It starts a word past the arena's cursor,
+    /// with the arena's limit, until `fence_draft_room` moves it. Nothing allocates while one is open.
+    pub draft_limit: *mut u8,
     /// The newest linked frame, or null.
     pub top: *const GcFrame,
     /// Not 0 when a collection is due.

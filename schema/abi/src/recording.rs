@@ -20,6 +20,7 @@
 //! | `arena` | bytes of `frame` objects that the frame made, spilled ones included |
 //! | `heap` | bytes of heap blocks not yet freed, garbage and declared ones included |
 //! | `held` | the fence's bound on held bytes, exact in a frame with a `full` pause; `null` while it is not tracking |
+//! | `entities` | how many are live; 0 if the key is missing |
 //! | `pauses[].kind` | `young`, `slice` (of the old generation's marking) or `full` |
 //! | `bad` | only in a bad frame: the bytes that it kept, and the sites that grew, largest first |
 //! | `exit` | the status; the line is missing if the run crashed |

@@ -73,14 +73,14 @@ impl<'a> Layout<'a> {
         HEADER + self.sizes[shape].max(1).next_multiple_of(8)
     }
 
-    pub fn list_block(&self, element: TypeId, capacity: u32) -> u64 {
-        u64::from(SLICE_BLOCK) + (u64::from(capacity) * u64::from(self.stored(element).bytes())).next_multiple_of(8)
+    pub fn room(&self, element: TypeId, capacity: u32) -> u64 {
+        (u64::from(capacity) * u64::from(self.stored(element).bytes())).next_multiple_of(8)
     }
 
     /// The storage that a caller lends for this outlet.
     pub fn loan(&self, outlet: &Outlet) -> u64 {
         match (self.ast.element(outlet.ty), outlet.shape.some()) {
-            (Some(element), _) => self.list_block(element, FIRST_ELEMENTS),
+            (Some(_), _) => SLICE_BLOCK.into(),
             (_, Some(shape)) => self.block(shape).into(),
             _ => self.biggest[outlet.ty].into(),
         }

@@ -17,6 +17,7 @@ mod operand;
 mod piece;
 mod program;
 mod split;
+mod streams;
 mod survey;
 mod symbols;
 mod workers;

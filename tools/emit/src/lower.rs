@@ -28,7 +28,7 @@ operations! {
     "bounds checks": Element = "element", Byte = "byte", Range = "range", View = "view", Truncate = "truncate";
     "division checks": Divisor32 = "divisor32", Divisor64 = "divisor64";
     "stack checks": CheckStack = "check_stack";
-    "allocations": New = "new", List = "list", Zeros = "zeros", Keep = "keep", TextClose = "text_close", FromC = "from_c";
+    "allocations": New = "new", List = "list", Zeros = "zeros", Keep = "keep", DraftClose = "draft_close", FromC = "from_c";
     "pushes": Push = "push";
     "write barriers": Barrier = "barrier", ListBarrier = "list_barrier";
     "GC frame pushes": PushFrame = "push_frame";
@@ -37,7 +37,8 @@ operations! {
     "safepoints": Due = "due";
     "declared regions": Declare = "declare";
     "other operations": Undeclare = "undeclare", Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
-        TextLen = "text_len", TextEqual = "text_equal", TextOpen = "text_open", TextAdd = "text_add",
+        TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
+        DraftBytes = "draft_bytes", DraftInt = "draft_int",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
         SetHas = "set_has";
 }
@@ -90,6 +91,7 @@ static PARAGRAPHS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let mut words = vec![
         ("CURSOR", context(offset_of!(Context, arena.cursor))),
         ("LIMIT", context(offset_of!(Context, arena.limit))),
+        ("DRAFT_LIMIT", context(offset_of!(Context, draft_limit))),
         ("TOP", context(offset_of!(Context, top))),
         ("POLL", context(offset_of!(Context, poll))),
         ("DECLARING", context(offset_of!(Context, declared))),
@@ -112,7 +114,7 @@ static PARAGRAPHS: LazyLock<Vec<String>> = LazyLock::new(|| {
         ("CHUNK_ROWS", CHUNK_ROWS),
         ("HEADER", HEADER_BYTES),
         ("SLACK", TEXT_SLACK),
-        ("TEXT_SPARE", 2 * HEADER_BYTES + TEXT_SLACK),
+        ("SMALL_NUMBERS", SMALL_NUMBERS),
         ("WATCHED", WATCHED as usize),
         ("DECLARED", DECLARED as usize),
         ("HEAP", HEAP as usize),
@@ -154,7 +156,7 @@ pub fn define(used: &Tally, local: &str, out: &mut String) {
     for Helper { name, params, result } in HELPERS {
         let attributes = match *name {
             "fence_stop" => " cold noreturn inaccessiblememonly",
-            "fence_frame_block" | "fence_heap_block" | "fence_safepoint" | "fence_barrier" | "fence_text_room" => {
+            "fence_frame_block" | "fence_heap_block" | "fence_safepoint" | "fence_barrier" | "fence_draft_room" => {
                 " cold"
             }
             "fence_text_len" | "fence_text_equal" => " readonly willreturn",
@@ -163,7 +165,9 @@ pub fn define(used: &Tally, local: &str, out: &mut String) {
             }
             _ => "",
         };
-        put!(*out, "declare {} @{name}({}) nounwind{attributes}\n", result.unwrap_or("void"), params.join(", "));
+        // What is off the usual path should not keep a function from being inlined.
+        let cheap = if attributes.contains("cold") { " \"call-inline-cost\"=\"0\"" } else { "" };
+        put!(*out, "declare {} @{name}({}) nounwind{attributes}{cheap}\n", result.unwrap_or("void"), params.join(", "));
     }
 }
 

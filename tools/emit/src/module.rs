@@ -38,7 +38,7 @@ impl<'a> Module<'a> {
 
     pub fn add(&mut self, piece: &Piece, linkage: &str) {
         self.funcs.insert(piece.func);
-        self.text.extend(["define ", linkage, " ", &piece.text]);
+        piece.definitions.iter().for_each(|definition| self.text.extend(["define ", linkage, " ", definition]));
         self.needs.extend(&piece.needs);
         self.operations.add(&piece.operations);
         if let Some(cell) = self.program.cell(piece.func) {
@@ -57,7 +57,9 @@ impl<'a> Module<'a> {
         if !self.swaps.is_empty() {
             // In a patch, the cells are those of the running program.
             put!(self.text, "define internal void @swap() {{\n{} ret void\n}}\n", self.swaps);
-            self.text.push_str("@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 65535, ptr @swap, ptr null }]\n");
+            self.text.push_str("@on_load = internal global ptr @swap, section \".init_array\", align 8\n");
+            // Not `llvm.global_ctors`, which LLVM's C API puts in `.ctors`, where nothing runs it.
+            self.text.push_str("@llvm.used = appending global [1 x ptr] [ptr @on_load], section \"llvm.metadata\"\n");
         }
         let mut next = 0;
         while let Some(&need) = self.needs.get_index(next) {
@@ -79,8 +81,11 @@ impl<'a> Module<'a> {
             Need::Func(func) => match self.program.cell(func) {
                 Some(cell) => put!(self.text, "{cell} = external global ptr\n"),
                 None => {
-                    let params = commas(self.program.signature(func).into_iter().map(|(ty, _)| ty));
-                    put!(self.text, "declare hidden {} {}({params}) nounwind\n", layout.held(ast.funcs[func].result), symbols.funcs[func]);
+                    for version in self.program.versions(func) {
+                        let params = commas(self.program.signature(func, version).into_iter().map(|(ty, _)| ty));
+                        let (result, name) = (layout.held(ast.funcs[func].result), self.program.symbol(func, version));
+                        put!(self.text, "declare hidden {result} {name}({params}) nounwind\n");
+                    }
                 }
             },
             Need::Callback(_) if self.has_data => {}
@@ -89,8 +94,15 @@ impl<'a> Module<'a> {
             Need::Text(id) if self.names.insert(symbols.texts[id].clone()) => {
                 let (text, name) = (&ast.texts[id], &symbols.texts[id]);
                 let (len, zeros) = (text.len(), format!("[{} x i8]", TEXT_SLACK + 1));
-                let parts = format!("i64 {}, [{len} x i8] c\"{}\", {zeros} zeroinitializer", TEXT | (len as u64) << 32, Escaped(text.as_slice()));
-                put!(self.text, "{name} = private unnamed_addr constant <{{ i64, [{len} x i8], {zeros} }}> <{{ {parts} }}>, align 8\n");
+                let parts = format!(
+                    "i64 {}, [{len} x i8] c\"{}\", {zeros} zeroinitializer",
+                    TEXT | (len as u64) << 32,
+                    Escaped(text.as_slice())
+                );
+                put!(
+                    self.text,
+                    "{name} = private unnamed_addr constant <{{ i64, [{len} x i8], {zeros} }}> <{{ {parts} }}>, align 8\n"
+                );
             }
             Need::Text(_) => {}
             Need::Instance(shape) if ast.is_constant(shape) => self.define_constant(shape),
@@ -103,10 +115,20 @@ impl<'a> Module<'a> {
             Need::FieldClass(field) => self.define_class(symbols.field_numbers[field]),
             Need::ElementClass(ty) => self.define_class(symbols.type_numbers[ty]),
             Need::FileName(file) => {
-                put!(self.text, "@file{} = private unnamed_addr constant {}\n", symbols.files[file], CString(&ast.files[file].path));
+                put!(
+                    self.text,
+                    "@file{} = private unnamed_addr constant {}\n",
+                    symbols.files[file],
+                    CString(&ast.files[file].path)
+                );
             }
             Need::DebugFile(file) => {
-                put!(self.text, "!{} = !DIFile(filename: \"{}\", directory: \".\")\n", symbols.files[file], Escaped(ast.files[file].path.as_str()));
+                put!(
+                    self.text,
+                    "!{} = !DIFile(filename: \"{}\", directory: \".\")\n",
+                    symbols.files[file],
+                    Escaped(ast.files[file].path.as_str())
+                );
             }
             Need::DebugType(ty) => {
                 let description = debug_types::describe(self.program, ty, &mut self.needs);
@@ -127,7 +149,8 @@ impl<'a> Module<'a> {
         let foreign = native.effect == Effect::Reenters;
         if (foreign || !lower::declares(ast.name(native.symbol))) && self.names.insert(name.clone()) {
             let declared = ast.type_list(native.params).iter().map(|&ty| layout.foreign(ty).to_string());
-            let params = native.located.then(|| "ptr".into()).into_iter().chain(declared).chain(foreign.then(|| "...".into()));
+            let params =
+                native.located.then(|| "ptr".into()).into_iter().chain(declared).chain(foreign.then(|| "...".into()));
             put!(self.text, "declare {} {name}({}) nounwind\n", layout.foreign(native.result), commas(params));
         }
     }

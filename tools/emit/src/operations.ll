@@ -5,6 +5,7 @@
 ; library function was called from, or null in the user's own code.
 @fence_context = external <LOCAL> global i8, align 8
 @fence_no_buffer = external <LOCAL> global i8, align 8
+@fence_small_numbers = external <LOCAL> constant [<SMALL_NUMBERS> x i32]
 declare i32 @bcmp(ptr, ptr, i64)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
@@ -167,14 +168,26 @@ done:
   ret void
 }
 
-; The address of a new last element.
-define internal ptr @fence.push(ptr %list, i64 %size, ptr %site, ptr %at) #0 {
+; The address of a new last element. A slice that is known to be lent grows as a copy, so that its address stays
+; private and LLVM keeps it in registers.
+define internal ptr @fence.push(i32 %home, ptr %list, i64 %size, ptr %site, ptr %at) #0 {
+  %block = alloca { i64, [<SLICE_BYTES> x i8] }
   %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
   %len = load i32, ptr %len.at, !tbaa !34, !range !12
   %capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
   %capacity = load i32, ptr %capacity.at, !tbaa !36
   %full = icmp uge i32 %len, %capacity
-  br i1 %full, label %grow, label %room, !prof !10
+  br i1 %full, label %choose, label %room, !prof !10
+choose:
+  %lent = icmp eq i32 %home, <IN_LOAN>
+  br i1 %lent, label %grow.copy, label %grow
+grow.copy:
+  store ptr %site, ptr %block, !tbaa !22
+  %copy = getelementptr inbounds i8, ptr %block, i64 <HEADER>
+  call void @fence.copy_slice(ptr %copy, ptr %list)
+  call void @fence_list_grow(ptr %copy, ptr %site)
+  call void @fence.copy_slice(ptr %list, ptr %copy)
+  br label %room
 grow:
   %header.at = getelementptr i8, ptr %list, i64 -<HEADER>
   %header = load i64, ptr %header.at, !tbaa !22
@@ -193,8 +206,20 @@ room:
   ret ptr %element
 }
 
-; A slice of `%len` elements, which the caller fills. Off the heap, room for `%capacity` follows it in `%bytes`.
-define internal ptr @fence.list(i32 %home, ptr %loan, i64 %bytes, i32 %len, i32 %capacity, ptr %site, ptr %at) #0 {
+define internal void @fence.copy_slice(ptr %to, ptr %from) #0 {
+  %data = call ptr @fence.data(ptr %from)
+  %len = call i32 @fence.len(ptr %from)
+  %capacity.at = getelementptr inbounds i8, ptr %from, i64 <CAPACITY>
+  %capacity = load i32, ptr %capacity.at, !tbaa !36
+  %buffer.at = getelementptr inbounds i8, ptr %from, i64 <BUFFER>
+  %buffer = load ptr, ptr %buffer.at, !tbaa !38
+  call void @fence.fill(ptr %to, ptr %data, i32 %len, i32 %capacity, ptr %buffer)
+  ret void
+}
+
+; A slice of `%len` elements, which the caller fills. Room for `%capacity` is lent with it, or in the arena follows it
+; within `%bytes`.
+define internal ptr @fence.list(i32 %home, ptr %loan, ptr %room, i64 %bytes, i32 %len, i32 %capacity, ptr %site, ptr %at) #0 {
 start:
   %lent = icmp eq i32 %home, <IN_LOAN>
   br i1 %lent, label %fill, label %choose
@@ -214,7 +239,8 @@ fill:
   %block = phi ptr [ %loan, %start ], [ %cursor, %bump ]
   store ptr %site, ptr %block, !tbaa !22
   %list = getelementptr inbounds i8, ptr %block, i64 <HEADER>
-  %data = getelementptr inbounds i8, ptr %list, i64 <SLICE_BYTES>
+  %after = getelementptr i8, ptr %list, i64 <SLICE_BYTES>
+  %data = select i1 %lent, ptr %room, ptr %after
   call void @fence.fill(ptr %list, ptr %data, i32 %len, i32 %capacity, ptr <NO_BUFFER>)
   ret ptr %list
 call:
@@ -345,24 +371,31 @@ define internal ptr @fence.from_c(i32 %home, ptr %site, ptr %at, ptr %bytes) #0 
   ret ptr %text
 }
 
-; Room for at most `%most` bytes of text. It is just past the arena's cursor if they fit, where a frame string stays.
-define internal ptr @fence.text_open(i64 %most) #0 {
+; A draft is a string being written. It starts just past the arena's cursor, where a frame string then stays.
+define internal ptr @fence.draft_open() #0 {
   %cursor = load ptr, ptr <CURSOR>, !tbaa !30
   %limit = load ptr, ptr <LIMIT>, !tbaa !30
-  %bytes = add i64 %most, <TEXT_SPARE>
-  %end = getelementptr i8, ptr %cursor, i64 %bytes
-  %fits = icmp ule ptr %end, %limit
-  br i1 %fits, label %tip, label %aside, !prof !11
-tip:
-  %text = getelementptr i8, ptr %cursor, i64 <HEADER>
-  ret ptr %text
-aside:
-  %room = call ptr @fence_text_room(i64 %most), !tbaa !30
-  ret ptr %room
+  store ptr %limit, ptr <DRAFT_LIMIT>, !tbaa !30
+  %end = getelementptr i8, ptr %cursor, i64 <HEADER>
+  ret ptr %end
+}
+
+; The draft's end, once there is room there for `%most` bytes and the slack.
+define internal ptr @fence.draft_room(ptr %end, i64 %most) #0 {
+  %bytes = add i64 %most, <SLACK>
+  %last = getelementptr i8, ptr %end, i64 %bytes
+  %limit = load ptr, ptr <DRAFT_LIMIT>, !tbaa !30
+  %fits = icmp ule ptr %last, %limit
+  br i1 %fits, label %stay, label %move, !prof !11
+stay:
+  ret ptr %end
+move:
+  %moved = call ptr @fence_draft_room(ptr %end, i64 %bytes)
+  ret ptr %moved
 }
 
 ; Copies from a managed string, and gives the end of the copy. Both sides have slack, so a short one is a fixed move.
-define internal ptr @fence.text_add(ptr %to, ptr %from, i64 %len) #0 {
+define internal ptr @fence.draft_bytes(ptr %to, ptr %from, i64 %len) #0 {
   %short = icmp ule i64 %len, <SLACK>
   br i1 %short, label %move, label %copy, !prof !11
 move:
@@ -373,21 +406,42 @@ copy:
   call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %len, i1 false)
   br label %done
 done:
-  %end = getelementptr i8, ptr %to, i64 %len
+  %end = getelementptr inbounds i8, ptr %to, i64 %len
   ret ptr %end
 }
 
-define internal ptr @fence.text_close(i32 %home, ptr %site, ptr %at, ptr %text, ptr %end) #0 {
+define internal ptr @fence.draft_int(ptr %to, i32 %number) #0 {
+  %small = icmp ult i32 %number, <SMALL_NUMBERS>
+  br i1 %small, label %look, label %write
+look:
+  %index = zext i32 %number to i64
+  %entry.at = getelementptr inbounds i32, ptr @fence_small_numbers, i64 %index
+  %entry = load i32, ptr %entry.at
+  store i32 %entry, ptr %to, align 1
+  %len = lshr i32 %entry, 24
+  %wide = zext i32 %len to i64
+  %end = getelementptr inbounds i8, ptr %to, i64 %wide
+  ret ptr %end
+write:
+  %written = call nonnull ptr @fence_write_int(ptr %to, i32 %number)
+  ret ptr %written
+}
+
+define internal ptr @fence.draft_close(i32 %home, ptr %site, ptr %at, ptr %end) #0 {
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %limit = load ptr, ptr <LIMIT>, !tbaa !30
+  %draft.limit = load ptr, ptr <DRAFT_LIMIT>, !tbaa !30
+  %text = getelementptr i8, ptr %cursor, i64 <HEADER>
   %from = ptrtoint ptr %text to i64
   %to = ptrtoint ptr %end to i64
   %len = sub i64 %to, %from
-  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
-  %tip = getelementptr i8, ptr %cursor, i64 <HEADER>
-  %moved = icmp ne ptr %text, %tip
+  %moved = icmp ne ptr %draft.limit, %limit
   %on.heap = icmp eq i32 %home, <IN_HEAP>
-  %too.long = icmp ugt i64 %len, 2147483647
+  ; An empty draft may never have asked for room.
+  %less = add i64 %len, -1
+  %empty.or.huge = icmp uge i64 %less, 2147483647
   %elsewhere = or i1 %moved, %on.heap
-  %calls = or i1 %elsewhere, %too.long
+  %calls = or i1 %elsewhere, %empty.or.huge
   br i1 %calls, label %copy, label %stay, !prof !10
 stay:
   store i8 0, ptr %end
@@ -401,7 +455,7 @@ stay:
   ret ptr %text
 copy:
   %blamed = call ptr @fence.blame(i1 %on.heap, ptr %site, ptr %at)
-  %made = call nonnull ptr @fence_text_new(i32 %home, ptr %blamed, ptr %text, i64 %len)
+  %made = call nonnull ptr @fence_draft_close(i32 %home, ptr %blamed, ptr %end)
   ret ptr %made
 }
 

@@ -8,8 +8,8 @@ use crate::lower::Tally;
 
 pub struct Piece {
     pub func: FuncId,
-    /// The definition, from just after its linkage, and then the function's own constants and metadata.
-    pub text: String,
+    /// For each version, its text from just after its linkage, and then its own constants and metadata.
+    pub definitions: Vec<String>,
     pub needs: Needs,
     pub operations: Tally,
     /// The lines that it counts under `--coverage`, in the order of its counters.
@@ -45,6 +45,10 @@ pub struct CountedLine {
 }
 
 impl Piece {
+    pub fn bytes(&self) -> usize {
+        self.definitions.iter().map(String::len).sum()
+    }
+
     pub fn counted_lines(&self) -> impl Iterator<Item = CountedLine> {
         self.lines.iter().enumerate().map(|(counter, &span)| CountedLine { func: self.func, counter, span })
     }

@@ -1,13 +1,16 @@
 //! What the workers share, and only read.
 
+use std::borrow::Cow;
+
 use fence_schema::ast::*;
 use fence_schema::frames::Frames;
-use fence_schema::options::Options;
+use fence_schema::options::{Options, Place};
 use fence_schema::placement::{Outlet, Plan};
 
 use crate::Input;
 use crate::layout::Layout;
 use crate::operand::{Operand, Ty};
+use crate::streams::Streams;
 use crate::survey::Survey;
 use crate::symbols::{self, Symbols};
 
@@ -19,6 +22,14 @@ pub struct Program<'a> {
     pub layout: Layout<'a>,
     pub symbols: Symbols,
     pub survey: Survey,
+    pub streams: Streams,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Version {
+    Plain,
+    /// It writes its result at the end of the caller's draft, and makes no string.
+    Appending,
 }
 
 /// In instructions.
@@ -35,7 +46,14 @@ pub mod home {
 impl<'a> Program<'a> {
     pub fn new(Input { ast, plan, frames, options }: Input<'a>) -> Self {
         let (layout, symbols) = (Layout::new(ast), Symbols::new(ast, options.debug));
-        Self { ast, plan, frames, options, layout, symbols, survey: Survey::new(ast, options) }
+        let survey = Survey::new(ast, options);
+        let streams = match options {
+            Options { debug: false, dev: false, coverage: false, place: Place::Auto, .. } => {
+                Streams::new(ast, &survey.funcs)
+            }
+            _ => Streams::none(),
+        };
+        Self { ast, plan, frames, options, layout, symbols, survey, streams }
     }
 
     pub fn outlets(&self, func: FuncId) -> &'a [Outlet] {
@@ -49,18 +67,33 @@ impl<'a> Program<'a> {
         &self.ast.bodies[func].locals.rows[..self.ast.funcs[func].params.get() as usize]
     }
 
-    /// The declared parameters; a home and perhaps storage for each outlet; a library function's calling site; and
-    /// the code of closures.
-    pub fn signature(&self, func: FuncId) -> Vec<(Ty, Operand<'a>)> {
+    pub fn versions(&self, func: FuncId) -> impl Iterator<Item = Version> + use<> {
+        [Version::Plain].into_iter().chain(self.streams.appends(func).then_some(Version::Appending))
+    }
+
+    pub fn symbol(&self, func: FuncId, version: Version) -> Cow<'_, str> {
+        match version {
+            Version::Plain => Cow::from(&self.symbols.funcs[func]),
+            Version::Appending => symbols::global("append", self.ast.name(self.ast.funcs[func].symbol)).into(),
+        }
+    }
+
+    /// The declared parameters; a home and perhaps storage for each outlet; a library function's calling site; the
+    /// code of closures; and the end of the draft.
+    pub fn signature(&self, func: FuncId, version: Version) -> Vec<(Ty, Operand<'a>)> {
         let declared = (0..).zip(self.params(func));
         let mut params: Vec<_> =
             declared.map(|(n, param)| (self.layout.held(param.ty), Operand::Named("%p", n))).collect();
-        for (number, outlet) in (0..).zip(self.outlets(func)) {
+        for (number, outlet) in (0..).zip(self.outlets(func)).filter(|_| version == Version::Plain) {
             params.push((Ty::I32, Operand::Named("%home", number)));
-            params.extend(outlet.lendable.then_some((Ty::Ptr, Operand::Named("%loan", number))));
+            if outlet.lendable {
+                params.push((Ty::Ptr, Operand::Named("%loan", number)));
+                params.extend(self.ast.element(outlet.ty).map(|_| (Ty::Ptr, Operand::Named("%room", number))));
+            }
         }
         params.extend(self.ast.funcs[func].library.then_some((Ty::Ptr, CALLING_SITE)));
         params.extend(self.closure_params(func).map(|number| (Ty::Ptr, Operand::Named("%code", number))));
+        params.extend((version == Version::Appending).then_some((Ty::Ptr, DRAFT_END)));
         params
     }
 
@@ -110,4 +143,5 @@ impl<'a> Program<'a> {
     }
 }
 
+pub const DRAFT_END: Operand = Operand::Named("%end", 0);
 pub const CALLING_SITE: Operand = Operand::Named("%at", 0);

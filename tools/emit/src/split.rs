@@ -23,7 +23,7 @@ const INLINE_BYTES: usize = 3 << 10;
 
 pub fn units(program: &Program, pieces: &[Piece]) -> Vec<Unit> {
     let lines: Vec<_> = pieces.iter().flat_map(Piece::counted_lines).collect();
-    if program.optimises() && pieces.iter().map(|piece| piece.text.len()).sum::<usize>() <= WHOLE_BYTES {
+    if program.optimises() && pieces.iter().map(Piece::bytes).sum::<usize>() <= WHOLE_BYTES {
         let mut module = Module::new(program, true);
         pieces.iter().for_each(|piece| module.add(piece, "internal"));
         data::define(&mut module, &lines);
@@ -72,7 +72,7 @@ impl<'a> Split<'a> {
         let program = self.program;
         program.optimises()
             && !program.options.coverage
-            && (piece.text.len() <= INLINE_BYTES || program.is_small_host(piece.func))
+            && (piece.bytes() <= INLINE_BYTES || program.is_small_host(piece.func))
     }
 
     fn groups(&self, pieces: &'a [Piece]) -> Vec<Vec<&'a Piece>> {
@@ -95,7 +95,7 @@ impl<'a> Split<'a> {
                     bytes = 0;
                 }
             }
-            bytes += piece.text.len();
+            bytes += piece.bytes();
         }
         groups
     }
@@ -132,7 +132,7 @@ impl<'a> Split<'a> {
     /// Adds the functions of other units that the module should have a copy of.
     fn copy_in(&self, module: &mut Module, own: &[&Piece]) {
         // Copies call further functions, so without a bound a chain of small ones would be in every unit.
-        let mut room: usize = own.iter().map(|piece| piece.text.len()).sum();
+        let mut room: usize = own.iter().map(|piece| piece.bytes()).sum();
         room += if own.is_empty() { 0 } else { UNIT_BYTES / 4 };
         let mut next = 0;
         while let Some(&need) = module.needs.get_index(next) {
@@ -140,8 +140,8 @@ impl<'a> Split<'a> {
             let Need::Func(func) = need else { continue };
             match self.pieces[func].filter(|_| !module.has(func)) {
                 Some(piece) if self.is_homeless(piece) => module.add(piece, "internal"),
-                Some(piece) if self.is_inlined(piece) && piece.text.len() <= room => {
-                    room -= piece.text.len();
+                Some(piece) if self.is_inlined(piece) && piece.bytes() <= room => {
+                    room -= piece.bytes();
                     module.add(piece, "available_externally hidden");
                 }
                 _ => {}

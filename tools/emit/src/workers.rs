@@ -53,7 +53,9 @@ pub fn emit<E>(
             pieces.into_iter().try_for_each(&mut take)?;
         }
         drop((jobs, replies));
-        workers.into_iter().for_each(|worker| meter.merge(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
+        workers
+            .into_iter()
+            .for_each(|worker| meter.merge(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
         Ok(())
     })
 }
@@ -78,7 +80,7 @@ fn emit_batch(program: &Program, batch: &[FuncId], meter: &mut Meter) -> Vec<Pie
     };
     let pieces: Vec<Piece> = batch.iter().map(timed).collect();
     meter.count("functions emitted", pieces.len());
-    meter.count("bytes of IR in functions", pieces.iter().map(|piece| piece.text.len()).sum());
+    meter.count("bytes of IR in functions", pieces.iter().map(Piece::bytes).sum());
     crate::lower::count(pieces.iter().map(|piece| &piece.operations), meter);
     pieces
 }

@@ -5,7 +5,7 @@
 //! allocate are then not safepoints, and their callers keep references in registers.
 
 use fence_schema::ast::*;
-use fence_schema::placement::{Home, Root, Safepoint};
+use fence_schema::placement::{Home, Root, Safepoint, Use};
 use fence_schema::table::{Id, Run};
 
 use crate::calls::Target;
@@ -57,18 +57,23 @@ impl Function<'_> {
         let mut point = |inst: Value, poll: bool| points.push(Safepoint { inst, poll, roots: Run::EMPTY });
         let mut polled = vec![false; body.code.len()];
         let (mut unpolled, mut allocates) = (0, false);
+        // One poll serves the recursive calls that follow it in the same construct.
+        let (mut depth, mut recursion_polled_at) = (0, None);
         for (at, inst) in body.code.iter() {
             let own = uses.split_off(..uses.iter().take_while(|own| own.inst == at).count()).unwrap_or_default();
             let target = cx.calls.target(cx.ast, body, inst.op);
             let callee = self.pressure_of(inst.op, target);
-            let pushes = matches!(inst.op, Op::Push { .. });
-            let made = own.iter().filter(|own| matches!(own.home, Home::Frame | Home::Heap)).count();
-            let allocations = callee.allocations + made as u32 + u32::from(pushes && made == 0);
+            let allocations =
+                callee.allocations + own.iter().filter(|own| self.leaves_garbage(inst, own, target)).count() as u32;
+            depth = depth + usize::from(inst.op.opens()) - usize::from(inst.op == Op::End);
+            recursion_polled_at.take_if(|polled| *polled > depth || *polled == depth && inst.op == Op::Else);
             let recurs = target.is_some_and(|target| cx.calls.same_component(target, self.func.index()));
             if allocations > 0 || own.iter().any(|own| matches!(own.home, Home::Caller(_))) {
                 allocates |= allocations > 0 || recurs;
                 unpolled += allocations;
-                if recurs || matches!(inst.op, Op::Zeros(_)) || unpolled > MAX_UNPOLLED {
+                if recurs && recursion_polled_at.is_none() || matches!(inst.op, Op::Zeros(_)) || unpolled > MAX_UNPOLLED
+                {
+                    recursion_polled_at.get_or_insert(depth);
                     point(at, true);
                     unpolled = allocations.min(MAX_UNPOLLED);
                 }
@@ -87,12 +92,30 @@ impl Function<'_> {
         (points, pressure)
     }
 
+    /// A slice drops less in growing than it then holds, so that is charged to its making, even on the stack.
+    fn leaves_garbage(&self, inst: &Inst, own: &Use, target: Option<Target>) -> bool {
+        let made = || {
+            target
+                .and_then(|target| self.cx.summaries[target].outlets.get(usize::from(own.outlet)))
+                .map_or(inst.ty, |outlet| outlet.ty)
+        };
+        match own.home {
+            Home::Frame | Home::Heap => !matches!(inst.op, Op::Push { .. }),
+            Home::Stack => self.cx.ast.element(made()).is_some(),
+            Home::Static | Home::Caller(_) => false,
+        }
+    }
+
     fn pressure_of(&self, op: Op, target: Option<Target>) -> Pressure {
         let Context { ast, calls, mode, .. } = self.cx;
         match (op, target) {
             (_, Some(target)) if mode.dev && calls.replaceable(ast, target) => Pressure::ANY,
             (_, Some(target)) => self.pressures[target],
-            (Op::CallNative(native, _), _) if matches!(ast.natives[native].effect, Effect::Collects | Effect::Marks) => Pressure::ANY,
+            (Op::CallNative(native, _), _)
+                if matches!(ast.natives[native].effect, Effect::Collects | Effect::Marks) =>
+            {
+                Pressure::ANY
+            }
             _ => Pressure::default(),
         }
     }
@@ -130,10 +153,14 @@ impl Function<'_> {
         let is_young = |parent: Value, store: Value| {
             let same_turn = self.outline.positions[parent].turn == self.outline.positions[store].turn;
             let next = points.get(points.partition_point(|point| point.inst <= parent));
-            matches!(body.code[parent].op, Op::New(..) | Op::List(_)) && same_turn && next.is_none_or(|point| point.inst > store)
+            matches!(body.code[parent].op, Op::New(..) | Op::List(_))
+                && same_turn
+                && next.is_none_or(|point| point.inst > store)
         };
         let stores = body.code.iter().filter(|&(at, inst)| match inst.op {
-            Op::SetField(parent, _, value) | Op::SetIndex(parent, _, value) | Op::Push { list: parent, item: value, .. } => {
+            Op::SetField(parent, _, value)
+            | Op::SetIndex(parent, _, value)
+            | Op::Push { list: parent, item: value, .. } => {
                 ast.is_reference(body.type_of(value))
                     && (!self.placed.on_heap[value] || !self.placed.on_heap[parent] || is_young(parent, at))
             }

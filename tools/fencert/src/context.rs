@@ -9,6 +9,7 @@ pub const EMPTY: Bump = Bump { cursor: ptr::null_mut(), limit: ptr::null_mut() }
 #[unsafe(export_name = "fence_context")]
 static mut CONTEXT: Context = Context {
     arena: EMPTY,
+    draft_limit: ptr::null_mut(),
     top: ptr::null(),
     poll: 0,
     declared: 0,

@@ -45,6 +45,8 @@ mod helpers_match_the_table {
 
     use fence_abi::{Origin, Program, Site, Slice, Stop, Type, with_helpers};
 
+    use crate::text::draft::*;
+
     use crate::collector::{fence_barrier, fence_raw_barrier, fence_safepoint};
     use crate::heap::{fence_frame_block, fence_heap_block};
     use crate::list::{fence_list_grow, fence_list_new};

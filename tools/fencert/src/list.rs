@@ -6,6 +6,7 @@ use crate::header::{Header, flag};
 use crate::{arena, collector, context, heap, stop};
 
 const FIRST_CAPACITY: u32 = 8;
+const QUICK_CAPACITY: u32 = 128;
 const MOST_ELEMENTS: u32 = i32::MAX as u32;
 const SLICE_BYTES: usize = HEADER_BYTES + size_of::<Slice>();
 
@@ -87,16 +88,18 @@ pub unsafe extern "C" fn fence_list_grow(list: *mut Slice, site: *const Site) {
     let (slice, element, on_heap) = unsafe { (&mut *list, Element::of(site), Header::of(list as usize).has(HEAP)) };
     let capacity = FIRST_CAPACITY.max(slice.len * 2).min(MOST_ELEMENTS);
     if !on_heap && slice.len < MOST_ELEMENTS {
+        // Unused room in the arena costs nothing, so a short slice takes bigger steps there.
+        let capacity = if slice.len < QUICK_CAPACITY { capacity.max(slice.len * 4) } else { capacity };
         // A view has no capacity, so it never grows over the elements that follow its own.
         let had = element.room_for(slice.capacity);
         if had > 0 && arena::extend(slice.data as usize + had, element.room_for(capacity) - had) {
             slice.capacity = capacity;
             return;
         }
-        if slice.len == 0
-            && let Some(data) = arena::try_block(element.room_for(capacity))
-        {
-            *slice = Slice { data, len: 0, capacity, buffer: context::no_buffer() };
+        if let Some(data) = arena::try_block(element.room_for(capacity)) {
+            // SAFETY: the block is new, and has room for the elements.
+            unsafe { data.copy_from_nonoverlapping(slice.data, slice.len as usize * element.bytes) };
+            *slice = Slice { data, len: slice.len, capacity, buffer: context::no_buffer() };
             return;
         }
     }
@@ -123,6 +126,24 @@ unsafe fn move_elements(list: *mut Slice, site: *const Site, capacity: u32) {
         list.write(new);
         if header.is_watched() {
             collector::fence_barrier(list.cast(), &raw mut (*list).buffer);
+        }
+    }
+}
+
+/// Copies `count` elements within a slice, as `memmove` does.
+///
+/// # Safety
+/// Both runs lie within the slice.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn fence_list_shift(list: *mut Slice, to: u32, from: u32, count: u32) {
+    // SAFETY: the caller's promise, and a slice's header leads to its type.
+    unsafe {
+        let (slice, element) = (list.read(), Element::of(Header::of(list as usize).site()));
+        let [to, from, bytes] = [to, from, count].map(|elements| elements as usize * element.bytes);
+        slice.data.add(to).copy_from(slice.data.add(from), bytes);
+        if element.is_reference && slice.buffer != context::no_buffer() {
+            let start = slice.data as usize + to - slice.buffer as usize;
+            collector::run_changed(slice.buffer, start..start + bytes);
         }
     }
 }

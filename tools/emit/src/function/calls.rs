@@ -9,13 +9,14 @@ use crate::data::site_value;
 use crate::lower::Operation;
 use crate::operand::{CString, Operand, Ty, Typed, commas, put};
 use crate::piece::{Need, Needs};
-use crate::program::{Program, home};
+use crate::program::{Program, Version, home};
 
 type Args<'a> = Vec<(Ty, Operand<'a>)>;
 
 impl<'a> Writer<'a> {
     pub(super) fn call(&mut self, callee: FuncId, values: &[Value]) -> Operand<'a> {
-        let (row, mut args) = (&self.ast.funcs[callee], self.arguments(values, self.program.outlets(callee)));
+        let (row, streamed) = (&self.ast.funcs[callee], self.draft.streams(self.at));
+        let mut args = self.arguments(values, if streamed { &[] } else { self.program.outlets(callee) });
         if row.library {
             args.push(self.calling_site());
         }
@@ -23,6 +24,13 @@ impl<'a> Writer<'a> {
             args.push((Ty::Ptr, self.code_of(args[number as usize].1)));
         }
         self.need(Need::Func(callee));
+        if streamed {
+            self.stream_call(|writer, end| {
+                args.push((Ty::Ptr, end));
+                value!(writer, "call ptr {}({})", writer.program.symbol(callee, Version::Appending), Typed(&args))
+            });
+            return Operand::None;
+        }
         let code = match self.program.cell(callee) {
             Some(cell) => value!(self, "load ptr, ptr {cell}"),
             None => Operand::Symbol(&self.program.symbols.funcs[callee], 0),
@@ -42,7 +50,10 @@ impl<'a> Writer<'a> {
         for (number, outlet) in outlets.iter().enumerate() {
             let placed = self.place(number, outlet.lendable.then(|| self.program.layout.loan(outlet)));
             args.push((Ty::I32, placed.home));
-            args.extend(outlet.lendable.then_some((Ty::Ptr, placed.loan)));
+            if outlet.lendable {
+                args.push((Ty::Ptr, placed.loan));
+                args.extend(self.ast.element(outlet.ty).map(|element| (Ty::Ptr, self.room(number, element))));
+            }
         }
         args
     }
@@ -62,6 +73,7 @@ impl<'a> Writer<'a> {
         for &value in values {
             let ty = self.body.type_of(value);
             let given = match self.ast.element(ty) {
+                Some(_) if self.ast.name(native.symbol).starts_with("fence_list_") => self.values[value],
                 Some(_) => self.operate(Operation::DataOrNull, Ty::Ptr, &[self.typed(value)]),
                 None => self.given_to_c(ty, self.values[value]),
             };
@@ -101,7 +113,7 @@ impl<'a> Writer<'a> {
 /// Defines `name` as a C function that runs `func`, and puts all that it gives back on the heap.
 pub fn wrapper(program: &Program, func: FuncId, linkage: &str, name: &str, needs: &mut Needs, out: &mut String) {
     let (ast, layout, row) = (program.ast, &program.layout, &program.ast.funcs[func]);
-    let (mut params, mut args, mut code) = (Vec::new(), program.signature(func), String::new());
+    let (mut params, mut args, mut code) = (Vec::new(), program.signature(func, Version::Plain), String::new());
     let site = format!("@site{:x}", crate::symbols::hash(name));
     for (number, (ty, arg)) in (0..).zip(&mut args) {
         match (program.params(func).get(number as usize), *arg) {
@@ -111,7 +123,7 @@ pub fn wrapper(program: &Program, func: FuncId, linkage: &str, name: &str, needs
             }
             (Some(_), _) => params.push((*ty, *arg)),
             (None, Operand::Named("%home", _)) => *arg = Operand::Int(home::HEAP),
-            (None, Operand::Named("%loan", _)) => *arg = Operand::Null,
+            (None, Operand::Named("%loan" | "%room", _)) => *arg = Operand::Null,
             (None, _) => {
                 *arg = Operand::Symbol(&site, 0);
                 let origin = format!("{site}.origin");

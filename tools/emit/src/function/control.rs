@@ -7,6 +7,7 @@ use super::Writer;
 use super::query::Walk;
 use crate::lower::Operation;
 use crate::operand::{Operand, Ty, put};
+use crate::program::Version;
 
 #[derive(Default)]
 pub struct Flow<'a> {
@@ -158,6 +159,7 @@ impl<'a> Writer<'a> {
     pub(super) fn give_back(&mut self, value: Value) {
         self.leave_regions(0);
         match value.some().map(|value| self.typed(value)) {
+            Some(_) if self.version == Version::Appending => self.return_appended(value),
             Some((ty, value)) => act!(self, "ret {ty} {value}"),
             None => act!(self, "ret void"),
         }
@@ -180,7 +182,8 @@ impl<'a> Writer<'a> {
 
     /// Undoes the declared regions among the constructs from `depth` inwards.
     fn leave_regions(&mut self, depth: usize) {
-        let before = |construct: &Construct<'a>| if let Kind::Declared(before) = construct.kind { Some(before) } else { None };
+        let before =
+            |construct: &Construct<'a>| if let Kind::Declared(before) = construct.kind { Some(before) } else { None };
         if let Some(before) = self.flow.open[depth..].iter().find_map(before) {
             self.operate(Operation::Undeclare, Ty::Void, &[(Ty::I64, before)]);
         }

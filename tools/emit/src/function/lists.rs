@@ -9,6 +9,7 @@ use super::sites::Placed;
 use crate::layout::{FIRST_ELEMENTS, SLICE_BLOCK};
 use crate::lower::Operation;
 use crate::operand::{Operand, Ty, Typed, put};
+use crate::program::home;
 
 /// A literal with more constants than this is copied from a table.
 const MOST_STORES: usize = 16;
@@ -25,12 +26,15 @@ impl<'a> Writer<'a> {
     pub(super) fn list(&mut self, ty: TypeId, items: &[Value]) -> Operand<'a> {
         let (element, len) = (self.element_of(ty), items.len() as u32);
         let capacity = len.max(FIRST_ELEMENTS);
-        let bytes = self.program.layout.list_block(element, capacity);
-        let (Placed { home, loan }, descriptor) = (self.place(0, Some(bytes)), self.type_descriptor(ty));
+        let bytes = u64::from(SLICE_BLOCK) + self.program.layout.room(element, capacity);
+        let Placed { home, loan } = self.place(0, (len <= FIRST_ELEMENTS).then_some(SLICE_BLOCK.into()));
+        let (room, descriptor) = (self.room(0, element), self.type_descriptor(ty));
         let [site, at] = self.blame(descriptor, SiteKind::New);
         let [len, capacity] = [len, capacity].map(|count| (Ty::I32, Operand::Int(count.into())));
-        let args = [(Ty::I32, home), (Ty::Ptr, loan), (Ty::I64, Operand::Int(bytes as i64)), len, capacity, site, at];
+        let bytes = (Ty::I64, Operand::Int(bytes as i64));
+        let args = [(Ty::I32, home), (Ty::Ptr, loan), (Ty::Ptr, room), bytes, len, capacity, site, at];
         let list = self.operate(Operation::List, Ty::Ptr, &args);
+        self.list_homes.insert(list, home);
         if !items.is_empty() {
             self.fill(list, ty, items);
         }
@@ -46,7 +50,12 @@ impl<'a> Writer<'a> {
                 constant => constant,
             };
             let (constants, table): (Vec<_>, _) = (items.iter().map(cut).collect(), self.private());
-            put!(self.data, "{table} = private unnamed_addr constant [{} x {stored}] [{}]\n", items.len(), Typed(&constants));
+            put!(
+                self.data,
+                "{table} = private unnamed_addr constant [{} x {stored}] [{}]\n",
+                items.len(),
+                Typed(&constants)
+            );
             let bytes = items.len() * stored.bytes() as usize;
             return act!(self, "call void @llvm.memcpy.p0.p0.i64(ptr {data}, ptr {table}, i64 {bytes}, i1 false)");
         }
@@ -60,14 +69,23 @@ impl<'a> Writer<'a> {
     pub(super) fn zeros(&mut self, ty: TypeId, count: Value) -> Operand<'a> {
         let (home, descriptor) = (self.place(0, None).home, self.type_descriptor(ty));
         let ([site, at], [origin, line]) = (self.blame(descriptor, SiteKind::New), self.here());
-        let list = self.operate(Operation::Zeros, Ty::Ptr, &[(Ty::I32, home), site, at, self.typed(count), origin, line]);
+        let list =
+            self.operate(Operation::Zeros, Ty::Ptr, &[(Ty::I32, home), site, at, self.typed(count), origin, line]);
         self.fresh(list)
     }
 
     pub(super) fn view(&mut self, list: Value, start: Value, count: Value) -> Operand<'a> {
         let (whole, descriptor) = (self.not_null(list), self.type_descriptor(self.body.type_of(list)));
         let (view, [origin, line]) = (self.allocate(descriptor, SLICE_BLOCK), self.here());
-        let args = [(Ty::Ptr, view), (Ty::Ptr, whole), self.wide(start), self.wide(count), self.element_size(list), origin, line];
+        let args = [
+            (Ty::Ptr, view),
+            (Ty::Ptr, whole),
+            self.wide(start),
+            self.wide(count),
+            self.element_size(list),
+            origin,
+            line,
+        ];
         self.operate(Operation::View, Ty::Void, &args);
         view
     }
@@ -87,7 +105,8 @@ impl<'a> Writer<'a> {
             return (value!(self, "getelementptr i8, ptr {base}, i64 {}", index.1), Class(None));
         };
         let [origin, line] = self.here();
-        let address = self.operate(Operation::Element, Ty::Ptr, &[(Ty::Ptr, base), index, self.element_size(of), origin, line]);
+        let address =
+            self.operate(Operation::Element, Ty::Ptr, &[(Ty::Ptr, base), index, self.element_size(of), origin, line]);
         (address, self.element_class(ty, element))
     }
 
@@ -113,7 +132,12 @@ impl<'a> Writer<'a> {
         let (ty, reference) = (self.body.type_of(list), self.not_null(list));
         let descriptor = self.type_descriptor(ty);
         let [site, at] = self.blame(descriptor, SiteKind::Grow);
-        let address = self.operate(Operation::Push, Ty::Ptr, &[(Ty::Ptr, reference), self.element_size(list), site, at]);
+        let home = self.list_homes.get(&reference).copied().unwrap_or(Operand::Int(home::HEAP));
+        let address = self.operate(
+            Operation::Push,
+            Ty::Ptr,
+            &[(Ty::I32, home), (Ty::Ptr, reference), self.element_size(list), site, at],
+        );
         let class = self.element_class(ty, self.element_of(ty));
         self.store_element(list, address, item, class);
     }

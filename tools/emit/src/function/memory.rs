@@ -44,7 +44,10 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn not_null(&mut self, value: Value) -> Operand<'a> {
-        let reference = self.values[value];
+        self.check_not_null(self.values[value])
+    }
+
+    pub(super) fn check_not_null(&mut self, reference: Operand<'a>) -> Operand<'a> {
         if !self.flow.knows_not_null(reference) {
             let [origin, line] = self.here();
             self.operate(Operation::NotNull, Ty::Void, &[(Ty::Ptr, reference), origin, line]);
@@ -76,7 +79,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn store(&mut self, ty: TypeId, address: Operand<'a>, value: Operand<'a>, class: Class) {
-        let stored = if ty == TypeId::BYTE { value!(self, "trunc i32 {value} to i8") } else { self.given_to_c(ty, value) };
+        let stored =
+            if ty == TypeId::BYTE { value!(self, "trunc i32 {value} to i8") } else { self.given_to_c(ty, value) };
         act!(self, "store {} {stored}, ptr {address}{class}", self.program.layout.stored(ty));
     }
 
@@ -122,7 +126,8 @@ impl<'a> Writer<'a> {
         self.label('b', number);
         for field in self.ast.shapes[shape].fields.ids::<FieldId>() {
             let (ty, offset) = (self.ast.fields[field].ty, self.program.layout.offsets[field]);
-            let (from, to, class) = (self.offset(record, offset), self.offset(block, HEADER + offset), self.field_class(field));
+            let (from, to, class) =
+                (self.offset(record, offset), self.offset(block, HEADER + offset), self.field_class(field));
             let value = self.load(ty, from, class);
             self.store(ty, to, value, class);
         }
@@ -133,6 +138,8 @@ impl<'a> Writer<'a> {
     /// Whether the store of `value` that is being written must tell the collector.
     pub(super) fn is_watched(&self, value: Value) -> bool {
         let unwatched = &self.program.plan.unwatched[self.plan.unwatched.range()];
-        self.ast.is_reference(self.body.type_of(value)) && !self.values[value].is_constant() && unwatched.binary_search(&self.at).is_err()
+        self.ast.is_reference(self.body.type_of(value))
+            && !self.values[value].is_constant()
+            && unwatched.binary_search(&self.at).is_err()
     }
 }

@@ -14,6 +14,7 @@ mod calls;
 mod closures;
 mod control;
 mod debug;
+mod draft;
 mod instrument;
 mod lists;
 mod memory;
@@ -34,7 +35,7 @@ use rustc_hash::FxHashMap;
 use crate::lower::{Operation, Tally};
 use crate::operand::{Operand, Ty, Typed, put};
 use crate::piece::{Need, Needs, Piece};
-use crate::program::Program;
+use crate::program::{Program, Version};
 
 pub use self::calls::wrapper;
 pub use self::instrument::counters;
@@ -53,6 +54,7 @@ struct Writer<'a> {
     program: &'a Program<'a>,
     ast: &'a Ast,
     id: FuncId,
+    version: Version,
     func: &'a Func,
     body: &'a Body,
     plan: &'a FuncPlan,
@@ -79,6 +81,9 @@ struct Writer<'a> {
     assigned: Table<LocalId, bool>,
     /// The code of each function value for which that is at hand.
     codes: FxHashMap<Operand<'a>, Operand<'a>>,
+    /// The home of each slice that is made here.
+    list_homes: FxHashMap<Operand<'a>, Operand<'a>>,
+    draft: draft::Draft<'a>,
     flow: control::Flow<'a>,
     sites: sites::Sites<'a>,
     most_roots: usize,
@@ -86,52 +91,74 @@ struct Writer<'a> {
     counted: instrument::Lines,
 }
 
-pub fn emit<'a>(program: &'a Program<'a>, id: FuncId) -> Piece {
-    let (ast, plan) = (program.ast, &program.plan.funcs[id]);
-    let (func, body) = (&ast.funcs[id], &ast.bodies[id]);
-    let mut writer = Writer {
-        program,
-        ast,
-        id,
+pub fn emit<'a>(program: &'a Program<'a>, func: FuncId) -> Piece {
+    let mut piece = Piece {
         func,
-        body,
-        plan,
-        hash: program.hash(id),
-        slots: String::new(),
-        code: String::with_capacity(body.code.len() * 48),
-        data: String::new(),
+        definitions: Vec::new(),
         needs: Needs::default(),
         operations: Tally::default(),
-        temps: 0,
-        names: 0,
-        at: Value::NONE,
-        span: func.span,
-        uses: &[],
-        safepoints: &program.plan.safepoints[plan.safepoints.range()],
-        values: vec![Operand::None; body.code.len()].into(),
-        locals: vec![Place::Fixed(Operand::None); body.locals.len()].into(),
-        assigned: vec![false; body.locals.len()].into(),
-        codes: FxHashMap::default(),
-        flow: control::Flow::default(),
-        sites: sites::Sites::default(),
-        most_roots: 0,
-        debug: None,
-        counted: instrument::Lines::default(),
+        lines: Vec::new(),
     };
-    writer.enter();
-    let mut uses = program.plan.uses_of(id);
-    for (at, inst) in body.code.iter() {
-        (writer.at, writer.span) = (at, inst.span);
-        writer.uses = uses.split_off(..uses.iter().take_while(|own| own.inst == at).count()).unwrap_or_default();
-        writer.instrument(inst.op);
-        if writer.runs(inst.op) {
-            writer.values[at] = writer.instruction(inst);
-        }
+    for version in program.versions(func) {
+        Writer::new(program, func, version, std::mem::take(&mut piece.needs)).write(&mut piece);
     }
-    writer.finish()
+    piece
 }
 
 impl<'a> Writer<'a> {
+    fn new(program: &'a Program<'a>, id: FuncId, version: Version, needs: Needs) -> Self {
+        let (ast, plan) = (program.ast, &program.plan.funcs[id]);
+        let (func, body) = (&ast.funcs[id], &ast.bodies[id]);
+        Self {
+            program,
+            ast,
+            id,
+            version,
+            func,
+            body,
+            plan,
+            hash: program.hash(id) ^ version as u64,
+            slots: String::new(),
+            code: String::with_capacity(body.code.len() * 48),
+            data: String::new(),
+            needs,
+            operations: Tally::default(),
+            temps: 0,
+            names: 0,
+            at: Value::NONE,
+            span: func.span,
+            uses: &[],
+            safepoints: &program.plan.safepoints[plan.safepoints.range()],
+            values: vec![Operand::None; body.code.len()].into(),
+            locals: vec![Place::Fixed(Operand::None); body.locals.len()].into(),
+            assigned: vec![false; body.locals.len()].into(),
+            codes: FxHashMap::default(),
+            list_homes: FxHashMap::default(),
+            draft: draft::Draft::new(program.streams.outflows(ast, body, version == Version::Appending)),
+            flow: control::Flow::default(),
+            sites: sites::Sites::default(),
+            most_roots: 0,
+            debug: None,
+            counted: instrument::Lines::default(),
+        }
+    }
+
+    fn write(mut self, piece: &mut Piece) {
+        self.enter();
+        let mut uses = self.program.plan.uses_of(self.id);
+        for (at, inst) in self.body.code.iter() {
+            (self.at, self.span) = (at, inst.span);
+            self.uses = uses.split_off(..uses.iter().take_while(|own| own.inst == at).count()).unwrap_or_default();
+            self.instrument(inst.op);
+            if self.runs(inst.op) {
+                self.values[at] = self.instruction(inst);
+            }
+        }
+        piece.definitions.push(self.finish());
+        piece.operations.add(&self.operations);
+        (piece.needs, piece.lines) = (self.needs, self.counted.lines);
+    }
+
     fn enter(&mut self) {
         for inst in self.body.code.rows.iter() {
             if let Op::Set(local, _) = inst.op {
@@ -161,13 +188,16 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn finish(mut self) -> Piece {
+    fn finish(&mut self) -> String {
         self.leave();
         self.reserve_gc_frame();
         self.define_counters();
         let mut text = String::with_capacity(self.slots.len() + self.code.len() + self.data.len() + 200);
-        let (result, name) = (self.program.layout.held(self.func.result), &self.program.symbols.funcs[self.id]);
-        put!(text, "{result} {name}({}) nounwind uwtable", Typed(&self.program.signature(self.id)));
+        let (result, name) = (self.program.layout.held(self.func.result), self.program.symbol(self.id, self.version));
+        put!(text, "{result} {name}({}) nounwind uwtable", Typed(&self.program.signature(self.id, self.version)));
+        if self.func.closure.some().is_some() {
+            text.push_str(" inlinehint");
+        }
         if self.plan.recursive {
             // Otherwise a recursion with no end could become a loop with no end.
             text.push_str(" \"disable-tail-calls\"=\"true\"");
@@ -176,7 +206,7 @@ impl<'a> Writer<'a> {
             put!(text, " \"frame-pointer\"=\"all\" !dbg !{}", debug.subprogram);
         }
         text.extend([" {\nstart:\n", &self.slots, &self.code, "}\n", &self.data]);
-        Piece { func: self.id, text, needs: self.needs, operations: self.operations, lines: self.counted.lines }
+        text
     }
 
     fn instruction(&mut self, inst: &Inst) -> Operand<'a> {

@@ -12,7 +12,7 @@ const FRAME: Operand = Operand::Named("%roots", 0);
 impl<'a> Writer<'a> {
     /// Collects before this instruction if the plan polls here and a collection is due.
     pub(super) fn poll(&mut self) {
-        let Some(point) = self.safepoint(true) else { return };
+        let Some(point) = self.safepoint(true).filter(|_| !self.draft_is_open()) else { return };
         let (due, number) = (self.operate(Operation::Due, Ty::I1, &[]), self.name());
         act!(self, "br i1 {due}, label %b{number}, label %e{number}{}", tag::UNLIKELY);
         self.label('b', number);
@@ -50,10 +50,18 @@ impl<'a> Writer<'a> {
             return call(self);
         }
         for (index, &root) in (0..).zip(&roots) {
-            self.operate(Operation::Slot, Ty::Void, &[(Ty::Ptr, FRAME), (Ty::I64, Operand::Int(index)), (Ty::Ptr, root)]);
+            self.operate(
+                Operation::Slot,
+                Ty::Void,
+                &[(Ty::Ptr, FRAME), (Ty::I64, Operand::Int(index)), (Ty::Ptr, root)],
+            );
         }
         self.most_roots = self.most_roots.max(roots.len());
-        let previous = self.operate(Operation::PushFrame, Ty::Ptr, &[(Ty::Ptr, FRAME), (Ty::I64, Operand::Int(roots.len() as i64))]);
+        let previous = self.operate(
+            Operation::PushFrame,
+            Ty::Ptr,
+            &[(Ty::Ptr, FRAME), (Ty::I64, Operand::Int(roots.len() as i64))],
+        );
         let result = call(self);
         self.operate(Operation::PopFrame, Ty::Void, &[(Ty::Ptr, previous)]);
         result

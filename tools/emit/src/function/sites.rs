@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Writer;
 use crate::data::site_value;
+use crate::layout::FIRST_ELEMENTS;
 use crate::operand::{CString, Operand, Ty, put};
 use crate::piece::Need;
 use crate::program::{CALLING_SITE, home};
@@ -32,7 +33,10 @@ impl<'a> Writer<'a> {
             return [(Ty::Ptr, self.origin()), (Ty::I32, Operand::Int(self.span.line().into()))];
         }
         if !std::mem::replace(&mut self.sites.loaded_caller, true) {
-            let fields = [("origin", "ptr", std::mem::offset_of!(Site, origin)), ("line", "i32", std::mem::offset_of!(Site, line))];
+            let fields = [
+                ("origin", "ptr", std::mem::offset_of!(Site, origin)),
+                ("line", "i32", std::mem::offset_of!(Site, line)),
+            ];
             for (name, ty, offset) in fields {
                 put!(self.slots, " %{name}.at = getelementptr inbounds i8, ptr {CALLING_SITE}, i64 {offset}\n");
                 put!(self.slots, " %{name}0 = load {ty}, ptr %{name}.at, !invariant.load !{{}}\n");
@@ -48,7 +52,11 @@ impl<'a> Writer<'a> {
         }
         let (name, origin) = (self.private(), self.private());
         put!(self.data, "{name} = private unnamed_addr constant {}\n", CString(self.ast.name(self.func.name)));
-        put!(self.data, "{origin} = private constant %Origin {{ ptr {name}, ptr @file{} }}\n", self.program.symbols.files[file]);
+        put!(
+            self.data,
+            "{origin} = private constant %Origin {{ ptr {name}, ptr @file{} }}\n",
+            self.program.symbols.files[file]
+        );
         self.need(Need::FileName(file));
         self.sites.origins.push((file, origin));
         origin
@@ -66,7 +74,12 @@ impl<'a> Writer<'a> {
             return site;
         }
         let site = self.private();
-        put!(self.data, "{site} = private constant {}, align {}\n", site_value(descriptor, origin, line, kind), align_of::<Site>());
+        put!(
+            self.data,
+            "{site} = private constant {}, align {}\n",
+            site_value(descriptor, origin, line, kind),
+            align_of::<Site>()
+        );
         self.sites.made.insert(key, site);
         site
     }
@@ -82,7 +95,10 @@ impl<'a> Writer<'a> {
         if passing && kind != SiteKind::Grow {
             return [(Ty::Ptr, descriptor), (Ty::Ptr, Operand::Null)];
         }
-        [(Ty::Ptr, self.site(descriptor, kind)), (Ty::Ptr, if self.func.library { CALLING_SITE } else { Operand::Null })]
+        [
+            (Ty::Ptr, self.site(descriptor, kind)),
+            (Ty::Ptr, if self.func.library { CALLING_SITE } else { Operand::Null }),
+        ]
     }
 
     pub(super) fn shape_descriptor(&mut self, shape: ShapeId) -> Operand<'a> {
@@ -99,6 +115,17 @@ impl<'a> Writer<'a> {
         self.uses.iter().find(|own| usize::from(own.outlet) == outlet).map_or(Home::Heap, |own| own.home)
     }
 
+    /// Stack for the first elements of a slice. It is apart from the slice, which can so live in registers.
+    pub(super) fn room(&mut self, outlet: usize, element: TypeId) -> Operand<'a> {
+        match self.home(outlet) {
+            Home::Stack => self.storage(self.program.layout.room(element, FIRST_ELEMENTS)),
+            Home::Caller(number) if self.program.outlets(self.id)[usize::from(number)].lendable => {
+                Operand::Named("%room", number.into())
+            }
+            _ => Operand::Null,
+        }
+    }
+
     /// Places a site, or one outlet of a call. `bytes` is what it needs of the stack, if it can live there at all.
     pub(super) fn place(&mut self, outlet: usize, bytes: Option<u64>) -> Placed<'a> {
         let unlent = |home: i64| Placed { home: Operand::Int(home), loan: Operand::Null };
@@ -107,10 +134,13 @@ impl<'a> Writer<'a> {
             (Home::Stack | Home::Frame, _) => unlent(home::FRAME),
             (Home::Heap | Home::Static, _) => unlent(home::HEAP),
             (Home::Caller(number), _) => {
-                let (own, home) = (&self.program.outlets(self.id)[usize::from(number)], Operand::Named("%home", number.into()));
+                let (own, home) =
+                    (&self.program.outlets(self.id)[usize::from(number)], Operand::Named("%home", number.into()));
                 match bytes {
                     _ if !own.lendable => Placed { home, loan: Operand::Null },
-                    Some(bytes) if bytes <= self.program.layout.loan(own) => Placed { home, loan: Operand::Named("%loan", number.into()) },
+                    Some(bytes) if bytes <= self.program.layout.loan(own) => {
+                        Placed { home, loan: Operand::Named("%loan", number.into()) }
+                    }
                     _ => Placed { home: value!(self, "and i32 {home}, {}", home::HEAP), loan: Operand::Null },
                 }
             }

@@ -2,13 +2,14 @@
 //!
 //! Any string is the address of zero-terminated bytes. One that the runtime makes also has its length before it.
 
+pub mod draft;
 mod intern;
 pub mod number;
 
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
-use fence_abi::{HEADER_BYTES, Site, TEXT, TEXT_SLACK, TypeKind};
+use fence_abi::{HEADER_BYTES, Site, TEXT, TypeKind};
 
 pub use self::intern::{intern, interned};
 use crate::global::Global;
@@ -18,7 +19,6 @@ use crate::{arena, heap, io, object, stop};
 const LENGTH_BYTES: usize = 8;
 
 static TEMPORARY: Global<Vec<u8>> = Global::new(Vec::new());
-static ROOM: Global<Vec<u8>> = Global::new(Vec::new());
 
 /// The bytes of a string; none for null.
 ///
@@ -107,14 +107,6 @@ pub unsafe extern "C" fn fence_text_from_c(heap: u32, site: *const Site, text: *
     }
     // SAFETY: the caller's promise.
     unsafe { fence_text_new(heap, site, text.cast(), libc::strlen(text)) }
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn fence_text_room(bytes: usize) -> *mut u8 {
-    ROOM.with(|room| {
-        room.reserve(bytes.saturating_add(TEXT_SLACK));
-        room.as_mut_ptr()
-    })
 }
 
 /// # Safety
