@@ -39,6 +39,7 @@ fn main() -> ExitCode {
 }
 
 struct Case {
+    path: PathBuf,
     project: Project,
     entry: String,
     expected: Option<Vec<u8>>,
@@ -50,6 +51,7 @@ impl Case {
     fn load(path: &Path) -> Self {
         let entry = if path.is_dir() { path.join("main.ludic") } else { path.into() };
         let mut case = Self {
+            path: path.into(),
             project: Project::copy_of(path),
             entry: entry.file_name().unwrap().to_str().unwrap().into(),
             expected: fs::read(entry.with_extension("out")).ok(),
@@ -151,15 +153,18 @@ impl Case {
         let stream = |name: &str| self.project.root().with_file_name(name);
         fs::write(stream("in"), self.directive("stdin").unwrap_or("")).unwrap();
         let own = self.directive("env").unwrap_or("").split_whitespace().map(|pair| pair.split_once('=').unwrap());
+        // No run finds the files that an earlier one wrote.
+        let folder = Project::copy_of(&self.path);
         let ended = Command::new("timeout")
-            .args([&PATIENCE.as_secs().to_string(), "./case.exe"])
-            .current_dir(self.project.root())
+            .arg(PATIENCE.as_secs().to_string())
+            .arg(self.project.path("case.exe"))
+            .current_dir(folder.root())
             .envs(own.chain(stressed.then_some(("FENCE_GC_STRESS", "1"))))
             .stdin(File::open(stream("in")).unwrap())
             .stdout(File::create(stream("out")).unwrap())
             .stderr(File::create(stream("err")).unwrap())
             .spawn()
-            .and_then(|mut child| child.wait4())
+            .and_then(Wait4::wait4)
             .unwrap();
         let [printed, errors] = ["out", "err"].map(|name| fs::read(stream(name)).unwrap());
         let [stdout, stderr] = [&printed, &errors].map(|bytes| String::from_utf8_lossy(bytes).into_owned());

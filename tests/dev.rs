@@ -148,6 +148,7 @@ fn the_old_code_plays_on_after_an_error_or_a_change_that_needs_a_restart() {
         ("rules.ludic", "\"first\"", "oops", "rules.ludic:2: error: "),
         ("rules.ludic", "n: int", "n: long", "restart: the signature of `label` has changed from `(int) -> string`"),
         ("main.ludic", "Note { text: string", "Note { n: int = 0, text: string", "restart: the layout of `Note`"),
+        ("main.ludic", "frames: int = 0", "frames: int = 5", "restart: the starting value of `Desk`"),
         ("main.ludic", "exit(9)", "exit(8)", "restart: the body of `entry`"),
     ];
     for (frame, (file, old, new, why)) in (1..).zip(changes) {
@@ -160,7 +161,7 @@ fn the_old_code_plays_on_after_an_error_or_a_change_that_needs_a_restart() {
         assert!(session.save(file, new, old).contains("up to date"));
     }
     session.swap("rules.ludic", "first", "second");
-    assert_eq!(session.frame(), "frame 6: second\n");
+    assert_eq!(session.frame(), "frame 7: second\n");
 }
 
 #[test]
@@ -181,4 +182,9 @@ fn a_handler_is_swapped_with_the_entities_intact() {
     assert_eq!(session.frame(), "walker 1: 1\n");
     session.swap("main.ludic", "+= 1", "+= 100");
     assert_eq!(session.frame(), "walker 1: 102\n");
+    // The library's own variable is new to the running program.
+    session.swap("main.ludic", "+= 100", "= Log.level() + 7");
+    assert_eq!(session.frame(), "walker 1: 7\n");
+    let added = session.save("main.ludic", "  handler Move", "  handler Late phase Render { }\n  handler Move");
+    assert!(added.contains("needs a restart: the running loop's list of handlers"), "{added}");
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use fence_schema::ast::{Ast, Body, FuncId, Op, ShapeId, ShapeKind, Type, TypeId};
+use fence_schema::ast::{Ast, Body, Global, Op, ShapeId, ShapeKind, Type, TypeId};
 
 use crate::cache::key;
 
@@ -103,7 +103,9 @@ impl Outline {
         for (_, state) in ast.shapes.iter().filter(|(_, shape)| shape.kind == ShapeKind::State) {
             add("state", state.name, state.symbol, state.ty);
         }
-        for (_, global) in ast.globals.iter() {
+        // The library's counters come and go with the calls that use them, and the collector need not know of those.
+        let is_counter = |global: &Global| ast.files[global.span.file()].prelude && !ast.is_reference(global.ty);
+        for (_, global) in ast.globals.iter().filter(|(_, global)| !is_counter(global)) {
             add("module-level value", global.name, global.symbol, global.ty);
         }
         for (_, column) in ast.columns.iter() {
@@ -112,17 +114,28 @@ impl Outline {
         }
     }
 
+    /// `main` calls the setups, then `entry` or the frame loop. Those hold their own copies of the library code that
+    /// they call, and the parser writes the lists of handlers and listeners as library code.
     fn add_started(&mut self, ast: &Ast) {
-        let mut add = |func: FuncId, subject: &str| {
-            let fact =
-                Fact { subject: subject.into(), exact: key(listing(ast, &ast.bodies[func])).to_string(), shown: None };
-            self.started.insert(ast.name(ast.funcs[func].symbol).into(), fact);
-        };
-        add(ast.main, "the start-up code (starting values, or the list of handlers)");
-        for entry in
-            ast.funcs.ids().filter(|&func| ast.func_name(func) == "entry" && ast.funcs[func].closure.some().is_none())
-        {
-            add(entry, "the body of `entry`, which is running,");
+        let mut pending = vec![ast.main];
+        while let Some(id) = pending.pop() {
+            let (func, body) = (&ast.funcs[id], &ast.bodies[id]);
+            let symbol = ast.name(func.symbol);
+            if self.started.contains_key(symbol) {
+                continue;
+            }
+            let subject = match ast.name(func.name) {
+                _ if id == ast.main => "the start-up code".into(),
+                _ if func.library => "the running loop's list of handlers, listeners or scenes".into(),
+                name if func.hidden => format!("the starting value of `{name}`"),
+                name => format!("the body of `{name}`, which is running,"),
+            };
+            self.started
+                .insert(symbol.into(), Fact { subject, exact: key(listing(ast, body)).to_string(), shown: None });
+            pending.extend(body.code.iter().filter_map(|(_, inst)| match inst.op {
+                Op::Call(callee, _) if id == ast.main || ast.funcs[callee].library => Some(callee),
+                _ => None,
+            }));
         }
     }
 }
