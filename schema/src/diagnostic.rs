@@ -119,9 +119,11 @@ impl Excerpts {
         lines.get(index).map(String::as_str)
     }
 
-    /// The line with the word at its column underlined; nothing if the file cannot be read.
+    /// The line with the word at its column underlined; nothing if the file cannot be read, or the line is too long to show.
     fn show(&mut self, at: &Location, level: Level) -> String {
-        let Some(line) = self.line(at).map(String::from) else { return String::new() };
+        let Some(line) = self.line(at).filter(|line| line.len() <= 500).map(String::from) else {
+            return String::new();
+        };
         let start = line.char_indices().nth(at.col.saturating_sub(1) as usize).map_or(line.len(), |(start, _)| start);
         let word = line[start..].find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(line.len() - start);
         let end = start + word.max(line[start..].chars().next().map_or(0, char::len_utf8));

@@ -9,6 +9,9 @@ pub const FILES: usize = 65_000;
 /// Bytes in one source or resource file.
 pub const FILE_BYTES: u64 = 64 << 20;
 
+/// Bytes in all of them together.
+pub const PROGRAM_BYTES: u64 = 128 << 20;
+
 /// The stack of each thread that walks syntax, which [`NESTING`] levels fit in.
 pub const STACK_BYTES: usize = 256 << 20;
 

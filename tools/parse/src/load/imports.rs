@@ -126,7 +126,12 @@ impl<'a> Reader<'a> {
                 .into());
         }
         let report = |error| self.error(at, format!("cannot read `{}`: {error}", path.display()));
-        Ok(disk::read(path).map_err(report).map_err(|error| self.diagnostics.push(error)).ok())
+        let source = disk::read(path).map_err(report).map_err(|error| self.diagnostics.push(error)).ok();
+        if (self.bytes + source.as_ref().map_or(0, Vec::len)) as u64 > limits::PROGRAM_BYTES {
+            let message = format!("the program is larger than the limit of {} MiB", limits::PROGRAM_BYTES >> 20);
+            return Err(self.error(at, message).into());
+        }
+        Ok(source)
     }
 
     /// Parses a file. Its `module` and `numbers` lines hold for all of it, wherever they stand.

@@ -1,5 +1,7 @@
 //! Checks the attributes that describe fields to an editor. They never change what a program does.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use fence_schema::ast::Span;
@@ -19,7 +21,9 @@ pub struct Editor<'a> {
     pub index: &'a Index<'a>,
     pub tables: &'a Tables<'a>,
     /// What the registries declare.
-    pub generated: &'a Expansions,
+    generated: &'a Expansions,
+    /// Every name that is declared, and whether a constant has it.
+    names: OnceCell<BTreeMap<&'a str, bool>>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +38,10 @@ enum Argument<'a> {
 type Verdict<'a> = Result<Option<Demand<'a>>, Box<Diagnostic>>;
 
 impl<'a> Editor<'a> {
+    pub fn new(sources: &'a Sources, index: &'a Index, tables: &'a Tables, generated: &'a Expansions) -> Self {
+        Self { sources, index, tables, generated, names: OnceCell::new() }
+    }
+
     pub fn check(&self, disk: &mut Disk, maps: &Path) -> Vec<Diagnostic> {
         let tree = &self.sources.tree;
         let (mut diagnostics, mut demands) = (Vec::new(), FxHashMap::<Span, Vec<_>>::default());
@@ -111,15 +119,24 @@ impl<'a> Editor<'a> {
         Err(Diagnostic::warning(self.sources.locate(field.name.span), message).into())
     }
 
-    fn declarations(&self) -> impl Iterator<Item = &'a Decl> {
-        self.index.decls.iter().chain(self.generated.values().flatten())
+    fn names(&self) -> &BTreeMap<&'a str, bool> {
+        self.names.get_or_init(|| {
+            let mut names = BTreeMap::new();
+            for decl in self.index.decls.iter().chain(self.generated.values().flatten()) {
+                if let Some(name) = decl.name() {
+                    let is_constant = matches!(decl.kind, DeclKind::Data(Data { kind: DataKind::Const, .. }));
+                    *names.entry(self.sources.text(name.sym)).or_default() |= is_constant;
+                }
+            }
+            names
+        })
     }
 
     fn reference(&self, field: &FieldDecl, target: Name) -> Verdict<'a> {
         let text = self.sources.text(target.sym);
         if self.tables.contains_key(&target.sym) {
             Ok(None)
-        } else if self.declarations().filter_map(Decl::name).any(|name| name.sym == target.sym) {
+        } else if self.names().contains_key(text) {
             self.error(field, format!("`@Ref` names `{text}`, which is not a registry"))
         } else {
             self.warning(field, format!("`@Ref` names `{text}`, which the program does not declare"))
@@ -130,13 +147,8 @@ impl<'a> Editor<'a> {
     fn constant(&self, field: &FieldDecl, wanted: Name) -> Verdict<'a> {
         let text = self.sources.text(wanted.sym);
         let is_prefix = text.ends_with('_');
-        let fits = |decl: &Decl| match decl.kind {
-            DeclKind::Data(Data { kind: DataKind::Const, name, .. }) => {
-                name.sym == wanted.sym || is_prefix && self.sources.text(name.sym).starts_with(text)
-            }
-            _ => false,
-        };
-        match self.declarations().any(fits) {
+        let fits = |name: &str| if is_prefix { name.starts_with(text) } else { name == text };
+        match self.names().range(text..).take_while(|(name, _)| fits(name)).any(|(_, &is_constant)| is_constant) {
             true => Ok(None),
             false if is_prefix => self.warning(field, format!("no constant starts with `{text}`")),
             false => self.warning(field, format!("there is no constant `{text}`")),

@@ -1,5 +1,6 @@
 //! Finds the user's records and data by name, for the work that comes before the checker.
 
+use fence_schema::diagnostic::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use crate::load::Sources;
@@ -43,6 +44,32 @@ impl<'a> Index<'a> {
     pub fn record_of_type(&self, sources: &Sources, ty: TypeRef) -> Option<&'a Record> {
         let TypeExpr { kind: TypeKind::Named(sym, _), span } = sources.tree[ty] else { return None };
         self.record(sources, Name { sym, span })
+    }
+
+    /// The world knows a component by its bare name, so no other module may have a private record of that name.
+    pub fn shared_component_names(&self, sources: &Sources) -> Vec<Diagnostic> {
+        let models = self
+            .decls
+            .iter()
+            .filter_map(|decl| if let DeclKind::Model(model) = &decl.kind { Some(model) } else { None });
+        let mut errors = Vec::new();
+        for (_, component) in models.flat_map(|model| &model.components) {
+            let named = self.by_name.get(&component.sym).into_iter().flatten();
+            let mut records = named.filter(|decl| matches!(decl.kind, DeclKind::Record(_)));
+            let Some(first) = records.next() else { continue };
+            let scope = |decl: &Decl| sources.modules.private_to(decl.span.file(), decl.exported);
+            // The checker reports those that share a scope.
+            for later in records.filter(|later| scope(later) != scope(first)) {
+                let message =
+                    format!("`{}` is declared twice, and is a model's component", sources.text(component.sym));
+                errors.push(
+                    sources
+                        .twice(message, later.span, first.span)
+                        .help("rename one: a component's name is never private"),
+                );
+            }
+        }
+        errors
     }
 
     pub fn data(&self, sources: &Sources, name: Name) -> Option<&'a Data> {

@@ -32,9 +32,10 @@ pub fn resolve(sources: &mut Sources, disk: &mut Disk, maps: &Path) -> Vec<Diagn
     let decls = mem::take(&mut sources.decls);
     let mut diagnostics = access::declare(sources, &decls);
     let index = Index::new(&decls);
+    diagnostics.extend(index.shared_component_names(sources));
     let tables = registries::gather(sources, &index, &mut diagnostics);
     let mut expansions = registries::expand(sources, &tables, &mut diagnostics);
-    diagnostics.extend(Editor { sources, index: &index, tables: &tables, generated: &expansions }.check(disk, maps));
+    diagnostics.extend(Editor::new(sources, &index, &tables, &expansions).check(disk, maps));
     expansions.extend(ports::expand(sources, &index, &mut diagnostics));
 
     sources.decls.reserve(decls.len());

@@ -20,8 +20,8 @@ pub enum Demand<'a> {
 /// By the place where each field is declared.
 type Demands<'a> = FxHashMap<Span, Vec<Demand<'a>>>;
 
-struct Walk<'a> {
-    editor: &'a Editor<'a>,
+struct Walk<'a, 'e> {
+    editor: &'a Editor<'e>,
     demands: &'a Demands<'a>,
     disk: &'a mut Disk,
     maps: Vec<PathBuf>,
@@ -41,7 +41,7 @@ pub fn check(editor: &Editor, demands: &Demands, disk: &mut Disk, maps: &Path) -
     walk.errors
 }
 
-impl Walk<'_> {
+impl Walk<'_, '_> {
     /// `key` is what a row's `key` field holds unless it is given.
     fn record(&mut self, record: &Record, given: List<Arg>, at: Span, key: Option<Sym>) {
         let tree = &self.editor.sources.tree;

@@ -35,8 +35,17 @@ const NAMESPACES: Names = &[
     (NETWORKED_ENTITIES, &["Network"]),
     (ASSETS, &["Assets", "Image", "Tiled", "Pack"]),
     ("reflection beyond `World`", &["Reflect", "Query"]),
-    ("platform libraries", &["Gl", "Vk", "Http", "Udp", "Process", "Job", "Sync", "App"]),
+    (
+        "platform libraries",
+        &["Gl", "Vk", "Http", "Udp", "Process", "Job", "Sync", "App", "Promise", "Gfx", "File", "System"],
+    ),
     ("schema export", &["Build"]),
+    ("lights or particles", &["Light", "Fx"]),
+    (ENGINE_SYSTEMS, &["Motion"]),
+    ("big numbers", &["Huge", "BigInt", "Decimal"]),
+    ("text libraries beyond `Text` and `Json`", &["Regex", "Unicode", "Xml", "Base64", "Mime"]),
+    ("calendar", &["Duration", "Date", "DateTime", "Clock"]),
+    ("cryptography", &["Crypto", "Uuid", "Keychain"]),
 ];
 
 const TYPES: Names = &[(TEXT_KEYS, &["Key"]), (ROW_REDUCERS, &["Row"])];
@@ -121,30 +130,23 @@ impl Finder<'_> {
     fn types(&mut self) {
         let (sources, mut types) = (self.sources, self.undeclared(TYPES));
         let tree = &sources.tree;
-        let of_functions = sources.decls.iter().flat_map(|decl| match &decl.kind {
-            DeclKind::Function(function) => vec![function.type_params],
-            DeclKind::Record(record) => vec![record.type_params],
-            DeclKind::Namespace(_, members) => {
-                members.iter().filter_map(|member| member.decl.function()).map(|f| f.type_params).collect()
-            }
-            _ => Vec::new(),
+        let named = |ty: &TypeExpr| {
+            if let TypeKind::Named(sym, _) = ty.kind { Some(Name { sym, span: ty.span }) } else { None }
+        };
+        let members = sources.decls.iter().flat_map(|decl| match &decl.kind {
+            DeclKind::Namespace(_, members) => &members[..],
+            _ => &[],
         });
-        let suspects: Vec<_> = tree
-            .all::<TypeExpr>()
-            .iter()
-            .filter(|ty| matches!(ty.kind, TypeKind::Named(name, _) if types.contains_key(&name)))
-            .collect();
-        if suspects.is_empty() {
-            return;
-        }
-        for type_param in of_functions.flat_map(|params| &tree[params]) {
-            types.remove(&type_param.sym);
-        }
-        for ty in suspects {
-            if let TypeKind::Named(name, _) = ty.kind
-                && let Some(feature) = types.get(&name)
+        for decl in sources.decls.iter().chain(members.map(|member| &member.decl)) {
+            if let DeclKind::Function(Function { type_params, .. }) | DeclKind::Record(Record { type_params, .. }) =
+                decl.kind
             {
-                self.refuse(ty.span, &format!("the type `{}`", sources.text(name)), feature);
+                types.retain(|&name, _| tree[type_params].iter().all(|param| param.sym != name));
+            }
+        }
+        for name in tree.all::<TypeExpr>().iter().filter_map(named) {
+            if let Some(feature) = types.get(&name.sym) {
+                self.refuse(name.span, &format!("the type `{}`", sources.text(name.sym)), feature);
             }
         }
     }
@@ -171,25 +173,26 @@ impl Finder<'_> {
         let (methods, locals) = (self.methods(), self.locals());
         for (owner, method, feature) in suspects {
             let [namespace, name] = [owner.sym, method].map(|sym| sources.text(sym));
-            let function = sources.symbols.find(&format!("{}_{name}", namespace.to_ascii_lowercase()));
-            let declared = [Some(method), function].iter().flatten().any(|&name| methods.contains(&(owner.sym, name)));
+            let declared = methods.contains(&(owner.sym, Some(method))) || methods.contains(&(owner.sym, None));
             if !declared && !locals.contains(&(owner.span.file().get(), owner.sym)) {
                 self.refuse(owner.span, &format!("`{namespace}.{name}`"), feature);
             }
         }
     }
 
-    /// Each namespace with each of its members, and with each function that `@Namespace` puts in it.
-    fn methods(&self) -> FxHashSet<(Sym, Sym)> {
+    /// Each namespace with each of its members, and with None if `@Namespace` opens it to any function.
+    fn methods(&self) -> FxHashSet<(Sym, Option<Sym>)> {
         let Sources { tree, decls, prelude, .. } = self.sources;
         let mut methods = FxHashSet::default();
         for decl in decls.iter().chain(prelude) {
             if let DeclKind::Namespace(owner, members) = &decl.kind {
-                methods.extend(members.iter().filter_map(|member| Some((owner.sym, member.decl.name()?.sym))));
+                methods.extend(
+                    members.iter().filter_map(|member| member.decl.name()).map(|name| (owner.sym, Some(name.sym))),
+                );
             } else if let Some(attr) = tree.attr(decl.attrs, sym::IN_NAMESPACE)
                 && let Some(owner) = tree[attr.args].first().and_then(|arg| tree.name(arg.value))
             {
-                methods.extend(decls.iter().filter_map(|decl| Some((owner.sym, decl.function()?.name.sym))));
+                methods.insert((owner.sym, None));
             }
         }
         methods
@@ -235,12 +238,12 @@ impl Finder<'_> {
         });
         for name in of_models.map(|(_, name)| *name).chain(spawned.map(|part| part.name)).chain(components) {
             if let Some(feature) = systems.remove(&name.sym) {
-                self.refuse(name.span, &format!("`{}` as a component", sources.text(name.sym)), feature);
-                self.errors.last_mut().into_iter().for_each(|error| {
-                    error.help = Some(
-                        "in Ludic this name adds a built-in system; rename the property if you do not want one".into(),
-                    );
-                });
+                let error = refusal(
+                    sources.locate(name.span),
+                    &format!("`{}` as a component", sources.text(name.sym)),
+                    feature,
+                );
+                self.errors.push(error.help("in Ludic this name adds a built-in system; rename it if you want none"));
             }
         }
     }

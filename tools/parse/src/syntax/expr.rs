@@ -31,7 +31,7 @@ impl Parser {
 
     fn tighter_than(&mut self, floor: u8) -> Parsed<ExprId> {
         let start = self.span();
-        let mut left = self.unary()?;
+        let mut left = self.operand(start)?;
         while let Some((op, strength)) = operator(self.tok()).filter(|&(_, strength)| strength > floor) {
             self.bump();
             if matches!(self.tok(), Tok::Line) {
@@ -41,6 +41,21 @@ impl Parser {
             left = self.node(ExprKind::Binary(op, left, right), start);
         }
         Ok(left)
+    }
+
+    /// A short way for the commonest operands: a lone name or number.
+    #[inline(always)]
+    fn operand(&mut self, span: Span) -> Parsed<ExprId> {
+        let kind = match self.tok() {
+            Tok::Int(value) => ExprKind::Int(value),
+            Tok::Name(name) if !name.is_known() => ExprKind::Name(name),
+            _ => return self.unary(),
+        };
+        if matches!(self.ahead(1), Tok::Mark(b'.' | b'[' | b'(')) || self.dialect == Dialect::QueryAttribute {
+            return self.unary();
+        }
+        self.bump();
+        Ok(self.node(kind, span))
     }
 
     fn unary(&mut self) -> Parsed<ExprId> {
@@ -64,6 +79,7 @@ impl Parser {
         Ok(expr)
     }
 
+    #[inline(always)]
     fn postfix(&mut self) -> Parsed<ExprId> {
         let start = self.span();
         let mut expr = self.primary()?;
@@ -88,13 +104,15 @@ impl Parser {
         }
     }
 
+    #[inline(always)]
     fn primary(&mut self) -> Parsed<ExprId> {
         let span = self.span();
         let kind = match self.tok() {
             Tok::Name(sym::AND | sym::OR) => return self.expected("an expression"),
             Tok::Name(word) => {
                 self.bump();
-                self.after_word(Name { sym: word, span })?
+                let is_plain = !word.is_known() && self.dialect != Dialect::QueryAttribute;
+                if is_plain { ExprKind::Name(word) } else { self.after_word(Name { sym: word, span })? }
             }
             Tok::Mark(b'(') => {
                 self.bump();
@@ -111,7 +129,9 @@ impl Parser {
     fn literal(&mut self) -> Parsed<ExprKind> {
         let kind = match self.tok() {
             Tok::Int(value) => ExprKind::Int(value),
-            Tok::Long(high, low) => ExprKind::Long(i64::from(high) << 32 | i64::from(low)),
+            Tok::Long(bytes) => {
+                ExprKind::Long(self.symbols.bytes(bytes).first_chunk().map_or(0, |&bytes| i64::from_le_bytes(bytes)))
+            }
             Tok::Decimal(digits) => ExprKind::Decimal(digits),
             Tok::Str(text) => ExprKind::Str(text),
             Tok::TextKey => ExprKind::TextKey,
@@ -122,6 +142,7 @@ impl Parser {
     }
 
     /// The rest of a group or a hole.
+    #[inline(always)]
     fn enclosed(&mut self, close: u8) -> Parsed<ExprId> {
         self.skip_lines();
         let inner = self.expr()?;
@@ -130,6 +151,7 @@ impl Parser {
         Ok(inner)
     }
 
+    #[inline(never)]
     fn after_word(&mut self, word: Name) -> Parsed<ExprKind> {
         let next_name = match self.tok() {
             Tok::Name(sym::AND | sym::OR | sym::NOT | sym::IN | sym::IS) => false,
@@ -161,6 +183,7 @@ impl Parser {
         })
     }
 
+    #[inline(never)]
     fn template(&mut self) -> Parsed<ExprKind> {
         self.bump();
         let mut parts = SmallVec::<[ExprId; 8]>::new();

@@ -2,14 +2,15 @@
 
 use fence_schema::ast::{Binary, FileId, Span};
 
+use super::symbols::SHORT;
 use super::{Sym, Symbols};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tok {
     Name(Sym),
     Int(i32),
-    /// The high and low halves, which keeps tokens small.
-    Long(u32, u32),
+    /// Its eight bytes, interned to keep tokens small.
+    Long(Sym),
     Decimal(Sym),
     Str(Sym),
     TextKey,
@@ -34,6 +35,8 @@ pub struct Token {
     pub tok: Tok,
     pub span: Span,
 }
+
+const _: () = assert!(size_of::<Token>() == 16);
 
 type Fault = (Span, String);
 
@@ -77,6 +80,10 @@ pub fn text_of(file: &[u8]) -> Result<&[u8], &'static str> {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 1..=255, ..] | [1..=255, 0, ..] => {
             Err("this file is UTF-16; save it as UTF-8")
         }
+        // Its first comment would hide the rest.
+        _ if !file.contains(&b'\n') && file.trim_ascii().contains(&b'\r') => {
+            Err("this file's lines end in CR alone; save it with LF or CRLF")
+        }
         _ => Ok(file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file)),
     }
 }
@@ -92,15 +99,99 @@ pub fn lookalike(letter: char) -> Option<String> {
     })
 }
 
-fn in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+/// A table with an entry for each byte.
+macro_rules! for_each_byte {
+    ($byte:ident => $entry:expr) => {{
+        let mut table = [const {
+            let $byte = 0u8;
+            $entry
+        }; 256];
+        let mut $byte = u8::MAX;
+        while $byte > 0 {
+            table[$byte as usize] = $entry;
+            $byte -= 1;
+        }
+        table
+    }};
 }
 
+fn in_name(byte: u8) -> bool {
+    static TABLE: [bool; 256] = for_each_byte!(byte => byte.is_ascii_alphanumeric() || byte == b'_');
+    TABLE[usize::from(byte)]
+}
+
+/// The token that each byte is, unless the next byte joins it.
+static SINGLES: [Tok; 256] = for_each_byte!(byte => match byte {
+    b'=' => Tok::Assign(None),
+    b'+' => Tok::Op(Binary::Add),
+    b'-' => Tok::Op(Binary::Sub),
+    b'*' => Tok::Op(Binary::Mul),
+    b'/' => Tok::Op(Binary::Div),
+    b'%' => Tok::Op(Binary::Rem),
+    b'&' => Tok::Op(Binary::And),
+    b'|' => Tok::Op(Binary::Or),
+    b'^' => Tok::Op(Binary::Xor),
+    b'<' => Tok::Op(Binary::Lt),
+    b'>' => Tok::Op(Binary::Gt),
+    b';' | b'\n' => Tok::Line,
+    b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b':' | b'.' | b'@' | b'~' => Tok::Mark(byte),
+    _ => Tok::Bad,
+});
+
 impl<'a> Lexer<'a> {
+    /// Takes names, small numbers and lone marks, which are nearly all of a program, and stops at anything else.
+    fn common_tokens(&mut self) {
+        let Self { source, mut at, file, mut line, mut line_start, .. } = *self;
+        let mut tokens = std::mem::take(self.tokens);
+        while let Some(window) = source.get(at..).and_then(|rest| rest.first_chunk::<{ SHORT + 1 }>()) {
+            let run_of = |belongs: fn(u8) -> bool| window.iter().position(|&byte| !belongs(byte));
+            let span = || Span::new(file, line, (at - line_start + 1) as u32);
+            let (tok, length) = match *window {
+                [b' ', ..] => {
+                    at += 1;
+                    continue;
+                }
+                [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => match run_of(in_name) {
+                    Some(length) if window[length] != b'"' => {
+                        (Tok::Name(self.symbols.intern_short(window, length)), length)
+                    }
+                    _ => break,
+                },
+                [b'0'..=b'9', ..] => match run_of(|byte| byte.is_ascii_digit()) {
+                    Some(length @ ..10) if window[length] != b'.' && !in_name(window[length]) => (
+                        Tok::Int(window[..length].iter().fold(0, |sum, digit| sum * 10 + i32::from(digit - b'0'))),
+                        length,
+                    ),
+                    _ => break,
+                },
+                [b'\n', ..] => {
+                    tokens.push(Token { tok: Tok::Line, span: span() });
+                    (line, line_start) = (line + 1, at + 1);
+                    at += window[1..].iter().take_while(|&&byte| byte == b' ').count() + 1;
+                    continue;
+                }
+                [mark @ (b'(' | b')' | b'[' | b']' | b',' | b':'), ..] => (Tok::Mark(mark), 1),
+                [byte, next, ..] => match SINGLES[usize::from(byte)] {
+                    Tok::Bad => break,
+                    tok if next <= b' ' || in_name(next) => (tok, 1),
+                    _ => break,
+                },
+            };
+            tokens.push(Token { tok, span: span() });
+            at += length + usize::from(window[length] == b' ');
+        }
+        (*self.tokens, self.at, self.line, self.line_start) = (tokens, at, line, line_start);
+    }
+
     fn all(&mut self) -> Result<(), Fault> {
-        while let Some(&byte) = self.source.get(self.at) {
+        loop {
+            // The braces in a hole have to be counted.
+            if self.holes.is_empty() {
+                self.common_tokens();
+            }
+            let Some(&byte) = self.source.get(self.at) else { break };
             if matches!(byte, b' ' | b'\t' | b'\r') {
-                self.at += 1;
+                self.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r'));
                 continue;
             }
             let span = self.span();
@@ -195,7 +286,7 @@ impl<'a> Lexer<'a> {
             let (int_max, long_max) = if hex { (u32::MAX, u64::MAX) } else { (u32::MAX >> 1, u64::MAX >> 1) };
             match value {
                 Some(value) if value <= int_max.into() => Tok::Int(value as i32),
-                Some(value) if value <= long_max => Tok::Long((value >> 32) as u32, value as u32),
+                Some(value) if value <= long_max => Tok::Long(self.symbols.intern(value.to_le_bytes())),
                 _ => return Err((span, "this number does not fit in a `long`".into())),
             }
         };
@@ -283,26 +374,13 @@ impl<'a> Lexer<'a> {
             (b'-', b'=') => (Tok::Assign(Some(Sub)), 2),
             (b'*', b'=') => (Tok::Assign(Some(Mul)), 2),
             (b'/', b'=') => (Tok::Assign(Some(Div)), 2),
-            (b'=', _) => (Tok::Assign(None), 1),
-            (b'+', _) => (Tok::Op(Add), 1),
-            (b'-', _) => (Tok::Op(Sub), 1),
-            (b'*', _) => (Tok::Op(Mul), 1),
-            (b'/', _) => (Tok::Op(Div), 1),
-            (b'%', _) => (Tok::Op(Rem), 1),
-            (b'&', _) => (Tok::Op(And), 1),
-            (b'|', _) => (Tok::Op(Or), 1),
-            (b'^', _) => (Tok::Op(Xor), 1),
-            (b'<', _) => (Tok::Op(Lt), 1),
-            (b'>', _) => (Tok::Op(Gt), 1),
-            (b';', _) => (Tok::Line, 1),
             (b'{' | b'}', _) => {
                 if let Some((_, braces)) = self.holes.last_mut() {
                     *braces = if byte == b'{' { *braces + 1 } else { *braces - 1 };
                 }
                 (Tok::Mark(byte), 1)
             }
-            (b'(' | b')' | b'[' | b']' | b',' | b':' | b'.' | b'@' | b'~', _) => (Tok::Mark(byte), 1),
-            _ => return None,
+            _ => (Some(SINGLES[usize::from(byte)]).filter(|&tok| tok != Tok::Bad)?, 1),
         };
         self.at += length;
         Some(tok)

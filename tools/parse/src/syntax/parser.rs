@@ -72,6 +72,7 @@ impl Parser {
         self.at += usize::from(self.at + 1 < self.tokens.len());
     }
 
+    #[inline(always)]
     pub(super) fn eat(&mut self, tok: Tok) -> bool {
         let found = self.tok() == tok;
         if found {
@@ -84,10 +85,12 @@ impl Parser {
         matches!(self.tok(), Tok::Mark(found) if found == mark)
     }
 
+    #[inline(always)]
     pub(super) fn eat_mark(&mut self, mark: u8) -> bool {
         self.eat(Tok::Mark(mark))
     }
 
+    #[inline(always)]
     pub(super) fn eat_word(&mut self, word: Sym) -> bool {
         self.eat(Tok::Name(word))
     }
@@ -111,10 +114,17 @@ impl Parser {
         found
     }
 
+    #[inline(always)]
     pub(super) fn expect(&mut self, tok: Tok) -> Parsed<()> {
-        if self.eat(tok) { Ok(()) } else { self.expected(&self.describe(tok)) }
+        if self.eat(tok) { Ok(()) } else { self.lacks(tok) }
     }
 
+    #[cold]
+    fn lacks(&self, tok: Tok) -> Parsed<()> {
+        self.expected(&self.describe(tok))
+    }
+
+    #[inline(always)]
     pub(super) fn mark(&mut self, mark: u8) -> Parsed<()> {
         self.expect(Tok::Mark(mark))
     }
@@ -141,6 +151,7 @@ impl Parser {
     }
 
     /// What follows `tok`, if that comes next.
+    #[inline(always)]
     pub(super) fn after<T>(&mut self, tok: Tok, item: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<Option<T>> {
         if self.eat(tok) { item(self).map(Some) } else { Ok(None) }
     }
@@ -160,7 +171,7 @@ impl Parser {
     fn describe(&self, tok: Tok) -> String {
         match tok {
             Tok::Name(name) => format!("`{}`", self.symbols.text(name)),
-            Tok::Int(_) | Tok::Long(..) | Tok::Decimal(_) => "a number".into(),
+            Tok::Int(_) | Tok::Long(_) | Tok::Decimal(_) => "a number".into(),
             Tok::Str(_) | Tok::TextKey => "a string".into(),
             Tok::Backtick => "a backtick".into(),
             Tok::Line => "the end of the line".into(),
@@ -175,12 +186,15 @@ impl Parser {
     }
 
     /// Counts one more level of nesting. The caller puts `depth` back.
+    #[inline(always)]
     pub(super) fn descend(&mut self) -> Parsed<()> {
         self.depth += 1;
-        if self.depth > limits::NESTING {
-            return self.fail(self.span(), format!("this nests deeper than the limit of {} levels", limits::NESTING));
-        }
-        Ok(())
+        if self.depth > limits::NESTING { self.too_deep() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn too_deep(&self) -> Parsed<()> {
+        self.fail(self.span(), format!("this nests deeper than the limit of {} levels", limits::NESTING))
     }
 
     /// Items up to `close`, with optional commas and newlines between them.

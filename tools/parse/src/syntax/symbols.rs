@@ -10,32 +10,59 @@ impl Sym {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+
+    /// It is one of [`sym`], as every keyword is.
+    pub(super) fn is_known(self) -> bool {
+        self.index() < KNOWN.len()
+    }
 }
 
-pub struct Symbols(IndexSet<Box<[u8]>, FxBuildHasher>);
+/// The most bytes of a name that [`Symbols::intern_short`] takes.
+pub(super) const SHORT: usize = size_of::<u128>();
+
+const RECENT_BITS: u32 = 10;
+
+pub struct Symbols {
+    all: IndexSet<Box<[u8]>, FxBuildHasher>,
+    /// Short names, padded with zeros, each in the slot that it hashes to.
+    recent: Box<[(u128, Sym); 1 << RECENT_BITS]>,
+}
 
 impl Default for Symbols {
     fn default() -> Self {
-        Self(KNOWN.iter().map(|word| word.as_bytes().into()).collect())
+        let all = KNOWN.iter().map(|word| word.as_bytes().into()).collect();
+        Self { all, recent: Box::new([(0, Sym(0)); _]) }
     }
 }
 
 impl Symbols {
     pub fn intern(&mut self, text: impl AsRef<[u8]>) -> Sym {
         let text = text.as_ref();
-        Sym(self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0) as u32)
+        Sym(self.all.get_index_of(text).unwrap_or_else(|| self.all.insert_full(text.into()).0) as u32)
+    }
+
+    /// Interns the name that is the first `length` bytes of `window`.
+    #[inline]
+    pub(super) fn intern_short(&mut self, window: &[u8; SHORT + 1], length: usize) -> Sym {
+        let [bytes @ .., _] = *window;
+        let name = u128::from_le_bytes(bytes) & u128::MAX >> (8 * (SHORT - length));
+        let slot = ((name ^ name >> 61) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - RECENT_BITS);
+        if self.recent[slot as usize].0 != name {
+            self.recent[slot as usize] = (name, self.intern(&window[..length]));
+        }
+        self.recent[slot as usize].1
     }
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.all.len()
     }
 
     pub fn find(&self, text: &str) -> Option<Sym> {
-        self.0.get_index_of(text.as_bytes()).map(|index| Sym(index as u32))
+        self.all.get_index_of(text.as_bytes()).map(|index| Sym(index as u32))
     }
 
     pub fn bytes(&self, sym: Sym) -> &[u8] {
-        &self.0[sym.index()]
+        &self.all[sym.index()]
     }
 
     /// A name's text. A string literal that is not UTF-8 gives a placeholder.

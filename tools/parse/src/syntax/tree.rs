@@ -430,10 +430,6 @@ impl Decl {
             _ => None,
         }
     }
-
-    pub fn function(&self) -> Option<&Function> {
-        if let DeclKind::Function(function) = &self.kind { Some(function) } else { None }
-    }
 }
 
 pub enum DeclKind {

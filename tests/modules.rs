@@ -1,0 +1,661 @@
+//! Imports, modules, ports, namespaces, registries, editor attributes and `package.ludic`.
+
+pub mod common;
+
+use common::Project;
+use common::listing::{diagnoses, project, runs};
+
+#[test]
+fn imports_are_read_once_and_depth_first() {
+    runs(
+        r#"import "first.ludic"
+        program P {
+          property Row { key: string = "" }
+          registry Rows of Row
+          import "parts/*.ludic"
+          def Rows middle { }
+          import "barrel/"
+          import "./parts/../barrel"
+          entry { for i in 0 .. ROWS_COUNT { print(Rows[i].key) } }
+        }
+        --- first.ludic
+        import "main.ludic"
+        def Rows first { }
+        --- parts/9.ludic
+        def Rows nine { }
+        --- parts/10.ludic
+        def Rows ten { }
+        --- parts/a.ludic
+        def Rows a { }
+        --- parts/Z.ludic
+        def Rows z { }
+        --- parts/notes.txt
+        not Ludic
+        --- parts/deeper/b.ludic
+        def Rows never { }
+        --- barrel/index.ludic
+        def Rows before { }
+        import "inner.ludic"
+        def Rows after { }
+        --- barrel/inner.ludic
+        import "index.ludic"
+        def Rows inner { }"#,
+        "first ten nine z a middle before inner after",
+    );
+}
+
+#[test]
+fn every_bad_import_is_reported_on_its_line() {
+    diagnoses(
+        r#"program P {
+          import "gone.ludic"       #~ cannot find the import `gone.ludic`
+          import "gone/*.ludic"     #~ cannot read the folder `gone`
+          import "plain"            #~ has no `index.ludic`
+          import "acme/*.ludic"     #~ cannot read the folder `acme`
+          import "other.ludic"
+          entry { }
+        }
+        --- plain/a.ludic
+        --- ludic_modules/acme/index.ludic
+        --- other.ludic
+        program Other { }           #~ an imported file cannot hold a `program`"#,
+    );
+}
+
+#[test]
+fn an_imported_file_inherits_numbers_float() {
+    runs(
+        r#"program P {
+          import "floats.ludic"
+          import "plain.ludic"
+          entry { inherited(); plain(); print(Rates[0].text) }
+        }
+        --- floats.ludic
+        numbers float
+        import "inherits.ludic"
+        property Rate { text: string = "" }
+        registry Rates of Rate from "rates.lres"
+        --- rates.lres
+        half { text: `{0.5}` }
+        --- inherits.ludic
+        function inherited() { print(0.5) }
+        --- plain.ludic
+        function plain() { print(0.5) }"#,
+        "0.5 32768 0.5",
+    );
+}
+
+#[test]
+fn packages_come_from_ludic_modules_and_then_the_toolchain() {
+    let project = project(
+        r#"program P {
+          module game uses acme_dice, std_text
+          import "acme.dice/roll.ludic"
+          import "std-text"
+          entry { print(roll() + word()) }
+        }
+        --- vendored/acme.dice/roll.ludic
+        import "raw.ludic"
+        --- vendored/acme.dice/raw.ludic
+        function roll() -> string { unsafe { free(bytes(1)) }; return "vendored " }
+        --- home/packages/acme.dice/roll.ludic
+        function roll() -> string { return "shadowed " }
+        --- home/packages/std-text/index.ludic
+        function word() -> string { return "toolchain" }"#,
+    );
+    project.shell("LUDIC_MODULES=vendored LUDIC_HOME=home fence run --debug").prints("vendored toolchain\n");
+    project.edit("main.ludic", ", std_text", "");
+    let refused = project.shell("LUDIC_MODULES=vendored LUDIC_HOME=home fence check").exits(1);
+    refused.stderr_has("main.ludic:5: error: `word` is in module `std_text`, which module `game` does not use");
+}
+
+#[test]
+fn each_kind_of_name_needs_export() {
+    diagnoses(
+        r#"program P {
+          import "a.ludic"
+          bind Door { open: fn one }          #~ `Door` is private to module `a`
+          def Rows extra { }                  #~ `Rows` is private
+          function one() -> int { return 1 }
+          function typed(r: Row) { }          #~ `Row` is private
+          function stated(s: Store) { }       #~ `Store` is private
+          @On(Rang) handler Hear { }          #~ `Rang` is private
+          entry {
+            helper()                          #~ `helper` is private
+            let f = fn helper                 #~ `helper` is private
+            print(SIZE)                       #~ `SIZE` is private
+            print(TITLE)                      #~ `TITLE` is private
+            let r = new Row                   #~ `Row` is private
+            emit Rang()                       #~ `Rang` is private
+            print(Door.open())                #~ `Door` is private
+            print(len(Rows))                  #~ `Rows` is private
+            print(ROWS_COUNT)                 #~ `ROWS_COUNT` is private
+            print(rows_find("x"))             #~ `rows_find` is private
+            Tool.work()                       #~ is private
+            tool_work()                       #~ `tool_work` is private
+            Kit.aliased()                     #~ `helper` is private
+            print(shown().key)
+            before()
+            after()
+          }
+        }
+        --- a.ludic
+        module a
+        function helper() { }
+        const SIZE: int = 1
+        let TITLE: string = ""
+        property Row { key: string = "" }
+        state Store { n: int = 0 }
+        event Rang { }
+        port Door { open: fn() -> int }
+        open registry Rows of Row
+        namespace Tool { function work() { } }
+        export namespace Kit { alias aliased = helper }
+        export function shown() -> Row { return new Row }
+        export @alloc_ok("test") function before() { }
+        @alloc_ok("test") export function after() { }"#,
+    );
+}
+
+#[test]
+fn private_names_belong_to_their_module() {
+    runs(
+        r#"program P {
+          import "a.ludic"
+          import "b.ludic"
+          const N: int = 0
+          function who() -> string { return "none" }
+          entry { from_a(); from_b(); print(`{who()}{N}`); let N = 7; print(N) }
+        }
+        --- a.ludic
+        module a
+        const N: int = 1
+        let NAME: string = "a"
+        property Box { width: int = 10 }
+        event Ping { }
+        @On(Ping) handler HearA { print("heard_a") }
+        function who() -> string { return NAME }
+        export function from_a() { print(`{who()}{N}/{new Box.width}`); emit Ping() }
+        --- b.ludic
+        import "inherits.ludic"
+        module b
+        const N: int = 2
+        let NAME: string = "b"
+        event Ping { }
+        @On(Ping) handler HearB { print("heard_b") }
+        export function from_b() { print(`{who()}{N}/{new Box.label}`); emit Ping() }
+        --- inherits.ludic
+        property Box { label: string = "box" }
+        function who() -> string { return NAME }"#,
+        "a1/10 heard_a b2/box heard_b none0 7",
+    );
+}
+
+#[test]
+fn names_that_clash_are_reported_where_they_are_read_later() {
+    diagnoses(
+        r#"program P {
+          function shared() { }
+          import "a.ludic"
+          import "b.ludic"
+          const LATE: int = 2               #~ `LATE`
+          entry { }
+        }
+        --- a.ludic
+        module a
+        export function shared() { }        #~ `shared`
+        export const LATE: int = 1
+        property Pair<T> { first: T }
+        property Spot { x: int }
+        model Moth { Spot }
+        function mine() { }
+        export function mine() { }          #~ `mine`
+        const Gear: int = 1
+        enum Gear { Low }                   #~ `Gear`
+        property Rang { }
+        event Rang { }                      #~ `Rang`
+        --- b.ludic
+        module b
+        property Pair<T> { second: T }      #~ `Pair`
+        property Spot { y: int }            #~ `Spot`"#,
+    );
+}
+
+#[test]
+fn uses_layers_and_friends_decide_what_a_module_reaches() {
+    diagnoses(
+        r#"program P {
+          import "m/*.ludic"
+          function loose() { }
+          entry { soil(); rain(); dice() }
+        }
+        --- m/soil.ludic
+        module soil
+        import "acme.dice"
+        export function soil() { rain(); dice() }
+        function worm() { }
+        --- m/rain.ludic
+        module rain uses
+        export function rain() { loose(); print(Math.abs(1)) }
+        function cloud() { soil() }         #~ `soil` is in module `soil`, which module `rain` does not use
+        function luck() { dice() }          #~ module `acme_dice`
+        --- m/tree1.ludic
+        module tree uses soil
+        function grow() { soil(); rain() }
+        --- m/tree2.ludic
+        module tree uses rain
+        function dig() { worm() }           #~ `worm` is private
+        --- m/barn.ludic
+        module barn in layer farm uses soil
+        export function barn() { coop(); soil() }
+        function hay() { }
+        --- m/coop.ludic
+        module coop in layer farm
+        export function coop() { barn() }
+        function peck() { soil() }          #~ does not use
+        function nest() { hay() }           #~ `hay` is private
+        --- m/coop2.ludic
+        module coop in layer town           #~ module `coop` is already in layer `farm`
+        --- m/probe.ludic
+        friend module probe uses
+        function probe() { worm(); cloud(); hay() }
+        --- m/spade.ludic
+        friend module spade of soil, barn
+        function spade() { worm(); hay(); rain() }
+        function reach() { cloud() }        #~ `cloud` is private
+        --- ludic_modules/acme.dice/index.ludic
+        function dice() { }
+        function cheat() { worm() }         #~ `worm` is private"#,
+    );
+}
+
+#[test]
+fn a_cycle_is_reported_on_the_first_module_that_leads_to_it() {
+    diagnoses(
+        r#"program P { import "m/*.ludic"; entry { } }
+        --- m/1.ludic
+        module apart uses leaf, absent
+        --- m/2.ludic
+        module outside uses leaf, tool      #~ `tool` uses `coop` (layer `farm`), `barn` (layer `farm`) uses `tool`
+        --- m/3.ludic
+        module barn in layer farm uses tool, coop
+        --- m/4.ludic
+        module coop in layer farm uses barn
+        --- m/5.ludic
+        module tool uses coop
+        --- m/6.ludic
+        module leaf"#,
+    );
+}
+
+#[test]
+fn ludic_vis_report_lists_the_crossings_and_builds() {
+    let project = project(
+        r#"program P {
+          module game uses
+          import "a.ludic"
+          entry { print(shown() + hidden()) }
+        }
+        --- a.ludic
+        module a
+        export function shown() -> int { return 1 }
+        function hidden() -> int { return 2 }"#,
+    );
+    let reported = project.shell("LUDIC_VIS_REPORT=1 fence run --debug").prints("3\n");
+    let reported = reported.stderr_has("uses: main.ludic:4: `shown`").stderr_has("vis: main.ludic:4: `hidden`");
+    assert!(reported.stderr.lines().all(|line| line.starts_with("vis: ") || line.starts_with("uses: ")), "{reported}");
+    project.shell("LUDIC_VIS_REPORT=1 fence check --diagnostics=json").prints("[]\n").stderr_has("vis: ");
+    project.fence("run --debug").exits(1).stderr_has("main.ludic:4: error:");
+}
+
+#[test]
+fn a_port_calls_what_it_is_bound_to() {
+    runs(
+        r#"program P {
+          bind Time { scale: fn scaled, day: Almanac.day, town: Almanac.place.name, limit: LIMIT, spot: Almanac.place }
+          import "sea.ludic"
+          property Place { name: string = "Port" }
+          state Almanac { day: int = 3, place: Place = new Place }
+          let LIMIT: int = 9
+          let EARLY: int = Time.limit() + 1
+          function scaled(a: Almanac, x: int) -> int { return x * a.day }
+          entry (a: mut Almanac) { print(EARLY); report(); a.day = 4; report() }
+        }
+        --- sea.ludic
+        module sea uses
+        export port Time {
+          scale: fn(int) -> int = fn same
+          day: fn() -> int
+          town: fn() -> string
+          limit: fn() -> int
+          spot: fn() -> Place
+          label: fn() -> string = fn calm
+        }
+        function same(x: int) -> int { return x }
+        function calm() -> string { return "calm" }
+        export function report() {
+          let scale = Time.scale
+          print(`{Time.scale(2)},{scale(1)},{Time.day()},{Time.town()},{Time.spot().name},{Time.label()}`)
+        }"#,
+        "10 6,3,3,Port,Port,calm 8,4,4,Port,Port,calm",
+    );
+}
+
+#[test]
+fn a_bad_bind_is_refused() {
+    diagnoses(
+        r#"program P {
+          state Sky { day: int = 0, name: string = "" }
+          function one() -> int { return 1 }
+          function text() -> string { return "" }
+          port A { a: fn() -> int, b: fn(int) -> int, c: fn() -> int, d: fn() -> int, e: fn() -> int, f: fn() -> int }
+          bind A {                            #~ leaves out `f`
+            a: fn text                        #~ fn() -> string
+            b: Sky.day                        #~ `b` has parameters
+            c: Sky.name                       #~ string
+            d: Sky.night                      #~ night
+            e: 5                              #~ must be bound to `fn name`
+            z: fn one                         #~ has no member `z`
+          }
+          bind A { }                          #~ is bound twice
+          bind Nothing { }                    #~ there is no port `Nothing`
+          port B {
+            a: int                            #~ needs a function type
+            b: fn() -> int = fn text          #~ fn() -> string
+            b: fn()                           #~ declared twice
+          }
+          bind B { b: fn one }
+          port Unbound { need: fn() -> int, spare: fn() -> int = fn one }
+          port Unused { need: fn() -> int }
+          port Unused { }                     #~ declared twice
+          entry {
+            print(Unbound.spare())            #~ has no `bind`
+            print(A.missing())                #~ has no member `missing`
+            print(A.b("x"))                   #~ string
+          }
+        }"#,
+    );
+}
+
+#[test]
+fn a_namespace_is_its_functions_and_aliases() {
+    runs(
+        r#"program P {
+          state Oven { heat: int = 100 }
+          namespace Kiln {
+            function fire(o: mut Oven, by: int) -> int { o.heat += cap(o, by); return o.heat }
+            internal function cap(o: Oven, by: int) -> int { return min(by, o.heat) }
+            alias cool(start_at, hours) = lose_heat
+          }
+          namespace Kiln { export alias lose = lose_heat }
+          namespace Math { function abs(x: int) -> int { return 99 } }
+          @Namespace(Kiln) function kiln_size() -> int { return 5 }
+          function lose_heat(o: Oven, from: int, span: int) -> int { return from - span + o.heat }
+          entry (o: mut Oven) {
+            print(Kiln.fire(by: 500))
+            print(kiln_fire(o, 1))
+            print(Kiln.cool(hours: 1, start_at: 10))
+            print(Kiln.lose(span: 2, from: 10))
+            print(Kiln.size())
+            print(Math.abs(-1))
+            print(Math.max(1, 2))
+          }
+        }"#,
+        "200 201 210 209 5 99 2",
+    );
+    diagnoses(
+        r#"program P {
+          function f(a: int) { }
+          namespace N {
+            function m() { }
+            alias m = f                 #~ `m`
+            alias gone = missing        #~ `missing`
+            alias one(x) = f
+            internal alias hidden = f
+          }
+          function n_m() { }            #~ `n_m`
+          entry {
+            N.one(a: 1)                 #~ `a`
+            N.hidden(1)                 #~ is internal
+            N.other()                   #~ has no member `other`
+          }
+        }"#,
+    );
+}
+
+#[test]
+fn a_bad_registry_or_def_is_refused() {
+    diagnoses(
+        r#"program P {
+          import "m/*.ludic"
+          property Herb { key: string = "", price: int = 1, tags: []int = null }
+          property Rock { size: int = 1 }
+          registry Herbs of Herb as H
+          registry Heaps of Rock as H         #~ already has the prefix `H`
+          registry Herbs of Rock as OTHER     #~ declared twice
+          registry Rocks of Rock
+          registry Lost of Missing            #~ `Missing`
+          def Herbs rue { }
+          def Herbs rue { }                   #~ already has the key `rue`
+          def Herbs RUE { }                   #~ `H_RUE` a second time
+          def Herbs count { }                 #~ `H_COUNT` a second time
+          def Herbs sage { weight: 1 }        #~ `weight`
+          def Herbs mint { price: "high" }    #~ string
+          def Weeds dock { }                  #~ there is no registry `Weeds`
+          def Closed more { }                 #~ takes no `def` from outside module `shop`
+          entry {
+            Herbs[0].price = 2                #~ read-only
+            push(Herbs, new Herb)             #~ read-only
+            push(Herbs[0].tags, 1)            #~ read-only
+            print(rocks_find("x"))            #~ `rocks_find`
+          }
+        }
+        --- m/shop.ludic
+        module shop
+        export registry Closed of Herb
+        export open registry Wares of Herb
+        def Herbs from_a_module { }
+        --- m/stall.ludic
+        module stall uses
+        def Wares pot { }                     #~ does not use"#,
+    );
+}
+
+#[test]
+fn a_resource_file_takes_its_shapes_from_the_fields() {
+    let project = project(
+        r#"program P {
+          import "src/index.ludic"
+          entry {
+            let r = Routes[ROUTES_COAST]
+            print(`{r.grid[1][0].x} {len(r.grid[0])} {r.speeds[0]} {r.speeds[1]} {r.boxed.item.x} {len(r.names)}`)
+          }
+        }
+        --- src/index.ludic
+        property Spot { x: int = 7 }
+        property Box<T> { item: T }
+        property Route { grid: [][]Spot, speeds: []float, boxed: Box<Spot>, names: []string }
+        registry Routes of Route from "routes.lres"
+        --- routes.lres
+        coast {
+          grid: [[], [{ }]]
+          speeds: [1, 2.5], boxed: { item: { x: 3 } }
+          names: []
+        }
+        --- src/routes.lres
+        the working folder comes first"#,
+    );
+    project.fence("run --debug").prints("7 0 1.0 2.5 3 0\n");
+}
+
+#[test]
+fn an_error_in_an_entry_is_reported_in_the_resource_file() {
+    diagnoses(
+        r#"program P {
+          property Spot { x: int }
+          property Row { spot: Spot, n: int }
+          registry Rows of Row from "rows.lres"
+          entry { }
+        }
+        --- rows.lres
+        a { spot: { y: 1 } }      #~ `y`
+        b {
+          n: { }                  #~ int
+          spot: [1]               #~ Spot
+        }
+        c { n: UNKNOWN }          #~ `UNKNOWN`
+        a { }                     #~ already has the key `a`"#,
+    );
+    let with =
+        |resource: &str| format!("program P {{ property R {{ }}; registry Rs of R from \"r.lres\" }}\n{resource}");
+    diagnoses(&with("--- r.lres\nok { }\nconst X: int = 1  #~ expected `{`"));
+    diagnoses(&with("").replace('\n', "#~ cannot find the resource file `r.lres`"));
+}
+
+#[test]
+fn editor_attributes_are_checked() {
+    diagnoses(
+        r#"program P {
+          const SLOT_HAT: int = 1
+          const SHINY: string = "shiny"
+          property Mesh { @Asset("gltf") file: string }
+          property Two { @Asset("gltf") near: string, @Asset("gltf") far: string }
+          registry Meshes of Mesh
+          registry Twos of Two
+          def Meshes cube { }
+          property Fine {
+            @Ref(Meshes) mesh: int
+            @Node(mesh) @Clip(own) @Material(own) part: string
+            @Asset("gltf", map, optional) own: string = "absent.glb"
+            @OneOf(SLOT_) @OneOf(SLOT_HAT, MESHES_CUBE) @Tint(SLOT_HAT) @Range(-1.5, 2) @Unit("m/s") slot: int
+            @Color @Derived @Multiline @Key @Text @Unheard(of = [it) n: int
+          }
+          property Wrong {
+            @Ref(Absent) a: int                 #~ warning: does not declare
+            @Ref(Mesh) b: int                   #~ is not a registry
+            @OneOf(SLOT_) c: string             #~ takes only strings
+            @OneOf("x") d: int                  #~ only on a string field
+            @OneOf(SLOT_HAT, SLOT_BOOT) e: int  #~ warning: no constant `SLOT_BOOT`
+            @OneOf(HUE_) f: int                 #~ warning: no constant starts with `HUE_`
+            @Range(1)
+            g: int                              #~ two numbers
+            @Unit("mph") h: int                 #~ warning: `mph`
+            @Unit(kg) i: int                    #~ one string
+            @Asset(png) j: string               #~ a kind of file
+            @Node(g) k: string                  #~ a sibling field
+            @Ref(Twos) two: int
+            @Clip(two) l: string                #~ exactly one
+            @Tint(SLOT_BOOT) m: int             #~ warning: `SLOT_BOOT`
+            @Color(1) n: int                    #~ no arguments
+          }
+          property Coat { @OneOf("matt", "gloss") finish: string = "matt" }
+          property Paint { coats: []Coat, @OneOf("a") grade: string, @Asset("png", map) tile: string = "" }
+          registry Paints of Paint from "paints.lres"
+          def Paints plain { grade: "a", tile: "both.png" }
+          def Paints odd { grade: SHINY }       #~ `grade` is "shiny" here
+          def Paints rare { tile: "one.png" }   #~ the map `assets/maps/south` has no such file
+          entry { }
+        }
+        --- paints.lres
+        layered {
+          coats: [{ }, { finish: "satin" }]     #~ `finish` is "satin" here
+        }
+        --- assets/maps/north/both.png
+        --- assets/maps/north/one.png
+        --- assets/maps/south/both.png"#,
+    );
+}
+
+#[test]
+fn every_unsupported_feature_is_named_in_one_run() {
+    diagnoses(
+        r#"program P {
+          import "ludic.ui"                             #~ cannot find the import
+          component Badge(n: int) { state open: bool }  #~ UI components
+          view Hud { }                                  #~ UI components
+          ui Menu { panel { label text: "Hi" } }        #~ retained UI
+          scene Title shows Menu { }                    #~ retained UI
+          scene Boot loads then Title { }               #~ `loads then`
+          @On(UiClicked) handler Click { }              #~ retained UI
+          property Line { text: Key }                   #~ text keys
+          property Name { @TextKey text: string }       #~ text keys
+          @PerMap registry Trees of Line from "t.lres"  #~ map tables
+          @Machine(Line.text) registry Steps of Line    #~ table machines
+          property Spot { @Sync x: int }                #~ networked entities
+          @Net action Move { }                          #~ networked actions
+          reducer Line in Book.lines on Move(m: Move) { }  #~ row reducers
+          @System(Update) function tick() { }           #~ binary modules
+          property Body { mass: int }
+          property Bounds { width: int }
+          model Crate { Body }                          #~ `Body` as a component
+          entry {
+            let fine = new Bounds
+            print(k"hello")                             #~ text keys
+            disable system Physics                      #~ engine systems
+            Gl.clear(0)                                 #~ platform libraries
+            Reflect.count()                             #~ reflection
+            Network.poll()                              #~ networked entities
+            print(Build.schema_hash())                  #~ schema export
+          }
+        }
+        --- package.ludic
+        lint one_statement
+        lang "po" en                                    #~ text keys"#,
+    );
+}
+
+#[test]
+fn a_program_may_have_its_own_use_for_such_a_name() {
+    runs(
+        r#"program P {
+          property Body { mass: int = 1 }
+          property Row<Key> { id: Key }
+          enum Job { Mine, Farm }
+          namespace Http { function status() -> int { return 3 } }
+          entry {
+            let App = new Body
+            print(App.mass); print(Job.Farm); print(Http.status()); print(new Row<int> { id: 4 }.id)
+          }
+        }"#,
+        "1 1 3 4",
+    );
+}
+
+#[test]
+fn the_entry_is_found_in_the_stated_order() {
+    let program = "program P { entry { } }";
+    let project = Project::with(&[("package.ludic", "package \"x\"\n"), ("src/part.ludic", "function f() { }")]);
+    project.fence("check").exits(1).stderr_has("there is no program here");
+    let entry =
+        || project.shell("fence-parse . --check --summary s.json && cat s.json").succeeds().json()["entry"].clone();
+    for name in ["only.ludic", "src/game.ludic", "main.ludic", "src/main.ludic"] {
+        project.write(name, program);
+        assert_eq!(entry(), name);
+    }
+    project.write("package.ludic", "entry \"only.ludic\"  # the tool\n");
+    assert_eq!(entry(), "only.ludic");
+    project.write("package.ludic", "\nentry gone.ludic");
+    project.fence("check").exits(1).stderr_has("package.ludic:2: error: cannot find the entry `gone.ludic`");
+
+    let unclear = Project::with(&[("a.ludic", program), ("b.ludic", program)]);
+    unclear.fence("check").exits(1).stderr_has("cannot tell which file is the program: `a.ludic`, `b.ludic`");
+}
+
+#[test]
+fn the_nearest_manifest_gives_options_unless_a_flag_does() {
+    let manifest = "fence warn\nfence warm 7\nfence census \"a b.txt\"\narena strict\napp name \"My # Game\"\n\
+                    script \"x\" \"unclosed\nnative \"macos-x64\" \"mac.a\"\nnative here \"lib/x.a\"\n";
+    let program = "program P { entry { } }";
+    let project =
+        Project::with(&[("package.ludic", manifest), ("1/2/3/4/p.ludic", program), ("1/2/3/4/5/p.ludic", program)]);
+    let options = |arguments: &str| {
+        let line = format!("LUDIC_NATIVE_TARGET=here fence-parse --check --summary s.json {arguments} && cat s.json");
+        let options = project.shell(&line).succeeds().json()["options"].clone();
+        let wanted =
+            ["fence", "fence_warm", "fence_census", "arena_strict", "title", "link"].map(|name| &options[name]);
+        serde_json::to_string(&wanted).unwrap()
+    };
+    assert_eq!(options("1/2/3/4/p.ludic"), r#"["warn",7,"a b.txt",true,"My # Game",["lib/x.a"]]"#);
+    assert_eq!(options("1/2/3/4/p.ludic --fence-warm=2"), r#"[null,2,null,false,"My # Game",["lib/x.a"]]"#);
+    assert_eq!(options("1/2/3/4/5/p.ludic"), "[null,null,null,false,null,[]]");
+}
