@@ -196,3 +196,14 @@ fn the_example_game_plays_ten_thousand_frames_inside_the_fence() {
     let best: u32 = played.stdout.trim().strip_prefix("best score ").unwrap().parse().unwrap();
     assert!(best > 0, "{played}");
 }
+
+#[test]
+fn a_headless_game_leaves_its_last_picture_if_there_is_a_folder_for_it() {
+    let project = Project::of("program P { handler Draw phase Render { put_px(1, 0, 0x010200 + Input.key()) } }");
+    project.shell("echo q | fence run main.ludic --headless --debug").succeeds();
+    assert!(!project.path("build").exists());
+    project.shell("mkdir build && echo sq | fence run main.ludic --headless --debug").succeeds();
+    let picture = project.bytes("build/out.ppm");
+    let pixels = picture.strip_prefix(b"P6\n320 240\n255\n").unwrap();
+    assert_eq!((pixels.len(), &pixels[..6]), (320 * 240 * 3, &[0, 0, 0, 1, 2, b'q'][..]));
+}

@@ -178,6 +178,7 @@ rows! {
     ///
     /// It borrows its arguments for the call. A `bool` or `fixed` crosses as an `int`, and a slice as the address of
     /// its first element. A reference that it returns is raw or static memory, unless `allocates` says otherwise.
+    /// Like the helpers of that name, fencert's `fence_list_` natives take the slice itself.
     #[derive(Default)]
     #[repr(C)]
     pub struct Native {

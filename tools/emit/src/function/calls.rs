@@ -31,11 +31,18 @@ impl<'a> Writer<'a> {
             });
             return Operand::None;
         }
-        let code = match self.program.cell(callee) {
-            Some(cell) => value!(self, "load ptr, ptr {cell}"),
-            None => Operand::Symbol(&self.program.symbols.funcs[callee], 0),
-        };
-        self.call_code(code, &args, row.result, if self.should_inline(callee, values) { " alwaysinline" } else { "" })
+        let unrolls = callee == self.id && self.version == Version::Plain && self.program.unrolls(callee);
+        let hint = if unrolls || self.should_inline(callee, values) { " alwaysinline" } else { "" };
+        match self.program.cell(callee) {
+            Some(cell) => {
+                let code = value!(self, "load ptr, ptr {cell}");
+                self.call_code(code, &args, row.result, hint)
+            }
+            None => {
+                let code = self.program.symbol(callee, if unrolls { Version::Unrolled } else { Version::Plain });
+                self.call_code(code, &args, row.result, hint)
+            }
+        }
     }
 
     pub(super) fn call_value(&mut self, values: &[Value], result: TypeId) -> Operand<'a> {
@@ -58,7 +65,13 @@ impl<'a> Writer<'a> {
         args
     }
 
-    fn call_code(&mut self, code: Operand<'a>, args: &[(Ty, Operand<'a>)], result: TypeId, hint: &str) -> Operand<'a> {
+    fn call_code(
+        &mut self,
+        code: impl std::fmt::Display,
+        args: &[(Ty, Operand<'a>)],
+        result: TypeId,
+        hint: &str,
+    ) -> Operand<'a> {
         let ty = self.program.layout.held(result);
         self.keeping_roots(|writer| {
             let returned = writer.call_with(ty, format_args!("call {ty} {code}({}){hint}", Typed(args)));

@@ -56,6 +56,23 @@ pub unsafe extern "C" fn fence_barrier(parent: *mut u8, slot: *mut *mut u8) {
     CHANGES.with(|changes| changes.objects.push(parent));
 }
 
+/// The barrier for a run of slots, by their byte offsets.
+///
+/// # Safety
+/// `buffer` has a header, and holds references there.
+pub unsafe fn run_changed(buffer: *mut u8, run: std::ops::Range<usize>) {
+    // SAFETY: the caller's promise.
+    let header = unsafe { Header::of(buffer as usize) };
+    if !header.is_watched() || !header.has(flag::CARDED) {
+        // SAFETY: without cards, no slot is needed.
+        return unsafe { fence_barrier(buffer, std::ptr::null_mut()) };
+    }
+    for card in (run.start - run.start % CARD_BYTES..run.end).step_by(CARD_BYTES) {
+        let from = |offset: usize| u64::MAX.unbounded_shl((offset.saturating_sub(card) / 8) as u32);
+        remember_slots(buffer as usize + card, from(run.start) & !from(run.end));
+    }
+}
+
 #[inline]
 fn remember_slots(card: usize, slots: u64) {
     CHANGES.with(|changes| match changes.cards.last_mut() {

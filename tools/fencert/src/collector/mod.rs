@@ -21,7 +21,7 @@ mod trial;
 
 use std::fmt;
 
-pub use self::barrier::{CARD_BYTES, each_pin, each_reference, fence_barrier, fence_raw_barrier, pin};
+pub use self::barrier::{CARD_BYTES, each_pin, each_reference, fence_barrier, fence_raw_barrier, pin, run_changed};
 use self::count::YoungCount;
 pub use self::count::{count_all, count_young, reachable_bound};
 pub use self::mark::Marked;
@@ -162,6 +162,7 @@ pub unsafe extern "C" fn fence_safepoint() {
 /// The program is at a safepoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_mem_collect() {
+    crate::world::release_despawned();
     // SAFETY: the caller's promise.
     unsafe { collect_all() };
     HEAP.with(|heap| heap.supply.trim(0, usize::MAX));
