@@ -2,7 +2,9 @@
 
 pub mod common;
 
-use common::{Outcome, Project, have};
+use common::{Outcome, Project, have, run};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 /// Runs the declarations of a program, with these keys as its input.
 fn play(keys: &str, declarations: &str) -> Outcome {
@@ -87,7 +89,7 @@ fn hooks_may_return_and_may_despawn_their_own_entity() {
 }
 
 #[test]
-fn a_disabled_model_leaves_the_queries_that_name_it_at_once() {
+fn a_disabled_model_leaves_every_query_at_once() {
     let game = r#"
   property Spot { x: int = 0 }
   model Moth { Spot }
@@ -97,13 +99,124 @@ fn a_disabled_model_leaves_the_queries_that_name_it_at_once() {
       print(self())
       if self() == 1 { disable Moth }
     }
+    spawn Lamp { Spot { } }
+    for (s) in query [Spot] { print(`lamp {self()} of {Spot.count()}`) }
     enable Moth
     for () in query [{Moth}] where self() > 1 {
       let name = fn() -> int { return self() }
       print(name())
     }
   }"#;
-    play("", game).prints("0\n1\n2\n");
+    play("", game).prints("0\n1\nlamp 3 of 4\n2\n");
+}
+
+#[test]
+fn a_despawned_entity_can_be_read_until_its_frame_ends_or_its_id_is_reused() {
+    let game = r#"
+  property Name { text: string = "" }
+  property Hoard { coins: []int = words(1000) }
+  model Guest { Name }
+  entry {
+    for i in 0 .. 2 { spawn Guest { Name { text: `guest {i}` } } }
+    for (name) in query [Name] { despawn self(); print(name.text) }
+    spawn Other { }
+    print(`{Name.of(0).text} {Name.of(1).text == null}`)
+    Mem.frame()
+    print(Name.of(0).text == null)
+    Mem.settled()
+    let dragon = spawn Dragon { Hoard { } }
+    print(Mem.kept() >= 4000)
+    despawn dragon
+    print(Mem.kept())
+  }"#;
+    play("", game).prints("guest 0\nguest 1\nguest 0 1\n1\n1\n0\n");
+}
+
+#[test]
+fn a_component_is_a_record_like_any_other() {
+    let game = r#"
+  enum Mood { Calm, Wild }
+  const LIMIT: int = 2
+  property Spot { x: int = 0, shade: byte = 300, mood: Mood = Mood.Wild, @Computed twice: int = x * 2 }
+  property Lit { }
+  model Moth { Spot }
+  prefab Far: Moth { Spot { x: LIMIT + 1 } }
+  state Hand { any: pointer = null }
+  let FIRST: int = spawn Moth { }
+  function bump(s: Spot) { s.x += 1 }
+  @Queries(these: [Spot { x > LIMIT, twice < 100 }])
+  handler Look {
+    machine Spot.mood { state Calm { } state Wild { become Calm } }
+    print(`{self()} {Spot.twice} {Spot.shade} {Spot.mood} {Spot.of(FIRST).mood} {Spot.count()}`)
+  }
+  entry (hand: mut Hand) {
+    let LIMIT = 70
+    let far = spawn Far { }
+    spawn Far { Spot { x: LIMIT } }
+    hand.any = Spot.of(far)
+    bump(hand.any)
+    keep(Spot.of(far)).x = 0
+    tick_fixed()
+    print(Lit.of(0) == Lit.of(1))
+    let wrong: Lit = hand.any
+  }"#;
+    let outcome = play("", game).exits(1).stderr_has("main.ludic:25: wrong type");
+    assert_eq!(outcome.stdout, "1 8 44 0 1 3\n0\n");
+}
+
+#[test]
+fn boot_timers_and_shutdown_come_in_order_with_their_public_events() {
+    let game = r#"
+  state Steps { n: int = 0 }
+  action Go { }
+  model Moth { }
+  reducer Steps on Go(s: mut Steps, a: Go) { become Night }
+  @Public @OnStart handler Boot { spawn Moth { }; spawn Moth { } }
+  @On(program_start) handler Started { print("started") }
+  @On(scene_Dusk_enter) handler Entered { print("entered") }
+  @On(scene_Dusk_exit) handler Left { print("left") }
+  @Public @OnDespawn(Moth) handler Gone { if self() == 0 { despawn 1 } }
+  @On(model_Moth_despawn) handler Told { print(`gone {entity} {reason}`) }
+  @Reads(Steps) @edge @Unknown(1 +) handler First(s: mut Steps) phase Input { disable Second; s.n += 1 }
+  handler Second phase Input { print("never") }
+  scene Noon { on enter { print("never") } }
+  scene Dusk public start { on enter { dispatch Go } }
+  scene Night lasts 2 then Night { on enter (s: Steps) { print(`night {s.n}`) } on exit { print("dawn") } }
+  @OnQuit handler Bye { print(`bye {Pool.live()}`) }"#;
+    let nights = "night 1\ndawn\nnight 2\ndawn\nnight 4\n";
+    play("...", game).prints(&format!("entered\nstarted\nleft\n{nights}gone 1 0\ngone 0 2\nbye 1\n"));
+}
+
+#[test]
+fn modules_may_share_the_names_of_their_handlers_events_and_actions() {
+    let module = |name: &str, more: &str| {
+        format!(
+            r#"module {name}
+event Rang {{ }}
+action Feed {{ }}
+state Barn_{name} {{ }}
+@On(Rang) handler Hear {{ print("{name} hears") }}
+reducer Barn_{name} on Feed(b: mut Barn_{name}, a: Feed) {{ print("{name} eats") }}
+handler Step {{ emit Rang(); dispatch Feed; {more} }}
+"#
+        )
+    };
+    let main = "import \"north.ludic\"\nimport \"south.ludic\"\nprogram Farm { }";
+    let (north, south) = (module("north", "disable Step"), module("south", ""));
+    Project::with(&[("main.ludic", main), ("north.ludic", &north), ("south.ludic", &south)])
+        .shell("printf . | fence run main.ludic --headless --debug")
+        .prints("north hears\nsouth hears\nnorth eats\nsouth eats\nsouth hears\nsouth eats\n");
+}
+
+#[test]
+fn what_would_be_ignored_is_warned_about() {
+    let game = "program Game {\nproperty Spot { }; model Moth { }; event Rang { }\n@On(Rang) function hear() { }\n\
+        entry { spawn Moth { Spot { } } }\n}";
+    Project::of(game)
+        .fence("check main.ludic")
+        .succeeds()
+        .stderr_has("main.ludic:3: warning: `@On` does nothing here")
+        .stderr_has("main.ludic:4: warning: model `Moth` has no `Spot`");
 }
 
 #[test]
@@ -309,13 +422,79 @@ fn each_mistake_gets_one_error_on_its_own_line() {
         ("function f() { for (a, b) in query [Spot] { print(b.x) } }", "`b`"),
         ("function f() { for (s) in query [Spot] where s.x { } }", "bool"),
         ("function f() { Step() }", "`Step`"),
+        ("function f() { game_boot() }", "`game_boot`"),
+        ("function f() { spawn Moth { Spot { x: 1, x: 2 } } }", "twice"),
+        ("@OnStart @OnQuit handler Both { }", "`@OnQuit`"),
+        ("@OnDespawn(Moth, reason: 3) handler Gone { }", "`reason: name`"),
+        ("@Queries(these: [Spot], on: Spot) handler Move { }", "not a model"),
+        ("@ClearColor(\"red\") handler Paint { }", "string"),
+        ("scene Night lasts \"long\" then Dusk { }", "string"),
+        ("scene Dawn start { }; scene Noon start { }", "`start`"),
     ];
     let project = Project::empty();
     for (mistake, says) in mistakes {
         project.write("main.ludic", format!("program Game {{\n{declarations}\n{mistake}\n}}"));
-        let outcome = project.fence("check main.ludic").exits(1);
+        let outcome = project.fence("check main.ludic");
         let errors: Vec<_> = outcome.stderr.lines().filter(|line| line.contains(": error: ")).collect();
         let right = matches!(errors[..], [error] if error.starts_with("main.ludic:3: ") && error.contains(says));
-        assert!(right, "{mistake}\n{outcome}");
+        assert!(right && outcome.status == Some(1), "{mistake}\n{outcome}");
     }
+}
+
+/// What `churn.ludic` does, one entity at a time and with no bits.
+#[derive(Default)]
+struct PlainWorld {
+    /// For each live id, whether it has `Spot` and `Wings`.
+    entities: Vec<Option<[bool; 2]>>,
+    free: Vec<usize>,
+}
+
+impl PlainWorld {
+    fn spawn(&mut self, winged: bool) {
+        let id = self.free.pop().unwrap_or(self.entities.len());
+        self.entities.resize(self.entities.len().max(id + 1), None);
+        self.entities[id] = Some([true, winged]);
+    }
+
+    fn change(&mut self, cursor: usize, step: u8) {
+        let target = (cursor + usize::from(step / 8) * 5).saturating_sub(70) % self.entities.len();
+        match (step % 8, &mut self.entities[target]) {
+            (0 | 1, _) => self.spawn(step.is_multiple_of(8)),
+            (2 | 3, entity @ Some(_)) => {
+                *entity = None;
+                self.free.push(target);
+            }
+            (op @ 4.., Some(has)) => has[usize::from(op % 2)] = op < 6,
+            _ => {}
+        }
+    }
+
+    fn visits(script: &[u8]) -> String {
+        let (mut world, mut steps, mut shown) = (Self::default(), script.iter(), String::new());
+        (0..1020).for_each(|id| world.spawn(id % 3 > 0));
+        for _ in 0..2 {
+            let mut cursor = 0;
+            while let Some(&entity) = world.entities.get(cursor) {
+                if entity == Some([true, true]) {
+                    shown += &format!("{cursor}\n");
+                    steps.next().into_iter().for_each(|&step| world.change(cursor, step));
+                }
+                cursor += 1;
+            }
+        }
+        shown
+    }
+}
+
+#[test]
+fn a_query_sees_each_change_as_a_plain_walk_over_ids_would() {
+    let project = Project::copy_of("tests/programs/game/churn.ludic");
+    project.fence("build churn.ludic -o churn").succeeds();
+    let same_visits = |script: Vec<u8>| {
+        let visits = run(project.command("./churn", [""; 0]).stdin_bytes(&script[..])).succeeds().stdout;
+        prop_assert_eq!(visits, PlainWorld::visits(&script));
+        Ok(())
+    };
+    let config = Config { cases: 64, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() };
+    TestRunner::new(config).run(&prop::collection::vec(any::<u8>(), 0..1400), same_visits).unwrap();
 }

@@ -154,47 +154,11 @@ fn what_a_state_shares_with_module_level_data_stays_shared_unless_it_has_changed
 
 #[test]
 fn long_chains_big_worlds_and_buffers_come_back_and_a_load_is_no_leak() {
-    let project = Project::of(
-        r#"program Big {
-  property Link { next: Link = null }
-  property Name { text: string = "nobody" }
-  model Guest { Name }
-  state Chain { first: Link = null, turn: int = 0 }
-  entry (chain: mut Chain) {
-    Mem.play()
-    if arg_count() > 1 {
-      for i in 0 .. 300000 { chain.first = new Link { next: chain.first } }
-      for i in 0 .. 3000 { spawn Guest { } }
-      map_size(2, 1)
-      map_row(0, "ab")
-      save()
-      return 0
-    }
-    Mem.settled()
-    load()
-    Mem.frame()
-    var links = 0
-    var at = chain.first
-    while at != null { links += 1; at = at.next }
-    print(`{links} {Name.count()} {Pool.capacity()} {tile(1, 0)}`)
-
-    let mana = World.register_prop("Mana", 2)
-    World.attach(7, mana)
-    World.set(7, mana, 1, 40)
-    let copy = buffer(World.size())
-    let size = World.save(copy)
-    chain.turn = 1
-    Name.despawn_all()
-    print(`{World.load(copy, size - 1)} {Name.count()} {World.load(copy, size)} {Name.count()}`)
-    print(`{Name.of(2999).text} {World.query_next(mana, 0)} {World.get(7, mana, 1)} {chain.turn}`)
-    World.save(buffer(size - 1))
-  }
-}"#,
-    );
-    project.fence("build main.ludic --debug --fence=fail -o game").succeeds();
+    let project = Project::copy_of("tests/programs/saves/big.ludic");
+    project.fence("build big.ludic --debug --fence=fail -o game").succeeds();
     let outcome = project.shell("R3D_ALLOC_FENCE=off ./game first && ./game").exits(1);
     assert_eq!(outcome.stdout, "300000 3000 4096 98\n0 0 1 3000\nnobody 7 40 1\n");
-    outcome.stderr_has("cannot load the world: it is cut short").stderr_has("main.ludic:33: index out of range");
+    outcome.stderr_has("cannot load the world: it is cut short").stderr_has("big.ludic:35: index out of range");
 }
 
 #[test]

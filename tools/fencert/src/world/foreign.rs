@@ -11,15 +11,19 @@ const NO_OWNER: i32 = -1;
 type Callback = unsafe extern "C" fn(payload: *mut u8);
 type System = unsafe extern "C" fn();
 
-#[derive(Clone, Copy)]
-struct Slot {
-    /// None once it is removed: slots are never reused.
-    callback: Option<Callback>,
+/// None once it is removed: slots are never reused.
+type Slot = Option<Callback>;
+
+/// A slot that is emptied when an entity despawns.
+struct Owned {
     owner: i32,
+    event: u32,
+    token: u32,
 }
 
 /// The slots of each event, by the number that the compiler gave it.
 static EVENTS: Global<Vec<Vec<Slot>>> = Global::new(Vec::new());
+static OWNED: Global<Vec<Owned>> = Global::new(Vec::new());
 /// Each with its phase.
 static SYSTEMS: Global<Vec<(System, i32)>> = Global::new(Vec::new());
 
@@ -30,10 +34,11 @@ fn with_slots<R>(event: u32, use_them: impl FnOnce(&mut Vec<Slot>) -> R) -> R {
     })
 }
 
+#[inline]
 pub(super) fn forget_owner(entity: i32) {
-    EVENTS.with(|events| {
-        for slot in events.iter_mut().flatten().filter(|slot| slot.owner == entity) {
-            *slot = Slot { callback: None, owner: NO_OWNER };
+    OWNED.with(|owned| {
+        if !owned.is_empty() {
+            owned.extract_if(.., |one| one.owner == entity).for_each(|one| fence_event_off(one.event, one.token));
         }
     })
 }
@@ -45,8 +50,12 @@ extern "C" fn fence_event_on(event: u32, owner: i32, callback: Option<Callback>)
         if slots.len() == CALLBACKS_PER_EVENT {
             return -1;
         }
-        slots.push(Slot { callback, owner });
-        slots.len() as i32 - 1
+        let token = slots.len() as u32;
+        slots.push(callback);
+        if owner != NO_OWNER {
+            OWNED.with(|owned| owned.push(Owned { owner, event, token }));
+        }
+        token as i32
     })
 }
 
@@ -54,7 +63,7 @@ extern "C" fn fence_event_on(event: u32, owner: i32, callback: Option<Callback>)
 extern "C" fn fence_event_off(event: u32, token: u32) {
     with_slots(event, |slots| {
         if let Some(slot) = slots.get_mut(token as usize) {
-            slot.callback = None;
+            *slot = None;
         }
     })
 }
@@ -64,7 +73,7 @@ extern "C" fn fence_event_off(event: u32, token: u32) {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn fence_event_call(event: u32, payload: *mut u8) {
     let slots = (0..).map_while(|token| with_slots(event, |slots| slots.get(token).copied()));
-    for callback in slots.filter_map(|slot| slot.callback) {
+    for callback in slots.flatten() {
         // SAFETY: C code registered it for this event.
         unsafe { callback(payload) };
     }

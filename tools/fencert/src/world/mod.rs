@@ -3,6 +3,7 @@
 //! Invariant: a row never moves and is never freed, and a dead entity has no presence bit in any column.
 
 mod foreign;
+mod population;
 mod reflect;
 mod registered;
 mod save;
@@ -12,7 +13,8 @@ use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 
 use fence_abi::{Field, Type};
-pub use store::{each_row, row_type};
+pub use population::{live_entities, population};
+pub use store::{each_row, release_despawned, row_type};
 
 /// One of the program's tables, whose address may be null when it is empty.
 ///

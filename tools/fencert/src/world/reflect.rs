@@ -10,7 +10,7 @@ use super::{fields, type_name};
 use crate::{stop, text};
 
 /// How the name of a model's column starts, which keeps it apart from a property of the same name.
-const MODEL: &str = "model ";
+pub(super) const MODEL: &str = "model ";
 
 #[derive(Clone, Copy)]
 enum Property {

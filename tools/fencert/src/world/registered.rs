@@ -39,6 +39,7 @@ fn reach<T: Clone + Default>(table: &mut Vec<T>, index: usize) -> &mut T {
 }
 
 /// Leaves nothing of an entity for the next one with its id.
+#[inline]
 pub(super) fn forget(entity: usize) {
     REGISTERED.with(|all| {
         for Registered { width, present, values, .. } in all {

@@ -18,14 +18,26 @@ use crate::{context, process, stop};
 /// Ids are `int`s, and the stores double.
 pub(super) const MOST_ENTITIES: usize = 1 << 30;
 
-static STORE: Global<Store> =
-    Global::new(Store { free: Vec::new(), capacity: 0, rows_used: 0, blocks: BTreeMap::new() });
+static STORE: Global<Store> = Global::new(Store {
+    free: Vec::new(),
+    released: 0,
+    capacity: 0,
+    bits: Vec::new(),
+    holders: Vec::new(),
+    rows_used: 0,
+    blocks: BTreeMap::new(),
+});
 
 struct Store {
     /// Dead ids; the last is taken next.
     free: Vec<u32>,
+    /// The rows of so many of the first free ids hold no references. The others can still be read.
+    released: usize,
     /// How many ids the columns have room for: 0 until the first spawn.
     capacity: usize,
+    /// Each column's presence bits, and the columns whose rows hold references.
+    bits: Vec<*mut u64>,
+    holders: Vec<Column>,
     /// The most ids there were before a load. The program may still hold rows up to here.
     rows_used: usize,
     /// The rows that each growth added to each component, by the address of the first.
@@ -193,6 +205,21 @@ unsafe fn extend<T>(table: *mut T, len: usize, more: impl Iterator<Item = T>) ->
 }
 
 impl Store {
+    fn reuse(&mut self) -> Option<usize> {
+        let entity = self.free.pop()?;
+        if self.free.len() < self.released {
+            self.released = self.free.len();
+        } else {
+            self.release(entity);
+        }
+        Some(entity as usize)
+    }
+
+    fn release(&self, entity: u32) {
+        // SAFETY: the stores have room for every free id.
+        self.holders.iter().for_each(|column| unsafe { column.release(entity as usize) });
+    }
+
     /// The fence counts all but the first 1,024 slots, which a program is said to start with.
     #[cold]
     fn make_room(&mut self, entities: usize, at: &'static Site) {
@@ -207,6 +234,8 @@ impl Store {
             }
             self.capacity = new;
         }
+        self.bits = columns().iter().map(|column| column.get().bits).collect();
+        self.holders = columns().iter().copied().filter(|column| !column.references().is_empty()).collect();
     }
 }
 
@@ -215,7 +244,7 @@ pub(super) fn reset(count: usize, free: Vec<u32>, at: &'static Site) {
     STORE.with(|store| {
         store.rows_used = store.rows_used.max(entities());
         store.make_room(count, at);
-        store.free = free;
+        (store.free, store.released) = (free, 0);
         for column in columns() {
             column.with_bits(|bits| bits.fill(0));
             // SAFETY: the stores never shrink.
@@ -223,6 +252,15 @@ pub(super) fn reset(count: usize, free: Vec<u32>, at: &'static Site) {
         }
     });
     changed(count);
+}
+
+/// Lets go of what despawned entities refer to. It waits for the end of the frame, or for memory to be counted, since
+/// code often reads a component just after despawning its entity.
+pub fn release_despawned() {
+    STORE.with(|store| {
+        store.free[store.released..].iter().for_each(|&entity| store.release(entity));
+        store.released = store.free.len();
+    })
 }
 
 /// The column and entity whose row starts at `address`.
@@ -257,32 +295,36 @@ pub fn each_row(visit: &mut dyn FnMut(*mut u8)) {
 #[unsafe(no_mangle)]
 extern "C" fn fence_entity_new(at: &'static Site) -> i32 {
     let count = entities();
-    let entity = STORE.with(|store| match store.free.pop() {
-        Some(entity) => entity as usize,
-        None if count < store.capacity => count,
-        None => {
-            store.make_room(count + 1, at);
-            count
+    STORE.with(|store| {
+        let entity = store.reuse().unwrap_or(count);
+        if entity == store.capacity {
+            store.make_room(entity + 1, at);
         }
-    });
-    changed(count.max(entity + 1));
-    columns()[0].with_bits(|bits| bits[entity / 64] |= 1 << (entity % 64));
-    entity as i32
+        // SAFETY: the stores have room for the entity.
+        unsafe { *store.bits[0].add(entity / 64) |= 1 << (entity % 64) };
+        changed(count.max(entity + 1));
+        entity as i32
+    })
 }
 
 /// Does nothing unless `number` is a live entity.
 #[unsafe(no_mangle)]
 extern "C" fn fence_entity_free(number: i32) {
-    let Some(entity) = live(number) else { return };
-    for column in columns() {
-        column.with_bits(|bits| bits[entity / 64] &= !(1 << (entity % 64)));
-        // SAFETY: the entity was made.
-        unsafe { column.release(entity) };
-    }
-    registered::forget(entity);
-    foreign::forget_owner(number);
-    STORE.with(|store| store.free.push(entity as u32));
-    changed(entities());
+    let Some(entity) = made(number) else { return };
+    let (word, bit) = (entity / 64, 1 << (entity % 64));
+    STORE.with(|store| {
+        // SAFETY: the entity was made, so every column has room for it.
+        unsafe {
+            if *store.bits[0].add(word) & bit == 0 {
+                return;
+            }
+            store.bits.iter().for_each(|bits| *bits.add(word) &= !bit);
+        }
+        store.free.push(entity as u32);
+        registered::forget(entity);
+        foreign::forget_owner(number);
+        changed(entities());
+    })
 }
 
 #[unsafe(no_mangle)]

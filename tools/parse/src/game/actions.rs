@@ -82,8 +82,10 @@ impl<'s> Checker<'s> {
 
     pub(super) fn bind_reducer_parameters(&mut self, function: &Function, action: TypeId) {
         let Some((last, states)) = self.tree[function.params].split_last() else { return };
-        for (index, param) in states.iter().enumerate() {
-            if self.bind_state(param) && index > 0 && param.mutable {
+        self.bind_state_params(states);
+        for param in states.iter().skip(1).filter(|param| param.mutable) {
+            let ty = self.resolve_type(param.ty);
+            if self.is_state(ty) {
                 let (own, name) = (self.text(function.name.sym), self.text(param.name.sym));
                 let message = format!("a reducer of `{own}` changes no other state, so `{name}` cannot be `mut`");
                 self.refuse(param.name.span, message, "give that state a reducer of its own on this action");
@@ -94,7 +96,7 @@ impl<'s> Checker<'s> {
 
     pub(super) fn dispatch(&mut self, part: Part, span: Span) {
         let Some(action) = self.action_named(part.name) else { return };
-        let values = self.field_values(self.game.actions[action].shape, &[part.fields], span);
+        let values = self.field_values(self.game.actions[action].shape, part.fields, span);
         self.call_helper(Helper::Enqueue(action), &values, span);
         for (.., reducer) in self.game.actions[action].reducers.clone() {
             self.act(Op::Reach(reducer), span);
@@ -136,13 +138,25 @@ impl<'s> Checker<'s> {
             let span = self.game.actions[action].name.span;
             let number = self.param(0, span);
             self.return_when_equal(number, action, span, |checker| {
-                let record = checker.take_queued(action, span);
+                let record = checker.declared_action(action, span);
                 for (.., reducer) in checker.game.actions[action].reducers.clone() {
                     checker.call_func(reducer, &[record], span);
                 }
                 None
             });
         }
+    }
+
+    /// The record is part of the queue, and so declared even if a reducer keeps it.
+    fn declared_action(&mut self, action: usize, span: Span) -> Value {
+        let ty = self.program.shapes[self.game.actions[action].shape].ty;
+        let null = self.zero(ty, span);
+        let record = self.temporary(null, ty, span);
+        self.construct(Op::Block(Region::Declared), span, |checker, _| {
+            let made = checker.take_queued(action, span);
+            checker.act(Op::Set(record, made), span);
+        });
+        self.get(record, span)
     }
 
     /// Makes the record of the oldest queued action of one kind. The lists are emptied with their last element.
@@ -162,7 +176,9 @@ impl<'s> Checker<'s> {
             self.when(last, span, |checker| {
                 let none = checker.zero(TypeId::INT, span);
                 checker.act(Op::SetGlobal(taken, none), span);
-                lists.iter().for_each(|&list| drop(checker.act(Op::Truncate(list, none), span)));
+                for list in lists {
+                    checker.act(Op::Truncate(list, none), span);
+                }
             });
         }
         record

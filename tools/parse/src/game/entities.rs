@@ -123,7 +123,7 @@ impl Checker<'_> {
 
     pub(super) fn attach(&mut self, part: Part, entity: ExprId, span: Span) {
         let Some((shape, column, entity)) = self.component_on(part.name, entity) else { return };
-        let (given, present) = (self.given_values(shape, part.fields), self.has(column, entity, span));
+        let (given, present) = (self.written_values(shape, part.fields), self.has(column, entity, span));
         let absent = self.not(present, span);
         self.when(absent, span, |checker| checker.seed(shape, entity, &given, None, span));
     }

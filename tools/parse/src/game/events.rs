@@ -66,7 +66,8 @@ impl Checker<'_> {
                 let (number, last) =
                     (checker.constant(event as i64, T::INT, span), checker.param(params.len() - 1, span));
                 if result == T::VOID {
-                    return drop(checker.call_prelude("foreign_event_off", &[number, last], span));
+                    checker.call_prelude("foreign_event_off", &[number, last], span);
+                    return;
                 }
                 let owner =
                     if params.len() > 1 { checker.param(0, span) } else { checker.constant(NO_OWNER, T::INT, span) };
@@ -110,7 +111,7 @@ impl Checker<'_> {
 
     pub fn game_emit(&mut self, name: Name, args: List<Arg>) -> Operand {
         let Some(event) = self.event_named(name) else { return Operand::error(name.span) };
-        let mut values = self.field_values(self.game.events[event].shape, &[args], name.span);
+        let mut values = self.field_values(self.game.events[event].shape, args, name.span);
         if self.game.events[event].cancelled.is_some() {
             values.pop();
         }

@@ -47,23 +47,26 @@ pub enum Given {
     Action(TypeId),
 }
 
+fn cause(sources: &Sources, attr: &Attr) -> Option<Cause> {
+    Some(match sources.text(attr.name.sym) {
+        "OnStart" => Cause::Start,
+        "OnQuit" => Cause::Quit,
+        "On" => Cause::Event,
+        "OnSpawn" => Cause::Spawn,
+        "OnDespawn" => Cause::Despawn,
+        "OnAttach" => Cause::Change(Change::Attach),
+        "OnDetach" => Cause::Change(Change::Detach),
+        "OnEnable" => Cause::Change(Change::Enable),
+        "OnDisable" => Cause::Change(Change::Disable),
+        _ => return None,
+    })
+}
+
 /// A handler has one, or else runs in a phase of the frame.
 pub fn triggers<'s>(sources: &'s Sources, handler: &Handler) -> impl Iterator<Item = Trigger<'s>> {
-    let annotated = sources.tree[handler.attrs].iter().filter_map(|attr| {
-        let cause = match sources.text(attr.name.sym) {
-            "OnStart" => Cause::Start,
-            "OnQuit" => Cause::Quit,
-            "On" => Cause::Event,
-            "OnSpawn" => Cause::Spawn,
-            "OnDespawn" => Cause::Despawn,
-            "OnAttach" => Cause::Change(Change::Attach),
-            "OnDetach" => Cause::Change(Change::Detach),
-            "OnEnable" => Cause::Change(Change::Enable),
-            "OnDisable" => Cause::Change(Change::Disable),
-            _ => return None,
-        };
-        Some(Trigger { cause, attr: Some(attr) })
-    });
+    let annotated = sources.tree[handler.attrs]
+        .iter()
+        .filter_map(|attr| Some(Trigger { cause: cause(sources, attr)?, attr: Some(attr) }));
     let in_start = handler.phase.is_some_and(|phase| sources.text(phase.sym) == "Start");
     annotated.chain(in_start.then_some(Trigger { cause: Cause::Start, attr: None }))
 }
@@ -115,7 +118,16 @@ impl<'s> Checker<'s> {
         match trigger.cause {
             Cause::Start => self.declare_phase_handler(handler, Phase::Start, None, event),
             Cause::Quit => self.declare_phase_handler(handler, Phase::Quit, None, event),
-            _ => drop(self.declare_reaction(handler, &trigger, event)),
+            _ => _ = self.declare_reaction(handler, &trigger, event),
+        }
+    }
+
+    /// Such an annotation on a function would leave its author waiting for a call that never comes.
+    pub(super) fn warn_of_handler_annotations(&mut self, attrs: List<Attr>) {
+        let src = self.src;
+        for attr in src.tree[attrs].iter().filter(|attr| attr.name.sym == sym::QUERIES || cause(src, attr).is_some()) {
+            let message = format!("`@{}` does nothing here", self.text(attr.name.sym));
+            self.warn_at(attr.name.span, message, "it goes before a `handler`");
         }
     }
 
@@ -203,7 +215,7 @@ impl<'s> Checker<'s> {
             if let Given::Model(_, Some(reason)) = given {
                 checker.bind_parameter(reason, 1, TypeId::INT, span);
             }
-            let body = |checker: &mut Self| drop(checker.callable_body(attrs, function.body));
+            let body = |checker: &mut Self| _ = checker.callable_body(attrs, function.body);
             match checker.tree.attr(attrs, sym::QUERIES) {
                 Some(queries) => checker.annotated_query(queries, body),
                 None => body(checker),

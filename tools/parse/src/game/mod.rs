@@ -90,7 +90,7 @@ impl<'s> Checker<'s> {
             match &decl.kind {
                 DeclKind::Handler(handler) => self.declare_handler(handler),
                 DeclKind::Reducer(reducer) => self.declare_reducer(reducer, decl.attrs),
-                _ => {}
+                _ => self.warn_of_handler_annotations(decl.attrs),
             }
         }
         (0..self.game.scenes.len()).for_each(|scene| self.declare_scene_code(scene));
@@ -134,7 +134,7 @@ impl<'s> Checker<'s> {
                 Switched::Component(entity) => self.switch_component(name, entity, on, span),
                 Switched::Layer => self.switch_layer(name, on, span),
                 Switched::Named => self.switch_named(name, on, span),
-                Switched::System => drop(self.error(span, "engine systems are not supported")),
+                Switched::System => _ = self.error(span, "engine systems are not supported"),
             },
         }
     }

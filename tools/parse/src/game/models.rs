@@ -4,6 +4,7 @@
 //! from that. A property gets its column when it is first used as a component.
 
 use fence_schema::ast::*;
+use fence_schema::diagnostic::Diagnostic;
 
 use super::Work;
 use crate::check::{Checker, Header, Member};
@@ -140,32 +141,17 @@ impl<'s> Checker<'s> {
                 let message = format!("model `{}` has no `{name}`, so this is ignored", self.text(model.name.sym));
                 self.warn_at(part.name.span, message, "add it to the model, or `attach` it");
             }
-            listed.push((shape, self.given_values(shape, part.fields)));
+            listed.push((shape, self.written_values(shape, part.fields)));
         }
         listed
     }
 
-    pub(super) fn given_values(&mut self, shape: ShapeId, args: List<Arg>) -> Vec<(Member, ExprId)> {
-        let members = self.stored_members(shape);
-        let mut given: Vec<(Member, ExprId)> = Vec::new();
-        for (label, value) in self.tree[args].iter().filter_map(|arg| Some((arg.label?, arg.value))) {
-            let field = self.text(label.sym);
-            match members.iter().find(|member| member.name.sym == label.sym) {
-                None => {
-                    let owner = self.type_name(self.program.shapes[shape].ty);
-                    self.error(label.span, format!("`{owner}` has no stored field `{field}`"));
-                }
-                Some(_) if given.iter().any(|(earlier, _)| earlier.name.sym == label.sym) => {
-                    self.error(label.span, format!("`{field}` is given twice"));
-                }
-                Some(&member) => given.push((member, value)),
-            }
-        }
-        given
+    pub(super) fn written_values(&mut self, shape: ShapeId, args: List<Arg>) -> Vec<(Member, ExprId)> {
+        self.given_values(shape, args).into_iter().filter_map(|(member, value)| Some((member, value?))).collect()
     }
 
     pub(super) fn warn_at(&mut self, span: Span, message: String, help: &str) {
-        self.report(fence_schema::diagnostic::Diagnostic::warning(self.src.locate(span), message).help(help));
+        self.report(Diagnostic::warning(self.src.locate(span), message).help(help));
     }
 
     pub(super) fn stored_members(&mut self, shape: ShapeId) -> Vec<Member> {

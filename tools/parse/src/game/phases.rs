@@ -145,7 +145,8 @@ impl<'s> Checker<'s> {
     pub(super) fn write_clear_screen(&mut self, span: Span) {
         let Some(attr) = self.clear_color() else { return };
         let [color] = self.tree[attr.args] else {
-            return drop(self.error(attr.name.span, "`@ClearColor` takes one colour, such as `0x102030`"));
+            self.error(attr.name.span, "`@ClearColor` takes one colour, such as `0x102030`");
+            return;
         };
         let color = self.expr_as(color.value, TypeId::INT);
         self.call_prelude("frame_clear", &[color], span);

@@ -1,11 +1,11 @@
 //! Adds the declarations that a game implies, before any name is entered.
 
+use fence_schema::ast::Span;
 use rustc_hash::FxHashSet;
 
-use super::handlers::{Trigger, triggers};
+use super::handlers::triggers;
 use crate::load::Sources;
 use crate::syntax::{Decl, DeclKind, FieldDecl, List, Name, Record, RecordKind, TypeExpr, TypeKind, sym};
-use fence_schema::ast::Span;
 
 /// The local that `self()` reads. No program can spell it.
 pub(super) const OWN_ENTITY: &str = "self()";
@@ -55,7 +55,7 @@ fn public_events(sources: &Sources, decls: &[Decl]) -> Vec<(String, &'static [&'
     for decl in decls {
         match &decl.kind {
             DeclKind::Handler(handler) => events.extend(triggers(sources, handler).next().and_then(|trigger| {
-                Some((trigger.public_event(sources, handler)?, Trigger::event_fields(&trigger), decl.span))
+                Some((trigger.public_event(sources, handler)?, trigger.event_fields(), decl.span))
             })),
             DeclKind::Scene(scene) => {
                 let mut add = |name: Name, event: fn(&str, bool) -> String| {

@@ -40,7 +40,7 @@ impl Checker<'_> {
                 wanted.bindings.push(Bound { variable, component, access, constraints: List::EMPTY });
             }
         }
-        self.write_query(wanted, span, |checker| drop(checker.block(query.body)));
+        self.write_query(wanted, span, |checker| _ = checker.block(query.body));
     }
 
     pub(super) fn annotated_query(&mut self, attr: &Attr, body: impl FnOnce(&mut Self)) {
@@ -53,7 +53,7 @@ impl Checker<'_> {
                 (Some("on"), ExprKind::Name(sym)) => {
                     let name = Name { sym, span: self.tree[arg.value].span };
                     if !self.want_model(name, true, &mut wanted) {
-                        self.want_component(name, &mut wanted);
+                        self.model_named(name);
                     }
                 }
                 _ => understood = false,

@@ -59,7 +59,11 @@ impl<'s> Checker<'s> {
     fn layer_phase(&mut self, handler: &Handler) -> Phase {
         for attr in self.tree[handler.attrs].iter().filter(|attr| attr.name.sym != sym::QUERIES) {
             let message = format!("a handler in a layer cannot be `@{}`", self.text(attr.name.sym));
-            self.refuse(attr.name.span, message, "only `@Queries` is allowed here: move the handler out of the scene");
+            self.refuse(
+                attr.name.span,
+                message,
+                "only `@Queries` is allowed here; `@alloc_ok` may go on a statement or a function",
+            );
         }
         let phase = self.written_phase(handler);
         if let Some(name) = handler.phase.filter(|_| phase == Phase::Start) {
@@ -71,11 +75,12 @@ impl<'s> Checker<'s> {
     pub fn game_become(&mut self, target: Name) {
         let span = target.span;
         let Some(next) = self.game.scenes.iter().position(|scene| scene.decl.name.sym == target.sym) else {
-            return drop(self.error(span, format!("unknown scene or machine state `{}`", self.text(target.sym))));
+            self.error(span, format!("unknown scene or machine state `{}`", self.text(target.sym)));
+            return;
         };
         match self.body.game.scene {
             Some(scene) => self.run_scene_block(scene, false, span),
-            None => drop(self.call_helper(Helper::ExitActiveScene, &[], span)),
+            None => _ = self.call_helper(Helper::ExitActiveScene, &[], span),
         }
         self.call_helper(Helper::EnterScene(next), &[], span);
     }

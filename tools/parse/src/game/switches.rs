@@ -42,7 +42,8 @@ impl Checker<'_> {
 
     pub(super) fn switch_layer(&mut self, name: Name, on: bool, span: Span) {
         let Some(&Layer { disabled, public }) = self.game.layers.get(&name.sym) else {
-            return drop(self.error(name.span, format!("unknown layer `{}`", self.text(name.sym))));
+            self.error(name.span, format!("unknown layer `{}`", self.text(name.sym)));
+            return;
         };
         self.set_flag(disabled, on, span);
         if public {

@@ -1,0 +1,27 @@
+//! What the entities are, for a leak report. The spawn that makes the stores grow is seldom the one that leaks.
+
+use std::cmp::Reverse;
+
+use super::reflect::MODEL;
+use super::store::{Column, columns};
+
+const MODELS_SHOWN: usize = 3;
+
+fn count(column: &Column) -> u32 {
+    column.bits().iter().map(|word| word.count_ones()).sum()
+}
+
+pub fn live_entities() -> u32 {
+    columns().first().map_or(0, count)
+}
+
+/// `1025 live: 912 Trail, 80 Spark, 12 Bolt`, with the most numerous models first.
+pub fn population() -> String {
+    let live = live_entities();
+    let models = columns().iter().skip(1).filter(|column| column.ty().is_none());
+    let mut kinds: Vec<_> = models.map(|model| (count(model), model.name().replace(MODEL, ""))).collect();
+    kinds.push((live.saturating_sub(kinds.iter().map(|(count, _)| count).sum()), "of no model".into()));
+    kinds.sort_by_key(|&(count, _)| Reverse(count));
+    let most = kinds.iter().take(MODELS_SHOWN).filter(|(count, _)| *count > 0);
+    format!("{live} live: {}", Vec::from_iter(most.map(|(count, name)| format!("{count} {name}"))).join(", "))
+}
