@@ -20,7 +20,7 @@ macro_rules! with_helpers {
             fn fence_heap_block(bytes: usize) -> *mut u8;
             /// Does the collection that `Context::poll` asks for.
             fn fence_safepoint() -> ();
-            /// Follows a store into `slot` of a watched `parent`.
+            /// Follows a store into `slot` of a watched `parent`. Of the program's memory it touches only the header.
             fn fence_barrier(parent: *mut u8, slot: *mut *mut u8) -> ();
             /// Follows a store into a `parent` that may be raw memory, and so have no header. If it is, the stored
             /// object is pinned for good.

@@ -55,6 +55,7 @@ impl<'a> Input<'a> {
 pub fn module(input: Input, threads: usize, meter: &mut Meter, out: &mut dyn Write) -> io::Result<()> {
     let program = meter.time("survey", |_| Program::new(input));
     writeln!(out, "{LL_OPTIONS_PREFIX}{}", serde_json::to_string(input.options)?)?;
+    out.write_all(data::STRUCTS.as_bytes())?;
     let mut module = Module::new(&program, true);
     let mut lines = Vec::new();
     meter.time("functions", |meter| {

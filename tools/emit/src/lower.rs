@@ -36,7 +36,7 @@ operations! {
     "GC frame slots": Slot = "slot";
     "safepoints": Due = "due";
     "declared regions": Declare = "declare";
-    "other operations": Undeclare = "undeclare", Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
+    "other operations": Undeclare = "undeclare", Prefetch = "prefetch", Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",

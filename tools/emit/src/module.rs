@@ -29,7 +29,7 @@ pub struct Module<'a> {
 impl<'a> Module<'a> {
     pub fn new(program: &'a Program<'a>, whole: bool) -> Self {
         let (needs, names, funcs, swaps, operations) = Default::default();
-        Self { program, text: data::STRUCTS.into(), needs, whole, has_data: false, names, funcs, swaps, operations }
+        Self { program, text: String::new(), needs, whole, has_data: false, names, funcs, swaps, operations }
     }
 
     pub fn has(&self, func: FuncId) -> bool {
@@ -38,6 +38,7 @@ impl<'a> Module<'a> {
 
     pub fn add(&mut self, piece: &Piece, linkage: &str) {
         self.funcs.insert(piece.func);
+        self.text.push_str(&piece.data);
         piece.definitions.iter().for_each(|definition| self.text.extend(["define ", linkage, " ", definition]));
         self.needs.extend(&piece.needs);
         self.operations.add(&piece.operations);
@@ -53,6 +54,7 @@ impl<'a> Module<'a> {
         if self.whole && !self.program.options.dev { "internal" } else { self.program.visibility() }
     }
 
+    /// The text so far, after all that it names, since LLVM reads a name faster if it has met it.
     pub fn finish(mut self) -> String {
         if !self.swaps.is_empty() {
             // In a patch, the cells are those of the running program.
@@ -61,6 +63,7 @@ impl<'a> Module<'a> {
             // Not `llvm.global_ctors`, which LLVM's C API puts in `.ctors`, where nothing runs it.
             self.text.push_str("@llvm.used = appending global [1 x ptr] [ptr @on_load], section \"llvm.metadata\"\n");
         }
+        let definitions = std::mem::take(&mut self.text);
         let mut next = 0;
         while let Some(&need) = self.needs.get_index(next) {
             self.supply(need);
@@ -70,7 +73,7 @@ impl<'a> Module<'a> {
             debug_types::define_unit(self.program, file, &mut self.text);
         }
         lower::define(&self.operations, if self.program.options.dev { "" } else { "dso_local" }, &mut self.text);
-        self.text
+        self.text + &definitions
     }
 
     fn supply(&mut self, need: Need) {

@@ -10,6 +10,7 @@ declare i32 @bcmp(ptr, ptr, i64)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 declare i64 @llvm.cttz.i64(i64, i1)
 declare i32 @llvm.fptosi.sat.i32.f32(float)
 declare i32 @llvm.fptosi.sat.i32.f64(double)
@@ -498,10 +499,29 @@ stay:
   ret ptr %site
 }
 
-define internal void @fence.list_barrier(ptr %list, ptr %slot) #0 {
+define internal void @fence.list_barrier(i32 %home, ptr %list, ptr %slot) #0 {
+  %on.heap = icmp eq i32 %home, <IN_HEAP>
+  br i1 %on.heap, label %look, label %done
+look:
   %buffer.at = getelementptr inbounds i8, ptr %list, i64 <BUFFER>
   %buffer = load ptr, ptr %buffer.at, !tbaa !38
   call void @fence.barrier(ptr %buffer, ptr %slot)
+  br label %done
+done:
+  ret void
+}
+
+define internal void @fence.prefetch(ptr %object) #0 {
+  %back1 = getelementptr i8, ptr %object, i64 -64
+  call void @llvm.prefetch.p0(ptr %back1, i32 0, i32 3, i32 1)
+  %back2 = getelementptr i8, ptr %object, i64 -128
+  call void @llvm.prefetch.p0(ptr %back2, i32 0, i32 3, i32 1)
+  %back3 = getelementptr i8, ptr %object, i64 -192
+  call void @llvm.prefetch.p0(ptr %back3, i32 0, i32 3, i32 1)
+  %on1 = getelementptr i8, ptr %object, i64 64
+  call void @llvm.prefetch.p0(ptr %on1, i32 0, i32 3, i32 1)
+  %on2 = getelementptr i8, ptr %object, i64 128
+  call void @llvm.prefetch.p0(ptr %on2, i32 0, i32 3, i32 1)
   ret void
 }
 
@@ -512,7 +532,7 @@ define internal void @fence.barrier(ptr %parent, ptr %slot) #0 {
   %watched = icmp ne i64 %flag, 0
   br i1 %watched, label %tell, label %done, !prof !10
 tell:
-  call void @fence_barrier(ptr %parent, ptr %slot)
+  call void @fence_barrier(ptr %parent, ptr %slot), !tbaa !22
   br label %done
 done:
   ret void

@@ -8,7 +8,9 @@ use crate::lower::Tally;
 
 pub struct Piece {
     pub func: FuncId,
-    /// For each version, its text from just after its linkage, and then its own constants and metadata.
+    /// Its own constants and metadata.
+    pub data: String,
+    /// For each version, its text from just after its linkage.
     pub definitions: Vec<String>,
     pub needs: Needs,
     pub operations: Tally,
@@ -46,7 +48,7 @@ pub struct CountedLine {
 
 impl Piece {
     pub fn bytes(&self) -> usize {
-        self.definitions.iter().map(String::len).sum()
+        self.data.len() + self.definitions.iter().map(String::len).sum::<usize>()
     }
 
     pub fn counted_lines(&self) -> impl Iterator<Item = CountedLine> {

@@ -30,10 +30,13 @@ pub enum Version {
     Plain,
     /// It writes its result at the end of the caller's draft, and makes no string.
     Appending,
+    /// What a small function calls in place of itself. It is inlined, which halves the calls of a recursion.
+    Unrolled,
 }
 
 /// In instructions.
 const SMALL_HOST: usize = 160;
+const SMALL_RECURSION: usize = 80;
 
 /// The values of the hidden argument by which a caller places one outlet.
 pub mod home {
@@ -68,12 +71,26 @@ impl<'a> Program<'a> {
     }
 
     pub fn versions(&self, func: FuncId) -> impl Iterator<Item = Version> + use<> {
-        [Version::Plain].into_iter().chain(self.streams.appends(func).then_some(Version::Appending))
+        let more = [(self.streams.appends(func), Version::Appending), (self.unrolls(func), Version::Unrolled)];
+        [Version::Plain].into_iter().chain(more.into_iter().filter_map(|(has, version)| has.then_some(version)))
+    }
+
+    pub fn unrolls(&self, func: FuncId) -> bool {
+        let code = &self.ast.bodies[func].code.rows;
+        let small = self.optimises()
+            && !self.options.coverage
+            && self.plan.funcs[func].recursive
+            && code.len() <= SMALL_RECURSION;
+        small
+            && !self.streams.appends(func)
+            && (1..=2)
+                .contains(&code.iter().filter(|inst| matches!(inst.op, Op::Call(callee, _) if callee == func)).count())
     }
 
     pub fn symbol(&self, func: FuncId, version: Version) -> Cow<'_, str> {
         match version {
             Version::Plain => Cow::from(&self.symbols.funcs[func]),
+            Version::Unrolled => symbols::global("unrolled", self.ast.name(self.ast.funcs[func].symbol)).into(),
             Version::Appending => symbols::global("append", self.ast.name(self.ast.funcs[func].symbol)).into(),
         }
     }
@@ -84,7 +101,7 @@ impl<'a> Program<'a> {
         let declared = (0..).zip(self.params(func));
         let mut params: Vec<_> =
             declared.map(|(n, param)| (self.layout.held(param.ty), Operand::Named("%p", n))).collect();
-        for (number, outlet) in (0..).zip(self.outlets(func)).filter(|_| version == Version::Plain) {
+        for (number, outlet) in (0..).zip(self.outlets(func)).filter(|_| version != Version::Appending) {
             params.push((Ty::I32, Operand::Named("%home", number)));
             if outlet.lendable {
                 params.push((Ty::Ptr, Operand::Named("%loan", number)));

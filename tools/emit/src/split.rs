@@ -27,7 +27,10 @@ pub fn units(program: &Program, pieces: &[Piece]) -> Vec<Unit> {
         let mut module = Module::new(program, true);
         pieces.iter().for_each(|piece| module.add(piece, "internal"));
         data::define(&mut module, &lines);
-        return vec![Unit { name: program.ast.name(program.ast.name).into(), text: module.finish() }];
+        return vec![Unit {
+            name: program.ast.name(program.ast.name).into(),
+            text: [data::STRUCTS, &module.finish()].concat(),
+        }];
     }
     let mut split = Split { program, pieces: vec![None; program.ast.funcs.len()].into() };
     pieces.iter().for_each(|piece| split.pieces[piece.func] = Some(piece));
@@ -54,7 +57,7 @@ pub fn units(program: &Program, pieces: &[Piece]) -> Vec<Unit> {
         )
     };
     let names = ["the program's data".into()].into_iter().chain(groups.iter().map(name));
-    names.zip(modules).map(|(name, module)| Unit { name, text: module.finish() }).collect()
+    names.zip(modules).map(|(name, module)| Unit { name, text: [data::STRUCTS, &module.finish()].concat() }).collect()
 }
 
 struct Split<'a> {

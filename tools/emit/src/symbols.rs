@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::operand::{Escaped, commas};
 
-/// How many metadata numbers a function has: one for itself, and the rest for its scopes.
-pub const SCOPES: u32 = 128;
+/// A function's metadata numbers come in blocks of this many.
+const BLOCK: u32 = 64;
 
 pub struct Symbols {
     pub funcs: Table<FuncId, String>,
@@ -21,7 +21,7 @@ pub struct Symbols {
     pub shapes: Table<ShapeId, String>,
     /// The one object of a state, or of a variant or closure with no fields.
     pub instances: Table<ShapeId, String>,
-    /// The first of each function's metadata numbers.
+    /// The first of each function's metadata numbers. It has one for each local, and two for each instruction.
     pub subprograms: Table<FuncId, u32>,
     pub files: Table<FileId, u32>,
     /// Each has two numbers: its alias class and its debug type.
@@ -39,9 +39,10 @@ impl Symbols {
             _ => global("type", &type_names[id]),
         };
         let field_hash = |field: &Field| hash(&shape_names[field.shape]).rotate_left(1) ^ hash(ast.name(field.name));
-        let mut low = Numbers { taken: FxHashSet::default(), first: SCOPES, step: SCOPES };
+        let mut low = Numbers { taken: FxHashSet::default(), first: BLOCK, step: BLOCK };
         let mut high = Numbers { taken: FxHashSet::default(), first: 1 << 31, step: 2 };
-        let described = ast.funcs.rows.iter().filter(|_| debug);
+        let described = ast.funcs.rows.iter().zip(ast.bodies.rows.iter()).filter(|_| debug);
+        let numbers = |body: &Body| (2 + body.locals.len() + 2 * body.code.len()) as u32;
         Self {
             funcs: ast.funcs.rows.iter().map(|func| global("ludic", ast.name(func.symbol))).collect(),
             natives: ast.natives.rows.iter().map(|native| native_name(ast, native)).collect(),
@@ -50,7 +51,9 @@ impl Symbols {
             columns: ast.columns.rows.iter().map(|column| global("column", ast.name(column.name))).collect(),
             types: ast.types.iter().map(descriptor).collect(),
             instances: shape_names.rows.iter().map(|name| global("the", name)).collect(),
-            subprograms: described.map(|func| low.take(hash(ast.name(func.symbol)))).collect(),
+            subprograms: described
+                .map(|(func, body)| low.take_run(hash(ast.name(func.symbol)), numbers(body)))
+                .collect(),
             files: ast.files.rows.iter().map(|file| high.take(hash(&file.path))).collect(),
             type_numbers: type_names.rows.iter().map(|name| high.take(hash(name))).collect(),
             field_numbers: ast.fields.rows.iter().map(|field| high.take(field_hash(field))).collect(),
@@ -101,11 +104,17 @@ struct Numbers {
 
 impl Numbers {
     fn take(&mut self, hash: u64) -> u32 {
-        let count = (1 << 31) / self.step - 2;
-        let mut slot = (hash % u64::from(count)) as u32;
-        while !self.taken.insert(slot) {
-            slot = (slot + 1) % count;
+        self.take_run(hash, 1)
+    }
+
+    fn take_run(&mut self, hash: u64, numbers: u32) -> u32 {
+        let steps = numbers.div_ceil(self.step);
+        let starts = (1 << 31) / self.step - 2 - steps;
+        let mut start = (hash % u64::from(starts)) as u32;
+        while let Some(taken) = (start..start + steps).find(|slot| self.taken.contains(slot)) {
+            start = (taken + 1) % starts;
         }
-        self.first + slot * self.step
+        self.taken.extend(start..start + steps);
+        self.first + start * self.step
     }
 }

@@ -1,6 +1,7 @@
 //! Turns nested constructs into labels and jumps, and leaves out code that never runs.
 
 use fence_schema::ast::*;
+use fence_schema::table::Id;
 use rustc_hash::FxHashSet;
 
 use super::Writer;
@@ -16,6 +17,8 @@ pub struct Flow<'a> {
     pub dead: bool,
     /// How many constructs were opened in dead code and are not yet closed.
     skipped: u32,
+    /// How many of the next instructions are written already.
+    ahead: u8,
     /// References that are known not to be null here, and the order in which that became known.
     not_null: FxHashSet<Operand<'a>>,
     learnt: Vec<Operand<'a>>,
@@ -65,6 +68,7 @@ impl<'a> Writer<'a> {
     pub(super) fn runs(&mut self, op: Op) -> bool {
         let flow = &mut self.flow;
         match op {
+            _ if flow.ahead > 0 => flow.ahead -= 1,
             _ if !flow.dead => return true,
             Op::Else | Op::End if flow.skipped == 0 => return true,
             Op::End => flow.skipped -= 1,
@@ -111,9 +115,28 @@ impl<'a> Writer<'a> {
 
     pub(super) fn open_if(&mut self, test: Value) {
         let (test, number) = (self.values[test], self.name());
+        if let Some(exit) = self.lone_break() {
+            act!(self, "br i1 {test}, label %e{exit}, label %o{number}");
+            return self.label('o', number);
+        }
         act!(self, "br i1 {test}, label %b{number}, label %o{number}");
         self.label('b', number);
         self.open(number, Kind::Then);
+    }
+
+    /// Takes an `If` that only jumps, as each loop's test is, and gives the number of what it leaves.
+    fn lone_break(&mut self) -> Option<u32> {
+        let [Inst { op: Op::Break(target), span, .. }, Inst { op: Op::End, .. }, ..] =
+            self.body.code.rows[self.at.index() + 1..]
+        else {
+            return None;
+        };
+        let depth = self.flow.open.partition_point(|construct| construct.opener < target);
+        if span.line() != self.span.line() || self.region_within(depth + 1).is_some() {
+            return None;
+        }
+        (self.flow.open[depth].left, self.flow.ahead) = (true, 2);
+        Some(self.flow.open[depth].number)
     }
 
     pub(super) fn otherwise(&mut self) {
@@ -182,10 +205,15 @@ impl<'a> Writer<'a> {
 
     /// Undoes the declared regions among the constructs from `depth` inwards.
     fn leave_regions(&mut self, depth: usize) {
-        let before =
-            |construct: &Construct<'a>| if let Kind::Declared(before) = construct.kind { Some(before) } else { None };
-        if let Some(before) = self.flow.open[depth..].iter().find_map(before) {
+        if let Some(before) = self.region_within(depth) {
             self.operate(Operation::Undeclare, Ty::Void, &[(Ty::I64, before)]);
         }
+    }
+
+    fn region_within(&self, depth: usize) -> Option<Operand<'a>> {
+        self.flow.open[depth..].iter().find_map(|construct| match construct.kind {
+            Kind::Declared(before) => Some(before),
+            _ => None,
+        })
     }
 }

@@ -8,14 +8,15 @@ use crate::debug_types::{UNIT, debug_type};
 use crate::layout::HEADER;
 use crate::operand::{Escaped, put};
 use crate::piece::Need;
-use crate::symbols::SCOPES;
 
 pub struct Scopes {
     pub subprogram: u32,
     /// The scope of each open construct. It shares its parent's until it declares a variable.
     open: Vec<u32>,
-    /// How many scopes have a number.
+    /// The last metadata number in use.
     numbered: u32,
+    /// The line and scope of the latest location, and its number.
+    location: ((u32, u32), u32),
     /// Instructions get no line of their own now.
     quiet: bool,
     /// The line of the last instruction that got one.
@@ -34,7 +35,14 @@ impl Writer<'_> {
              type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition, unit: {UNIT})\n",
             Escaped(self.ast.name(self.func.name)),
         );
-        self.debug = Some(Scopes { subprogram, open: vec![subprogram], numbered: 1, quiet: true, line });
+        self.debug = Some(Scopes {
+            subprogram,
+            open: vec![subprogram],
+            numbered: subprogram,
+            location: ((0, 0), 0),
+            quiet: true,
+            line,
+        });
     }
 
     /// A debugger stops after this, when the parameters can be read.
@@ -57,7 +65,13 @@ impl Writer<'_> {
             if !debug.quiet && self.span.file() == self.func.span.file() {
                 debug.line = self.span.line();
             }
-            put!(self.code, ", !dbg !DILocation(line: {}, scope: !{})", debug.line, debug.open[debug.open.len() - 1]);
+            let (line, scope) = (debug.line, debug.open[debug.open.len() - 1]);
+            if debug.location.0 != (line, scope) {
+                debug.numbered += 1;
+                debug.location = ((line, scope), debug.numbered);
+                put!(self.data, "!{} = !DILocation(line: {line}, scope: !{scope})\n", debug.numbered);
+            }
+            self.code.extend([", !dbg !", itoa::Buffer::new().format(debug.location.1)]);
         }
     }
 
@@ -82,13 +96,13 @@ impl Writer<'_> {
         let Some(debug) = &mut self.debug else { return };
         if let [.., parent, own] = &mut debug.open[..]
             && parent == own
-            && debug.numbered < SCOPES
         {
-            *own = debug.subprogram + debug.numbered;
             debug.numbered += 1;
+            *own = debug.numbered;
             put!(self.data, "!{own} = distinct !DILexicalBlock(scope: !{parent}, file: !{file}, line: {line})\n");
         }
-        let (scope, name, ty) = (debug.open[debug.open.len() - 1], Escaped(self.ast.name(row.name)), debug_type(self.program, row.ty));
+        let (scope, name, ty) =
+            (debug.open[debug.open.len() - 1], Escaped(self.ast.name(row.name)), debug_type(self.program, row.ty));
         let arg = if local.get() < self.func.params.get() { local.index() + 1 } else { 0 };
         let (slot, expression) = match self.locals[local] {
             Place::Owned(block) => (block, format!("DW_OP_plus_uconst, {HEADER}, DW_OP_stack_value")),

@@ -132,20 +132,22 @@ impl<'a> Writer<'a> {
         let (ty, reference) = (self.body.type_of(list), self.not_null(list));
         let descriptor = self.type_descriptor(ty);
         let [site, at] = self.blame(descriptor, SiteKind::Grow);
-        let home = self.list_homes.get(&reference).copied().unwrap_or(Operand::Int(home::HEAP));
-        let address = self.operate(
-            Operation::Push,
-            Ty::Ptr,
-            &[(Ty::I32, home), (Ty::Ptr, reference), self.element_size(list), site, at],
-        );
+        let home = self.home_of(list);
+        let address =
+            self.operate(Operation::Push, Ty::Ptr, &[home, (Ty::Ptr, reference), self.element_size(list), site, at]);
         let class = self.element_class(ty, self.element_of(ty));
         self.store_element(list, address, item, class);
+    }
+
+    /// Where a slice lives, if it was made here. Any other may be on the heap.
+    fn home_of(&self, list: Value) -> (Ty, Operand<'a>) {
+        (Ty::I32, self.list_homes.get(&self.values[list]).copied().unwrap_or(Operand::Int(home::HEAP)))
     }
 
     fn store_element(&mut self, list: Value, address: Operand<'a>, value: Value, class: Class) {
         self.store(self.element_of(self.body.type_of(list)), address, self.values[value], class);
         if self.is_watched(value) {
-            self.operate(Operation::ListBarrier, Ty::Void, &[self.typed(list), (Ty::Ptr, address)]);
+            self.operate(Operation::ListBarrier, Ty::Void, &[self.home_of(list), self.typed(list), (Ty::Ptr, address)]);
         }
     }
 

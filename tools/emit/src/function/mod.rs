@@ -63,7 +63,7 @@ struct Writer<'a> {
     /// The top of the entry block.
     slots: String,
     code: String,
-    /// What follows the function: its own constants and metadata.
+    /// The function's own constants and metadata.
     data: String,
     needs: Needs,
     operations: Tally,
@@ -94,6 +94,7 @@ struct Writer<'a> {
 pub fn emit<'a>(program: &'a Program<'a>, func: FuncId) -> Piece {
     let mut piece = Piece {
         func,
+        data: String::new(),
         definitions: Vec::new(),
         needs: Needs::default(),
         operations: Tally::default(),
@@ -155,6 +156,7 @@ impl<'a> Writer<'a> {
             }
         }
         piece.definitions.push(self.finish());
+        piece.data.push_str(&self.data);
         piece.operations.add(&self.operations);
         (piece.needs, piece.lines) = (self.needs, self.counted.lines);
     }
@@ -182,7 +184,7 @@ impl<'a> Writer<'a> {
             self.flow.note_not_null(Operand::Named("%p", 0));
         }
         self.end_prologue();
-        if self.plan.recursive {
+        if self.plan.recursive && self.version != Version::Unrolled {
             let here = self.here();
             self.operate(Operation::CheckStack, Ty::Void, &here);
         }
@@ -192,7 +194,7 @@ impl<'a> Writer<'a> {
         self.leave();
         self.reserve_gc_frame();
         self.define_counters();
-        let mut text = String::with_capacity(self.slots.len() + self.code.len() + self.data.len() + 200);
+        let mut text = String::with_capacity(self.slots.len() + self.code.len() + 200);
         let (result, name) = (self.program.layout.held(self.func.result), self.program.symbol(self.id, self.version));
         put!(text, "{result} {name}({}) nounwind uwtable", Typed(&self.program.signature(self.id, self.version)));
         if self.func.closure.some().is_some() {
@@ -205,7 +207,7 @@ impl<'a> Writer<'a> {
         if let Some(debug) = &self.debug {
             put!(text, " \"frame-pointer\"=\"all\" !dbg !{}", debug.subprogram);
         }
-        text.extend([" {\nstart:\n", &self.slots, &self.code, "}\n", &self.data]);
+        text.extend([" {\nstart:\n", &self.slots, &self.code, "}\n"]);
         text
     }
 
@@ -245,7 +247,10 @@ impl<'a> Writer<'a> {
             Op::Query(query) => return self.open_query(query),
 
             Op::Declare(local, value) => self.declare(local, self.values[value]),
-            Op::Set(local, value) => self.set(local, self.values[value]),
+            Op::Set(local, value) => {
+                self.prefetch_links(value);
+                self.set(local, self.values[value]);
+            }
             Op::SetGlobal(global, value) => self.set_global(global, value),
             Op::SetField(object, field, value) => self.set_field(object, field, value),
             Op::SetIndex(of, index, value) => self.set_index(of, index, value),
