@@ -51,6 +51,9 @@ impl Writer {
 
     pub fn fresh(&mut self, ty: &Type, depth: u32) -> String {
         let (depth, form) = (depth.saturating_sub(1), self.dice.below(4));
+        if *ty == Type::Text && form == 3 && self.has(Feature::Phrases) {
+            return format!("clip({})", self.sentence("\"fresh\""));
+        }
         let mut of = |ty: &Type| self.expression(ty, depth);
         match (ty, form) {
             (Type::Int, _) => "tick()".into(),

@@ -6,6 +6,7 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 mod expression;
+mod phrase;
 mod program;
 mod sketch;
 mod statement;

@@ -1,11 +1,13 @@
 //! Writes a sketch as Ludic.
 //!
-//! Invariant: the program is well typed, stops at no run-time error, and ends. Every cycle of calls passes through a
+//! Invariant: the program is well typed, and gets to the end of its last frame. Every cycle of calls passes through a
 //! call of an earlier function or of a function value, and whatever can be called that way is `guarded` by the fuel.
 
 use crate::sketch::{Dice, Part, Sketch, hash};
 use crate::types::{self, Signature, Type};
 
+/// What a program prints after its last frame.
+pub const ENDED: &str = "ended";
 pub const SUPPORT: &str = include_str!("support.ludic");
 
 /// What a program may leave out altogether. One that had them all would keep nearly everything that it makes.
@@ -18,6 +20,7 @@ pub enum Feature {
     Keeps,
     Recursion,
     Views,
+    Phrases,
 }
 
 #[derive(Clone, Hash)]
@@ -147,6 +150,9 @@ impl Writer {
         if let Some(bag) = self.palette.iter().find(|ty| matches!(ty, Type::Bag(_))) {
             text += &format!("property Bag$ {{ {}}}\n", fields(bag));
         }
+        if self.has(Feature::Phrases) {
+            text += &self.phrases();
+        }
         if self.has(Feature::Events) {
             let body = self.listener(world, "heard");
             text +=
@@ -183,10 +189,16 @@ impl Writer {
             self.seeded(hash(&function.name), |writer| writer.scoped(|writer| writer.trial_call(&function)))
         });
         let calls: String = calls.collect();
+        // The one run-time error: in half of these programs, the last hole is null.
+        let last = match self.has(Feature::Phrases) {
+            true => format!("print(`{{{}}}{{perhaps(tick())}}`)\n", self.sentence("\"last\"")),
+            false => String::new(),
+        };
         let drain = if self.has(Feature::Actions) { "drain_actions()\n" } else { "" };
         format!(
             "function main$(world: mut World$) -> void {{\n{start}Mem.frame()\nMem.settled()\nfor frame in 0 .. 3 {{\n\
-             step$(world)\nticks += scrub(20) & 1\n{drain}Mem.frame()\nprint(Mem.bad_frames())\nfuel = 20\n{kept}}}\n}}\n\
+             step$(world)\nticks += scrub(20) & 1\n{drain}Mem.frame()\nprint(Mem.bad_frames())\nfuel = 20\n{kept}}}\n\
+             print(\"{ENDED}\")\n{last}}}\n\
              function step$(world: mut World$) -> void {{\n{calls}}}\n"
         )
     }

@@ -46,6 +46,7 @@ impl Writer {
             }
             14 => format!("if not ({}) {{\n{}}}\n", self.condition(), self.leave(depth)),
             15 | 16 if self.has(Feature::Marks) => "Mem.frame()\n".into(),
+            17 if self.has(Feature::Marks) && self.dice.one_in(2) => "print(Mem.kept())\n".into(),
             17 => "Mem.collect()\n".into(),
             18 if self.has(Feature::Events) => format!("emit Heard$(heard: {})\n", self.expression(&Type::Node, depth)),
             19 if self.has(Feature::Actions) => {
@@ -53,6 +54,10 @@ impl Writer {
             }
             20 if self.has(Feature::Entities) => {
                 format!("spawn Thing {{ Node {{ next: {} }} }}\n", self.expression(&Type::Node, depth))
+            }
+            21 | 22 if self.has(Feature::Phrases) => {
+                let subject = self.place(|place| place.ty == Type::Text)?.text;
+                format!("print({})\n", self.sentence(&subject))
             }
             _ => return None,
         })

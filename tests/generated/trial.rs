@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use crate::common::{Outcome, Project, run};
-use crate::program::{SUPPORT, source};
+use crate::program::{ENDED, SUPPORT, source};
 use crate::sketch::Sketch;
 
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +22,7 @@ const REFERENCE: Mode = Mode { flags: "--place=heap --debug", stress: false };
 pub const MODES: [Mode; 5] = [
     Mode { stress: true, ..REFERENCE },
     Mode { flags: "--debug", stress: true },
-    Mode { flags: "--dev", stress: true },
+    Mode { flags: "--dev --debug", stress: true },
     Mode { flags: "", stress: false },
     Mode { flags: "", stress: true },
 ];
@@ -70,7 +70,7 @@ impl Pack {
             let command = self.project.command("./main", [index.to_string()]);
             let outcome = run(command.env("FENCE_GC_STRESS", if mode.stress { "1" } else { "0" }));
             match outcome.status {
-                Some(0) => Ok(outcome),
+                Some(0 | 1) if outcome.stdout.contains(ENDED) => Ok(outcome),
                 status => {
                     Err(Failure { program: Some(index), mode, why: format!("status {status:?}\n{}", outcome.stderr) })
                 }
@@ -89,10 +89,10 @@ impl Pack {
     }
 }
 
-/// The first line that differs in the output, or else in the fence's verdicts.
+/// The first line that differs in the output, or else in the fence's verdicts and the run-time error.
 fn difference(expected: &Outcome, got: &Outcome) -> Option<String> {
     let lines = |outcome: &Outcome| -> Vec<String> {
-        let verdicts = outcome.stderr.lines().filter(|line| line.starts_with("alloc-fence:"));
+        let verdicts = outcome.stderr.lines().filter(|line| !line.starts_with(' '));
         outcome.stdout.lines().chain(verdicts).chain(["the end"]).map(String::from).collect()
     };
     let (index, (wanted, found)) =
