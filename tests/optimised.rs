@@ -1,0 +1,109 @@
+//! The short cuts that only an optimised build takes give what a debug build gives, at their edges too.
+
+pub mod common;
+
+use common::{Outcome, Project};
+
+/// Runs `body` before the arena opens, in the arena, and in an arena too small for it, in both kinds of build.
+#[track_caller]
+fn each_run(declarations: &str, body: &str, check: impl Fn(Outcome)) {
+    let project = Project::of(&format!(
+        "{declarations}\nfunction step() {{\n{body}\n}}
+        program Edge {{ entry {{
+          if arg_count() > 1 {{ Mem.frame() }}
+          step()
+        }} }}"
+    ));
+    for flags in ["", "--debug"] {
+        project.fence(&format!("build main.ludic -o edge {flags}")).succeeds();
+        for line in ["./edge", "./edge framed", "R3D_ARENA_MB=1 ./edge framed", "FENCE_GC_STRESS=1 ./edge framed"] {
+            check(project.shell(line));
+        }
+    }
+}
+
+#[track_caller]
+fn prints(declarations: &str, body: &str, printed: &str) {
+    each_run(declarations, body, |outcome| assert_eq!(outcome.succeeds().stdout, printed));
+}
+
+#[test]
+fn parts_streamed_into_a_template_keep_their_order() {
+    let helpers = "function pad(n: int) -> string { if n < 10 { return `0{n}` }; return string(n) }
+        function commas(n: int) -> string { if n < 1000 { return `{n}` }; return commas(n / 1000) + \",\" + string(n % 1000) }
+        function cut(s: string) -> string { if len(s) > 3 { return s[0 .. 2] + \"..\" }; return s }
+        function next(count: []int) -> string { count[0] += 1; return `#{count[0]}` }
+        function none() -> string { return \"abc\"[1 .. 1] }";
+    let body = "let count = [0]
+        print(`{pad(7)}:{pad(12)} {commas(1234567)} {cut(\"long\")}{cut(\"ab\")}{none()}|{-5} {999} {1000} {true}`)
+        print(`{count[0]} {next(count)} {count[0]} {`<{next(count)}{pad(count[0])}>`} {count[0]}`)
+        print(len(`{none()}{none()}`))";
+    prints(helpers, body, "07:12 1,234,567 lo..ab|-5 999 1000 1\n0 #1 1 <#202> 2\n0\n");
+}
+
+#[test]
+fn a_draft_outgrows_the_arena_whole() {
+    let helper = "function twice(s: string, n: int) -> string { if n == 0 { return s }; return twice(s, n - 1) + twice(s, n - 1) }";
+    let body = "let big = `<{twice(\"0123456789\", 18)}>`
+        let after = `{len(big)}`
+        print(`{after} {big[0 .. 4]} {big[len(big) - 4 .. len(big)]}`)";
+    prints(helper, body, "2621442 <012 789>\n");
+}
+
+#[test]
+fn a_null_from_a_streamed_helper_stops_at_the_hole() {
+    let helpers = "function inner(n: int) -> string { if n > 0 { return `{n}` }; return null }
+        function outer(n: int) -> string { return inner(n) }";
+    let body = "print(outer(0) == null)\nprint(`a{outer(1)}`)\nprint(`a{outer(0)}`)";
+    each_run(helpers, body, |outcome| {
+        assert_eq!((outcome.status, outcome.stdout.as_str()), (Some(1), "1\na1\n"));
+        assert!(outcome.stderr.starts_with("main.ludic:6: null reference"), "{}", outcome.stderr);
+    });
+}
+
+#[test]
+fn a_lent_slice_grows_under_all_of_its_names() {
+    let helper = "function upto(n: int, each: fn([]int)) -> []int {
+          let out = new []int
+          for i in 0 .. n { push(out, i); each(out) }
+          return out
+        }";
+    let body = "let xs = upto(300, fn(seen: []int) { if len(seen) % 7 == 0 { push(seen, -1) } })
+        let early = view(xs, 5, 4)
+        push(early, 9)
+        print(`{len(xs)} {xs[7]} {xs[len(xs) - 1]} {early[2]} {early[4]} {xs[9]}`)";
+    prints(helper, body, "349 -1 299 -1 9 8\n");
+}
+
+#[test]
+fn a_null_closure_may_be_passed_and_stops_only_when_called() {
+    let helpers = "function maybe(f: fn(int) -> int, call: bool) -> int {
+          if call { return f(1) }
+          return 0
+        }
+        function pick(k: int) -> fn(int) -> int { if k == 0 { return null }; return fn(x: int) -> int { return x + k } }";
+    let body = "print(maybe(pick(0), false) + maybe(pick(2), true))\nprint(maybe(pick(0), true))";
+    each_run(helpers, body, |outcome| {
+        assert_eq!((outcome.status, outcome.stdout.as_str()), (Some(1), "3\n"));
+        assert!(outcome.stderr.starts_with("main.ludic:2: null reference"), "{}", outcome.stderr);
+    });
+}
+
+#[test]
+fn an_unrolled_recursion_still_stops_at_the_end_of_the_stack() {
+    each_run("function down(n: int) -> int { return down(n + 1) + 1 }", "print(down(0))", |outcome| {
+        assert_eq!((outcome.status, outcome.stderr.trim_end()), (Some(1), "main.ludic:1: stack overflow"));
+    });
+}
+
+#[test]
+fn text_and_paths_that_look_like_ir_stay_text() {
+    let name = "a \"b\" \\5C %0 é.ludic";
+    let source = "program Odd { entry {\nprint(\"\\\" ] }\\n@main = \\\\00 é\")\npanic(\"here\") } }";
+    let project = Project::with(&[(name, source)]);
+    for flags in ["", "--debug --coverage", "--dev"] {
+        let outcome = project.shell(&format!("fence run '{name}' {flags} --title '\"\n; x'"));
+        assert_eq!(outcome.stdout, "\" ] }\n@main = \\00 é\n");
+        assert_eq!(outcome.stderr, format!("{name}:3: panic: here\n"));
+    }
+}
