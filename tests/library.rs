@@ -132,6 +132,11 @@ fn queries_and_sorts_allocate_nothing() {
     project.fence("deps main.ludic --memory").succeeds().stdout_has("frame_allocs 0");
 }
 
+#[test]
+fn what_the_library_makes_for_one_frame_stays_off_the_heap() {
+    Project::copy_of("tests/programs/passing.ludic").fence("run passing.ludic --headless --debug").prints("0\n");
+}
+
 /// The key is made in the frame and stored, so it is on the heap. Only a table that let go of it passes the fence.
 #[test]
 fn a_table_holds_a_key_until_it_is_removed() {
