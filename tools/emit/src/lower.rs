@@ -11,7 +11,7 @@ use fence_abi::*;
 use fence_schema::meter::Meter;
 
 use crate::operand::put;
-use crate::program::home;
+use crate::program::{Program, home};
 
 macro_rules! operations {
     ($($counter:literal: $($variant:ident = $name:literal),*;)*) => {
@@ -142,14 +142,16 @@ const _: () = assert!(
 );
 
 /// Defines the operations that `used` counts, those that they call, and what every module needs.
-pub fn define(used: &Tally, local: &str, out: &mut String) {
+pub fn define(program: &Program, used: &Tally, out: &mut String) {
+    let local = if program.options.dev { "" } else { "dso_local" };
+    let declares = if program.survey.declares { "true" } else { "false" };
     let mut called: String =
         OPERATIONS.iter().zip(used.0).filter(|&(_, calls)| calls > 0).map(|(row, _)| row.0).collect();
     // An operation calls only those below it.
     for paragraph in PARAGRAPHS.iter() {
         let name = paragraph.find("@fence.").and_then(|start| paragraph[start..].split_inclusive('(').next());
         if name.is_none_or(|name| called.contains(name)) {
-            put!(*out, "{}\n", paragraph.replace("<LOCAL>", local));
+            put!(*out, "{}\n", paragraph.replace("<LOCAL>", local).replace("<DECLARES>", declares));
             called.push_str(paragraph);
         }
     }

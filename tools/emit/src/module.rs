@@ -72,7 +72,7 @@ impl<'a> Module<'a> {
         if let Some(&Need::DebugFile(file)) = self.needs.iter().find(|need| matches!(need, Need::DebugFile(_))) {
             debug_types::define_unit(self.program, file, &mut self.text);
         }
-        lower::define(&self.operations, if self.program.options.dev { "" } else { "dso_local" }, &mut self.text);
+        lower::define(self.program, &self.operations, &mut self.text);
         self.text + &definitions
     }
 

@@ -1,5 +1,5 @@
 ; The abstract operations, made concrete. A blank line parts the paragraphs, and a module gets the operations that it
-; calls. Words in angle brackets come from fence-abi, through lower.rs.
+; calls. Words in angle brackets are filled in by lower.rs, mostly from fence-abi.
 ;
 ; `%origin` and `%line` say where a failed check stops. `%home` is frame, heap or lent. `%at` is the user's line that a
 ; library function was called from, or null in the user's own code.
@@ -336,7 +336,8 @@ refill:
   br label %flag
 flag:
   %lasting = phi ptr [ %free, %take ], [ %refilled, %refill ]
-  %declared = load i64, ptr <DECLARING>, !tbaa !46
+  %declaring = load i64, ptr <DECLARING>, !tbaa !46
+  %declared = select i1 <DECLARES>, i64 %declaring, i64 0
   %placed = getelementptr i8, ptr %blamed, i64 <HEAP>
   %flagged = getelementptr i8, ptr %placed, i64 %declared
   br label %done

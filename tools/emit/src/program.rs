@@ -30,13 +30,13 @@ pub enum Version {
     Plain,
     /// It writes its result at the end of the caller's draft, and makes no string.
     Appending,
-    /// What a small function calls in place of itself. It is inlined, which halves the calls of a recursion.
-    Unrolled,
+    /// What a small function calls in place of itself, so many levels down. It is inlined, which saves most calls.
+    Unrolled(u32),
 }
 
 /// In instructions.
 const SMALL_HOST: usize = 160;
-const SMALL_RECURSION: usize = 80;
+const UNROLLED_INSTRUCTIONS: usize = 280;
 
 /// The values of the hidden argument by which a caller places one outlet.
 pub mod home {
@@ -71,26 +71,30 @@ impl<'a> Program<'a> {
     }
 
     pub fn versions(&self, func: FuncId) -> impl Iterator<Item = Version> + use<> {
-        let more = [(self.streams.appends(func), Version::Appending), (self.unrolls(func), Version::Unrolled)];
-        [Version::Plain].into_iter().chain(more.into_iter().filter_map(|(has, version)| has.then_some(version)))
+        let appending = self.streams.appends(func).then_some(Version::Appending);
+        [Version::Plain].into_iter().chain(appending).chain((1..=self.unrolled_levels(func)).map(Version::Unrolled))
     }
 
-    pub fn unrolls(&self, func: FuncId) -> bool {
+    /// As many as keep the function small.
+    pub fn unrolled_levels(&self, func: FuncId) -> u32 {
+        if !self.plan.funcs[func].recursive || !self.optimises() || self.options.coverage || self.streams.appends(func)
+        {
+            return 0;
+        }
         let code = &self.ast.bodies[func].code.rows;
-        let small = self.optimises()
-            && !self.options.coverage
-            && self.plan.funcs[func].recursive
-            && code.len() <= SMALL_RECURSION;
-        small
-            && !self.streams.appends(func)
-            && (1..=2)
-                .contains(&code.iter().filter(|inst| matches!(inst.op, Op::Call(callee, _) if callee == func)).count())
+        match code.iter().filter(|inst| matches!(inst.op, Op::Call(callee, _) if callee == func)).count() {
+            0 => 0,
+            calls if code.len().saturating_mul(1 + calls + calls * calls) <= UNROLLED_INSTRUCTIONS => 2,
+            calls => (code.len() * (1 + calls) <= UNROLLED_INSTRUCTIONS).into(),
+        }
     }
 
     pub fn symbol(&self, func: FuncId, version: Version) -> Cow<'_, str> {
         match version {
             Version::Plain => Cow::from(&self.symbols.funcs[func]),
-            Version::Unrolled => symbols::global("unrolled", self.ast.name(self.ast.funcs[func].symbol)).into(),
+            Version::Unrolled(level) => {
+                symbols::global(&format!("unrolled{level}"), self.ast.name(self.ast.funcs[func].symbol)).into()
+            }
             Version::Appending => symbols::global("append", self.ast.name(self.ast.funcs[func].symbol)).into(),
         }
     }

@@ -11,6 +11,8 @@ pub struct Survey {
     pub callbacks: Vec<FuncId>,
     /// A string may be raw memory, and so have no length before it.
     pub c_strings: bool,
+    /// Code may run under `@alloc_ok`.
+    pub declares: bool,
     pub types: Table<TypeId, Facts>,
 }
 
@@ -27,9 +29,18 @@ pub struct Facts {
 impl Survey {
     pub fn new(ast: &Ast, options: &Options) -> Self {
         let types = vec![Facts::default(); ast.types.len()].into();
-        let mut survey = Self { funcs: Vec::new(), callbacks: vec![ast.main], c_strings: ast.raw_memory, types };
+        let mut survey = Self {
+            funcs: Vec::new(),
+            callbacks: vec![ast.main],
+            c_strings: ast.raw_memory,
+            declares: options.dev,
+            types,
+        };
         let all = options.dev || options.debug || options.coverage;
-        let roots = ast.funcs.iter().filter(|&(id, func)| id == ast.main || func.export.some().is_some() || all && !func.library);
+        let roots = ast
+            .funcs
+            .iter()
+            .filter(|&(id, func)| id == ast.main || func.export.some().is_some() || all && !func.library);
         let mut pending: Vec<FuncId> = roots.map(|(id, _)| id).collect();
         let mut reached: Table<FuncId, bool> = vec![false; ast.funcs.len()].into();
         while let Some(func) = pending.pop() {
@@ -42,7 +53,8 @@ impl Survey {
         survey.callbacks.dedup();
 
         let elements = ast.types.ids().filter_map(|ty| ast.element(ty));
-        let stored = ast.fields.rows.iter().map(|field| field.ty).chain(ast.globals.rows.iter().map(|global| global.ty));
+        let stored =
+            ast.fields.rows.iter().map(|field| field.ty).chain(ast.globals.rows.iter().map(|global| global.ty));
         stored.chain(elements).for_each(|ty| survey.types[ty].varies = true);
         survey
     }
@@ -55,6 +67,7 @@ impl Survey {
         for inst in body.code.rows.iter() {
             match inst.op {
                 Op::Call(callee, _) => pending.push(callee),
+                Op::Block(Region::Declared) => self.declares = true,
                 Op::Callback(callee) => {
                     pending.push(callee);
                     self.callbacks.push(callee);
@@ -73,7 +86,9 @@ impl Survey {
                 }
                 Op::Cast { raw: true, .. } => self.may_be_raw(ast, inst.ty),
                 Op::Cast { .. } => self.types[inst.ty].varies = true,
-                Op::CallNative(native, _) if ast.natives[native].effect == Effect::Reenters => self.may_be_raw(ast, inst.ty),
+                Op::CallNative(native, _) if ast.natives[native].effect == Effect::Reenters => {
+                    self.may_be_raw(ast, inst.ty)
+                }
                 _ => {}
             }
         }

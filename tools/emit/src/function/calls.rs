@@ -31,7 +31,8 @@ impl<'a> Writer<'a> {
             });
             return Operand::None;
         }
-        let unrolls = callee == self.id && self.version == Version::Plain && self.program.unrolls(callee);
+        let level = if let Version::Unrolled(level) = self.version { level + 1 } else { 1 };
+        let unrolls = callee == self.id && level <= self.program.unrolled_levels(callee);
         let hint = if unrolls || self.should_inline(callee, values) { " alwaysinline" } else { "" };
         match self.program.cell(callee) {
             Some(cell) => {
@@ -39,7 +40,7 @@ impl<'a> Writer<'a> {
                 self.call_code(code, &args, row.result, hint)
             }
             None => {
-                let code = self.program.symbol(callee, if unrolls { Version::Unrolled } else { Version::Plain });
+                let code = self.program.symbol(callee, if unrolls { Version::Unrolled(level) } else { Version::Plain });
                 self.call_code(code, &args, row.result, hint)
             }
         }

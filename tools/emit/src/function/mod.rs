@@ -68,7 +68,7 @@ struct Writer<'a> {
     needs: Needs,
     operations: Tally,
     temps: u32,
-    /// Numbers the slots, labels and constants.
+    /// Numbers the slots and labels.
     names: u32,
 
     /// The instruction being written, its uses, and the safepoints from it on.
@@ -86,6 +86,8 @@ struct Writer<'a> {
     draft: draft::Draft<'a>,
     flow: control::Flow<'a>,
     sites: sites::Sites<'a>,
+    /// In a library function, the origin and line of its calling site have been loaded.
+    loaded_caller: bool,
     most_roots: usize,
     debug: Option<debug::Scopes>,
     counted: instrument::Lines,
@@ -100,14 +102,16 @@ pub fn emit<'a>(program: &'a Program<'a>, func: FuncId) -> Piece {
         operations: Tally::default(),
         lines: Vec::new(),
     };
+    // The versions share their sites, so that each line has one.
+    let mut sites = sites::Sites::default();
     for version in program.versions(func) {
-        Writer::new(program, func, version, std::mem::take(&mut piece.needs)).write(&mut piece);
+        sites = Writer::new(program, func, version, std::mem::take(&mut piece.needs), sites).write(&mut piece);
     }
     piece
 }
 
 impl<'a> Writer<'a> {
-    fn new(program: &'a Program<'a>, id: FuncId, version: Version, needs: Needs) -> Self {
+    fn new(program: &'a Program<'a>, id: FuncId, version: Version, needs: Needs, sites: sites::Sites<'a>) -> Self {
         let (ast, plan) = (program.ast, &program.plan.funcs[id]);
         let (func, body) = (&ast.funcs[id], &ast.bodies[id]);
         Self {
@@ -118,7 +122,7 @@ impl<'a> Writer<'a> {
             func,
             body,
             plan,
-            hash: program.hash(id) ^ version as u64,
+            hash: program.hash(id),
             slots: String::new(),
             code: String::with_capacity(body.code.len() * 48),
             data: String::new(),
@@ -137,14 +141,15 @@ impl<'a> Writer<'a> {
             list_homes: FxHashMap::default(),
             draft: draft::Draft::new(program.streams.outflows(ast, body, version == Version::Appending)),
             flow: control::Flow::default(),
-            sites: sites::Sites::default(),
+            sites,
+            loaded_caller: false,
             most_roots: 0,
             debug: None,
             counted: instrument::Lines::default(),
         }
     }
 
-    fn write(mut self, piece: &mut Piece) {
+    fn write(mut self, piece: &mut Piece) -> sites::Sites<'a> {
         self.enter();
         let mut uses = self.program.plan.uses_of(self.id);
         for (at, inst) in self.body.code.iter() {
@@ -159,6 +164,7 @@ impl<'a> Writer<'a> {
         piece.data.push_str(&self.data);
         piece.operations.add(&self.operations);
         (piece.needs, piece.lines) = (self.needs, self.counted.lines);
+        self.sites
     }
 
     fn enter(&mut self) {
@@ -184,7 +190,7 @@ impl<'a> Writer<'a> {
             self.flow.note_not_null(Operand::Named("%p", 0));
         }
         self.end_prologue();
-        if self.plan.recursive && self.version != Version::Unrolled {
+        if self.plan.recursive && !matches!(self.version, Version::Unrolled(_)) {
             let here = self.here();
             self.operate(Operation::CheckStack, Ty::Void, &here);
         }

@@ -16,8 +16,7 @@ use crate::program::{CALLING_SITE, home};
 pub struct Sites<'a> {
     origins: Vec<(FileId, Operand<'a>)>,
     made: FxHashMap<(Operand<'a>, Operand<'a>, u32, u32), Operand<'a>>,
-    /// In a library function, the origin and line of its calling site have been loaded.
-    loaded_caller: bool,
+    constants: u32,
 }
 
 /// The first two arguments of an allocation.
@@ -32,7 +31,7 @@ impl<'a> Writer<'a> {
         if !self.func.library {
             return [(Ty::Ptr, self.origin()), (Ty::I32, Operand::Int(self.span.line().into()))];
         }
-        if !std::mem::replace(&mut self.sites.loaded_caller, true) {
+        if !std::mem::replace(&mut self.loaded_caller, true) {
             let fields = [
                 ("origin", "ptr", std::mem::offset_of!(Site, origin)),
                 ("line", "i32", std::mem::offset_of!(Site, line)),
@@ -63,7 +62,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn private(&mut self) -> Operand<'a> {
-        Operand::Private(self.hash, self.name())
+        self.sites.constants += 1;
+        Operand::Private(self.hash, self.sites.constants)
     }
 
     /// This line, as making something that `descriptor` describes.
