@@ -64,7 +64,8 @@ impl<'s> Checker<'s> {
         for decl in &self.src.decls {
             match &decl.kind {
                 DeclKind::Model(model) if self.name_template(model.name, Template::Model(models.len())) => {
-                    let column = self.add_column(&format!("model {}", self.text(model.name.sym)), ShapeId::NONE);
+                    let column_name = self.new_name(&format!("model {}", self.text(model.name.sym)));
+                    let column = self.add_column(column_name, ShapeId::NONE);
                     let (name, disabled) = (model.name, self.flag_if_disabled("model", model.name));
                     let (components, on_spawn, on_despawn) = Default::default();
                     self.game.models.push(Model { name, column, components, disabled, on_spawn, on_despawn });
@@ -205,7 +206,7 @@ impl<'s> Checker<'s> {
         if let Some(component) = self.game.components.get(&shape) {
             return component.column;
         }
-        let column = self.add_column(&self.shape_symbol(shape).to_owned(), shape);
+        let column = self.add_column(self.program.shapes[shape].symbol, shape);
         self.game.components.insert(shape, Component { column, hooks: Default::default() });
         column
     }
@@ -218,9 +219,8 @@ impl<'s> Checker<'s> {
         ColumnId::ALIVE
     }
 
-    fn add_column(&mut self, name: &str, shape: ShapeId) -> ColumnId {
+    fn add_column(&mut self, name: NameId, shape: ShapeId) -> ColumnId {
         self.alive_column();
-        let name = self.new_name(name);
         self.program.columns.push(Column { name, shape })
     }
 
