@@ -87,6 +87,20 @@ fn json_has_a_row_for_each_site_and_placement() {
 }
 
 #[test]
+fn a_long_chain_of_calls_is_cut_short_and_keeps_its_end() {
+    let relays = (0..40).map(|n| format!("function f{n}() -> Guest {{ return f{}() }}\n", n + 1));
+    let project = inn();
+    project.write(
+        "rooms.ludic",
+        format!("{ROOMS}function f40() -> Guest {{ return new Guest }}\n{}", String::from_iter(relays)),
+    );
+    project.edit("main.ludic", "guest(Time.frame())", "f0()");
+    let explained =
+        project.fence("explain rooms.ludic:10").succeeds().stdout_has("`f32` gets it from `f33`").lacks("f31");
+    explained.stdout_has("through 32 more calls").stdout_has("`Tick` gets it from `f0`").stdout_has("`Inn.last`");
+}
+
+#[test]
 fn a_target_narrows_what_is_explained() {
     let project = inn();
     let whole = project.fence("explain").succeeds().stdout_has("0 static, 1 stack, 1 frame, 2 heap\n").stdout;

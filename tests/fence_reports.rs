@@ -120,7 +120,7 @@ fn entities_that_are_never_despawned_are_blamed_on_their_spawn() {
     judge("", program)
         .prints("1\n")
         .stderr_has("frame 10 kept +")
-        .stderr_has("main.ludic:8  grow\n      held by the entity stores\n");
+        .stderr_has("main.ludic:8  grow\n      held by the entity stores (1100 live: 1100 Spark)\n");
 }
 
 #[test]
@@ -146,6 +146,57 @@ fn raw_memory_is_held_until_it_is_freed_and_free_leaves_objects_alone() {
     }
   }"#;
     judge("", program).prints("40 0 1 7\n").stderr_has("frame 1 kept +100 B").stderr_has("main.ludic:11  alloc\n");
+}
+
+#[test]
+fn what_a_container_lets_go_of_is_no_longer_held() {
+    let program = r#"
+  property Link { next: Link = null }
+  state Shelf { links: []Link = [new Link, new Link, new Link, new Link], names: Dict = Dict.new() }
+  function show() -> void {
+    let kept = Mem.kept()
+    print(kept)
+  }
+  entry (shelf: mut Shelf) {
+    Dict.set(shelf.names, `key {len(shelf.links)}`, 1)
+    Mem.play()
+    Mem.settled()
+    List.pop(shelf.links)
+    show()
+    List.remove_at(shelf.links, 0)
+    show()
+    List.clear(shelf.links)
+    show()
+    Dict.remove(shelf.names, "key 4")
+    show()
+    Mem.frame()
+  }"#;
+    judge("", program).prints("-16\n-32\n-64\n-88\n");
+}
+
+#[test]
+fn arguments_and_pending_operands_are_held_while_they_last() {
+    let program = r#"
+  property Link { next: Link = null }
+  function show() -> int {
+    let kept = Mem.kept()
+    print(kept)
+    return 0
+  }
+  function unused(link: Link, n: int) -> void { show() }
+  entry {
+    Mem.play()
+    Mem.settled()
+    unused(new Link, show())
+    show()
+    for i in 0 .. 2 {
+      show()
+      let turn = new Link
+      show()
+    }
+    Mem.frame()
+  }"#;
+    judge("", program).prints("16\n16\n0\n0\n16\n0\n16\n");
 }
 
 #[test]
@@ -218,9 +269,9 @@ fn the_census_counts_what_variables_held_at_the_last_mark() {
       Mem.frame()
     }
   }"#;
-    judge("R3D_ALLOC_CENSUS=/dev/stdout", &program.replace("\n    var", " var"))
+    judge("R3D_ALLOC_CENSUS=/dev/stdout", program)
         .stdout_has("\ndeclared 80 (")
-        .stdout_has("\ndsite 80 entry main.ludic:7 new Link\n");
+        .stdout_has("\ndsite 80 entry main.ludic:8 new Link\n");
 }
 
 #[test]
@@ -230,6 +281,8 @@ fn intern_overflows_once_at_each_limit_and_goes_on_with_copies() {
     let padding = Text.repeat(".", Text.to_int(arg(2)))
     let first = intern(`{padding}0`)
     var last = first
+    Mem.play()
+    Mem.settled()
     for i in 0 .. Text.to_int(arg(1)) { last = intern(`{padding}{i}`) }
     Mem.collect()
     print(`{first[len(padding) .. len(first)]} {last[len(padding) .. len(last)]}`)
@@ -242,4 +295,6 @@ fn intern_overflows_once_at_each_limit_and_goes_on_with_copies() {
     project.shell("./names 15 1048576").prints("0 14\n");
     let warned = project.shell("R3D_ALLOC_FENCE=warn ./names 20 1048576").prints("0 19\n");
     assert_eq!(warned.stderr.matches("is full").count(), 1);
+    let census = project.shell("R3D_ALLOC_FENCE=count R3D_ALLOC_CENSUS=/dev/stdout ./names 20 1048576").succeeds();
+    census.stdout_has("\noverflows 1 (").stdout_has(" entry main.ludic:8 text\n");
 }

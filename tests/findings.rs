@@ -71,8 +71,8 @@ fn deps_prints_the_totals_and_lists_each_kind() {
     let totals = "frame_allocs: 2\nframe_keeps: 1\nbirth_leaks: 1\nresource_drops: 0\nowned_leaks: 0\n";
     project.fence("deps").prints(totals);
     project.fence("deps --allocs").prints(
-        "main.ludic:4: falloc: `mint` allocates new:Coin in a frame (Tick>collect>mint)
-main.ludic:6: falloc: `collect` allocates grow in a frame (Tick>collect)
+        "main.ludic:4: falloc: `mint` makes this `Coin` in a frame (Tick>collect>mint)
+main.ludic:6: falloc: `collect` grows a list in a frame (Tick>collect)
 frame_allocs: 2
 ",
     );

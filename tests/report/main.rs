@@ -41,7 +41,8 @@ fn a_bad_frame_leads_to_its_line_and_its_chain() {
         return;
     }
     let project = purse();
-    project.shell("fence report --headless --debug --fence=warn --fence-warm=5 -o page.html < /dev/zero").succeeds();
+    let report = project.shell("fence report --headless --debug --fence-warm=5 -o page.html < /dev/zero");
+    report.succeeds().stderr_has("frames: 100 run, 94 judged, 3 bad");
     let mut page = Browser::start(&project);
     page.open(&project, "page.html");
     page.shows("#verdict", "3 bad frames");
@@ -55,11 +56,12 @@ fn a_bad_frame_leads_to_its_line_and_its_chain() {
     page.shows("#frame-detail", "Bag.top");
     page.click("#frame-detail .place");
     page.shows(".line[aria-selected=true]", "function mint");
-    page.shows(".line[aria-selected=true] .chip", "■ heap");
+    page.shows(".line[aria-selected=true] .chip.heap", "■ heap");
+    page.shows("#inspector", "▼ grew by");
     page.shows("#inspector .chain", "Tick › collect › mint");
     page.shows("#inspector .site", "it is returned from mint");
     page.shows("#inspector .site li:last-child", "stored in Bag.top");
-    page.click("#inspector .site li:last-child .place");
+    page.click("#inspector .site .place");
     page.shows(".line[aria-selected=true]", "bag.top = mint(bag.top)");
 
     page.shows("#line-3", MARKUP);
@@ -163,9 +165,16 @@ fn a_recording_of_format_1_gives_a_page_and_a_trace() {
 }
 
 #[test]
+fn a_recording_counts_the_live_entities() {
+    let project = Project::of("program Dust { property Spot {}; model Mote { Spot }; handler Tick { spawn Mote {} } }");
+    project.shell("printf ab | fence report --headless --debug -o page.html").succeeds();
+    assert!(project.read("page.html").contains(r#""entities":[1,2,3]"#));
+}
+
+#[test]
 fn a_run_that_fails_is_charted_and_another_file_is_no_recording() {
     let project = purse();
-    let report = project.shell("fence report --headless --debug --fence-warm=5 -o page.html < /dev/zero");
+    let report = project.shell("fence report --headless --debug --fence=fail --fence-warm=5 -o page.html < /dev/zero");
     report.succeeds().stderr_has("alloc-fence: frame 29");
     let page = project.read("page.html");
     assert!(page.contains(r#""exit":86"#) && page.contains(r#""index":29"#));

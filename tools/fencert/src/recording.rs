@@ -57,6 +57,7 @@ pub fn frame(number: u64, arena_bytes: usize, weighed: &Weighed) {
         let arena = arena_bytes + spilled - std::mem::replace(&mut recording.spilled_before, spilled);
         Some(json!({
             "frame": number, "start_us": start_us, "time_us": now_us - start_us, "arena": arena, "heap": heap,
+            "entities": crate::world::live_entities(),
             "held": weighed.held, "judged": weighed.judged, "pauses": std::mem::take(&mut recording.pauses),
         }))
     });

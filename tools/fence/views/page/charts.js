@@ -6,7 +6,8 @@ const SERIES = [
   { key: "heap", title: "Heap", format: formatBytes, tint: "--heap" },
   { key: "held", title: "Held", format: formatBytes, tint: "--heap", fromLowest: true },
   { key: "pause", title: "Pauses", format: formatTime, tint: "--static" },
-];
+  { key: "entities", title: "Entities", format: formatNumber, tint: "--stack" },
+].filter(({ key }) => key !== "entities" || data.run?.entities.some(Boolean));
 
 /** A colour of the current theme. A canvas cannot read `light-dark()`, so an element works it out. */
 function themeColour(canvas, name) {

@@ -3,6 +3,17 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 
+// What each site of the run grew by in all its bad frames, largest first.
+data.growth = data.run?.culprits.map((culprit) => ({ ...culprit, bytes: 0, frames: 0, first: null })) ?? [];
+for (const { index, sites } of data.run?.bad ?? []) {
+  for (const [culprit, bytes] of sites) {
+    data.growth[culprit].bytes += bytes;
+    data.growth[culprit].frames += 1;
+    data.growth[culprit].first ??= index;
+  }
+}
+data.growth.sort((a, b) => b.bytes - a.bytes);
+
 const SHAPES = { static: "○", stack: "▲", frame: "◆", heap: "■" };
 const KINDS = {
   fkeep: { serious: true, meaning: "may outlive its frame" },

@@ -53,7 +53,7 @@ setUpFindings();
 setUpRoots();
 setUpRun();
 
-const firstCulprit = run?.culprits[0];
+const firstCulprit = data.growth[0];
 const firstSerious = data.findings.find((finding) => KINDS[finding.kind].serious);
 const start = [firstCulprit, firstSerious, data.sites[0], { file: data.files[0].path, line: 1 }].find((at) => files.has(at?.file));
 showLine(start.file, start.line, { centre: true });

@@ -80,21 +80,14 @@ function chooseFrameAt(event) {
 }
 
 function drawCulprits() {
-  const totals = run.culprits.map((culprit) => ({ culprit, bytes: 0, frames: 0, first: null }));
-  for (const { index, sites } of run.bad) {
-    for (const [culprit, bytes] of sites) {
-      totals[culprit].bytes += bytes;
-      totals[culprit].frames += 1;
-      totals[culprit].first ??= index;
-    }
-  }
-  const worst = totals.sort((a, b) => b.bytes - a.bytes).slice(0, MOST_CULPRITS);
-  const rows = worst.map(({ culprit, bytes, frames, first }) => {
+  const worst = data.growth.slice(0, MOST_CULPRITS);
+  const rows = worst.map((growth) => {
+    const { bytes, frames, first } = growth;
     const link = element("button", { class: "link", onclick: () => chooseFrame(first) }, frameName(first));
     const when = element("td", { class: "number" }, link, element("small", {}, `of ${counted(frames, "bad frame")}`));
-    return [...culpritCells(culprit, bytes), when];
+    return [...culpritCells(growth, bytes), when];
   });
-  const title = totals.length > worst.length ? `The ${worst.length} sites that grew most` : "Sites that grew in the whole run";
+  const title = data.growth.length > worst.length ? `The ${worst.length} sites that grew most` : "Sites that grew in the whole run";
   byId("culprits").append(element("h2", {}, title), table(["Grew", "Site", "Held by", "First in"], rows));
 }
 

@@ -4,8 +4,9 @@ const LINE_HEIGHT = 20;
 const SPARE_LINES = 20;
 const MOST_CHIPS = 6;
 
-const files = new Map(data.files.map((file) => [file.path, { ...file, sites: new Map(), findings: new Map() }]));
-for (const table of ["sites", "findings"]) {
+const files = new Map(data.files.map((file) => [file.path, file]));
+for (const table of ["sites", "findings", "growth"]) {
+  for (const file of files.values()) file[table] = new Map();
   for (const row of data[table]) {
     const byLine = files.get(row.file)?.[table];
     if (byLine && !byLine.get(row.line)?.push(row)) byLine.set(row.line, [row]);
@@ -60,6 +61,7 @@ function drawLine(line) {
     { ...attributes, onclick: () => getSelection().isCollapsed && showLine(file.path, line) },
     element("span", { class: "line-number" }, String(line)),
     markSites(linesOf(file)[line - 1], sites),
+    file.growth.has(line) && grewChip(),
     [...placements.map((one) => placementChip(one)), ...kinds.map((kind) => findingChip(kind))].slice(0, MOST_CHIPS),
   );
   row.style.top = `${(line - 1) * LINE_HEIGHT}px`;
@@ -84,11 +86,13 @@ function markSites(text, sites) {
 
 function inspect(file, line) {
   const [sites, findings] = [file.sites.get(line) ?? [], file.findings.get(line) ?? []];
+  const growth = file.growth.get(line) ?? [];
   const reached = findings.find((finding) => finding.branch !== null);
   byId("inspector").replaceChildren(
     element("h2", {}, `${file.path}:${line}`),
-    ...(sites.length + findings.length ? [] : [element("p", { class: "hint" }, "Nothing is allocated on this line.")]),
+    ...(sites.length + findings.length + growth.length ? [] : [element("p", { class: "hint" }, "Nothing is allocated on this line.")]),
     ...(reached ? [chainCard(reached.branch)] : []),
+    ...(growth.length ? [element("div", { class: "card" }, growth.map(growthLine))] : []),
     ...sites.map(siteCard),
     ...(findings.length ? [element("div", { class: "card" }, findings.map(findingLine))] : []),
   );
@@ -102,14 +106,22 @@ function chainCard(branch) {
 
 function siteCard(site) {
   const owner = site.owner === null ? "" : ` in \`${site.owner}\``;
-  const reasons = site.why.map((reason) => {
+  const reasons = site.why.map((reason, index) => {
     const file = files.get(reason.file);
-    const elsewhere = reason.file !== site.file || reason.line !== site.line;
+    const before = site.why[index - 1] ?? site;
+    const elsewhere = reason.file !== before.file || reason.line !== before.line;
     const excerpt = elsewhere && file?.text && element("code", { class: "excerpt" }, linesOf(file)[reason.line - 1]?.trim());
     return element("li", {}, sentence(reason.what), elsewhere && [" at ", placeLink(reason)], excerpt);
   });
   const title = sentence(` \`${site.kind}\` in \`${site.function}\`, column ${site.col}: ${site.keep}${owner}`);
   return element("div", { class: "card site" }, placementChip(site.placement), title, element("ol", {}, reasons));
+}
+
+const grewChip = () => element("span", { class: "chip finding serious" }, "▼ grew");
+
+function growthLine({ bytes, frames, holder }) {
+  const grew = ` by ${formatBytes(bytes)} in ${counted(frames, "bad frame")}`;
+  return element("p", {}, grewChip(), grew, holder !== null && [", held by ", element("code", {}, holder)]);
 }
 
 const findingLine = (finding) => element("p", {}, findingChip(finding.kind), " ", sentence(finding.message));

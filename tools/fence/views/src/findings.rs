@@ -11,7 +11,8 @@ impl Analysis<'_> {
     pub fn message(&self, finding: &Finding) -> String {
         let (ast, func) = (self.ast, self.ast.func_name(finding.func));
         match finding.what {
-            What::Alloc(made) => format!("`{func}` allocates {} in a frame", made.word(ast)),
+            What::Alloc(Made::Grow) => format!("`{func}` grows a list in a frame"),
+            What::Alloc(made) => format!("`{func}` makes this {} in a frame", made.noun(ast)),
             What::Keep(made, store) => {
                 let store = match store {
                     Store::At(store) => format!("it is stored at {}", ast.place(store)),
@@ -20,6 +21,7 @@ impl Analysis<'_> {
                 format!("this {} may outlive its frame: {store}", made.noun(ast))
             }
             What::Birth(Made::Bytes) => format!("`{func}` takes this raw memory, and nothing keeps or frees it"),
+            What::Birth(Made::Grow) => format!("`{func}` grows a list outside a frame, and drops it"),
             What::Birth(made) => format!("`{func}` makes this {} outside a frame, and drops it", made.noun(ast)),
             What::Drop { kind, bound } => match bound.some().map(|id| ast.bodies[finding.func].locals[id].name) {
                 Some(name) => format!("`{func}` never hands on the new `{}` in `{}`", ast.name(kind), ast.name(name)),

@@ -1,12 +1,15 @@
 //! Why a site lives where it does, in the program's own names.
 
 use fence_schema::ast::{FieldId, FuncId, Op, ShapeKind, Span, Type, Value};
-use fence_schema::frames::{Placement, Site};
+use fence_schema::frames::{Placement, Site, Step, StepId};
 use fence_schema::placement::{Home, Keep, Owner, Use, Why};
+use fence_schema::table::Table;
 use serde::Serialize;
 
 use crate::Analysis;
 
+/// How many calls are shown before the one that decides. The limit keeps the output linear in the program.
+const SHOWN_CALLS: usize = 8;
 /// How many holders within one function are shown before the last.
 const SHOWN_HOLDERS: usize = 8;
 /// How many are followed to find it.
@@ -33,7 +36,28 @@ pub struct Reason<'a> {
     pub what: String,
 }
 
+/// How the path from a step ends.
+#[derive(Clone, Copy)]
+struct Ending {
+    length: usize,
+    last: StepId,
+    /// The last but one; none in a path of one step.
+    before: StepId,
+}
+
 impl<'a> Analysis<'a> {
+    /// A step leads to an earlier one, so one pass finds them all.
+    fn endings(&self) -> Table<StepId, Ending> {
+        let mut endings: Table<StepId, Ending> = Table::default();
+        for (id, step) in self.frames.steps.iter() {
+            endings.push(match endings.get(step.next) {
+                Some(&rest) => Ending { length: rest.length + 1, before: rest.before.some().unwrap_or(id), ..rest },
+                None => Ending { length: 1, last: id, before: StepId::NONE },
+            });
+        }
+        endings
+    }
+
     pub fn span(&self, func: FuncId, inst: Value) -> Span {
         self.ast.bodies[func].code[inst].span
     }
@@ -41,25 +65,24 @@ impl<'a> Analysis<'a> {
     /// The rows of the sites that `wanted` picks. Instances of a generic that come to the same row give it once.
     pub fn rows(&self, wanted: impl Fn(Span) -> bool) -> Vec<Row<'a>> {
         let span = |site: &Site| self.span(site.func, site.inst);
-        let mut rows = Vec::new();
+        let (mut rows, endings) = (Vec::new(), self.endings());
         for sites in self.frames.sites.chunk_by(|a, b| span(a) == span(b)).filter(|sites| wanted(span(&sites[0]))) {
             let mut first_in = indexmap::IndexMap::new();
             for site in sites {
                 if *first_in.entry((site.made, site.placement, site.keep)).or_insert(site.func) == site.func {
-                    rows.push(self.row(site));
+                    rows.push(self.row(site, endings[site.step]));
                 }
             }
         }
         rows
     }
 
-    fn row(&self, site: &Site) -> Row<'a> {
+    fn row(&self, site: &Site, ending: Ending) -> Row<'a> {
         let (ast, span) = (self.ast, self.span(site.func, site.inst));
-        let chooser = self.frames.path(site.step).last().map(|step| &self.plan.uses[step.used]);
-        let owner = match chooser.map(|used| used.owner) {
-            Some(Owner::State(shape) | Owner::Component(shape)) => Some(ast.name(ast.shapes[shape].name)),
-            Some(Owner::Global(global)) => Some(ast.name(ast.globals[global].name)),
-            Some(Owner::Variable | Owner::Unknown) | None => None,
+        let owner = match self.plan.uses[self.frames.steps[ending.last].used].owner {
+            Owner::State(shape) | Owner::Component(shape) => Some(ast.name(ast.shapes[shape].name)),
+            Owner::Global(global) => Some(ast.name(ast.globals[global].name)),
+            Owner::Variable | Owner::Unknown => None,
         };
         Row {
             file: ast.path(span),
@@ -70,17 +93,27 @@ impl<'a> Analysis<'a> {
             placement: site.placement.word(),
             keep: site.keep.word(),
             owner,
-            why: self.reasons(site),
+            why: self.reasons(site, ending),
         }
     }
 
-    fn reasons(&self, site: &Site) -> Vec<Reason<'a>> {
+    fn reasons(&self, site: &Site, ending: Ending) -> Vec<Reason<'a>> {
         let ast = self.ast;
         let mut chain =
             Chain { analysis: *self, last: self.span(site.func, site.inst), reasons: Vec::new(), told: Vec::new() };
         let (mut maker, mut returned) = (site.func, true);
-        for step in self.frames.path(site.step) {
+        let mut steps: Vec<&Step> = self.frames.path(site.step).take(SHOWN_CALLS + 3).collect();
+        let skipped = ending.length - steps.len();
+        if skipped > 0 {
+            steps.splice(SHOWN_CALLS + 1.., [ending.before, ending.last].map(|id| &self.frames.steps[id]));
+        }
+        for (index, step) in steps.into_iter().enumerate() {
             let used = &self.plan.uses[step.used];
+            if skipped > 0 && index == SHOWN_CALLS + 1 {
+                chain.add(chain.last, format!("it goes up through {} more calls", skipped + 1));
+                maker = used.func;
+                continue;
+            }
             let func = &ast.funcs[used.func];
             if func.library || func.hidden {
                 // Code that the user never sees has its say only if it decides, and on the last line of the user's.

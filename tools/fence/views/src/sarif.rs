@@ -12,6 +12,8 @@ use crate::{Analysis, Error, write_json};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+/// A longer code flow has only its root and its last calls.
+const MOST_CALLS: usize = 16;
 /// The rule of every error and warning of the compiler's.
 const COMPILE: &str = "compile";
 
@@ -73,8 +75,9 @@ fn finding(analysis: Analysis, finding: &Finding) -> Value {
         "message": message(&text),
         "locations": [{ "physicalLocation": physical(&ast.locate(finding.span)), "logicalLocations": [function] }],
     });
-    let chain = frames.chain(ast, finding.func, finding.span);
+    let mut chain = frames.chain(ast, finding.func, finding.span);
     if !chain.is_empty() {
+        chain.drain(1..chain.len().saturating_sub(MOST_CALLS).max(1));
         let calls = chain.windows(2).map(|pair| {
             (pair[0].at, format!("`{}` reaches `{}`", ast.func_name(pair[0].func), ast.func_name(pair[1].func)))
         });

@@ -93,7 +93,7 @@ impl Holders {
                 Step::Global(global) => name(global),
                 Step::Local => LOCAL.into(),
                 Step::Pin => PIN.into(),
-                Step::Outside(outside::Use::Entities) => "the entity stores".into(),
+                Step::Outside(outside::Use::Entities) => format!("the entity stores ({})", crate::world::population()),
                 Step::Outside(outside::Use::Raw) => "`bytes` that are not freed".into(),
             };
         }

@@ -10,6 +10,9 @@ use fence_schema::placement::{Plan, UseId};
 use super::{Selection, code, name};
 use crate::Error;
 
+/// The JSON has the rest of a longer path.
+const SHOWN_USES: usize = 16;
+
 pub fn write(artifact: &Artifact, reader: &Reader, selection: &Selection, out: &mut dyn Write) -> Result<(), Error> {
     writeln!(out, "format {FORMAT_VERSION}\noptions {}", serde_json::json!(artifact.options))?;
     for entry in artifact.entries() {
@@ -104,8 +107,10 @@ fn frames(ast: &Ast, frames: &Frames, funcs: &[FuncId], out: &mut dyn Write) -> 
     }
     for site in frames.sites.iter().filter(|site| funcs.binary_search(&site.func).is_ok()) {
         let (made, place) = (site.made.word(ast), ast.place(ast.bodies[site.func].code[site.inst].span));
-        let uses = Vec::from_iter(frames.path(site.step).map(|step| step.used));
-        writeln!(out, "site {made} {place}: {}, {}, by uses {uses:?}", site.placement.word(), site.keep.word())?;
+        let uses = Vec::from_iter(frames.path(site.step).take(SHOWN_USES + 1).map(|step| format!("{:?}", step.used)));
+        let more = if uses.len() > SHOWN_USES { " .." } else { "" };
+        let (uses, placement) = (uses[..uses.len().min(SHOWN_USES)].join(" "), site.placement.word());
+        writeln!(out, "site {made} {place}: {placement}, {}, by uses {uses}{more}", site.keep.word())?;
     }
     let mut findings = frames.findings.iter().filter(|finding| funcs.binary_search(&finding.func).is_ok());
     findings.try_for_each(|finding| writeln!(out, "{}", frames.line(ast, finding)))

@@ -37,7 +37,8 @@ pub struct Args {
     pub trace: Option<PathBuf>,
 }
 
-pub fn run(reader: &Reader, args: &Args, out: &mut dyn Write) -> Result<(), Error> {
+/// Gives the verdict on the run, if there is one.
+pub fn run(reader: &Reader, args: &Args, out: &mut dyn Write) -> Result<Option<String>, Error> {
     let analysis = Analysis::of(reader)?;
     let recording = args.recording.as_deref().map(Recording::read).transpose()?;
     if let Some(path) = &args.trace {
@@ -50,5 +51,6 @@ pub fn run(reader: &Reader, args: &Args, out: &mut dyn Write) -> Result<(), Erro
     let data = data.replace('<', "\\u003c");
     write!(out, "{}", PAGE.replace("/* style.css */", STYLE))?;
     writeln!(out, "<script type=\"application/json\" id=\"data\">{data}</script>")?;
-    Ok(writeln!(out, "<script type=\"module\">\n{}</script>", SCRIPTS.join("\n"))?)
+    writeln!(out, "<script type=\"module\">\n{}</script>", SCRIPTS.join("\n"))?;
+    Ok(recording.as_ref().map(Recording::verdict))
 }

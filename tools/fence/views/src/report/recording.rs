@@ -26,6 +26,8 @@ pub struct Frame {
     pub arena: u64,
     pub heap: u64,
     pub held: Option<u64>,
+    #[serde(default)]
+    pub entities: u64,
     pub judged: bool,
     pub pauses: Vec<Pause>,
     pub bad: Option<Bad>,
@@ -81,6 +83,13 @@ impl Recording {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let file = File::open(path).map_err(|error| format!("cannot read it: {error}"));
         file.and_then(|file| Self::parse(BufReader::new(file))).map_err(|why| Error::File(path.into(), why))
+    }
+
+    /// What the fence made of the run, in a few words.
+    pub fn verdict(&self) -> String {
+        let count = |which: fn(&&Frame) -> bool| self.frames.iter().filter(which).count();
+        let (judged, bad) = (count(|frame| frame.judged), count(|frame| frame.bad.is_some()));
+        format!("frames: {} run, {judged} judged, {bad} bad", self.frames.len())
     }
 
     fn parse(input: impl BufRead) -> Result<Self, String> {

@@ -25,6 +25,7 @@ fn events(frame: &Frame) -> Vec<Value> {
     let counters = [("arena", Some(frame.arena)), ("heap", Some(frame.heap)), ("held", frame.held)].into_iter();
     let counters = counters
         .filter_map(|(name, bytes)| Some(json!({ "ph": "C", "name": name, "ts": end, "args": { "bytes": bytes? } })));
+    let entities = json!({ "ph": "C", "name": "entities", "ts": end, "args": { "live": frame.entities } });
     let bad = frame.bad.iter().map(|bad| json!({ "ph": "i", "s": "t", "name": "bad frame", "ts": end, "args": bad }));
-    [whole].into_iter().chain(pauses).chain(counters).chain(bad).collect()
+    [whole].into_iter().chain(pauses).chain(counters).chain([entities]).chain(bad).collect()
 }
