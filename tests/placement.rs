@@ -108,7 +108,7 @@ fn results_of_more_types_than_a_function_has_outlets_go_to_the_heap() {
 }
 
 #[test]
-fn a_closure_is_kept_only_on_the_branch_that_stores_it() {
+fn a_returned_closure_is_kept_only_for_the_caller_that_stores_it() {
     let helpers = "property Timer { ring: fn() -> int = null }
         function twice(f: fn() -> int) -> int { return f() + f() }
         function later(n: int) -> fn() -> int { return fn() -> int { return n } }  #= stack heap
@@ -121,6 +121,50 @@ fn a_closure_is_kept_only_on_the_branch_that_stores_it() {
         if dot.x == 4 { arm(TIMER, later(5)) }
         print(TIMER.ring())";
     places("", helpers, entry, "8\n2\n6\n5\n");
+}
+
+#[test]
+fn a_closure_made_before_a_rare_store_allocates_only_there() {
+    let helpers = "state Bell { ring: fn() -> int = null }
+        function arm(bell: mut Bell, ring: fn() -> int) { bell.ring = ring }
+        function turn(bell: mut Bell, n: int) -> int {
+          let ring = fn() -> int { return n * 10 }  #= stack heap
+          if n == 2 { arm(bell, ring) }
+          if n != 4 { return ring() }
+          bell.ring = ring
+          return bell.ring()
+        }";
+    let entry = "let take = fn turn
+        for n in 1 .. 6 {
+          let before = Mem.allocated()
+          print(`{take(n)} {Mem.allocated() > before}`)
+        }";
+    places("", helpers, entry, "10 0\n20 1\n30 0\n40 1\n50 0\n");
+}
+
+#[test]
+fn a_closure_is_not_made_again_where_that_could_show() {
+    let helpers = "property Bell { same: fn() -> int = null, late: fn() -> long = null, many: fn() -> bool = null }
+        let BELL: Bell = new Bell
+        function wait() { Mem.frame() }
+        function compared(bell: Bell, n: int) {
+          let ring = fn() -> int { return n }  #= heap
+          if n == 1 { bell.same = ring }
+          print(bell.same == ring)
+        }
+        function in_a_later_frame(bell: Bell, n: int) {
+          let ring = fn() -> long { return n }
+          wait()
+          let before = Mem.allocated()
+          if n == 1 { bell.late = ring }
+          print(Mem.allocated() - before)
+        }
+        function in_a_loop(bell: Bell, n: int) {
+          let ring = fn() -> bool { return n == 1 }  #= heap
+          for i in 0 .. 3 { if i >= n { bell.many = ring } }
+          print(bell.many())
+        }";
+    places("", helpers, "compared(BELL, 1); in_a_later_frame(BELL, 1); in_a_loop(BELL, 1)", "1\n0\n1\n");
 }
 
 #[test]

@@ -5,12 +5,15 @@ use crate::sketch::Part;
 use crate::types::{Signature, Type};
 
 impl Writer {
-    /// The variables in scope and the components, with all that fields and first elements lead to.
+    /// The variables in scope, the global and the components, with all that fields and first elements lead to.
     pub fn places(&self) -> Vec<Place> {
         let mut places = self.scope.variables.clone();
         if self.has(Feature::Entities) {
             let row = |ty: Type| Place { text: format!("{ty}.of(0)"), ty, assignable: false };
             places.extend([row(Type::Node), row(Type::Dot)]);
+        }
+        if self.has(Feature::Globals) {
+            places.push(Place { text: "global".into(), ty: Type::Node, assignable: true });
         }
         let mut next = 0;
         while let Some(Place { text, ty, .. }) = places.get(next).cloned() {
@@ -70,6 +73,8 @@ impl Writer {
             (Type::Shape, 2) => format!("Leaf({})", of(&Type::Dot)),
             (Type::Shape, _) => "Empty".into(),
             (Type::Dict, _) => "Dict.new()".into(),
+            (Type::Outcome, 0) => "ok(tick())".into(),
+            (Type::Outcome, _) => format!("err({})", of(&Type::Text)),
             (Type::Pointer, _) => format!("erase({})", of(&Type::Node)),
             (Type::Bag(_) | Type::World(_), _) => {
                 let fields: String =
@@ -113,6 +118,8 @@ impl Writer {
             (_, 0) => format!("pick({condition}, {}, {})", of(ty), of(ty)),
             (_, 1) if listed => format!("List.last({})", of(&list)),
             (Type::Text | Type::Dot | Type::Node | Type::List(_), 2) if keeps => format!("keep({})", of(ty)),
+            (Type::Text, 1) => format!("Text.trim({})", of(ty)),
+            (Type::Text, 4) if keeps => format!("intern({})", of(ty)),
             (Type::Text, 3) => format!("({})[0..1]", of(ty)),
             (Type::Text, _) => format!("clip({} + {})", of(ty), of(ty)),
             (Type::Dot, _) => format!("add({}, {})", of(ty), of(ty)),

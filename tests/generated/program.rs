@@ -20,6 +20,7 @@ pub enum Feature {
     Keeps,
     Recursion,
     Views,
+    Globals,
     Phrases,
 }
 
@@ -181,6 +182,9 @@ impl Writer {
         self.enter(Some(world), 0);
         self.scope.may_call = true;
         let mut kept = self.scoped(|writer| writer.observe("world", world));
+        if self.has(Feature::Globals) {
+            kept += "print(sum_node(global))\n";
+        }
         if self.has(Feature::Entities) {
             start.insert_str(0, "spawn Thing {}\n");
             kept += "for (node, dot) in query [Node, Dot] { print(sum_node(node) + sum_dot(dot)) }\n";

@@ -86,6 +86,13 @@ impl Writer {
             (Type::List(item), 3) => {
                 format!("for i in 0 .. turns(10) {{\npush({text}, {})\n}}\n", self.expression(item, depth))
             }
+            (Type::List(item), 4) if **item == Type::Node => {
+                let pivot = self.place(|place| place.ty == Type::Node)?.text;
+                format!("List.sort_by({text}, fn(node: Node) -> int {{ return len(`{{node.n ^ {pivot}.n}}`) }})\n")
+            }
+            (Type::List(item), 5) if **item == Type::Node => {
+                format!("push(erase_all({text}), {})\n", self.expression(item, depth))
+            }
             (Type::List(item), _) => format!("push({text}, {})\n", self.expression(item, depth)),
             (Type::Boxed(value), _) => format!("put({text}, {})\n", self.expression(value, depth)),
             _ => format!("Dict.set({text}, {}, tick())\n", self.expression(&Type::Text, depth)),
@@ -180,6 +187,7 @@ impl Writer {
             Type::Node => "sum_node",
             Type::Shape => "sum_shape",
             Type::Dict => "sum_dict",
+            Type::Outcome => "sum_outcome",
             Type::Bag(_) | Type::World(_) | Type::Boxed(_) => {
                 return ty.parts().iter().map(|(step, ty)| self.observe(&format!("{path}{step}"), ty)).collect();
             }

@@ -14,6 +14,8 @@ pub enum Type {
     Node,
     Shape,
     Dict,
+    /// A `result`.
+    Outcome,
     /// Always to a `Node`.
     Pointer,
     /// The program's own record, with fields `f0`, `f1` and so on.
@@ -51,7 +53,8 @@ pub fn some_of(dice: &mut Dice, palette: &[Type], count: std::ops::Range<usize>)
 /// Each type is built from those before it.
 pub fn palette(dice: &mut Dice) -> Vec<Type> {
     let mut palette = vec![Type::Node];
-    let basic = [(Type::Dot, 2), (Type::Text, 3), (Type::Shape, 4), (Type::Pointer, 6), (Type::Dict, 20)];
+    let basic =
+        [(Type::Dot, 2), (Type::Text, 3), (Type::Shape, 4), (Type::Pointer, 6), (Type::Dict, 20), (Type::Outcome, 20)];
     palette.extend(basic.into_iter().filter(|&(_, odds)| dice.one_in(odds)).map(|(ty, _)| ty));
     for _ in 0..dice.below(4) {
         let part = Box::new(palette[dice.below(palette.len())].clone());
@@ -93,6 +96,7 @@ impl fmt::Display for Type {
             Self::Node => "Node",
             Self::Shape => "Shape",
             Self::Dict => "Dict",
+            Self::Outcome => "result",
             Self::Pointer => "pointer",
             Self::Bag(_) => "Bag$",
             Self::World(_) => "World$",
