@@ -118,6 +118,27 @@ fn running_out_of_memory_keeps_the_output() {
 }
 
 #[test]
+fn a_reference_in_raw_memory_pins_its_object() {
+    let program = r#"program Pinned {
+  property Note { text: string = null }
+  property Cell { note: Note = null }
+  state Scrap { note: Note = null }
+  entry (scrap: mut Scrap) {
+    var cell: Cell = null
+    unsafe { cell = bytes(8) }
+    for frame in 0 .. 9 {
+      if frame == 2 { cell.note = new Note { text: `pinned in {frame}` } }
+      for i in 0 .. 9 { scrap.note = new Note { text: `churned {i}` } }
+      Mem.frame()
+    }
+    print(cell.note.text)
+  }
+}"#;
+    let project = Project::of(program);
+    project.shell("FENCE_GC_STRESS=1 fence run main.ludic --headless --unsafe").prints("pinned in 2\n");
+}
+
+#[test]
 fn a_file_handle_is_no_string() {
     let program = "program Cast {\n  entry {\n    let text: string = file_stdout()\n    print(len(text))\n  }\n}";
     Project::of(program).fence("run main.ludic --headless --debug").exits(1).stderr_has("main.ludic:3: wrong type");

@@ -84,6 +84,14 @@ fn the_environment_beats_a_flag_which_beats_the_manifest() {
 }
 
 #[test]
+fn a_windowed_build_is_not_fenced_unless_it_is_under_development() {
+    let project = script("--windowed");
+    project.shell("./script 'ps+.k'").prints("kept 0\n");
+    project.shell("R3D_DEV= ./script 'ps+.k'").exits(86);
+    project.shell("R3D_DEV=1 R3D_ALLOC_FENCE=count ./script 'ps+.k'").prints("bad 0\nkept 16\n");
+}
+
+#[test]
 fn a_run_that_asked_for_the_fence_and_judged_nothing_says_so() {
     let project = script("--headless");
     act(&project, "", "+.+.").succeeds().lacks("alloc-fence");
@@ -112,27 +120,25 @@ fn declared_sites_are_watched_by_the_window() {
 #[test]
 fn the_census_sums_a_run_up_however_it_ends() {
     let project = script("--headless");
-    act(&project, "FENCE=count CENSUS=census", "+ps.++dmmm.+-.").succeeds();
+    project.shell("R3D_ARENA=0 R3D_ALLOC_FENCE=count R3D_ALLOC_CENSUS=census ./script +ps.++dmmm.+-.").succeeds();
     let census = project.read("census");
     let figures: Vec<&str> = census.lines().map(|line| line.split(" (").next().unwrap()).collect();
-    let wanted = [
-        "alloc-census frames 3 bad 1 kept 72 made 5 freed 1 over 0",
-        "native 0",
-        "declared 16",
-        "overflows 1",
-        "arena 0 0",
-        "jolt 0 peak 0",
-        "vulkan 0 peak 0",
-        "unbounded 0",
-        "site 40 entry script.ludic:41 grow",
-        "site 32 grow script.ludic:11 new Link",
-        "  from entry",
-        "dsite 16 remember script.ludic:14 new Link",
-        "  from entry",
-        "owner Hoard holds 120",
-    ];
-    assert_eq!(figures.iter().filter(|line| !line.starts_with("arena")).count() + 1, wanted.len(), "{census}");
-    assert!(figures.iter().zip(wanted).all(|(&line, wanted)| line == wanted || line.starts_with("arena ")), "{census}");
+    let wanted = "\
+alloc-census frames 3 bad 1 kept 72 made 5 freed 1 over 0
+native 0
+declared 16
+overflows 1
+arena 0 0
+jolt 0 peak 0
+vulkan 0 peak 0
+unbounded 0
+site 40 entry script.ludic:41 grow
+site 32 grow script.ludic:11 new Link
+  from entry
+dsite 16 remember script.ludic:14 new Link
+  from entry
+owner Hoard holds 120";
+    assert_eq!(figures.join("\n"), wanted);
     assert!(census.ends_with(" (+72 since judging began)\n"), "{census}");
 
     act(&project, "CENSUS=leaked", "ps+.").exits(86);

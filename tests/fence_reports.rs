@@ -291,7 +291,7 @@ fn intern_overflows_once_at_each_limit_and_goes_on_with_copies() {
     let project = Project::of(program);
     project.fence("build main.ludic --headless --debug -o names").succeeds();
     project.shell("./names 196608 0").prints("0 196607\n");
-    project.shell("./names 196609 0").exits(87).stderr_has("the intern table is full");
+    project.shell("./names 196609 0").exits(87).stderr_has("the intern table is full\n  main.ludic:8: ");
     project.shell("./names 15 1048576").prints("0 14\n");
     let warned = project.shell("R3D_ALLOC_FENCE=warn ./names 20 1048576").prints("0 19\n");
     assert_eq!(warned.stderr.matches("is full").count(), 1);

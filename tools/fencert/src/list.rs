@@ -3,7 +3,7 @@
 use fence_abi::{HEADER_BYTES, HEAP, Site, Slice};
 
 use crate::header::{Header, flag};
-use crate::{arena, collector, context, heap, stop};
+use crate::{arena, collector, context, heap, stop, system};
 
 const FIRST_CAPACITY: u32 = 8;
 const QUICK_CAPACITY: u32 = 128;
@@ -48,6 +48,10 @@ fn storage(on_heap: bool, site: *const Site, element: Element, capacity: u32) ->
         (heap::spilled_block(HEADER_BYTES + bytes), Header(site as u64 | flag::BUFFER))
     };
     let buffer = block.wrapping_add(HEADER_BYTES);
+    if element.is_reference && bytes >= system::HUGE_PAGE_BYTES {
+        // The collector reads all of it anyway, and later the changed slots, which lie far apart.
+        heap::prefer_huge_pages(buffer);
+    }
     // SAFETY: the block is new, and starts with room for a header.
     unsafe { header.write(buffer as usize) };
     Slice { data: buffer, len: 0, capacity, buffer }
@@ -135,7 +139,7 @@ unsafe fn move_elements(list: *mut Slice, site: *const Site, capacity: u32) {
 /// # Safety
 /// Both runs lie within the slice.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn fence_list_shift(list: *mut Slice, to: u32, from: u32, count: u32) {
+pub unsafe extern "C" fn fence_list_shift(list: *mut Slice, to: u32, from: u32, count: u32) {
     // SAFETY: the caller's promise, and a slice's header leads to its type.
     unsafe {
         let (slice, element) = (list.read(), Element::of(Header::of(list as usize).site()));

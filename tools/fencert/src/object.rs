@@ -63,7 +63,7 @@ pub unsafe fn type_of(address: *const u8) -> Option<&'static Type> {
                 if reference == object { type_in(header) } else { None }
             }
             None if is_transient(reference) => type_in(Header::of(reference)),
-            None if text::interned().contains(&reference) => Some(string_type()),
+            None if text::is_interned(reference) => Some(string_type()),
             None => world::row_type(address).or_else(|| static_type(reference)),
         }
     }
@@ -114,7 +114,7 @@ pub fn is_managed(address: *const u8) -> bool {
     let reference = address as usize;
     Block::of(reference).is_some()
         || is_transient(reference)
-        || text::interned().contains(&reference)
+        || text::is_interned(reference)
         || world::row_type(address).is_some()
         || is_static(reference)
 }

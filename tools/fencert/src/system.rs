@@ -5,6 +5,8 @@ use std::ptr;
 
 use crate::stop;
 
+pub const HUGE_PAGE_BYTES: usize = 2 << 20;
+
 /// Maps `bytes` of zeros, which cost nothing until they are touched.
 pub fn try_map(bytes: usize) -> Option<usize> {
     let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);

@@ -10,6 +10,7 @@ use fence_abi::WATCHED;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::mark::{LOOKAHEAD, prefetch};
 use crate::global::Global;
 use crate::header::{Header, References, flag, read_word};
 use crate::heap::Block;
@@ -118,10 +119,14 @@ pub fn each_change(mut visit: impl FnMut(usize)) {
             // SAFETY: the barrier saw a header there, and only a collection frees a survivor.
             unsafe { each_reference(parent, &mut visit) };
         }
-        for (card, &(mut slots)) in &changes.cards {
+        let first_changed = |card: usize, slots: u64| card + slots.trailing_zeros() as usize * 8;
+        for (number, (&card, &(mut slots))) in changes.cards.iter().enumerate() {
+            if let Some((&later, &slots)) = changes.cards.get_index(number + LOOKAHEAD) {
+                prefetch(first_changed(later, slots));
+            }
             while slots != 0 {
                 // SAFETY: the slot is part of a buffer that is a survivor.
-                visit(unsafe { read_word(card + slots.trailing_zeros() as usize * 8) });
+                visit(unsafe { read_word(first_changed(card, slots)) });
                 slots &= slots - 1;
             }
         }

@@ -9,7 +9,7 @@ use crate::header::{Header, References, read_word};
 use crate::heap::Block;
 
 /// How many objects are being fetched from memory while an earlier one is scanned.
-const LOOKAHEAD: usize = 16;
+pub const LOOKAHEAD: usize = 16;
 /// An object this close to the last one is in the cache, or on its way there.
 const NEAR_BYTES: usize = 256;
 /// A buffer is scanned this much at a time, which bounds both the work list and a slice of marking.
@@ -161,7 +161,7 @@ impl<G: Goal> Marker<G> {
             while fetched - taken < LOOKAHEAD
                 && let Some(reference) = list.pop()
             {
-                prefetch(reference);
+                prefetch(reference.wrapping_sub(HEADER_BYTES));
                 ahead[fetched % LOOKAHEAD] = reference;
                 fetched += 1;
             }
@@ -236,16 +236,16 @@ fn is_near(a: usize, b: usize) -> bool {
 }
 
 #[inline(always)]
-fn prefetch(reference: usize) {
-    let header = reference.wrapping_sub(HEADER_BYTES) as *const i8;
+pub fn prefetch(address: usize) {
+    let address = address as *const i8;
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint, and takes any address.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(header);
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
     }
     #[cfg(target_arch = "aarch64")]
     // SAFETY: a prefetch is a hint, and takes any address.
     unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) header, options(nostack, readonly, preserves_flags));
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
 }

@@ -18,13 +18,17 @@ impl Blocks {
         Self(space.fresh_pages().iter().map(|&page| (page, page.survivors.inverse())).collect())
     }
 
-    /// Keeps the survivors, and gives their bytes.
+    /// Keeps the survivors of the last sweep, and gives their bytes.
     pub fn keep_survivors(&mut self) -> usize {
         let mut bytes = 0;
         self.0.retain(|(page, blocks)| {
+            if page.survivor_count.get() == 0 {
+                return false;
+            }
             blocks.intersect(&page.survivors);
-            bytes += blocks.count() * page.block_bytes.get();
-            blocks.count() > 0
+            let count = blocks.count();
+            bytes += count * page.block_bytes.get();
+            count > 0
         });
         bytes
     }

@@ -15,6 +15,7 @@ mod survey;
 mod windows;
 
 use self::holders::Holders;
+pub use self::place::line_of;
 use self::report::{BadFrame, say};
 pub use self::settings::{Mode, Settings};
 use self::survey::{Class, Survey};
@@ -341,8 +342,8 @@ fn overflow(message: &[&[u8]]) {
     fail_if_asked(OVERFLOWED);
 }
 
-pub fn table_is_full(what: &[u8]) {
-    overflow(&[what, b" is full\n  make it bigger at load, or find what fills it and is never taken out"]);
+pub fn table_is_full(what: &[u8], advice: &str) {
+    overflow(&[what, b" is full\n  ", advice.as_bytes()]);
 }
 
 /// `Mem.frame()`.
@@ -351,6 +352,7 @@ pub fn table_is_full(what: &[u8]) {
 /// The program is at a safepoint, and needs none of its `frame` objects.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_mem_frame() {
+    crate::world::release_despawned();
     let number = frame();
     let arena_bytes = arena::reset();
     // SAFETY: the caller's promise.
@@ -377,6 +379,7 @@ pub unsafe extern "C" fn fence_mem_frame() {
 /// The program is at a safepoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_mem_play() {
+    crate::world::release_despawned();
     // SAFETY: the caller's promise.
     if_on(|fence| unsafe { fence.play(frame()) });
 }
@@ -385,6 +388,7 @@ pub unsafe extern "C" fn fence_mem_play() {
 /// The program is at a safepoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_mem_settled() {
+    crate::world::release_despawned();
     if_on(|fence| {
         if fence.phase == Phase::WarmingUp {
             // SAFETY: the caller's promise.
@@ -397,6 +401,7 @@ pub unsafe extern "C" fn fence_mem_settled() {
 /// The program is at a safepoint.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_mem_kept() -> i64 {
+    crate::world::release_despawned();
     // SAFETY: the caller's promise.
     if_on(|fence| unsafe { fence.kept() })
 }
@@ -415,7 +420,7 @@ extern "C" fn fence_mem_scan() -> i64 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn fence_mem_over(what: *const u8) {
     // SAFETY: the program passes a string.
-    table_is_full(unsafe { text::shown(what) });
+    table_is_full(unsafe { text::shown(what) }, "make it bigger at load, or find what fills it and is never taken out");
 }
 
 #[unsafe(no_mangle)]

@@ -30,6 +30,12 @@ pub fn name(name: *const c_char) -> String {
     String::from_utf8_lossy(unsafe { text::bytes(name.cast()) }).into_owned()
 }
 
+/// `FILE:LINE`.
+pub fn line_of(site: &Site) -> String {
+    let Place { file, line, .. } = Place::of(site, Part::Object);
+    format!("{file}:{line}")
+}
+
 impl Place {
     pub fn of(site: &Site, part: Part) -> Self {
         // SAFETY: a site's origin is static or null.

@@ -16,7 +16,7 @@ pub use self::space::{Amount, Space};
 use self::space::{Pools, pool_for};
 use self::supply::Supply;
 use crate::global::Global;
-use crate::{arena, context};
+use crate::{arena, context, system};
 
 pub struct Heap {
     pub lasting: Space,
@@ -109,6 +109,14 @@ pub fn bytes_in_use() -> usize {
         heap.empty_pools();
         heap.lasting.survivor_bytes + heap.lasting.young_bytes()
     })
+}
+
+/// Asks for huge pages under the big block that `reference` leads into.
+#[cold]
+pub fn prefer_huge_pages(reference: *mut u8) {
+    if let Some(block) = Block::of(reference as usize) {
+        system::prefer_huge_pages(block.start(), block.bytes());
+    }
 }
 
 /// Zeroes the end of a new block, from `address` on. A big one that is fresh from the system stays untouched.

@@ -142,7 +142,9 @@ impl Page {
 
     /// The next free blocks in a row, at most `most` of them.
     pub fn next_run(&self, most: usize) -> Option<Range<usize>> {
-        let run = self.free_run(self.cursor.get()..self.blocks.get(), most);
+        let rest = self.cursor.get()..self.blocks.get();
+        let is_clear = self.survivor_count.get() == 0 && most >= rest.len();
+        let run = if is_clear { rest } else { self.free_run(rest, most) };
         self.cursor.set(run.end);
         (!run.is_empty()).then_some(run)
     }

@@ -6,7 +6,7 @@ use super::page::{PAGE_BYTES, Page, Use};
 use crate::system;
 
 /// How many single pages one call to the system maps. Together they make one huge page.
-const BATCH: usize = 32;
+const BATCH: usize = system::HUGE_PAGE_BYTES / PAGE_BYTES;
 /// The first batches take memory only as they are touched, so that a small program stays small.
 const SMALL_BATCHES: usize = 1;
 
@@ -39,6 +39,7 @@ impl Supply {
     /// A free page of at least `bytes`, with clear bitmaps.
     pub fn take(&mut self, bytes: usize) -> &'static Page {
         let bytes = mapping_size(bytes);
+        let alignment = if bytes < system::HUGE_PAGE_BYTES { PAGE_BYTES } else { system::HUGE_PAGE_BYTES };
         let reused = match bytes {
             PAGE_BYTES => self.warm.pop_back(),
             _ => self.big.iter().rposition(|page| page.mapped_bytes.get() == bytes).and_then(|at| self.big.remove(at)),
@@ -49,7 +50,7 @@ impl Supply {
                 page
             }
             None if bytes == PAGE_BYTES => self.cold.pop().unwrap_or_else(|| self.map_batch()),
-            None => self.describe(system::map_aligned(bytes, PAGE_BYTES), bytes),
+            None => self.describe(system::map_aligned(bytes, alignment), bytes),
         }
     }
 

@@ -24,40 +24,32 @@ struct Table {
     has_overflowed: bool,
 }
 
-static TABLE: Global<Table> = Global::new(Table {
-    texts: FxHashSet::with_hasher(FxBuildHasher),
-    bytes: 0,
-    start: 0,
-    cursor: 0,
-    has_overflowed: false,
-});
+/// The program's, and one for the runtime's own texts, which so do not count towards the program's limits.
+static TABLE: Global<Table> = Global::new(Table::new());
+static OWN_TABLE: Global<Table> = Global::new(Table::new());
 
-/// A string with these bytes that lasts for good. Until the table is full, it is the same one each time.
+/// A string with these bytes that lasts for good.
 pub fn intern(bytes: &[u8]) -> *const u8 {
-    intern_at(&object::string_type().site, bytes)
-}
-
-fn intern_at(at: &Site, bytes: &[u8]) -> *const u8 {
-    TABLE.with(|table| table.find_or_add(bytes)).unwrap_or_else(|| plain_copy(at, bytes))
+    OWN_TABLE.with(|table| table.find_or_add(bytes)).unwrap_or_else(|| plain_copy(&object::string_type().site, bytes))
 }
 
 /// Compiled code keeps no root for an interned text, so the copy is pinned.
 #[cold]
 fn plain_copy(at: &Site, bytes: &[u8]) -> *const u8 {
-    if !TABLE.with(|table| std::mem::replace(&mut table.has_overflowed, true)) {
-        fence::table_is_full(b"the intern table");
-    }
     let copy = object::declared(|| object::new_text(object::site_for(object::string_type(), at), bytes));
     collector::pin(copy as usize);
     copy
 }
 
-/// The addresses of the interned texts.
-pub fn interned() -> std::ops::Range<usize> {
-    TABLE.with(|table| table.start..table.cursor)
+pub fn is_interned(address: usize) -> bool {
+    [&TABLE, &OWN_TABLE].iter().any(|table| table.with(|table| (table.start..table.cursor).contains(&address)))
 }
 
 impl Table {
+    const fn new() -> Self {
+        Self { texts: FxHashSet::with_hasher(FxBuildHasher), bytes: 0, start: 0, cursor: 0, has_overflowed: false }
+    }
+
     fn find_or_add(&mut self, bytes: &[u8]) -> Option<*const u8> {
         if let Some(known) = self.texts.get(bytes) {
             return Some(known.as_ptr());
@@ -82,12 +74,19 @@ impl Table {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn fence_intern_text(at: &Site, text: *const u8) -> *const u8 {
+    if text.is_null() {
+        return ptr::null();
+    }
     // SAFETY: the program passes a string.
-    if text.is_null() { ptr::null() } else { intern_at(at, unsafe { super::bytes(text) }) }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn fence_intern(text: *const u8) -> *const u8 {
-    // SAFETY: the program passes a string.
-    if text.is_null() { ptr::null() } else { intern(unsafe { super::bytes(text) }) }
+    let bytes = unsafe { super::bytes(text) };
+    TABLE.with(|table| table.find_or_add(bytes)).unwrap_or_else(|| {
+        if !TABLE.with(|table| std::mem::replace(&mut table.has_overflowed, true)) {
+            let place = fence::line_of(at);
+            fence::table_is_full(
+                b"the intern table",
+                &format!("{place}: `intern` is for a few texts, and never frees one"),
+            );
+        }
+        plain_copy(at, bytes)
+    })
 }

@@ -11,7 +11,7 @@ use std::ptr;
 
 use fence_abi::{HEADER_BYTES, Site, TEXT, TypeKind};
 
-pub use self::intern::{intern, interned};
+pub use self::intern::{intern, is_interned};
 use crate::global::Global;
 use crate::header::{Header, flag};
 use crate::{arena, heap, io, object, stop};

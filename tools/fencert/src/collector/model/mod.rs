@@ -14,7 +14,7 @@ use self::program::{Home, LOCALS, Program, ROOTS, Shape};
 use super::{When, fence_mem_collect, fence_safepoint, with_heap};
 use crate::fence::{self, Mode, Settings};
 use crate::global::exclusive;
-use crate::{arena, heap, object, seeded};
+use crate::{arena, heap, list, object, seeded};
 
 /// Numbers name locals and roots, and pick among an object's references.
 #[derive(Clone, Debug)]
@@ -39,6 +39,13 @@ enum Step {
         list: usize,
         child: usize,
         times: usize,
+    },
+    /// Copies a run of elements within a list.
+    Shift {
+        list: usize,
+        to: usize,
+        from: usize,
+        count: usize,
     },
     SetRoot {
         root: usize,
@@ -78,6 +85,7 @@ fn step() -> impl Strategy<Value = Step> {
         16 => (local(), place(), local()).prop_map(|(parent, place, child)| Step::Store { parent, place, child }),
         8 => (local(), local(), place()).prop_map(|(local, parent, place)| Step::Load { local, parent, place }),
         3 => (local(), local(), 1..70usize).prop_map(|(list, child, times)| Step::Push { list, child, times }),
+        3 => (local(), place(), place(), place()).prop_map(|(list, to, from, count)| Step::Shift { list, to, from, count }),
         4 => (root(), local()).prop_map(|(root, local)| Step::SetRoot { root, local }),
         5 => (local(), root()).prop_map(|(local, root)| Step::GetRoot { local, root }),
         2 => local().prop_map(|local| Step::Forget { local }),
@@ -191,6 +199,18 @@ impl Run {
                         list.blocks[1] = (program.heap_bytes(list.address, list.shape)[1], false);
                     }
                     list.references.push(child);
+                }
+            }
+            Step::Shift { list, to, from, count } => {
+                let list = model.locals[list].map(|id| &mut model.objects[id]);
+                if let Some(Object { address, shape: Shape::List(_), references, .. }) = list
+                    && let len @ 1.. = references.len()
+                {
+                    let (to, from) = (to % len, from % len);
+                    let count = count.min(len - to.max(from));
+                    references.copy_within(from..from + count, to);
+                    // SAFETY: it is a list, and both runs lie within it.
+                    unsafe { list::fence_list_shift(*address as *mut _, to as u32, from as u32, count as u32) };
                 }
             }
             Step::SetRoot { root, local } if model.is_lasting(model.locals[local]) => {
