@@ -78,6 +78,7 @@ pub fn count<'a>(tallies: impl Iterator<Item = &'a Tally>, meter: &mut Meter) {
 /// The metadata that `operations.ll` defines for functions too.
 pub mod tag {
     pub const UNLIKELY: &str = ", !prof !10";
+    pub const WORD_ALIGNED: &str = "!14";
     pub const ROOT: &str = "!20";
     pub const HEADER: u32 = 22;
     pub const GLOBAL: u32 = 26;

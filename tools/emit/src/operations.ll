@@ -21,6 +21,7 @@ attributes #0 = { alwaysinline nounwind }
 !11 = !{!"branch_weights", i32 2000, i32 1}
 !12 = !{i32 0, i32 -2147483648}
 !13 = !{}
+!14 = !{i64 8}
 ; Alias classes. Safe code never reaches one location through two of them.
 !20 = !{!"Ludic"}
 !21 = !{!"header", !20}

@@ -122,6 +122,17 @@ impl<'a> Program<'a> {
         !self.options.debug && !self.options.dev
     }
 
+    /// How much of what a reference of this type names can be read early, which lets LLVM hoist it out of loops.
+    pub fn readable_bytes(&self, ty: TypeId) -> Option<u32> {
+        match self.ast.types[ty] {
+            _ if !self.optimises() || self.survey.types[ty].raw => None,
+            Type::Slice(_) => Some(size_of::<fence_abi::Slice>() as u32),
+            // Only these are sure to be word-aligned, even as a component's row.
+            Type::Record(shape) if self.ast.holds_references(shape) => Some(self.layout.sizes[shape]),
+            _ => None,
+        }
+    }
+
     /// The parameters whose code is passed too.
     pub fn closure_params(&self, func: FuncId) -> impl Iterator<Item = u32> + use<'a> {
         let (ast, row) = (self.ast, &self.ast.funcs[func]);

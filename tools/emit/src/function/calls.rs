@@ -33,7 +33,7 @@ impl<'a> Writer<'a> {
         }
         let level = if let Version::Unrolled(level) = self.version { level + 1 } else { 1 };
         let unrolls = callee == self.id && level <= self.program.unrolled_levels(callee);
-        let hint = if unrolls || self.should_inline(callee, values) { " alwaysinline" } else { "" };
+        let hint = if !self.outsized && (unrolls || self.should_inline(callee, values)) { " alwaysinline" } else { "" };
         match self.program.cell(callee) {
             Some(cell) => {
                 let code = value!(self, "load ptr, ptr {cell}");

@@ -116,11 +116,12 @@ impl<'a> Writer<'a> {
             return self.text_byte(of, index);
         }
         let (element, (address, class)) = (self.element_of(ty), self.element(of, index));
-        let value = self.load(element, address, class);
-        if self.program.survey.types[ty].loose {
-            self.check_type(value, element, self.program.survey.types[element].raw);
+        if !self.program.survey.types[ty].loose {
+            return self.load(element, address, class);
         }
-        value
+        let pointer = self.load(TypeId::POINTER, address, class);
+        self.check_type(pointer, element, self.program.survey.types[element].raw);
+        pointer
     }
 
     pub(super) fn set_index(&mut self, of: Value, index: Value, value: Value) {

@@ -71,7 +71,14 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn load(&mut self, ty: TypeId, address: Operand<'a>, class: Class) -> Operand<'a> {
-        let loaded = value!(self, "load {}, ptr {address}{class}", self.program.layout.stored(ty));
+        let loaded = match self.program.readable_bytes(ty) {
+            Some(bytes) => value!(
+                self,
+                "load ptr, ptr {address}{class}, !dereferenceable_or_null !{{i64 {bytes}}}, !align {}",
+                tag::WORD_ALIGNED
+            ),
+            None => value!(self, "load {}, ptr {address}{class}", self.program.layout.stored(ty)),
+        };
         match ty {
             TypeId::BYTE => value!(self, "zext i8 {loaded} to i32"),
             _ => self.taken_from_c(ty, loaded),

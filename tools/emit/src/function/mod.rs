@@ -23,6 +23,7 @@ mod objects;
 mod query;
 mod roots;
 mod sites;
+mod size;
 mod text;
 
 use std::fmt::Arguments;
@@ -33,7 +34,7 @@ use fence_schema::table::{Id, Table};
 use rustc_hash::FxHashMap;
 
 use crate::lower::{Operation, Tally};
-use crate::operand::{Operand, Ty, Typed, put};
+use crate::operand::{Operand, Ty, Typed, commas, put};
 use crate::piece::{Need, Needs, Piece};
 use crate::program::{Program, Version};
 
@@ -88,6 +89,8 @@ struct Writer<'a> {
     sites: sites::Sites<'a>,
     /// In a library function, the origin and line of its calling site have been loaded.
     loaded_caller: bool,
+    /// It is left unoptimised, and nothing is inlined into it.
+    outsized: bool,
     most_roots: usize,
     debug: Option<debug::Scopes>,
     counted: instrument::Lines,
@@ -143,6 +146,7 @@ impl<'a> Writer<'a> {
             flow: control::Flow::default(),
             sites,
             loaded_caller: false,
+            outsized: !program.options.debug && (program.ast.funcs[id].role == Role::Once || size::is_outsized(body)),
             most_roots: 0,
             debug: None,
             counted: instrument::Lines::default(),
@@ -202,8 +206,18 @@ impl<'a> Writer<'a> {
         self.define_counters();
         let mut text = String::with_capacity(self.slots.len() + self.code.len() + 200);
         let (result, name) = (self.program.layout.held(self.func.result), self.program.symbol(self.id, self.version));
-        put!(text, "{result} {name}({}) nounwind uwtable", Typed(&self.program.signature(self.id, self.version)));
-        if self.func.closure.some().is_some() {
+        let (mut declared, signature) =
+            (self.program.params(self.id).iter(), self.program.signature(self.id, self.version));
+        let params = signature.into_iter().map(|(ty, param)| {
+            match declared.next().and_then(|row| self.program.readable_bytes(row.ty)) {
+                Some(bytes) => format!("{ty} align 8 dereferenceable_or_null({bytes}) {param}"),
+                None => format!("{ty} {param}"),
+            }
+        });
+        put!(text, "{result} {name}({}) nounwind uwtable", commas(params));
+        if self.outsized {
+            text.push_str(" optnone noinline");
+        } else if self.func.closure.some().is_some() {
             text.push_str(" inlinehint");
         }
         if self.plan.recursive {
@@ -294,7 +308,8 @@ impl<'a> Writer<'a> {
 
     fn operate(&mut self, operation: Operation, result: Ty, args: &[(Ty, Operand<'a>)]) -> Operand<'a> {
         self.operations.note(operation);
-        self.call_with(result, format_args!("call {result} {operation}{})", Typed(args)))
+        let hint = if self.outsized { " noinline" } else { "" };
+        self.call_with(result, format_args!("call {result} {operation}{}){hint}", Typed(args)))
     }
 
     fn call_with(&mut self, result: Ty, call: Arguments) -> Operand<'a> {
