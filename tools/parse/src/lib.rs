@@ -6,6 +6,7 @@
 mod check;
 pub mod depfile;
 mod game;
+mod late_closures;
 pub mod limits;
 pub mod load;
 pub mod modules;

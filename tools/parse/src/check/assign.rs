@@ -83,7 +83,7 @@ impl Checker<'_> {
     /// The place that an expression names. None, after an error, if it cannot be stored to.
     pub(super) fn place(&mut self, target: ExprId) -> Option<Place> {
         let Expr { kind, span } = self.tree[target];
-        let refused = match kind {
+        match kind {
             ExprKind::Name(sym) => return self.named_place(Name { sym, span }),
             ExprKind::Field(base, sym) if self.qualifier(base).is_none() => {
                 let object = self.expr(base);
@@ -102,7 +102,7 @@ impl Checker<'_> {
             _ if self.expr(target).is_error() => return None,
             _ => self.refuse(span, "this cannot be assigned to", "only a variable, a field or an element can"),
         };
-        Some(refused).and(None)
+        None
     }
 
     fn named_place(&mut self, name: Name) -> Option<Place> {
@@ -114,7 +114,7 @@ impl Checker<'_> {
                     let message = format!("a closure holds a copy of `{text}`, and cannot assign to it");
                     self.refuse(span, message, "keep the value in a record's field, which the copy shares")
                 }
-                Storage::Fixed(_) => {
+                Storage::Fixed(_) | Storage::Function(_) => {
                     self.refuse(span, format!("`{text}` cannot be reassigned"), "declare it with `var`")
                 }
                 Storage::Variable(local) => {
@@ -168,7 +168,10 @@ impl Checker<'_> {
                 self.require_unsafe(span, "indexing a `pointer`");
                 TypeId::BYTE
             }
-            _ => return Some(self.wrong_type(list, "only a slice or a string can be indexed")).and(None),
+            _ => {
+                self.wrong_type(list, "only a slice or a string can be indexed");
+                return None;
+            }
         };
         Some((Place::new(target, slot, None), list.read_only))
     }

@@ -230,7 +230,8 @@ impl Checker<'_> {
         let args = self.exactly::<N>(call.name, call.args)?.map(|arg| self.expr(arg));
         let name = self.text(call.name.sym);
         if let Some(&wrong) = args.iter().find(|arg| !is_number(arg.ty)) {
-            return Some(self.wrong_type(wrong, &format!("`{name}` takes numbers"))).and(None);
+            self.wrong_type(wrong, &format!("`{name}` takes numbers"));
+            return None;
         }
         // Decimal literals come last, so that they take the type that the others have settled on.
         let mut ordered = SmallVec::<[Operand; 3]>::from_slice(&args);
@@ -238,7 +239,8 @@ impl Checker<'_> {
         let mut widest = ordered[0];
         for &next in &ordered[1..] {
             let Some(ty) = common_type(widest, next) else {
-                return Some(self.operands_do_not_mix(name, widest, next, call.span)).and(None);
+                self.operands_do_not_mix(name, widest, next, call.span);
+                return None;
             };
             widest = if next.ty == ty && widest.ty != ty { next } else { widest };
         }

@@ -11,7 +11,7 @@ use super::names::{Def, Item, Space};
 use super::operand::{NO_SLOT, NULL, Origin};
 use super::records::EnumId;
 use super::report::counted;
-use super::types::is_number;
+use super::types::{TypeList, is_number};
 use super::{Checker, ERROR, Operand};
 use crate::syntax::{Arg, DataKind, ExprId, ExprKind, List, Name, Param, Sym, TypeKind, sym};
 
@@ -193,7 +193,7 @@ impl<'s> Checker<'s> {
 
     /// Calls a function with its leading states supplied.
     pub(super) fn call_with_states(&mut self, instance: InstanceId, args: &[Value], span: Span) -> Operand {
-        let slots = super::types::TypeList::from(self.param_slots(instance));
+        let slots = TypeList::from(self.param_slots(instance));
         let (states, rest) = slots.split_at(slots.len() - args.len());
         let mut values = Values::new();
         for &ty in states {

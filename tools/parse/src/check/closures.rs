@@ -6,7 +6,7 @@ use fence_schema::ast::*;
 use fence_schema::table::{Id, Run};
 
 use super::calls::Values;
-use super::functions::{InstanceId, TemplateId};
+use super::functions::{Callee, InstanceId, TemplateId};
 use super::generics::{Evidence, Inference};
 use super::names::{Def, Space};
 use super::records::Source;
@@ -144,10 +144,10 @@ impl Checker<'_> {
         shape
     }
 
-    fn callee_symbol(&self, callee: super::functions::Callee) -> NameId {
+    fn callee_symbol(&self, callee: Callee) -> NameId {
         match callee {
-            super::functions::Callee::Func(func) => self.program.funcs[func].symbol,
-            super::functions::Callee::Native(native) => self.program.natives[native].name,
+            Callee::Func(func) => self.program.funcs[func].symbol,
+            Callee::Native(native) => self.program.natives[native].name,
         }
     }
 }

@@ -6,7 +6,7 @@ use super::body::Returns;
 use super::formulas::{Formula, Purpose};
 use super::generics::Setting;
 use super::{Checker, Header, Operand};
-use crate::syntax::{Data, DataKind, Decl, Sym};
+use crate::syntax::{Data, DataKind, Decl, ExprKind, Sym};
 
 #[derive(Clone, Copy)]
 pub struct DatumId(u32);
@@ -104,9 +104,8 @@ impl<'s> Checker<'s> {
         let (Datum { decl, setting, global, .. }, slot) = (self.datum(id), self.datum_slot(id));
         let Some(value) = decl.value else { return true };
         let (name, span) = (self.text(decl.name.sym), decl.name.span);
-        let is_zero = |kind| matches!(kind, Null | Int(0) | Bool(false));
-        use crate::syntax::ExprKind::{Bool, Int, Null};
-        if self.in_prelude(span) && is_zero(self.tree[value].kind) {
+        let is_zero = matches!(self.tree[value].kind, ExprKind::Null | ExprKind::Int(0) | ExprKind::Bool(false));
+        if self.in_prelude(span) && is_zero {
             return true;
         }
         let symbol = self.program.globals[global].symbol;

@@ -6,7 +6,7 @@ use fence_schema::table::Id;
 use super::calls::Values;
 use super::names::{Def, Item, Space};
 use super::operand::{NO_SLOT, NULL, Origin};
-use super::types::{is_integer, is_text};
+use super::types::{is_integer, is_number, is_text};
 use super::{Access, Checker, ERROR, Operand};
 use crate::limits;
 use crate::syntax::{Arg, Block, Expr, ExprId, ExprKind, List, Name, StmtKind, sym};
@@ -194,7 +194,7 @@ impl Checker<'_> {
             (None, _) => return self.refuse(span, "`[]` has no element to take its type from", "write `new []Type`"),
             (Some(&first), _) => {
                 // Numbers are left out, or the slot would change which type the first element has.
-                let hint = given.filter(|&element| !super::types::is_number(element.loaded()));
+                let hint = given.filter(|&element| !is_number(element.loaded()));
                 let first = self.expr_in(first, hint.unwrap_or(NO_SLOT));
                 let first = self.settle(first);
                 values.push(self.value(first));

@@ -11,7 +11,7 @@ use super::generics::Setting;
 use super::scopes::Storage;
 use super::types::{TypeList, is_float};
 use super::{Access, Checker, ERROR, Header, Operand};
-use crate::syntax::{Attr, Block, Decl, Function, List, Param, Sym, sym};
+use crate::syntax::{Attr, Block, Decl, ExprKind, Function, List, Param, Sym, sym};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TemplateId(u32);
@@ -186,7 +186,11 @@ impl<'s> Checker<'s> {
         let func = self.reserve(Header { name: &name, symbol, params, result, span });
         self.program.funcs[func] = Func {
             library: self.in_prelude(span),
-            role: if self.is_alloc_ok(decl.attrs) { Role::Closed } else { Role::Plain },
+            role: match self.tree.attr(decl.attrs, sym::ONCE) {
+                Some(_) => Role::Once,
+                None if self.is_alloc_ok(decl.attrs) => Role::Closed,
+                None => Role::Plain,
+            },
             creates: self.handle_kind(decl.attrs, sym::CREATES),
             releases: self.handle_kind(decl.attrs, sym::RELEASES),
             export: self.export_name(decl, function),
@@ -349,7 +353,7 @@ impl<'s> Checker<'s> {
 
     fn check_reason(&mut self, attr: &Attr) {
         let reason = self.tree[attr.args].first().map(|arg| self.tree[arg.value].kind);
-        if !matches!(reason, Some(crate::syntax::ExprKind::Str(reason)) if !self.src.symbols.bytes(reason).is_empty()) {
+        if !matches!(reason, Some(ExprKind::Str(reason)) if !self.src.symbols.bytes(reason).is_empty()) {
             self.error(attr.name.span, "`@alloc_ok` needs a reason: `@alloc_ok(\"why\")`");
         }
     }

@@ -179,6 +179,6 @@ impl Checker<'_> {
         if self.generics.0.len() == setting.instance as usize {
             self.generics.0.pop();
         }
-        Some(ty)
+        ty.some()
     }
 }

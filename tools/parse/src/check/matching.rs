@@ -137,7 +137,10 @@ impl<'s> Checker<'s> {
             ExprKind::Field(base, sym) if tree.name(base).is_some_and(|base| base.sym == enumeration.name.sym) => {
                 Name { sym, span }
             }
-            _ => return Some(self.error(span, format!("this pattern is not a variant of `{owner}`"))).and(None),
+            _ => {
+                self.error(span, format!("this pattern is not a variant of `{owner}`"));
+                return None;
+            }
         };
         let Some(index) = self.variant_index(id, name.sym) else {
             let help = self.guess(name.sym, enumeration.variants.iter().map(|variant| variant.name.sym));

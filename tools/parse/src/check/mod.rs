@@ -81,10 +81,14 @@ pub fn check(mut sources: Sources, meter: &mut Meter) -> Result<(Program, Vec<Di
     game::prepare(&mut sources);
     let mut checker = Checker::new(&sources);
     meter.time("check", |_| checker.run());
-    let Checker { program, diagnostics, .. } = checker;
+    let Checker { mut program, diagnostics, .. } = checker;
     meter.count("functions", program.funcs.len());
     meter.count("instructions", program.bodies.rows.iter().map(|body| body.code.len()).sum());
-    if diagnostics.iter().any(Diagnostic::is_error) { Err(diagnostics) } else { Ok((program, diagnostics)) }
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return Err(diagnostics);
+    }
+    meter.time("late closures", |_| crate::late_closures::remake(&mut program));
+    Ok((program, diagnostics))
 }
 
 impl<'s> Checker<'s> {

@@ -4,6 +4,7 @@ use fence_schema::ast::{Span, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arguments::Call;
+use super::functions::InstanceId;
 use super::names::{Def, Item, Space};
 use super::{Checker, Operand};
 use crate::load::Sources;
@@ -234,7 +235,10 @@ impl<'s> Checker<'s> {
         }
         let opened = match method.or_else(|| self.method(owner.sym, name, true)) {
             Some(method) => self.open(owner, name, method),
-            None => Some(self.unknown_member(owner, name)).and(None),
+            None => {
+                self.unknown_member(owner, name);
+                None
+            }
         };
         match opened {
             Some((def, labels)) => self.call_def(def, Call { supplies_states: true, labels, ..call }),
@@ -276,15 +280,13 @@ impl<'s> Checker<'s> {
         }
     }
 
-    pub(super) fn prelude_instance(
-        &mut self,
-        path: &str,
-        types: &[TypeId],
-        span: Span,
-    ) -> Option<super::functions::InstanceId> {
+    pub(super) fn prelude_instance(&mut self, path: &str, types: &[TypeId], span: Span) -> Option<InstanceId> {
         match self.prelude_def(path) {
             Some(Def::Function(template)) => self.instance_of(template, types, span),
-            _ => Some(self.error(span, format!("this needs the prelude's `{path}`, which is missing"))).and(None),
+            _ => {
+                self.error(span, format!("this needs the prelude's `{path}`, which is missing"));
+                None
+            }
         }
     }
 }

@@ -106,7 +106,16 @@ impl Checker<'_> {
         self.make(Op::Get(answer), TypeId::BOOL, span)
     }
 
+    #[inline]
     pub(super) fn binary(&mut self, op: Binary, left: Operand, right: Operand, span: Span) -> Operand {
+        if left.ty == right.ty && is_integer(left.ty) {
+            self.arithmetic(op, left, right, span)
+        } else {
+            self.mixed_binary(op, left, right, span)
+        }
+    }
+
+    fn mixed_binary(&mut self, op: Binary, left: Operand, right: Operand, span: Span) -> Operand {
         if (left.is_decimal() || right.is_decimal())
             && let Some(literal) = self.fold_decimals(op, left, right, span)
         {
@@ -114,7 +123,14 @@ impl Checker<'_> {
         }
         let bitwise = matches!(op, Binary::And | Binary::Or | Binary::Xor | Binary::Shl | Binary::Shr);
         match common_type(left, right) {
-            Some(ty) if is_integer(ty) || !bitwise => self.arithmetic(op, left, right, ty, span),
+            Some(ty) if is_integer(ty) || !bitwise => {
+                let (left, right) = (self.promote(left, ty), self.promote(right, ty));
+                if left.is_error() || right.is_error() {
+                    Operand::error(span)
+                } else {
+                    self.arithmetic(op, left, right, span)
+                }
+            }
             _ if left.is_error() || right.is_error() => Operand::error(span),
             _ if matches!(op, Binary::Eq | Binary::Ne) && !is_number(left.ty) => self.equality(op, left, right, span),
             _ if op == Binary::Add && is_text(left.ty) => {
@@ -126,12 +142,10 @@ impl Checker<'_> {
         }
     }
 
-    fn arithmetic(&mut self, op: Binary, left: Operand, right: Operand, ty: TypeId, span: Span) -> Operand {
-        let (a, b) = (self.promote(left, ty), self.promote(right, ty));
-        let result = if op.compares() { TypeId::BOOL } else { ty };
-        if a.is_error() || b.is_error() {
-            return Operand::error(span);
-        }
+    /// Of two numbers of one type.
+    #[inline]
+    fn arithmetic(&mut self, op: Binary, a: Operand, b: Operand, span: Span) -> Operand {
+        let (ty, result) = (a.ty, if op.compares() { TypeId::BOOL } else { a.ty });
         if is_integer(ty)
             && let Some(bits) = a.bits().zip(b.bits()).and_then(|(a, b)| fold_integers(op, a, b, ty))
         {
@@ -145,7 +159,13 @@ impl Checker<'_> {
     fn equality(&mut self, op: Binary, left: Operand, right: Operand, span: Span) -> Operand {
         let ty = match (left.ty, right.ty) {
             (NULL, NULL) => TypeId::POINTER,
-            (a, b) if a == b && !matches!(self.kind(a), Type::Void | Type::Value(_)) => a,
+            (a, b)
+                if a == b
+                    && let Type::Value(shape) = self.kind(a) =>
+            {
+                return self.compare_fields(op, shape, left, right, span);
+            }
+            (a, b) if a == b && a != TypeId::VOID => a,
             (NULL, other) | (other, NULL) if self.kind(other).is_reference() => other,
             // Erasing a type always succeeds, where the other direction could stop the program.
             (a, b) if self.converts_as_reference(a, b) => match self.element(a) {
@@ -156,6 +176,19 @@ impl Checker<'_> {
         };
         let (a, b) = (self.coerce(left, ty), self.coerce(right, ty));
         self.make(Op::Binary(op, a, b), TypeId::BOOL, span)
+    }
+
+    /// Two by-value aggregates are equal when all their fields are.
+    fn compare_fields(&mut self, op: Binary, shape: ShapeId, left: Operand, right: Operand, span: Span) -> Operand {
+        let (sides, combine) =
+            ([self.value(left), self.value(right)], if op == Binary::Eq { Binary::And } else { Binary::Or });
+        let mut answer = self.constant((op == Binary::Eq).into(), TypeId::BOOL, span);
+        for member in self.members(shape) {
+            let [a, b] = sides.map(|side| self.emit(Op::Field(side, member.field), member.slot, span));
+            let of_field = self.compare(op, a, b, span);
+            answer = self.emit(Op::Binary(combine, answer, of_field), TypeId::BOOL, span);
+        }
+        Operand::made(answer, TypeId::BOOL, span)
     }
 
     #[cold]

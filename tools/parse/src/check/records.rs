@@ -349,7 +349,10 @@ impl<'s> Checker<'s> {
         let Some(shape) = self.shape_of(object.ty) else {
             let message = format!("{} has no field `{}`", self.a(object.ty), self.text(name.sym));
             let help = matches!(self.text(name.sym), "len" | "length").then(|| "write `len(..)`".into());
-            return (!object.is_error()).then(|| self.error_with(name.span, message, help)).and(None);
+            if !object.is_error() {
+                self.error_with(name.span, message, help);
+            }
+            return None;
         };
         self.member_index(shape, name).map(|index| self.records.members[index])
     }

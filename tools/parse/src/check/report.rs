@@ -4,11 +4,12 @@ use fence_schema::ast::{Span, TypeId};
 use fence_schema::diagnostic::Diagnostic;
 
 use super::names::Space;
+use super::operand::NULL;
 use super::{Checker, Operand};
 use crate::syntax::{Name, Sym};
 
 /// After so many errors, no more time is spent on guessing what was meant.
-const ERRORS_WITH_GUESSES: usize = 50;
+const ERRORS_WITH_GUESSES: usize = 100;
 
 impl<'s> Checker<'s> {
     pub fn report(&mut self, diagnostic: Diagnostic) {
@@ -94,7 +95,7 @@ impl<'s> Checker<'s> {
         let name = self.type_name(ty);
         match name.as_bytes()[0].to_ascii_lowercase() {
             _ if ty == TypeId::VOID => "no value".into(),
-            _ if ty == super::operand::NULL => "`null`".into(),
+            _ if ty == NULL => "`null`".into(),
             b'a' | b'e' | b'i' | b'o' => format!("an `{name}`"),
             _ => format!("a `{name}`"),
         }

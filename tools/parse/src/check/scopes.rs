@@ -32,6 +32,8 @@ pub struct Binding {
 pub enum Storage {
     /// It is never assigned to, so its first value serves for every read.
     Fixed(Value),
+    /// A `let` of a function value. Each read is a `Get`, which `late_closures` may replace.
+    Function(LocalId),
     Variable(LocalId),
     /// A field of this record, under its bare name.
     Field(Value, Member),
@@ -80,7 +82,11 @@ impl Checker<'_> {
     pub fn declare(&mut self, name: Name, first: Operand, access: Access) {
         let value = self.value(first);
         let local = self.named_local(name, value, first.ty);
-        let storage = if access == Access::Var { Storage::Variable(local) } else { Storage::Fixed(value) };
+        let storage = match access {
+            Access::Var => Storage::Variable(local),
+            Access::Let if matches!(self.kind(first.ty), Type::Func { .. }) => Storage::Function(local),
+            Access::Let => Storage::Fixed(value),
+        };
         let read_only = first.read_only && self.is_shared(first.ty);
         let binding = self.bind(name, first.ty, storage);
         (binding.read_only, binding.enumeration) = (read_only, first.enumeration);
@@ -136,7 +142,7 @@ impl Checker<'_> {
         let value = match storage {
             _ if index < self.body.first_own => self.read_capture(index, slot.loaded(), span),
             Storage::Fixed(value) => value,
-            Storage::Variable(local) => self.get(local, span),
+            Storage::Function(local) | Storage::Variable(local) => self.get(local, span),
             Storage::Field(record, member) => {
                 let field = self.read_member(record, member, span);
                 return Operand { read_only, ..field };

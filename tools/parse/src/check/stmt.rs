@@ -6,6 +6,7 @@ use fence_schema::ast::*;
 
 use super::body::Returns;
 use super::operand::NO_SLOT;
+use super::scopes::Storage;
 use super::types::is_integer;
 use super::{Access, Checker, ERROR, Loop, Operand};
 use crate::syntax::{Block, Branch, ExprId, Name, Stmt, StmtKind, TypeRef};
@@ -183,7 +184,7 @@ impl Checker<'_> {
                 let finished = checker.value(finished);
                 checker.leave_if(finished, exit, span);
                 checker.scoped(|checker| {
-                    checker.bind(name, TypeId::INT, super::scopes::Storage::Variable(counter));
+                    checker.bind(name, TypeId::INT, Storage::Variable(counter));
                     checker.loop_body(exit, body, span);
                 });
                 let step = Op::Binary(Binary::Add, checker.get(counter, span), checker.constant(1, TypeId::INT, span));

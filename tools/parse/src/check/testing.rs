@@ -3,6 +3,7 @@
 use fence_schema::ast::*;
 
 use super::calls::Values;
+use super::operand::{NO_SLOT, NULL};
 use super::operators::common_type;
 use super::types::{is_number, is_text};
 use super::{Checker, Operand};
@@ -16,7 +17,7 @@ impl Checker<'_> {
 
     pub(super) fn expect_eq(&mut self, got: ExprId, want: ExprId, span: Span) -> Operand {
         let mut got = self.expr(got);
-        let mut want = self.expr_in(want, if is_number(got.ty) { super::operand::NO_SLOT } else { got.ty });
+        let mut want = self.expr_in(want, if is_number(got.ty) { NO_SLOT } else { got.ty });
         if let Some(ty) = common_type(got, want) {
             (got, want) = (self.promote(got, ty), self.promote(want, ty));
         }
@@ -72,7 +73,7 @@ impl Checker<'_> {
         let (function, slot) = match operand.ty {
             TypeId::FLOAT | TypeId::DOUBLE => ("test_number", TypeId::DOUBLE),
             ty if is_number(ty) || ty == TypeId::BOOL => return self.value(operand),
-            ty if is_text(ty) || ty == super::operand::NULL => ("test_quoted", TypeId::STRING),
+            ty if is_text(ty) || ty == NULL => ("test_quoted", TypeId::STRING),
             _ => return self.literal(b"a reference", operand.span),
         };
         let value = self.coerce(operand, slot);

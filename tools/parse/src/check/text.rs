@@ -7,7 +7,7 @@ use super::calls::Values;
 use super::operand::NULL;
 use super::types::{is_number, is_text};
 use super::{Checker, Operand};
-use crate::syntax::{ExprId, List};
+use crate::syntax::{ExprId, ExprKind, List};
 
 impl Checker<'_> {
     /// The operand as a string, a number or a `bool`.
@@ -29,7 +29,7 @@ impl Checker<'_> {
         let tree = self.tree;
         match tree[pieces] {
             [] => Operand::made(self.literal(b"", span), TypeId::STRING, span),
-            [piece] if matches!(tree[piece].kind, crate::syntax::ExprKind::Str(_)) => self.expr(piece),
+            [piece] if matches!(tree[piece].kind, ExprKind::Str(_)) => self.expr(piece),
             ref pieces => {
                 let parts: Values = pieces.iter().map(|&piece| self.shown(piece)).collect();
                 self.joined(&parts, span)
