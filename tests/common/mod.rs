@@ -4,6 +4,8 @@
 //!
 //! A test file says `pub mod common;`, since it uses only a part of this.
 
+pub mod listing;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -172,6 +172,8 @@ rows! {
         Root,
         /// The walk over frame code does not enter it: an `@alloc_ok` function, or the drain of the action queue.
         Closed,
+        /// As `Plain`. It runs once, to fill a table, and is not worth optimising.
+        Once,
     }
 
     /// A C function: a user's `extern`, or one that the prelude declares in fencert or libc.

@@ -56,7 +56,8 @@ fn named(disk: &mut Disk, file: &Path) -> Result<Entry, Vec<Diagnostic>> {
 fn of_package(disk: &mut Disk, folder: &Path) -> Result<Entry, Vec<Diagnostic>> {
     let mut manifest = Manifest::in_folder(disk, folder);
     let mut found = in_package(disk, folder, manifest.as_ref());
-    if manifest.is_none() && found.is_err() {
+    // A folder of fragments stands for the package that it is in.
+    if manifest.is_none() && !found.as_ref().is_ok_and(is_program) {
         manifest = Manifest::nearest(disk, folder);
         if let Some(above) = &manifest {
             found = in_package(disk, &above.folder, Some(above));
@@ -68,6 +69,10 @@ fn of_package(disk: &mut Disk, folder: &Path) -> Result<Entry, Vec<Diagnostic>> 
     }
 }
 
+fn is_program(found: &Found) -> bool {
+    disk::read(&found.path).is_ok_and(|source| holds_program(&source))
+}
+
 fn in_package(disk: &mut Disk, folder: &Path, manifest: Option<&Manifest>) -> Result<Found, Vec<Diagnostic>> {
     if let Some((file, at)) = manifest.and_then(|manifest| manifest.entry.as_ref()) {
         let missing = || vec![Diagnostic::error(at.clone(), format!("cannot find the entry `{}`", file.display()))];
@@ -77,7 +82,7 @@ fn in_package(disk: &mut Disk, folder: &Path, manifest: Option<&Manifest>) -> Re
         return Ok(found);
     }
     let mut programs = disk.sources_in(&folder.join("src")).unwrap_or_default();
-    programs.retain(|found| disk::read(&found.path).is_ok_and(|source| holds_program(&source)));
+    programs.retain(is_program);
     if let [only] = &programs[..] {
         return Ok(only.clone());
     }
@@ -86,7 +91,8 @@ fn in_package(disk: &mut Disk, folder: &Path, manifest: Option<&Manifest>) -> Re
     if let [only] = &here[..] {
         return Ok(only.clone());
     }
-    let names: Vec<_> = programs.iter().chain(&here).take(8).map(|found| format!("`{}`", found.path.display())).collect();
+    let names: Vec<_> =
+        programs.iter().chain(&here).take(8).map(|found| format!("`{}`", found.path.display())).collect();
     let message = if names.is_empty() {
         "there is no program here: no `src/main.ludic`, `main.ludic` or other `.ludic` file".into()
     } else {

@@ -11,6 +11,9 @@ use super::{Expansions, Index, ModuleId, constant, declaration};
 use crate::load::Sources;
 use crate::syntax::*;
 
+/// The most rows that one function makes. LLVM's time grows faster than a function's length.
+const ROWS_AT_ONCE: usize = 32;
+
 pub struct Table<'a> {
     place: usize,
     decl: &'a Decl,
@@ -85,7 +88,7 @@ pub fn expand(sources: &mut Sources, tables: &Tables, errors: &mut Vec<Diagnosti
             let message = format!("the registry `{}` already has the prefix `{prefix}`", sources.text(owner.sym));
             errors.push(sources.twice(message, name.span, owner.span).help("choose another with `as`"));
         }
-        let mut kinds = Vec::new();
+        let (mut kinds, mut fillers) = (Vec::new(), Vec::new());
         let int = sources.new_type(Name { sym: sym::INT, ..name });
         let count = (sources.new_name("count", name.span), table.rows.len());
         for (key, value) in [count].into_iter().chain(table.rows.iter().map(|row| row.name).zip(0..)) {
@@ -99,12 +102,15 @@ pub fn expand(sources: &mut Sources, tables: &Tables, errors: &mut Vec<Diagnosti
                 }
             }
         }
-        kinds.push(table.list(sources));
+        kinds.push(table.list(sources, &mut fillers));
         if table.has_key(sources) {
             kinds.push(table.finder(sources, int));
         }
-        let decls = kinds.into_iter().map(|kind| declaration(kind, table.decl.exported, table.decl.span));
-        expansions.insert(table.place, decls.collect());
+        let attrs =
+            sources.tree.add_all(&[Attr { name: Name { sym: sym::ONCE, ..name }, args: List::EMPTY, opaque: false }]);
+        let declare = |kind| declaration(kind, table.decl.exported, table.decl.span);
+        let fillers = fillers.into_iter().map(|kind| Decl { attrs, ..declare(kind) });
+        expansions.insert(table.place, kinds.into_iter().map(declare).chain(fillers).collect());
     }
     expansions
 }
@@ -132,7 +138,7 @@ impl Table<'_> {
     }
 
     /// `let Name: []Record = [new Record { .. }, ..]`.
-    fn list(&self, sources: &mut Sources) -> DeclKind {
+    fn list(&self, sources: &mut Sources, fillers: &mut Vec<DeclKind>) -> DeclKind {
         let Registry { name, record, .. } = *self.registry;
         let has_key = self.has_key(sources);
         let mut records = Vec::new();
@@ -146,12 +152,13 @@ impl Table<'_> {
             records.push(sources.new_expr(ExprKind::New(record, fields), key.span));
         }
         let ty = sources.tree.add(TypeExpr { kind: TypeKind::Slice(record), span: name.span });
-        let value = if records.is_empty() {
-            ExprKind::New(ty, List::EMPTY)
-        } else {
-            ExprKind::List(sources.tree.add_all(&records))
+        let value = match records.len() {
+            0 => ExprKind::New(ty, List::EMPTY),
+            1..=ROWS_AT_ONCE => ExprKind::List(sources.tree.add_all(&records)),
+            _ => in_batches(sources, name, ty, &records, fillers),
         };
-        DeclKind::Data(Data { kind: DataKind::Let, name, ty, value: Some(sources.new_expr(value, name.span)) })
+        let value = Some(sources.new_expr(value, name.span));
+        DeclKind::Data(Data { kind: DataKind::Let, name, ty, value })
     }
 
     /// `function name_find(key: string) -> int { for i in 0 .. COUNT { if Name[i].key == key { return i } }; return -1 }`.
@@ -174,4 +181,38 @@ impl Table<'_> {
             [StmtKind::For { name: row, assigned: false, from, to, body }, StmtKind::Return(Some(missing))].map(stmt);
         sources.new_function(name, Some((Name { sym: sym::KEY, span }, string)), Some(int), &body)
     }
+}
+
+/// The call of a function that makes a list of type `ty`, and has other functions each push a batch of `records` on it.
+fn in_batches(
+    sources: &mut Sources,
+    registry: Name,
+    ty: TypeRef,
+    records: &[ExprId],
+    fillers: &mut Vec<DeclKind>,
+) -> ExprKind {
+    let span = registry.span;
+    let call = |sources: &mut Sources, callee: Sym, values: &[ExprId]| {
+        let args: Vec<_> = values.iter().map(|&value| Arg { label: None, value }).collect();
+        ExprKind::Call(sources.new_expr(ExprKind::Name(callee), span), sources.tree.add_all(&args))
+    };
+    let stmt = |kind| Stmt { kind, span };
+    let call_stmt = |sources: &mut Sources, callee, values: &[ExprId]| {
+        let call = call(sources, callee, values);
+        stmt(StmtKind::Expr(sources.new_expr(call, span)))
+    };
+    let prefix = format!("{}.rows", sources.text(registry.sym));
+    let (maker, local) = (sources.new_name(&prefix, span), sources.new_name("row.list", span));
+    let [list, empty] =
+        [ExprKind::Name(local.sym), ExprKind::New(ty, List::EMPTY)].map(|kind| sources.new_expr(kind, span));
+    let mut body = vec![stmt(StmtKind::Let { mutable: false, name: local, ty: None, value: Some(empty) })];
+    for (number, batch) in records.chunks(ROWS_AT_ONCE).enumerate() {
+        let name = sources.new_name(&format!("{prefix}.{number}"), span);
+        let pushes: Vec<_> = batch.iter().map(|&record| call_stmt(sources, sym::PUSH, &[list, record])).collect();
+        fillers.push(sources.new_function(name, Some((local, ty)), None, &pushes));
+        body.push(call_stmt(sources, name.sym, &[list]));
+    }
+    body.push(stmt(StmtKind::Return(Some(list))));
+    fillers.push(sources.new_function(maker, None, Some(ty), &body));
+    call(sources, maker.sym, &[])
 }

@@ -109,4 +109,7 @@ known! {
     MARKS "marks" MAX "max" MUTATES "mutates" NEEDS_UNSAFE "needs_unsafe" OWNS "owns" PER_MAP "PerMap"
     PRIVATE "private" PURE "pure"
     QUERIES "Queries" READS "reads" REENTERS "reenters" RELEASES "releases" STOPS "stops" VALUE "value"
+
+    // An attribute that no program can write.
+    ONCE "runs once"
 }

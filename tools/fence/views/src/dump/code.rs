@@ -12,6 +12,7 @@ pub fn write_function(ast: &Ast, id: FuncId, out: &mut dyn Write) -> io::Result<
     let marks = [
         (func.role == Role::Root, " root"),
         (func.role == Role::Closed, " closed"),
+        (func.role == Role::Once, " once"),
         (func.closure.some().is_some(), " closure"),
         (func.library, " library"),
         (func.hidden, " hidden"),
