@@ -1,7 +1,7 @@
 //! Finds something that compiles IR: the Rust toolchain's LLVM library, or a clang.
 
 use std::env::{self, consts::DLL_SUFFIX};
-use std::ffi::OsString;
+use std::ffi::{CStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -17,6 +17,17 @@ use crate::error::{Error, Result, say};
 /// The first with opaque pointers.
 const OLDEST_CLANG: u32 = 15;
 const NEWEST_CLANG: u32 = 30;
+
+/// With SSE4.2, which every x86 PC since 2011 has, rounding a float is one instruction.
+pub const CPU: &CStr = if cfg!(target_arch = "aarch64") { c"generic" } else { c"x86-64-v2" };
+
+/// Where games want something other than LLVM's defaults.
+pub const TUNING: [&CStr; 2] = [
+    // A choice that is free of branches stays so, as game data is seldom predictable.
+    c"-x86-cmov-converter=false",
+    // This takes null and bounds checks out of loops, which can then be vectorised.
+    c"-enable-nontrivial-unswitch",
+];
 
 /// How a unit is compiled.
 #[derive(Hash)]
@@ -104,6 +115,9 @@ impl Backend {
 fn run_clang(command: &OsString, text: &str, codegen: &Codegen) -> std::result::Result<Vec<u8>, String> {
     let model = if codegen.position_independent { "-fPIC" } else { "-fno-pic" };
     let arguments = ["-c", &codegen.clang_level()?, model, "-Wno-override-module", "-x", "ir", "-", "-o", "-"];
+    let cpu = format!("-{}={}", if cfg!(target_arch = "aarch64") { "mcpu" } else { "march" }, CPU.to_string_lossy());
+    let tuning = TUNING.into_iter().flat_map(|flag| ["-mllvm".into(), flag.to_string_lossy().into()]);
+    let arguments = arguments.map(String::from).into_iter().chain([cpu]).chain(tuning);
     let clang = duct::cmd(command, arguments).stdin_bytes(text).stdout_capture().stderr_capture().unchecked();
     let output = clang.run().map_err(|error| error.to_string())?;
     if output.status.success() { Ok(output.stdout) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }

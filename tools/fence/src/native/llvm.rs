@@ -12,7 +12,7 @@ use fence_schema::meter::Meter;
 use libloading::Library;
 
 use super::Unit;
-use super::backend::Codegen;
+use super::backend::{CPU, Codegen, TUNING};
 
 type Result<T> = std::result::Result<T, String>;
 type Ref = *mut c_void;
@@ -29,7 +29,6 @@ const VERIFIER_RETURNS: c_int = 2;
 const OBJECT_FILE: c_int = 1;
 
 const ARCHITECTURE: &str = if cfg!(target_arch = "aarch64") { "AArch64" } else { "X86" };
-const CPU: &CStr = if cfg!(target_arch = "aarch64") { c"generic" } else { c"x86-64" };
 
 macro_rules! api {
     ($($field:ident = $symbol:ident($($param:ty),*) $(-> $result:ty)?;)*) => {
@@ -101,7 +100,8 @@ impl Llvm {
         }
         let llvm = Self::bind(library)?;
         // The upgrade would verify each module a second time, and abort the process on a fault.
-        let flags = [c"fence".as_ptr(), c"-disable-auto-upgrade-debug-info".as_ptr()];
+        let flags = [c"fence", c"-disable-auto-upgrade-debug-info"].into_iter().chain(TUNING);
+        let flags: Vec<_> = flags.map(CStr::as_ptr).collect();
         // SAFETY: the count is that of the array, whose strings are static.
         unsafe { (llvm.parse_flags)(flags.len() as c_int, flags.as_ptr(), c"".as_ptr()) };
         Ok(Box::new(llvm))

@@ -44,9 +44,9 @@ impl Toolchain {
         Ok(Self { cache: Cache::open(), runtime: bundle.runtime, backend, linker })
     }
 
-    /// Changes with the versions of Fence and LLVM.
+    /// Changes with the versions of Fence and LLVM, and with how LLVM is set up.
     pub fn identity(&self) -> Key {
-        key((env!("CARGO_PKG_VERSION"), self.backend.identity()))
+        key((env!("CARGO_PKG_VERSION"), self.backend.identity(), backend::CPU, backend::TUNING))
     }
 
     /// Does `work` while LLVM loads.
