@@ -166,9 +166,16 @@ fn a_recording_of_format_1_gives_a_page_and_a_trace() {
 
 #[test]
 fn a_recording_counts_the_live_entities() {
-    let project = Project::of("program Dust { property Spot {}; model Mote { Spot }; handler Tick { spawn Mote {} } }");
-    project.shell("printf ab | fence report --headless --debug -o page.html").succeeds();
-    assert!(project.read("page.html").contains(r#""entities":[1,2,3]"#));
+    let project = Project::of("program Dust { property At {}; model Mote { At }; handler T { print(spawn Mote {}) } }");
+    let page = project.shell("printf ab | fence report --headless --debug -o -").succeeds();
+    assert!(page.stdout_has(r#""entities":[1,2,3]"#).stderr_has("0\n1\n2\n").stdout.starts_with("<!doctype html>"));
+}
+
+#[test]
+fn a_source_that_is_not_utf_8_is_still_shown() {
+    let project = Project::empty();
+    project.write("main.ludic", b"program Old { entry { print(1) } } # caf\xe9");
+    project.fence("report --no-run -o -").succeeds().stdout_has("# caf\u{fffd}");
 }
 
 #[test]

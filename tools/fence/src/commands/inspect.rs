@@ -60,7 +60,7 @@ pub struct Deps {
 pub struct Report {
     /// The program (default: the entry of the package here)
     file: Option<PathBuf>,
-    /// The page to write
+    /// The page to write; `-` is standard output
     #[arg(short, long, value_name = "FILE", default_value = "build/report.html")]
     output: PathBuf,
     /// Do not run the program, and so draw no charts
@@ -143,6 +143,9 @@ impl Report {
         }
         let mut page = Vec::new();
         let verdict = report::run(&artifact.open(), &self.view, &mut page)?;
+        if self.output == Path::new("-") {
+            return show(|out| Ok(out.write_all(&page)?)).map(|()| ExitCode::SUCCESS);
+        }
         build::save(&self.output, &page)?;
         let verdict = verdict.map(|verdict| format!(" ({verdict})")).unwrap_or_default();
         say(format_args!("fence: wrote {}{verdict}", self.output.display()));
@@ -156,6 +159,9 @@ impl Report {
         // A window's default would judge no frame, and a headless build's would stop at the first bad one.
         if artifact.options.fence.is_none() && std::env::var_os(FENCE_MODE).is_none() {
             command = command.env(FENCE_MODE, "count");
+        }
+        if self.output == Path::new("-") {
+            command = command.stdout_to_stderr();
         }
         command.run().cannot("run", &program)?;
         recording.metadata().map(drop).cannot("read", "the program's recording")

@@ -75,6 +75,19 @@ function onKeys(node, keys) {
 
 /** A table with a row of cells for each of `rows`. */
 function table(headings, rows) {
-  const head = element("tr", {}, headings.map((heading) => element("th", { scope: "col" }, heading)));
-  return element("table", {}, element("thead", {}, head), element("tbody", {}, rows.map((row) => element("tr", {}, row))));
+  const head = element(
+    "tr",
+    {},
+    headings.map((heading) => element("th", { scope: "col" }, heading)),
+  );
+  return element(
+    "table",
+    {},
+    element("thead", {}, head),
+    element(
+      "tbody",
+      {},
+      rows.map((row) => element("tr", {}, row)),
+    ),
+  );
 }

@@ -36,16 +36,18 @@ function drawFindings() {
   };
   const found = data.findings.filter((finding) => listing.kinds.has(finding.kind) && matches(finding));
   found.sort((a, b) => COLUMNS[listing.column](a, b) * listing.direction);
-  const rows = found.slice(0, listing.shown).map((finding) =>
-    element(
-      "tr",
-      {},
-      element("td", {}, findingChip(finding.kind)),
-      element("td", {}, placeLink(finding), element("small", {}, sentence(finding.message))),
-      element("td", {}, element("code", {}, finding.function)),
-      element("td", {}, element("code", {}, rootName(finding))),
-    ),
-  );
+  const rows = found
+    .slice(0, listing.shown)
+    .map((finding) =>
+      element(
+        "tr",
+        {},
+        element("td", {}, findingChip(finding.kind)),
+        element("td", {}, placeLink(finding), element("small", {}, sentence(finding.message))),
+        element("td", {}, element("code", {}, finding.function)),
+        element("td", {}, element("code", {}, rootName(finding))),
+      ),
+    );
   byId("finding-rows").replaceChildren(...rows);
   byId("finding-count").textContent = `Showing ${formatNumber(rows.length)} of ${counted(found.length, "finding")}.`;
   byId("more-findings").hidden = rows.length === found.length;
@@ -92,10 +94,16 @@ function drawBranches(branches, open) {
 }
 
 function drawBranch(branch, open) {
-  const toggle = branch.children.length ? element("button", { "aria-label": `What ${branch.name} reaches` }) : element("span");
+  const toggle = branch.children.length
+    ? element("button", { "aria-label": `What ${branch.name} reaches` })
+    : element("span");
   const counts = Object.entries(branch.below).filter(([, count]) => count > 0);
   const chips = counts.map(([kind, count]) => findingChip(kind, `${kind} ${formatNumber(count)}`));
-  const item = element("li", {}, element("div", { class: "branch" }, toggle, placeLink(branch, branchName(branch)), chips));
+  const item = element(
+    "li",
+    {},
+    element("div", { class: "branch" }, toggle, placeLink(branch, branchName(branch)), chips),
+  );
   const expand = (expanded) => {
     toggle.setAttribute("aria-expanded", expanded);
     toggle.textContent = expanded ? "▾" : "▸";

@@ -30,9 +30,12 @@ function verdict() {
   const judged = run.judged.filter(Boolean).length;
   const ending = run.exit === null ? "the recording is cut short" : `exit ${run.exit}`;
   const whole = `${counted(frameCount, "frame")} in all; ${ending}`;
-  if (run.bad.length) return ["bad-mark", `▼ ${counted(run.bad.length, "bad frame")} of ${formatNumber(judged)} judged (${whole})`];
+  if (run.bad.length)
+    return ["bad-mark", `▼ ${counted(run.bad.length, "bad frame")} of ${formatNumber(judged)} judged (${whole})`];
   if (!judged) return ["", `No frame was judged${run.mode === "off" ? ": the fence was off" : ""} (${whole})`];
-  return run.exit === 0 ? ["good-mark", `✓ No bad frame of ${formatNumber(judged)} judged (${whole})`] : ["", `No bad frame (${whole})`];
+  return run.exit === 0
+    ? ["good-mark", `✓ No bad frame of ${formatNumber(judged)} judged (${whole})`]
+    : ["", `No bad frame (${whole})`];
 }
 
 function setUpHeader() {
@@ -55,5 +58,7 @@ setUpRun();
 
 const firstCulprit = data.growth[0];
 const firstSerious = data.findings.find((finding) => KINDS[finding.kind].serious);
-const start = [firstCulprit, firstSerious, data.sites[0], { file: data.files[0].path, line: 1 }].find((at) => files.has(at?.file));
+const start = [firstCulprit, firstSerious, data.sites[0], { file: data.files[0].path, line: 1 }].find((at) =>
+  files.has(at?.file),
+);
 showLine(start.file, start.line, { centre: true });

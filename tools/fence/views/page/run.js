@@ -87,7 +87,8 @@ function drawCulprits() {
     const when = element("td", { class: "number" }, link, element("small", {}, `of ${counted(frames, "bad frame")}`));
     return [...culpritCells(growth, bytes), when];
   });
-  const title = data.growth.length > worst.length ? `The ${worst.length} sites that grew most` : "Sites that grew in the whole run";
+  const title =
+    data.growth.length > worst.length ? `The ${worst.length} sites that grew most` : "Sites that grew in the whole run";
   byId("culprits").append(element("h2", {}, title), table(["Grew", "Site", "Held by", "First in"], rows));
 }
 

@@ -46,7 +46,10 @@ function showLine(path, wanted, { centre = false } = {}) {
 function drawLines() {
   const { scrollTop, clientHeight } = byId("source");
   const first = Math.max(1, Math.floor(scrollTop / LINE_HEIGHT) - SPARE_LINES);
-  const last = Math.min(linesOf(reading.file).length, Math.ceil((scrollTop + clientHeight) / LINE_HEIGHT) + SPARE_LINES);
+  const last = Math.min(
+    linesOf(reading.file).length,
+    Math.ceil((scrollTop + clientHeight) / LINE_HEIGHT) + SPARE_LINES,
+  );
   byId("lines").replaceChildren(...Array.from({ length: last - first + 1 }, (_, index) => drawLine(first + index)));
 }
 
@@ -76,7 +79,10 @@ function markSites(text, sites) {
   let done = 0;
   for (const [col, placement] of new Map(sites.map((site) => [site.col, site.placement]))) {
     if (col <= done) continue;
-    const token = characters.slice(col - 1, col + 200).join("").match(/^(?:new\s+[\w[\].]+|`[^`]*`|[\w.]+|.)/u)?.[0];
+    const token = characters
+      .slice(col - 1, col + 200)
+      .join("")
+      .match(/^(?:new\s+[\w[\].]+|`[^`]*`|[\w.]+|.)/u)?.[0];
     if (!token) continue;
     parts.push(characters.slice(done, col - 1).join(""), element("mark", { class: placement }, token));
     done = col - 1 + [...token].length;
@@ -90,7 +96,9 @@ function inspect(file, line) {
   const reached = findings.find((finding) => finding.branch !== null);
   byId("inspector").replaceChildren(
     element("h2", {}, `${file.path}:${line}`),
-    ...(sites.length + findings.length + growth.length ? [] : [element("p", { class: "hint" }, "Nothing is allocated on this line.")]),
+    ...(sites.length + findings.length + growth.length
+      ? []
+      : [element("p", { class: "hint" }, "Nothing is allocated on this line.")]),
     ...(reached ? [chainCard(reached.branch)] : []),
     ...(growth.length ? [element("div", { class: "card" }, growth.map(growthLine))] : []),
     ...sites.map(siteCard),
@@ -100,7 +108,10 @@ function inspect(file, line) {
 
 function chainCard(branch) {
   const chain = chainTo(branch);
-  const links = chain.map((link, index) => [index > 0 && " › ", placeLink(chain[index + 1]?.from ?? link, branchName(link))]);
+  const links = chain.map((link, index) => [
+    index > 0 && " › ",
+    placeLink(chain[index + 1]?.from ?? link, branchName(link)),
+  ]);
   return element("p", { class: "chain" }, "Frames get here by ", links);
 }
 
@@ -110,7 +121,8 @@ function siteCard(site) {
     const file = files.get(reason.file);
     const before = site.why[index - 1] ?? site;
     const elsewhere = reason.file !== before.file || reason.line !== before.line;
-    const excerpt = elsewhere && file?.text && element("code", { class: "excerpt" }, linesOf(file)[reason.line - 1]?.trim());
+    const excerpt =
+      elsewhere && file?.text && element("code", { class: "excerpt" }, linesOf(file)[reason.line - 1]?.trim());
     return element("li", {}, sentence(reason.what), elsewhere && [" at ", placeLink(reason)], excerpt);
   });
   const title = sentence(` \`${site.kind}\` in \`${site.function}\`, column ${site.col}: ${site.keep}${owner}`);
@@ -138,7 +150,8 @@ function setUpSource() {
   byId("previous-site").addEventListener("click", () => stepSite(-1));
   byId("next-site").addEventListener("click", () => stepSite(1));
   const pane = byId("source");
-  const move = (lines) => () => showLine(reading.file.path, clamp(reading.line + lines, 1, linesOf(reading.file).length));
+  const move = (lines) => () =>
+    showLine(reading.file.path, clamp(reading.line + lines, 1, linesOf(reading.file).length));
   onKeys(pane, {
     ArrowUp: move(-1),
     ArrowDown: move(1),

@@ -86,8 +86,9 @@ struct BadFrame {
 impl<'a> Data<'a> {
     pub fn new(analysis: Analysis<'a>, recording: Option<&'a Recording>) -> Self {
         let Analysis { ast, frames, .. } = analysis;
-        let read =
-            |path: &str| std::fs::read_to_string(path).ok().map(|text| text.trim_start_matches('\u{feff}').into());
+        let read = |path: &str| {
+            std::fs::read(path).ok().map(|text| String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').into())
+        };
         let files = ast.files.rows.iter().filter(|file| !file.prelude);
         let tree = Tree::new(analysis);
         Self {
