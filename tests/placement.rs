@@ -241,3 +241,24 @@ fn a_cycle_of_functions_is_looked_at_only_a_few_times_and_keeps_its_precision() 
     });
     assert!(open >= 1000 && closed <= 3 * open, "{open} looks without the cycle, and {closed} with it");
 }
+
+/// LLVM 22 drops the limit of such a loop if it sees the length as a counter.
+#[test]
+fn an_optimised_loop_that_pushes_and_reads_the_first_element_keeps_its_limit() {
+    let source = "program Pushes {
+      state Tank { fuel: int = 0 }
+      function turns(tank: mut Tank) -> int {
+        tank.fuel -= 1
+        if tank.fuel > 0 { return 10 }
+        return 0
+      }
+      entry (tank: mut Tank) {
+        tank.fuel = 28 + arg_count()
+        let xs = words(arg_count() + 1)
+        print(xs[arg_count()])
+        for i in 0 .. turns(tank) { push(xs, xs[0]) }
+        print(len(xs))
+      }
+    }";
+    Project::of(source).fence("run main.ludic").prints("0\n12\n");
+}

@@ -200,7 +200,7 @@ impl Writer {
         };
         let drain = if self.has(Feature::Actions) { "drain_actions()\n" } else { "" };
         format!(
-            "function main$(world: mut World$) -> void {{\n{start}Mem.frame()\nMem.settled()\nfor frame in 0 .. 3 {{\n\
+            "function main$(world: mut World$) -> void {{\n{start}Mem.frame()\nMem.settled()\nfor frame in 0 .. frames() {{\n\
              step$(world)\nticks += scrub(20) & 1\n{drain}Mem.frame()\nprint(Mem.bad_frames())\nfuel = 20\n{kept}}}\n\
              print(\"{ENDED}\")\n{last}}}\n\
              function step$(world: mut World$) -> void {{\n{calls}}}\n"

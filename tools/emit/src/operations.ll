@@ -171,7 +171,8 @@ done:
 }
 
 ; The address of a new last element. A slice that is known to be lent grows as a copy, so that its address stays
-; private and LLVM keeps it in registers.
+; private and LLVM keeps it in registers. The mask changes no length. It hides from LLVM 22 that the length counts up,
+; since that drops a loop's own limit when the loop also tests such a counter for zero, as `xs[0]` does.
 define internal ptr @fence.push(i32 %home, ptr %list, i64 %size, ptr %site, ptr %at) #0 {
   %block = alloca { i64, [<SLICE_BYTES> x i8] }
   %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
@@ -199,7 +200,8 @@ grow:
   call void @fence_list_grow(ptr %list, ptr %blamed)
   br label %room
 room:
-  %longer = add nuw nsw i32 %len, 1
+  %one.more = add i32 %len, 1
+  %longer = and i32 %one.more, 2147483647
   store i32 %longer, ptr %len.at, !tbaa !34
   %data = load ptr, ptr %list, !tbaa !32
   %index = zext i32 %len to i64
