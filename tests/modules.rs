@@ -594,6 +594,7 @@ fn every_unsupported_feature_is_named_in_one_run() {
             disable system Physics                      #~ engine systems
             Gl.clear(0)                                 #~ platform libraries
             Reflect.count()                             #~ reflection
+            Tween.to(0, 1, 2)                           #~ engine systems
             Network.poll()                              #~ networked entities
             print(Build.schema_hash())                  #~ schema export
           }
@@ -602,6 +603,22 @@ fn every_unsupported_feature_is_named_in_one_run() {
         lint one_statement
         lang "po" en                                    #~ text keys"#,
     );
+}
+
+#[test]
+fn retired_syntax_is_told_what_to_write() {
+    for (line, advice) in [
+        ("fn f() { }", "write `function`"),
+        ("system Move phase Update { }", "write `handler`"),
+        ("property Bag { slots: [int; 4] }", "no fixed-size arrays"),
+        ("entry { when true { } }", "write `if`"),
+        ("entry { let b = a with { x: 1 } }", "there is no `with`"),
+        ("entry { print(Row { a: 1 }) }", "`new Name { .. }`"),
+        ("handler Move phase Update query (s) [Spot] { }", "`@Queries("),
+        ("handler Move reads [Spot] { }", "`@Reads(..)`"),
+    ] {
+        diagnoses(&format!("program P {{\n{line}  #~ {advice}\n}}"));
+    }
 }
 
 #[test]

@@ -9,11 +9,12 @@ use crate::syntax::*;
 
 pub const TEXT_KEYS: &str = "text keys";
 const UI_COMPONENTS: &str = "UI components";
-const RETAINED_UI: &str = "retained UI";
-const NETWORKED_ENTITIES: &str = "networked entities";
+pub const RETAINED_UI: &str = "retained UI";
+pub const NETWORKED_ENTITIES: &str = "networked entities";
 const ROW_REDUCERS: &str = "row reducers";
 const ENGINE_SYSTEMS: &str = "engine systems";
-const ASSETS: &str = "asset pipelines";
+pub const PLATFORM_LIBRARIES: &str = "platform libraries";
+pub const ASSETS: &str = "asset pipelines";
 
 /// Each feature, and the names that belong to it.
 type Names = &'static [(&'static str, &'static [&'static str])];
@@ -36,20 +37,26 @@ const NAMESPACES: Names = &[
     (ASSETS, &["Assets", "Image", "Tiled", "Pack"]),
     ("reflection beyond `World`", &["Reflect", "Query"]),
     (
-        "platform libraries",
+        PLATFORM_LIBRARIES,
         &["Gl", "Vk", "Http", "Udp", "Process", "Job", "Sync", "App", "Promise", "Gfx", "File", "System"],
     ),
     ("schema export", &["Build"]),
     ("lights or particles", &["Light", "Fx"]),
-    (ENGINE_SYSTEMS, &["Motion"]),
+    (ENGINE_SYSTEMS, &["Motion", "Anim", "Tween"]),
     ("big numbers", &["Huge", "BigInt", "Decimal"]),
     ("text libraries beyond `Text` and `Json`", &["Regex", "Unicode", "Xml", "Base64", "Mime"]),
     ("calendar", &["Duration", "Date", "DateTime", "Clock"]),
     ("cryptography", &["Crypto", "Uuid", "Keychain"]),
 ];
 
+/// The methods that drive an engine system, in namespaces that are otherwise supported.
+const SYSTEM_METHODS: &[(&str, &[&str])] = &[
+    ("Anim", &["clip", "play", "on_frame", "fired"]),
+    ("Tween", &["to", "chain", "delay", "value", "done", "parallel", "stop"]),
+];
+
 const TYPES: Names = &[(TEXT_KEYS, &["Key"]), (ROW_REDUCERS, &["Row"])];
-const EVENTS: Names = &[(RETAINED_UI, &["UiClicked"])];
+const EVENTS: Names = &[(RETAINED_UI, &["UiClicked"]), (ASSETS, &["AssetsReady"])];
 const COMPONENTS: Names =
     &[(ENGINE_SYSTEMS, &["SpriteAnim", "Motion", "Body", "Bounds", "TileSkin", "Sprite", "Light2D", "Occluder"])];
 
@@ -174,7 +181,9 @@ impl Finder<'_> {
         for (owner, method, feature) in suspects {
             let [namespace, name] = [owner.sym, method].map(|sym| sources.text(sym));
             let declared = methods.contains(&(owner.sym, Some(method))) || methods.contains(&(owner.sym, None));
-            if !declared && !locals.contains(&(owner.span.file().get(), owner.sym)) {
+            let misspelt =
+                SYSTEM_METHODS.iter().any(|(partial, lacking)| *partial == namespace && !lacking.contains(&name));
+            if !declared && !misspelt && !locals.contains(&(owner.span.file().get(), owner.sym)) {
                 self.refuse(owner.span, &format!("`{namespace}.{name}`"), feature);
             }
         }

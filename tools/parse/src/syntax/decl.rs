@@ -99,8 +99,10 @@ impl Parser {
             sym::REDUCER => self.reducer()?,
             sym::UI | sym::COMPONENT | sym::VIEW => self.ui(keyword.sym)?,
             other => {
-                return self
-                    .fail(keyword.span, format!("expected a declaration, found `{}`", self.symbols.text(other)));
+                let word = self.symbols.text(other);
+                let message =
+                    retired::declaration(word).unwrap_or_else(|| format!("expected a declaration, found `{word}`"));
+                return self.fail(keyword.span, message);
             }
         })
     }

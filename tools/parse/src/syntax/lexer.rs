@@ -405,3 +405,32 @@ impl<'a> Lexer<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        /// A template's hole is read the long way.
+        #[test]
+        fn the_short_way_gives_the_same_tokens(
+            code in r#"( *([a-c_]{1,18}[0-9]?|[0-9]{1,11} |[0-9]\.[0-9] |0xF |k?"é"|[-*/<>=.,:;()@~\n\t]|[+%&|^] |\{ \})){1,40}"#,
+        ) {
+            let mut symbols = Symbols::default();
+            let mut second_line_on = |source: String| {
+                let mut tokens = Vec::new();
+                lex(source.as_bytes(), FileId::of(0), &mut symbols, &mut tokens);
+                let tokens = tokens.iter().skip_while(|token| token.span.line() == 1);
+                tokens.take_while(|token| token.tok != Tok::Mark(b'[')).map(|token| (token.tok, token.span)).collect::<Vec<_>>()
+            };
+            let end = format!("[{}", " ".repeat(SHORT));
+            let [short, long] = [format!("\n{code}{end}"), format!("`{{\n{code}{end}}}`")].map(&mut second_line_on);
+            prop_assert!(short == long);
+        }
+    }
+}

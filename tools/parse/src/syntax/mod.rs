@@ -7,6 +7,7 @@ mod decl;
 mod expr;
 mod lexer;
 mod parser;
+mod retired;
 mod stmt;
 mod symbols;
 mod tree;

@@ -164,7 +164,13 @@ impl Parser {
     pub(super) fn expected<T>(&self, what: &str) -> Parsed<T> {
         match (&self.fault, self.tok()) {
             (Some(fault), Tok::Bad) => self.fail(self.span(), fault),
-            (_, found) => self.fail(self.span(), format!("expected {what}, found {}", self.describe(found))),
+            (_, found) => {
+                let advice = retired::advice(&self.tokens, self.at, &self.symbols).map(|advice| format!(": {advice}"));
+                self.fail(
+                    self.span(),
+                    format!("expected {what}, found {}{}", self.describe(found), advice.unwrap_or_default()),
+                )
+            }
         }
     }
 

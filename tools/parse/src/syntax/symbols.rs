@@ -108,7 +108,7 @@ known! {
     CREATES "creates" DETERMINISTIC "deterministic" FOLD "fold" FRAME "frame" IN_NAMESPACE "Namespace" LOCATED "located"
     MARKS "marks" MAX "max" MUTATES "mutates" NEEDS_UNSAFE "needs_unsafe" OWNS "owns" PER_MAP "PerMap"
     PRIVATE "private" PURE "pure"
-    QUERIES "Queries" READS "reads" REENTERS "reenters" RELEASES "releases" STOPS "stops" VALUE "value"
+    QUERIES "Queries" READS "reads" REENTERS "reenters" RELEASES "releases" SEEKS "seeks" STOPS "stops" VALUE "value"
 
     // An attribute that no program can write.
     ONCE "runs once"
