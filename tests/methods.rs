@@ -111,8 +111,15 @@ fn quoted(items: &[String]) -> String {
 fn row(method: &Method) -> String {
     let Method { name, signatures, bare, about } = method;
     assert!(!about.is_empty(), "{name} has no comment");
-    let first_type =
-        |signature: &String| signature.split(": ").nth(1).unwrap().split([',', ')']).next().unwrap().into();
+    let types = |signature: &str| -> Vec<String> {
+        signature.split(": ").skip(1).map(|rest| rest.split([',', ')']).next().unwrap().into()).collect()
+    };
+    // An overload is known by the first of its types that sets it apart.
+    let usual = types(&signatures[0]);
+    let first_type = |signature: &String| {
+        let own = types(signature);
+        own.iter().zip(&usual).find(|(own, usual)| own != usual).map_or(&own[0], |(own, _)| own).clone()
+    };
     let mut row = format!("| `{name}{}` | {about}", signatures[0]);
     if signatures.len() > 1 {
         write!(row, " Also for {}.", quoted(&signatures[1..].iter().map(first_type).collect::<Vec<_>>())).unwrap();

@@ -2,6 +2,7 @@
 //!
 //! Invariant: a row never moves and is never freed, and a dead entity has no presence bit in any column.
 
+mod ending;
 mod foreign;
 mod population;
 mod reflect;

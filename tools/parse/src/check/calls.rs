@@ -11,7 +11,7 @@ use super::names::{Def, Item, Space};
 use super::operand::{NO_SLOT, NULL, Origin};
 use super::records::EnumId;
 use super::report::counted;
-use super::types::{TypeList, is_number};
+use super::types::{TypeList, is_integer, is_number};
 use super::{Checker, ERROR, Operand};
 use crate::syntax::{Arg, DataKind, ExprId, ExprKind, List, Name, Param, Sym, TypeKind, sym};
 
@@ -109,7 +109,11 @@ impl<'s> Checker<'s> {
     pub(super) fn call_def(&mut self, def: Def, call: Call<'s>) -> Operand {
         match def {
             Def::Function(template) => self.call_template(template, call),
-            Def::Builtin(builtin) => self.call_builtin(builtin, call).unwrap_or(Operand::error(call.span)),
+            Def::Builtin(builtin) => {
+                let result =
+                    self.by_position(call).and_then(|args| self.call_builtin(builtin, Call { args: &args, ..call }));
+                result.unwrap_or(Operand::error(call.span))
+            }
             Def::Variant(id, index) => self.variant(id, index, Some(call), call.span),
             Def::Datum(id) => self.call_datum(id, call),
             Def::Record(_) | Def::Enum(_) => self.type_is_no_value(call.name),
@@ -338,6 +342,13 @@ impl<'s> Checker<'s> {
             self.unify(&mut inference, result, call.slot.loaded(), Evidence::ResultSlot);
         }
         for (param, &arg) in params[params.len() - matched.len()..].iter().zip(matched) {
+            // What `@seeks` looks for is of the list's element type, but an integer is not cut to fit that.
+            if let [Some(list)] = args[..]
+                && let Some(element) = self.element(list.ty).filter(|_| self.library_attr(template.decl, sym::SEEKS))
+            {
+                let sought = if is_integer(element.loaded()) { TypeId::LONG } else { element };
+                self.unify(&mut inference, param.ty, sought, Evidence::Exact);
+            }
             let is_generic = self.mentions(param.ty, inference.params);
             let takes_hint = !is_generic || arg.is_some_and(|arg| self.looks_at_its_slot(arg));
             let slot = takes_hint.then(|| self.substitute(&inference, type_params, param.ty)).flatten();
@@ -403,7 +414,10 @@ impl<'s> Checker<'s> {
             if takes_addresses && slot == TypeId::POINTER && self.element(operand.ty).is_some() {
                 operand = self.address_of(operand);
             }
-            values.push(self.coerce(operand, slot));
+            let is_function =
+                self.is_function_type(slot) || slot == TypeId::POINTER && self.is_function_type(operand.ty);
+            let is_callback = is_function && template.function.symbol.is_some() && takes_addresses;
+            values.push(if is_callback { self.callback(operand, slot) } else { self.coerce(operand, slot) });
         }
         self.call_instance(id, &values, span)
     }

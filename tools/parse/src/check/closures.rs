@@ -133,18 +133,11 @@ impl Checker<'_> {
         self.program.funcs[func].hidden = true;
         self.functions.values.insert(id, shape);
         self.functions.named_by.insert(shape, id);
-        self.build(func, |checker| {
-            let args: Values = (1..=params.len()).map(|index| checker.param(index, span)).collect();
-            let returned = checker.call_with_states(id, &args, span);
-            if result != TypeId::VOID {
-                let returned = checker.value(returned);
-                checker.act(Op::Return(returned), span);
-            }
-        });
+        self.build(func, |checker| checker.forward(id, 1..params.len() + 1, span));
         shape
     }
 
-    fn callee_symbol(&self, callee: Callee) -> NameId {
+    pub(super) fn callee_symbol(&self, callee: Callee) -> NameId {
         match callee {
             Callee::Func(func) => self.program.funcs[func].symbol,
             Callee::Native(native) => self.program.natives[native].name,

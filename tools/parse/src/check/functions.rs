@@ -32,6 +32,8 @@ pub struct Functions<'s> {
     /// The closure that `fn name` makes, and the reverse.
     pub values: FxHashMap<InstanceId, ShapeId>,
     pub named_by: FxHashMap<ShapeId, InstanceId>,
+    /// What C calls in place of each function that it was given.
+    pub c_entries: FxHashMap<InstanceId, FuncId>,
 }
 
 /// A function as it is declared.
@@ -223,10 +225,15 @@ impl<'s> Checker<'s> {
             self.error(function.name.span, "an extern's C symbol is one word of ASCII");
         }
         let usual = if self.in_prelude(decl.span) { Effect::Writes } else { Effect::Reenters };
+        if self.is_function_type(result) {
+            self.refuse(function.name.span, "an extern cannot give a function", "take the address as a `pointer`");
+        }
+        let for_c = |slot: &TypeId| if self.is_function_type(*slot) { TypeId::POINTER } else { slot.loaded() };
+        let params: TypeList = params.iter().map(for_c).collect();
         let native = Native {
             name: self.new_name(&self.template_name(id)),
             symbol: self.name_of(symbol),
-            params: Run::append(&mut self.program.type_lists, params.iter().map(|slot| slot.loaded())),
+            params: Run::append(&mut self.program.type_lists, params),
             result: result.loaded(),
             creates: self.handle_kind(decl.attrs, sym::CREATES),
             releases: self.handle_kind(decl.attrs, sym::RELEASES),

@@ -6,10 +6,12 @@
 //! `declare` enters the module-level names. Everything else is worked out when it is first asked for, and function
 //! bodies wait in a queue. The user's declarations are all asked for; the prelude's and generic ones only if used.
 
+mod absent;
 mod arguments;
 mod assign;
 mod body;
 mod builtins;
+mod callbacks;
 mod calls;
 mod closures;
 mod convert;

@@ -55,6 +55,9 @@ impl<'s> Checker<'s> {
             let message = format!("`{}` does not take ({})", self.template_name(first), self.spell_list(&given, false));
             return self.refuse(call.span, message, format!("it takes {}", takes.join(" or ")));
         };
+        if self.needs_unsafe(self.template_at(*template)) {
+            self.require_unsafe(call.span, &format!("calling `{}` with a `pointer`", self.template_name(first)));
+        }
         // The library converts an integer even under `numbers float`.
         let free = |(&arg, &slot): (&Operand, _)| {
             Some(if is_float(slot) { Operand { origin: Origin::Constant, ..arg } } else { arg })

@@ -61,6 +61,9 @@ impl<'s> Checker<'s> {
 
     /// `unknown WHAT NAME`, with the nearest of `known` if one is near.
     pub(super) fn unknown(&mut self, what: &str, name: Name, known: Vec<Sym>) -> Operand {
+        if let Some(refused) = self.refuse_absent(name) {
+            return refused;
+        }
         let help = self.guess(name.sym, known);
         self.error_with(name.span, format!("unknown {what} `{}`", self.text(name.sym)), help)
     }

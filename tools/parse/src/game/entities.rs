@@ -4,6 +4,7 @@
 //! its entity is alive, which keeps dead entities out of every column.
 
 use fence_schema::ast::*;
+use fence_schema::table::Id;
 
 use super::helpers::Helper;
 use super::models::{Change, Hook, Listed, Template};
@@ -132,8 +133,23 @@ impl Checker<'_> {
         let Some((shape, column, entity)) = self.component_on(property, entity) else { return };
         let present = self.has(column, entity, span);
         self.when(present, span, |checker| {
-            checker.run_change_hooks(shape, Change::Detach, entity, span);
-            checker.mark_absent(column, entity, span);
+            if checker.component(shape).hooks[Change::Detach as usize].is_empty() {
+                return checker.mark_absent(column, entity, span);
+            }
+            checker.unless_ending(column, entity, span, |checker| {
+                checker.run_change_hooks(shape, Change::Detach, entity, span);
+                checker.mark_absent(column, entity, span);
+            });
+        });
+    }
+
+    /// Runs `end`, unless the hooks of an outer detach or despawn are taking the entity out of this column already.
+    pub(super) fn unless_ending(&mut self, column: ColumnId, entity: Value, span: Span, end: impl FnOnce(&mut Self)) {
+        let column = self.constant(column.index() as i64, TypeId::INT, span);
+        let begun = self.call_prelude("ending_begin", &[column, entity], span);
+        self.when(begun, span, |checker| {
+            end(checker);
+            checker.call_prelude("ending_finish", &[], span);
         });
     }
 
@@ -158,8 +174,10 @@ impl Checker<'_> {
 
     pub(super) fn write_despawn(&mut self, span: Span) {
         let entity = self.param(0, span);
-        self.end_entity(entity, EndReason::Despawned, span);
-        self.call_prelude("entity_free", &[entity], span);
+        self.unless_ending(ColumnId::ALIVE, entity, span, |checker| {
+            checker.end_entity(entity, EndReason::Despawned, span);
+            checker.call_prelude("entity_free", &[entity], span);
+        });
     }
 
     pub(super) fn end_entity(&mut self, entity: Value, reason: EndReason, span: Span) {

@@ -106,6 +106,7 @@ impl<'s> Checker<'s> {
         let phase = self.written_phase(handler);
         let mut triggers = triggers(self.src, handler);
         let Some(trigger) = triggers.next() else {
+            self.warn_of_unknown_hooks(handler);
             return self.declare_phase_handler(handler, phase, None, None);
         };
         if let Some(second) = triggers.find_map(|trigger| trigger.attr) {
@@ -119,6 +120,22 @@ impl<'s> Checker<'s> {
             Cause::Start => self.declare_phase_handler(handler, Phase::Start, None, event),
             Cause::Quit => self.declare_phase_handler(handler, Phase::Quit, None, event),
             _ => _ = self.declare_reaction(handler, &trigger, event),
+        }
+    }
+
+    /// An unknown annotation is ignored, so a misspelt hook, or `@OnEnter`, would silently run in every frame.
+    fn warn_of_unknown_hooks(&mut self, handler: &Handler) {
+        for attr in &self.tree[handler.attrs] {
+            let name = self.text(attr.name.sym);
+            if name.strip_prefix("On").is_some_and(|rest| rest.starts_with(char::is_uppercase)) {
+                let help = "the hooks are `@OnStart`, `@OnQuit`, `@OnSpawn`, `@OnDespawn`, `@OnAttach`, `@OnDetach`, \
+                            `@OnEnable` and `@OnDisable`; a scene has `on enter` and `on exit`";
+                self.warn_at(
+                    attr.name.span,
+                    format!("`@{name}` is no hook, so this handler runs in every frame"),
+                    help,
+                );
+            }
         }
     }
 

@@ -121,7 +121,11 @@ impl<'s> Checker<'s> {
 
     pub(super) fn shut_down(&mut self, span: Span) {
         if self.has_despawn_hooks() {
-            self.each_entity(Vec::new(), span, |checker, entity| checker.end_entity(entity, EndReason::Quit, span));
+            self.each_entity(Vec::new(), span, |checker, entity| {
+                checker.unless_ending(ColumnId::ALIVE, entity, span, |checker| {
+                    checker.end_entity(entity, EndReason::Quit, span)
+                })
+            });
         }
         self.run_phases(&[Phase::Quit], span);
         self.announce_phase(Phase::Quit, span);

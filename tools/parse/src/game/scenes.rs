@@ -57,13 +57,11 @@ impl<'s> Checker<'s> {
     }
 
     fn layer_phase(&mut self, handler: &Handler) -> Phase {
-        for attr in self.tree[handler.attrs].iter().filter(|attr| attr.name.sym != sym::QUERIES) {
+        for attr in
+            self.tree[handler.attrs].iter().filter(|attr| !matches!(attr.name.sym, sym::QUERIES | sym::ALLOC_OK))
+        {
             let message = format!("a handler in a layer cannot be `@{}`", self.text(attr.name.sym));
-            self.refuse(
-                attr.name.span,
-                message,
-                "only `@Queries` is allowed here; `@alloc_ok` may go on a statement or a function",
-            );
+            self.refuse(attr.name.span, message, "only `@Queries` and `@alloc_ok` are allowed here");
         }
         let phase = self.written_phase(handler);
         if let Some(name) = handler.phase.filter(|_| phase == Phase::Start) {
