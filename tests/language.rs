@@ -1,7 +1,7 @@
 //! The core language, a rule at a time.
 //!
 //! In `language/runs`, each `#> text` comment is the next line that the program prints. In `language/refused`, each
-//! `#~ text` comment is an error on its line whose message or help holds that text, and there is no other error.
+//! `#~ text` comment is a diagnostic on its line whose message or help holds that text, and there is no other.
 
 pub mod common;
 

@@ -1,5 +1,7 @@
 //! Matches a call's arguments to parameters, by position and by label.
 
+use std::borrow::Cow;
+
 use fence_schema::ast::{Span, TypeId};
 use smallvec::SmallVec;
 
@@ -62,6 +64,16 @@ impl<'s> Checker<'s> {
             return None;
         }
         Some(matched)
+    }
+
+    /// The arguments in the order of an alias's labels, for a built-in, which has no labels of its own.
+    pub(super) fn by_position(&mut self, call: Call<'s>) -> Option<Cow<'s, [Arg]>> {
+        let Some(labels) = call.labels.filter(|_| call.args.iter().any(|arg| arg.label.is_some())) else {
+            return Some(call.args.into());
+        };
+        let labels: Vec<_> = labels.iter().map(|label| Some(label.sym)).collect();
+        let matched = self.match_arguments(call, &labels)?;
+        Some(matched.into_iter().flatten().map(|value| Arg { label: None, value }).collect())
     }
 
     pub(super) fn wrong_count(&mut self, callee: Name, takes: usize, given: usize) -> Operand {

@@ -91,13 +91,11 @@ impl Checker<'_> {
                 return self.field_place(object, member, span);
             }
             ExprKind::Index(list, index) => {
-                let (place, read_only) = self.element_place(list, index, span)?;
-                match place.target {
-                    Target::Element(list, _) if self.body.code.code[list].ty == TypeId::STRING => {
-                        self.refuse(span, "a string cannot be changed", "build a new one, or use a `[]byte`")
-                    }
-                    _ => return self.require_writable(Operand { read_only, ..Operand::void(span) }).then_some(place),
+                let (place, list) = self.element_place(list, index, span)?;
+                if list.ty != TypeId::STRING {
+                    return self.require_writable(list).then_some(place);
                 }
+                self.refuse(span, "a string cannot be changed", "build a new one, or use a `[]byte`")
             }
             _ if self.expr(target).is_error() => return None,
             _ => self.refuse(span, "this cannot be assigned to", "only a variable, a field or an element can"),
@@ -157,8 +155,8 @@ impl Checker<'_> {
         None
     }
 
-    /// `list[index]`, and whether that is read-only.
-    pub(super) fn element_place(&mut self, list: ExprId, index: ExprId, span: Span) -> Option<(Place, bool)> {
+    /// `list[index]`, and the list.
+    pub(super) fn element_place(&mut self, list: ExprId, index: ExprId, span: Span) -> Option<(Place, Operand)> {
         let list = self.expr(list);
         let target = Target::Element(self.value(list), self.index(index));
         let slot = match self.kind(list.ty) {
@@ -173,7 +171,7 @@ impl Checker<'_> {
                 return None;
             }
         };
-        Some((Place::new(target, slot, None), list.read_only))
+        Some((Place::new(target, slot, None), list))
     }
 
     /// Whether a record or slice may be changed. If not, that is reported.

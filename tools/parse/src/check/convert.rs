@@ -1,6 +1,7 @@
 //! What a slot takes, and the conversions that it makes.
 
 use fence_schema::ast::*;
+use fence_schema::diagnostic::Diagnostic;
 
 use super::literals::convert_integer;
 use super::operand::{Form, NULL, Origin};
@@ -35,7 +36,12 @@ impl Checker<'_> {
                 let whole = self.change_number(operand, TypeId::INT);
                 self.binary(Binary::And, whole, Operand::known(255, TypeId::INT, span), span)
             }
-            (TypeId::INT | TypeId::LONG, _) if is_number(slot) => self.promote(operand, slot),
+            (TypeId::INT | TypeId::LONG, _) if is_number(slot) => {
+                if slot == TypeId::FIXED {
+                    self.warn_if_past_fixed(operand);
+                }
+                self.promote(operand, slot)
+            }
             (TypeId::FLOAT, TypeId::DOUBLE) => self.change_number(operand, slot),
             (NULL, _) if self.kind(slot).is_reference() => Operand::known(0, slot, span),
             _ if self.converts_as_reference(ty, slot) => {
@@ -43,6 +49,15 @@ impl Checker<'_> {
                 Operand { read_only: operand.read_only, ..self.make(Op::Cast { raw, value }, slot, span) }
             }
             _ => self.mismatch(operand, slot),
+        }
+    }
+
+    /// Ludic copies an integer's bits into a `fixed` slot, so a program that gives one so large means those.
+    fn warn_if_past_fixed(&mut self, integer: Operand) {
+        if let Some(value) = integer.bits().filter(|&value| i16::try_from(value).is_err()) {
+            let message = format!("{value} wraps as a `fixed`, which holds -32768 to 32767");
+            let warning = Diagnostic::warning(self.src.locate(integer.span), message);
+            self.report(warning.help(format!("write `as_fixed({value})` if these are its raw bits")));
         }
     }
 

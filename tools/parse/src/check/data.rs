@@ -54,6 +54,11 @@ impl<'s> Checker<'s> {
         }
     }
 
+    /// Where each one is declared, and its global if it has one.
+    pub fn data_globals(&self) -> impl Iterator<Item = (Span, GlobalId)> {
+        self.data.all.iter().filter_map(|datum| Some((datum.decl.name.span, datum.global.some()?)))
+    }
+
     pub(super) fn datum(&self, id: DatumId) -> Datum<'s> {
         self.data.all[id.0 as usize]
     }

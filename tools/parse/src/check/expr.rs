@@ -69,7 +69,7 @@ impl Checker<'_> {
             ExprKind::Binary(..) => self.operator_chain(id),
             ExprKind::Field(base, sym) => self.field(base, Name { sym, span }),
             ExprKind::Index(list, index) => match self.element_place(list, index, span) {
-                Some((place, read_only)) => Operand { read_only, ..self.read(place, span) },
+                Some((place, list)) => Operand { read_only: list.read_only, ..self.read(place, span) },
                 None => Operand::error(span),
             },
             ExprKind::Range(text, from, to) => self.substring(text, from, to, span),

@@ -3,10 +3,11 @@
 use fence_schema::ast::*;
 
 use super::assign::Place;
+use super::names::{Def, Space};
 use super::records::EnumId;
 use super::types::is_integer;
 use super::{Access, Checker, ERROR, Operand};
-use crate::syntax::{Arg, Arm, ExprId, ExprKind, MachineState, Name, Sym, sym};
+use crate::syntax::{Arg, Arm, DataKind, ExprId, ExprKind, MachineState, Name, Sym, sym};
 
 pub struct Machine {
     /// None if it is wrong.
@@ -201,7 +202,7 @@ impl<'s> Checker<'s> {
     }
 
     pub(super) fn machine(&mut self, store: ExprId, states: &[MachineState], span: Span) {
-        let (at, mut store) = (self.tree[store].span, self.place(store));
+        let (at, mut store) = (self.tree[store].span, self.machine_store(store));
         let mut current = store.map_or(Operand::error(at), |store| self.read(store, at));
         if !is_integer(current.ty) && current.ty != TypeId::BOOL {
             (current, store) =
@@ -224,6 +225,23 @@ impl<'s> Checker<'s> {
             }
         });
         self.body.machines.pop();
+    }
+
+    fn machine_store(&mut self, store: ExprId) -> Option<Place> {
+        let is_constant = |name: Name| matches!(self.peek(Space::Value, name).map(|item| item.def), Some(Def::Datum(id)) if self.datum(id).decl.kind == DataKind::Const);
+        let names_register = match self.tree.name(store) {
+            Some(name) => self.find_local(name.sym).is_none() && is_constant(name),
+            None => matches!(self.tree[store].kind, ExprKind::Int(_)),
+        };
+        if !names_register {
+            return self.place(store);
+        }
+        self.refuse(
+            self.tree[store].span,
+            "a `machine` on a register's number is not supported",
+            "keep its state in a `var` or a field",
+        );
+        None
     }
 
     fn state_value(
