@@ -184,3 +184,32 @@ fn retired_and_unsupported_bare_names_are_explained_unless_the_program_declares_
         .stderr_has("`GL_LINES` is not supported: Fence has no platform libraries");
     run("function ui_open(str: int) { print(str) }\nentry { ui_open(2) }").prints("2\n");
 }
+
+#[test]
+fn a_saved_game_holds_module_level_variables() {
+    let program = r#"
+  property Bag { coins: int = 0 }
+  state Hero { bag: Bag = new Bag }
+  var gold: int = 1
+  var shade: byte = 2
+  var title: string
+  var bags: []Bag = new []Bag
+  var reward: fn() -> int = null
+  function seven() -> int { return 7 }
+  entry(hero: Hero) {
+    if arg_count() > 1 {
+      gold = 50; shade = 200; title = `sir {gold}`
+      push(bags, hero.bag)
+      save()
+    } else {
+      reward = fn seven
+      print(`{load()} {gold}`)
+      Mem.collect()
+      if title != null { print(`{shade} {title} {bags[0] == hero.bag} {reward()}`) }
+    }
+  }"#;
+    let project = Project::of(&format!("program Old {{{program}\n}}"));
+    let built = project.fence("build main.ludic --debug --globals -o old").succeeds();
+    built.stderr_has("main.ludic:8: warning: `reward` cannot be saved");
+    project.shell("./old && ./old save && FENCE_GC_STRESS=1 ./old").prints("0 1\n1 50\n200 sir 50 1 7\n");
+}

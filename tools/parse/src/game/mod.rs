@@ -27,6 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::helpers::Helper;
 use self::phases::Phase;
 pub use self::prepare::prepare;
+use self::saves::Holding;
 use crate::check::{Checker, Operand};
 use crate::syntax::{Arg, DeclKind, ExprId, GameStmt, List, Name, RecordKind, Switched, Sym};
 
@@ -170,6 +171,9 @@ impl<'s> Checker<'s> {
                     "boot" => self.boot(span),
                     "frame" => self.run_frame(span),
                     "shutdown" => self.shut_down(span),
+                    "fill_holders" => self.hold_variables(Holding::Fill, span),
+                    "restore_variables" => self.hold_variables(Holding::Restore, span),
+                    "empty_holders" => self.hold_variables(Holding::Empty, span),
                     "reflects" => self.give_every_property_a_column(),
                     "saves_entities" | "saves_states" => {
                         self.game.saves_states |= name == "saves_states";

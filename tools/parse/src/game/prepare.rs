@@ -1,14 +1,17 @@
 //! Adds the declarations that a game implies, before any name is entered.
 
 use fence_schema::ast::Span;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::handlers::triggers;
 use crate::load::Sources;
-use crate::syntax::{Decl, DeclKind, FieldDecl, List, Name, Record, RecordKind, TypeExpr, TypeKind, sym};
+use crate::syntax::*;
 
 /// The local that `self()` reads. No program can spell it.
 pub(super) const OWN_ENTITY: &str = "self()";
+
+/// How the name of the state that saves a module-level `var` starts.
+pub(super) const HOLDER: &str = "var ";
 
 /// The last field of a cancellable event, whose record is the payload that C code sees.
 const CANCEL_FLAG: &str = "(cancelled)";
@@ -41,7 +44,32 @@ pub fn prepare(sources: &mut Sources) {
             decls.push(Decl { attrs: List::EMPTY, exported: true, span, kind });
         }
     }
+    if mentions_saves(sources) {
+        let holders = variable_holders(sources, &decls);
+        decls.extend(holders);
+    }
     sources.decls = decls;
+}
+
+fn mentions_saves(sources: &Sources) -> bool {
+    let names = ["save", "load", "Save"].map(|name| sources.symbols.find(name));
+    let is_one = |expr: &&Expr| matches!(expr.kind, ExprKind::Name(sym) if names.contains(&Some(sym)));
+    sources.options.globals
+        && sources.tree.all::<Expr>().iter().filter(is_one).any(|expr| !sources.file(expr.span.file()).prelude)
+}
+
+/// A state for each module-level `var`, with its span and one field, which holds its value during a save or a load.
+fn variable_holders(sources: &mut Sources, decls: &[Decl]) -> Vec<Decl> {
+    let (mut holders, mut namesakes) = (Vec::new(), FxHashMap::<Sym, u32>::default());
+    for decl in decls {
+        let DeclKind::Data(Data { kind: DataKind::Var, name, ty, .. }) = decl.kind else { continue };
+        let number = namesakes.entry(name.sym).and_modify(|number| *number += 1).or_default();
+        let sym = sources.symbols.intern(format!("{HOLDER}{} {number}", sources.text(name.sym)));
+        let fields = sources.tree.add_all(&[FieldDecl { attrs: List::EMPTY, name, ty, default: None }]);
+        let record = Record { kind: RecordKind::State, name: Name { sym, ..name }, type_params: List::EMPTY, fields };
+        holders.push(Decl { attrs: List::EMPTY, exported: true, span: decl.span, kind: DeclKind::Record(record) });
+    }
+    holders
 }
 
 fn int_field(sources: &mut Sources, name: &str, span: Span) -> FieldDecl {

@@ -1,13 +1,44 @@
-//! The fields that a saved game cannot hold: a warning for each, and the code that gives it its default after a load.
+//! What a saved game needs of the compiler: the module-level `var`s, and for each field that it cannot hold, a warning
+//! and the code that gives it its default after a load.
 //!
 //! fencert decides what it saves by the rule of [`Checker::can_save`], from the same types.
 
 use fence_schema::ast::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::prepare::HOLDER;
 use crate::check::{Checker, ERROR, Member};
+use crate::syntax::RecordKind;
+
+/// What is done between each module-level `var` and the state that holds it in a saved game.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holding {
+    Fill,
+    Restore,
+    Empty,
+}
 
 impl Checker<'_> {
+    pub(super) fn hold_variables(&mut self, step: Holding, span: Span) {
+        let variables: FxHashMap<_, _> = self.data_globals().collect();
+        for record in self.plain_records(|kind| kind == RecordKind::State) {
+            let Some(&global) = variables.get(&record.name.span) else { continue };
+            let shape = self.declared_record(record);
+            let Some(member) = self.stored_members(shape).pop().filter(|only| self.can_save(only.slot)) else {
+                continue;
+            };
+            let holder = self.emit(Op::State(shape), self.program.shapes[shape].ty, span);
+            let op = match step {
+                Holding::Fill => Op::SetField(holder, member.field, self.load_global(global, span)),
+                Holding::Empty => Op::SetField(holder, member.field, self.zero(member.slot, span)),
+                Holding::Restore => {
+                    Op::SetGlobal(global, self.emit(Op::Field(holder, member.field), member.slot.loaded(), span))
+                }
+            };
+            self.act(op, span);
+        }
+    }
+
     /// Its parameter is a loaded record, of any type that has such fields.
     pub(super) fn write_default_unsaved(&mut self, span: Span) {
         let loaded = self.param(0, span);
@@ -64,7 +95,10 @@ impl Checker<'_> {
 
     fn warn_unsaved(&mut self, owner: TypeId, member: Member, at: Span) {
         let (owner, field) = (self.type_name(owner), self.text(member.name.sym));
-        let message = format!("`{owner}.{field}` cannot be saved, and loads as its default");
+        let message = match owner.starts_with(HOLDER) {
+            true => format!("`{field}` cannot be saved, and a load leaves it as it is"),
+            false => format!("`{owner}.{field}` cannot be saved, and loads as its default"),
+        };
         self.warn_at(
             at,
             message,
