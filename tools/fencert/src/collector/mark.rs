@@ -12,6 +12,7 @@ use crate::heap::Block;
 pub const LOOKAHEAD: usize = 16;
 /// An object this close to the last one is in the cache, or on its way there.
 const NEAR_BYTES: usize = 256;
+const LINE_BYTES: usize = 64;
 /// A buffer is scanned this much at a time, which bounds both the work list and a slice of marking.
 const STRIDE_BYTES: usize = 2048;
 /// The work of marking an object, in words scanned.
@@ -157,18 +158,25 @@ impl<G: Goal> Marker<G> {
         let (mut list, mut marked) = (std::mem::take(&mut self.references), self.marked);
         let (mut ahead, mut taken, mut fetched) = ([0; LOOKAHEAD], 0, 0);
         let mut layout = Layout::NONE;
+        // A chain that was built at its head leads backwards. For a while after one, that memory is fetched too.
+        let mut look_back_until = 0;
         while marked.work < enough {
             while fetched - taken < LOOKAHEAD
                 && let Some(reference) = list.pop()
             {
-                prefetch(reference.wrapping_sub(HEADER_BYTES));
+                let header = reference.wrapping_sub(HEADER_BYTES);
+                prefetch(header);
+                if fetched < look_back_until {
+                    (1..NEAR_BYTES / LINE_BYTES).for_each(|lines| prefetch(header.wrapping_sub(lines * LINE_BYTES)));
+                }
                 ahead[fetched % LOOKAHEAD] = reference;
                 fetched += 1;
             }
             if taken == fetched {
                 break;
             }
-            let mut reference = ahead[taken % LOOKAHEAD];
+            let first = ahead[taken % LOOKAHEAD];
+            let mut reference = first;
             taken += 1;
             let Some(mut block) = Block::lasting(reference) else { continue };
             loop {
@@ -177,6 +185,9 @@ impl<G: Goal> Marker<G> {
                 }
                 let Some(next) = list.pop_if(|next| is_near(*next, reference) && marked.work < enough) else { break };
                 (reference, block) = (next, block.page.block_of(next));
+            }
+            if reference + LINE_BYTES < first {
+                look_back_until = fetched + 4 * LOOKAHEAD;
             }
         }
         list.extend((taken..fetched).map(|turn| ahead[turn % LOOKAHEAD]));
