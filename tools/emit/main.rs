@@ -5,6 +5,9 @@ use fence_emit::Input;
 use fence_schema::container::Artifact;
 use fence_schema::stage::StageIo;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Write a placed Ludic program as LLVM IR.
 #[derive(Parser)]
 #[command(

@@ -3,6 +3,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use fence_schema::stage::StageIo;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Decide where each allocation of a Ludic program lives.
 #[derive(Parser)]
 #[command(

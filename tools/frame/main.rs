@@ -4,6 +4,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use fence_schema::stage::StageIo;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Find what the frames of a Ludic program allocate and keep.
 #[derive(Parser)]
 #[command(

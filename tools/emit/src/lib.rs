@@ -79,7 +79,7 @@ pub fn units(input: Input, threads: usize, meter: &mut Meter) -> UnitList {
             Ok::<_, std::convert::Infallible>(())
         })
     });
-    let units = meter.time("split", |_| split::units(&program, &pieces));
+    let units = meter.time("split", |_| split::units(&program, &pieces, threads));
     meter.count("units", units.len());
     UnitList { units }
 }

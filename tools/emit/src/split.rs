@@ -3,6 +3,9 @@
 //! Cuts fall between source files, and inside a big file before functions that are picked by the hash of their name.
 //! So an edit changes the unit that it is in, and seldom another.
 
+use std::panic::resume_unwind;
+use std::thread;
+
 use fence_schema::ast::*;
 use fence_schema::table::Table;
 use fence_schema::units::Unit;
@@ -21,43 +24,44 @@ const CUT_ODDS: u64 = 4;
 /// A function with no more text than this is copied into each unit that calls it, to be inlined there.
 const INLINE_BYTES: usize = 3 << 10;
 
-pub fn units(program: &Program, pieces: &[Piece]) -> Vec<Unit> {
+pub fn units(program: &Program, pieces: &[Piece], threads: usize) -> Vec<Unit> {
     let lines: Vec<_> = pieces.iter().flat_map(Piece::counted_lines).collect();
     if program.optimises() && pieces.iter().map(Piece::bytes).sum::<usize>() <= WHOLE_BYTES {
         let mut module = Module::new(program, true);
         pieces.iter().for_each(|piece| module.add(piece, "internal"));
         data::define(&mut module, &lines);
-        return vec![Unit {
-            name: program.ast.name(program.ast.name).into(),
-            text: [data::STRUCTS, &module.finish()].concat(),
-        }];
+        return vec![unit(program.ast.name(program.ast.name).into(), module)];
     }
     let mut split = Split { program, pieces: vec![None; program.ast.funcs.len()].into() };
     pieces.iter().for_each(|piece| split.pieces[piece.func] = Some(piece));
     let groups = split.groups(pieces);
 
-    let mut modules = vec![Module::new(program, false)];
+    let mut tables = Module::new(program, false);
     // The counters must be defined, or not, before the table of lines names them.
-    modules[0].needs.extend(program.survey.callbacks.iter().map(|&func| Need::Func(func)));
-    split.copy_in(&mut modules[0], &[]);
-    data::define(&mut modules[0], &lines);
-    split.copy_in(&mut modules[0], &[]);
-    let shared = split.shared(&groups, &modules[0]);
-    for group in &groups {
+    tables.needs.extend(program.survey.callbacks.iter().map(|&func| Need::Func(func)));
+    split.copy_in(&mut tables, &[]);
+    data::define(&mut tables, &lines);
+    split.copy_in(&mut tables, &[]);
+    let shared = split.shared(&groups, &tables);
+    let of_group = |group: &Vec<&Piece>| {
         let mut module = Module::new(program, false);
         group.iter().for_each(|piece| module.add(piece, if shared[piece.func] { "hidden" } else { "internal" }));
         split.copy_in(&mut module, group);
-        modules.push(module);
-    }
-    let name = |group: &Vec<&Piece>| {
-        format!(
-            "{} from {}",
-            program.ast.path(program.ast.funcs[group[0].func].span),
-            program.ast.func_name(group[0].func)
-        )
+        let (ast, first) = (program.ast, group[0].func);
+        unit(format!("{} from {}", ast.path(ast.funcs[first].span), ast.func_name(first)), module)
     };
-    let names = ["the program's data".into()].into_iter().chain(groups.iter().map(name));
-    names.zip(modules).map(|(name, module)| Unit { name, text: [data::STRUCTS, &module.finish()].concat() }).collect()
+    thread::scope(|scope| {
+        let shares = groups.chunks(groups.len().div_ceil(threads).max(1));
+        let workers: Vec<_> =
+            shares.map(|share| scope.spawn(|| share.iter().map(of_group).collect::<Vec<_>>())).collect();
+        let first = unit("the program's data".into(), tables);
+        let rest = workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        [first].into_iter().chain(rest).collect()
+    })
+}
+
+fn unit(name: String, module: Module) -> Unit {
+    Unit { name, text: [data::STRUCTS, &module.finish()].concat() }
 }
 
 struct Split<'a> {
