@@ -676,3 +676,16 @@ fn the_nearest_manifest_gives_options_unless_a_flag_does() {
     assert_eq!(options("1/2/3/4/p.ludic --fence-warm=2"), r#"[null,2,null,false,"My # Game",["lib/x.a"]]"#);
     assert_eq!(options("1/2/3/4/5/p.ludic"), "[null,null,null,false,null,[]]");
 }
+
+#[test]
+fn any_number_of_threads_gives_the_same_artifact() {
+    let project = Project::of("program P { import \"parts/*.ludic\"; entry { f0() } }");
+    for part in 0..60 {
+        let prints = format!("print(\"text {part}\"); print({part}.5); print({part}0000000000)\n").repeat(20);
+        let source = format!("import \"{}.ludic\"\nfunction f{part}() {{\n{prints}}}", part * 7 % 60);
+        project.write(format!("parts/{part}.ludic"), source);
+    }
+    project.shell("fence-parse . -j1 -o one && fence-parse . -j4 -o four && cmp one four").succeeds();
+    project.edit("parts/59.ludic", "59.5", "5?");
+    project.shell("fence-parse . -j4 --check").exits(1).stderr_has("parts/59.ludic:3: error: there is no `?:`");
+}

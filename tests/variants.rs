@@ -102,6 +102,14 @@ fn a_file_in_another_form_gets_a_message_that_names_the_cause() {
 }
 
 #[test]
+fn an_accent_in_a_name_is_named() {
+    Project::of("program P { propriété Size { } }")
+        .fence("check")
+        .exits(1)
+        .stderr_has("only ASCII letters, digits and `_`, not `é`");
+}
+
+#[test]
 fn make_reads_every_name_in_a_depfile_as_a_name() {
     if !common::have("make") {
         return;

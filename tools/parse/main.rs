@@ -10,6 +10,10 @@ use fence_schema::meter::Meter;
 use fence_schema::options::Options;
 use fence_schema::stage::{Failure, StageIo, write_atomically};
 
+/// It takes memory in huge pages, which saves most of the page faults of a large program.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Read and check a Ludic program, and write its AST.
 #[derive(Parser)]
 #[command(

@@ -250,18 +250,22 @@ impl Default for U32 {
 impl Span {
     pub const MAX_FILES: usize = u16::MAX as usize;
 
+    #[inline]
     pub fn new(file: FileId, line: u32, col: u32) -> Self {
         Self { file: U16::of(file.get() as u16), col: U16::of(col.min(u16::MAX.into()) as u16), line: U32::of(line) }
     }
 
+    #[inline]
     pub fn file(self) -> FileId {
         FileId::of(self.file.get().into())
     }
 
+    #[inline]
     pub fn line(self) -> u32 {
         self.line.get()
     }
 
+    #[inline]
     pub fn col(self) -> u32 {
         self.col.get().into()
     }

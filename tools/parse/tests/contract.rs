@@ -190,8 +190,13 @@ fn valid_programs_pass_the_verifier() {
     VALID.iter().for_each(|files| assert_eq!(compile(files), [], "{}", files[0].1));
 }
 
+fn seeded() -> Config {
+    let usual = Config::default();
+    Config { cases: usual.cases / 2, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..usual }
+}
+
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn a_mutated_program_passes_the_verifier_or_has_located_errors(

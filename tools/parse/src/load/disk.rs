@@ -19,6 +19,7 @@ pub struct Identity(u64, u64);
 pub struct Found {
     pub path: PathBuf,
     pub identity: Identity,
+    pub size: u64,
 }
 
 #[derive(Default)]
@@ -39,7 +40,7 @@ impl Disk {
             return None;
         }
         self.inputs.insert(path.clone());
-        found.map(|found| Found { path, identity: Identity(found.dev(), found.ino()) })
+        found.map(|found| Found { path, identity: Identity(found.dev(), found.ino()), size: found.len() })
     }
 
     /// What a folder holds, in byte order of names.

@@ -8,10 +8,11 @@ use fence_schema::ast::{FileId, Span};
 use fence_schema::diagnostic::Diagnostic;
 use rustc_hash::FxHashSet;
 
+use super::ahead::Ahead;
 use super::disk::{self, Disk, Found, Identity};
 use super::entry::Entry;
 use super::manifest::Manifest;
-use super::search::{NotFound, Search};
+use super::search::{Imported, NotFound, Search};
 use super::{SourceFile, Sources};
 use crate::limits;
 use crate::modules::Home;
@@ -27,6 +28,7 @@ pub struct Reader<'a> {
     disk: &'a mut Disk,
     search: Search,
     parser: Parser,
+    ahead: Ahead,
     seen: FxHashSet<Identity>,
     package_folders: FxHashSet<PathBuf>,
     pub diagnostics: Vec<Diagnostic>,
@@ -42,39 +44,30 @@ struct Heritage {
 
 /// A file whose declarations are being gone through. These are kept in a list, so that no chain of imports is too deep.
 struct Open {
-    path: PathBuf,
-    /// Worked out at its first import.
     beside: Vec<PathBuf>,
+    /// Where each of the imports that are left leads.
+    imports: vec::IntoIter<Imported>,
     heritage: Heritage,
     decls: vec::IntoIter<Decl>,
     /// The rest of the files of the import at this place.
     imported: (vec::IntoIter<Found>, Heritage, Span),
 }
 
-impl Open {
-    fn beside(&mut self) -> &[PathBuf] {
-        if self.beside.is_empty() {
-            self.beside = disk::folders_of(&self.path);
-        }
-        &self.beside
-    }
-}
-
 impl<'a> Reader<'a> {
     pub fn new(sources: &'a mut Sources, disk: &'a mut Disk, search: Search) -> Self {
-        let (parser, seen, package_folders, diagnostics) = Default::default();
-        Self { sources, disk, search, parser, seen, package_folders, diagnostics, bytes: 0 }
+        let (parser, ahead, seen, package_folders, diagnostics) = Default::default();
+        Self { sources, disk, search, parser, ahead, seen, package_folders, diagnostics, bytes: 0 }
     }
 
     pub fn program(&mut self, entry: &Entry) -> Result<(), Stop> {
         self.seen.extend(entry.identity);
-        let mut open = vec![self.open(&entry.path, &entry.source, Heritage::default())?];
+        let mut open = vec![self.open(&entry.path, Input::Source(entry.source[..].into()), Heritage::default())?];
         while let Some(file) = open.last_mut() {
             if let (Some(found), heritage, at) = (file.imported.0.next(), file.imported.1, file.imported.2) {
                 if self.seen.insert(found.identity)
-                    && let Some(source) = self.read(&found.path, at)?
+                    && let Some(source) = self.read(&found, at)?
                 {
-                    open.push(self.open(&found.path, &source, heritage)?);
+                    open.push(self.open(&found.path, source, heritage)?);
                 }
             } else if let Some(decl) = file.decls.next() {
                 self.decl(file, decl)?;
@@ -92,7 +85,10 @@ impl<'a> Reader<'a> {
         for (name, source) in PRELUDE {
             let file = self.add_file(format!("<prelude>/{name}").as_ref(), Heritage::default());
             self.sources.files[file.get() as usize].prelude = true;
-            let decls = self.parser.source(source, file, true).map_err(|error| self.syntax_error(&error))?;
+            let decls = self
+                .parser
+                .source(Input::Source((*source).into()), file, true)
+                .map_err(|error| self.syntax_error(&error))?;
             self.sources.prelude.extend(decls);
         }
         Ok(())
@@ -119,15 +115,17 @@ impl<'a> Reader<'a> {
         self.diagnostics.push(self.error(at, message).help(help));
     }
 
-    fn read(&mut self, path: &Path, at: Span) -> Result<Option<Vec<u8>>, Stop> {
+    fn read(&mut self, file: &Found, at: Span) -> Result<Option<Input<'static>>, Stop> {
         if self.sources.files.len() >= limits::FILES {
             return Err(self
                 .error(at, format!("the program has more than the limit of {} files", limits::FILES))
                 .into());
         }
-        let report = |error| self.error(at, format!("cannot read `{}`: {error}", path.display()));
-        let source = disk::read(path).map_err(report).map_err(|error| self.diagnostics.push(error)).ok();
-        if (self.bytes + source.as_ref().map_or(0, Vec::len)) as u64 > limits::PROGRAM_BYTES {
+        let read = || disk::read(&file.path).map(|source| Input::Source(source.into()));
+        let source = self.ahead.take(file).map_or_else(read, |lexed| Ok(Input::Lexed(lexed)));
+        let report = |error| self.error(at, format!("cannot read `{}`: {error}", file.path.display()));
+        let source = source.map_err(report).map_err(|error| self.diagnostics.push(error)).ok();
+        if (self.bytes + source.as_ref().map_or(0, Input::bytes)) as u64 > limits::PROGRAM_BYTES {
             let message = format!("the program is larger than the limit of {} MiB", limits::PROGRAM_BYTES >> 20);
             return Err(self.error(at, message).into());
         }
@@ -135,8 +133,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Parses a file. Its `module` and `numbers` lines hold for all of it, wherever they stand.
-    fn open(&mut self, path: &Path, source: &[u8], mut heritage: Heritage) -> Result<Open, Stop> {
-        self.bytes += source.len();
+    fn open(&mut self, path: &Path, source: Input, mut heritage: Heritage) -> Result<Open, Stop> {
+        self.bytes += source.bytes();
         let file = self.add_file(path, heritage);
         let mut decls = self.parser.source(source, file, false).map_err(|error| self.syntax_error(&error))?;
         let is_entry = file.get() == 0;
@@ -179,15 +177,29 @@ impl<'a> Reader<'a> {
         self.sources.files[file.get() as usize].numbers_float = heritage.numbers_float;
         self.sources.modules.homes[file.get() as usize] = heritage.home;
         let imported = (Vec::new().into_iter(), heritage, Span::default());
-        Ok(Open { path: path.into(), beside: Vec::new(), heritage, decls: decls.into_iter(), imported })
+        let beside = disk::folders_of(path);
+        let imports = self.find_imports(&beside, &decls).into_iter();
+        Ok(Open { beside, imports, heritage, decls: decls.into_iter(), imported })
+    }
+
+    fn find_imports(&mut self, beside: &[PathBuf], decls: &[Decl]) -> Vec<Imported> {
+        let paths =
+            decls.iter().filter_map(|decl| if let DeclKind::Import(path) = decl.kind { Some(path) } else { None });
+        let imports: Vec<_> =
+            paths.map(|path| self.search.import(self.disk, beside, self.parser.symbols.text(path))).collect();
+        // The parser is about to need the first itself.
+        let files =
+            imports.iter().flatten().flat_map(|(files, _)| files).filter(|file| !self.seen.contains(&file.identity));
+        files.skip(1).for_each(|file| self.ahead.start(file));
+        imports
     }
 
     fn decl(&mut self, file: &mut Open, mut decl: Decl) -> Result<(), Stop> {
         let mut rows_of_registry = None;
         match &mut decl.kind {
             DeclKind::NumbersFloat => return Ok(()),
-            DeclKind::Import(path) => {
-                self.import(file, *path, decl.span);
+            DeclKind::Import(_) => {
+                self.import(file, decl.span);
                 return Ok(());
             }
             DeclKind::Program(name) => self.sources.name = *name,
@@ -206,8 +218,8 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn import(&mut self, file: &mut Open, path: Sym, at: Span) {
-        let (files, package) = match self.search.import(self.disk, file.beside(), self.parser.symbols.text(path)) {
+    fn import(&mut self, file: &mut Open, at: Span) {
+        let (files, package) = match file.imports.next().expect("each import was looked for when its file was opened") {
             Ok(found) => found,
             Err(missing) => return self.not_found(at, missing),
         };
@@ -224,12 +236,12 @@ impl<'a> Reader<'a> {
     }
 
     fn resource(&mut self, file: &mut Open, path: Sym, at: Span) -> Result<List<Part>, Stop> {
-        let found = self.search.resource(self.disk, file.beside(), self.parser.symbols.text(path));
+        let found = self.search.resource(self.disk, &file.beside, self.parser.symbols.text(path));
         let Ok(found) = found.map_err(|missing| self.not_found(at, missing)) else { return Ok(List::EMPTY) };
-        let Some(source) = self.read(&found.path, at)? else { return Ok(List::EMPTY) };
-        self.bytes += source.len();
+        let Some(source) = self.read(&found, at)? else { return Ok(List::EMPTY) };
+        self.bytes += source.bytes();
         let resource = self.add_file(&found.path, file.heritage);
         self.sources.files[resource.get() as usize].resource = true;
-        self.parser.resource(&source, resource).map_err(|error| self.syntax_error(&error))
+        self.parser.resource(source, resource).map_err(|error| self.syntax_error(&error))
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Invariant: every path that can change the result, by its content or by coming to exist, is among the summary's inputs.
 
+mod ahead;
 mod disk;
 mod entry;
 mod imports;

@@ -23,6 +23,9 @@ pub struct NotFound {
     pub help: String,
 }
 
+/// The files that an import reads, and the package that it starts.
+pub type Imported = Result<(Vec<Found>, Option<Package>), NotFound>;
+
 impl Search {
     pub fn new(project: PathBuf) -> Self {
         let folder = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
@@ -36,12 +39,7 @@ impl Search {
     }
 
     /// The files that `import "path"` reads, from a file in the folders `beside`.
-    pub fn import(
-        &self,
-        disk: &mut Disk,
-        beside: &[PathBuf],
-        path: &str,
-    ) -> Result<(Vec<Found>, Option<Package>), NotFound> {
+    pub fn import(&self, disk: &mut Disk, beside: &[PathBuf], path: &str) -> Imported {
         if let Some(folder) = path.strip_suffix("*.ludic").filter(|folder| folder.is_empty() || folder.ends_with('/')) {
             return glob(disk, beside, folder).map(|files| (files, None));
         }

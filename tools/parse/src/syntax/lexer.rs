@@ -74,6 +74,35 @@ pub fn lex(source: &[u8], file: FileId, symbols: &mut Symbols, tokens: &mut Vec<
     fault
 }
 
+/// The tokens of a file that was lexed by itself, with symbols of its own.
+pub struct Lexed {
+    pub bytes: usize,
+    symbols: Symbols,
+    tokens: Vec<Token>,
+    fault: Option<String>,
+}
+
+impl Lexed {
+    pub fn new(source: &[u8]) -> Self {
+        let (mut symbols, mut tokens) = (Symbols::default(), Vec::with_capacity(source.len() / 3));
+        let fault = lex(source, FileId::of(0), &mut symbols, &mut tokens);
+        Self { bytes: source.len(), symbols, tokens, fault }
+    }
+
+    /// Does what [`lex`] would have done.
+    pub(super) fn adopt(self, file: FileId, symbols: &mut Symbols, tokens: &mut Vec<Token>) -> Option<String> {
+        let renumbered = symbols.absorb(&self.symbols);
+        *tokens = self.tokens;
+        for token in tokens {
+            token.span = Span::new(file, token.span.line(), token.span.col());
+            if let Tok::Name(sym) | Tok::Long(sym) | Tok::Decimal(sym) | Tok::Str(sym) = &mut token.tok {
+                *sym = renumbered[sym.index()];
+            }
+        }
+        self.fault
+    }
+}
+
 /// A file's bytes without their byte-order mark.
 pub fn text_of(file: &[u8]) -> Result<&[u8], &'static str> {
     match file {
@@ -152,7 +181,7 @@ impl<'a> Lexer<'a> {
                     continue;
                 }
                 [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => match run_of(in_name) {
-                    Some(length) if window[length] != b'"' => {
+                    Some(length) if !matches!(window[length], b'"' | 0x80..) => {
                         (Tok::Name(self.symbols.intern_short(window, length)), length)
                     }
                     _ => break,
@@ -265,6 +294,8 @@ impl<'a> Lexer<'a> {
     fn word(&mut self, span: Span) -> Result<Tok, Fault> {
         match self.take_while(in_name) {
             b"k" | b"kn" if self.peek(0) == b'"' => self.string(span).map(|_| Tok::TextKey),
+            // The parser would complain of half a name first.
+            _ if !self.peek(0).is_ascii() => Err((self.span(), self.stray())),
             word => Ok(Tok::Name(self.symbols.intern(word))),
         }
     }

@@ -12,7 +12,7 @@ mod stmt;
 mod symbols;
 mod tree;
 
-pub use lexer::{lookalike, text_of};
-pub use parser::{Parser, SyntaxError, holds_program, spell};
+pub use lexer::{Lexed, lookalike, text_of};
+pub use parser::{Input, Parser, SyntaxError, holds_program, spell};
 pub use symbols::{Sym, Symbols, sym};
 pub use tree::*;

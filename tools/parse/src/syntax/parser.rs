@@ -1,5 +1,7 @@
 //! The parser's cursor, and the pieces of grammar that the rest shares: lists, types, parameters and attributes.
 
+use std::borrow::Cow;
+
 use fence_schema::ast::{Binary, FileId, Span};
 use smallvec::SmallVec;
 
@@ -24,6 +26,21 @@ pub(super) enum Dialect {
     QueryAttribute,
 }
 
+/// A file for the parser.
+pub enum Input<'a> {
+    Source(Cow<'a, [u8]>),
+    Lexed(Lexed),
+}
+
+impl Input<'_> {
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Source(source) => source.len(),
+            Self::Lexed(lexed) => lexed.bytes,
+        }
+    }
+}
+
 /// Reads any number of files into one tree.
 #[derive(Default)]
 pub struct Parser {
@@ -39,19 +56,22 @@ pub struct Parser {
 }
 
 impl Parser {
-    pub fn source(&mut self, source: &[u8], file: FileId, prelude: bool) -> Parsed<Vec<Decl>> {
-        self.start(source, file, if prelude { Dialect::Prelude } else { Dialect::Program });
+    pub fn source(&mut self, input: Input, file: FileId, prelude: bool) -> Parsed<Vec<Decl>> {
+        self.start(input, file, if prelude { Dialect::Prelude } else { Dialect::Program });
         self.file()
     }
 
     /// The `key { fields }` entries of a resource file.
-    pub fn resource(&mut self, source: &[u8], file: FileId) -> Parsed<List<Part>> {
-        self.start(source, file, Dialect::Resource);
+    pub fn resource(&mut self, input: Input, file: FileId) -> Parsed<List<Part>> {
+        self.start(input, file, Dialect::Resource);
         self.list_until(Tok::End, Self::part)
     }
 
-    fn start(&mut self, source: &[u8], file: FileId, dialect: Dialect) {
-        self.fault = lex(source, file, &mut self.symbols, &mut self.tokens);
+    fn start(&mut self, input: Input, file: FileId, dialect: Dialect) {
+        self.fault = match input {
+            Input::Source(source) => lex(&source, file, &mut self.symbols, &mut self.tokens),
+            Input::Lexed(lexed) => lexed.adopt(file, &mut self.symbols, &mut self.tokens),
+        };
         (self.at, self.depth, self.dialect) = (0, 0, dialect);
     }
 

@@ -53,6 +53,12 @@ impl Symbols {
         self.recent[slot as usize].1
     }
 
+    /// Interns all that `other` has, and gives the number here of each symbol there.
+    pub(super) fn absorb(&mut self, other: &Self) -> Vec<Sym> {
+        let known = (0..KNOWN.len() as u32).map(Sym);
+        known.chain(other.all[KNOWN.len()..].iter().map(|text| self.intern(text))).collect()
+    }
+
     pub fn count(&self) -> usize {
         self.all.len()
     }
