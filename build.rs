@@ -26,7 +26,7 @@ fn build_runtime(folder: &Path) -> PathBuf {
     let target = variable("TARGET");
     let status = Command::new(variable("CARGO"))
         .args(["rustc", "--locked", "--package=fencert", "--lib", "--crate-type=staticlib", "--profile=runtime"])
-        .args(["--config=profile.runtime.lto=true", "--target", &target])
+        .args(["--target", &target])
         // The outer cargo holds the lock on its own folders.
         .envs([("CARGO_TARGET_DIR", folder), ("CARGO_BUILD_BUILD_DIR", folder)])
         .status()
