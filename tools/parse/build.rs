@@ -10,7 +10,8 @@ fn main() -> io::Result<()> {
         names.extend(entry?.file_name().into_string().ok().filter(|name| name.ends_with(".ludic")));
     }
     names.sort();
-    let row = |name| format!("({name:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/prelude/\", {name:?}))),");
+    let row =
+        |name| format!("({name:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/prelude/\", {name:?}))),");
     let list = format!("&[{}]", names.iter().map(row).collect::<String>());
     fs::write(Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("prelude.rs"), list)
 }

@@ -14,7 +14,8 @@ pub fn write(out: &mut dyn Write, target: &Path, inputs: &[PathBuf]) -> io::Resu
         text.extend(escape(path, Side::Prerequisite));
     }
     // A file that was looked for in vain counts once it appears. `wildcard` undoes escapes, so its name must need none.
-    for name in missing.iter().map(|path| path.as_os_str().as_bytes()).filter(|name| name.iter().copied().all(is_plain)) {
+    for name in missing.iter().map(|path| path.as_os_str().as_bytes()).filter(|name| name.iter().copied().all(is_plain))
+    {
         text.extend([b" \\\n  $(wildcard ", name, b")"].concat());
     }
     text.push(b'\n');

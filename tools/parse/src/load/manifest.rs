@@ -54,7 +54,10 @@ impl Manifest {
         let (words, fault) = words(line);
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         // Other lines are for Ludic's project tools, and may hold anything.
-        if !matches!(words[..], ["entry" | "fence" | "arena" | "native" | "maps" | "lang", ..] | ["app", "name", ..] | []) {
+        if !matches!(
+            words[..],
+            ["entry" | "fence" | "arena" | "native" | "maps" | "lang", ..] | ["app", "name", ..] | []
+        ) {
             return;
         }
         if let Some((col, message)) = fault {
