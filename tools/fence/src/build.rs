@@ -34,7 +34,9 @@ pub fn executable(toolchain: &Toolchain, pipeline: &mut Pipeline, destination: &
     let built = meter.time("fence build", |meter| {
         let request = request(toolchain, pipeline, destination)?;
         // These ask about the stages, which must then run.
-        let observed = pipeline.work.timings || pipeline.work.stats || ["LUDIC_DEPS", "LUDIC_VIS_REPORT"].into_iter().any(stages::asks_for);
+        let observed = pipeline.work.timings
+            || pipeline.work.stats
+            || ["LUDIC_DEPS", "LUDIC_VIS_REPORT"].into_iter().any(stages::asks_for);
         match Stamp::load(&toolchain.cache, request).filter(|_| !observed) {
             Some(stamp) => {
                 (pipeline.summary, pipeline.warnings) = (stamp.summary, stamp.warnings);
