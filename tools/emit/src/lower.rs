@@ -36,7 +36,8 @@ operations! {
     "GC frame slots": Slot = "slot";
     "safepoints": Due = "due";
     "declared regions": Declare = "declare";
-    "other operations": Undeclare = "undeclare", Prefetch = "prefetch", Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
+    "other operations": Undeclare = "undeclare", PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
+        Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
@@ -79,6 +80,7 @@ pub fn count<'a>(tallies: impl Iterator<Item = &'a Tally>, meter: &mut Meter) {
 pub mod tag {
     pub const UNLIKELY: &str = ", !prof !10";
     pub const WORD_ALIGNED: &str = "!14";
+    pub const STORAGE: &str = "!17";
     pub const ROOT: &str = "!20";
     pub const HEADER: u32 = 22;
     pub const GLOBAL: u32 = 26;

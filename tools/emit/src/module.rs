@@ -115,8 +115,8 @@ impl<'a> Module<'a> {
             Need::Type(ty) => self.import(&symbols.types[ty], "constant", size_of::<fence_abi::Type>() as u32),
             Need::Shape(shape) => self.import(&symbols.shapes[shape], "constant", size_of::<fence_abi::Type>() as u32),
             Need::FieldClass(_) | Need::ElementClass(_) if options.debug => {}
-            Need::FieldClass(field) => self.define_class(symbols.field_numbers[field]),
-            Need::ElementClass(ty) => self.define_class(symbols.type_numbers[ty]),
+            Need::FieldClass(field) => self.define_class(symbols.field_numbers[field], tag::ROOT),
+            Need::ElementClass(ty) => self.define_class(symbols.type_numbers[ty], tag::STORAGE),
             Need::FileName(file) => {
                 put!(
                     self.text,
@@ -175,8 +175,8 @@ impl<'a> Module<'a> {
         self.needs.insert(Need::Shape(shape));
     }
 
-    fn define_class(&mut self, number: u32) {
-        let class = format!("!{{!\"{number}\", {}}}", tag::ROOT);
+    fn define_class(&mut self, number: u32, parent: &str) {
+        let class = format!("!{{!\"{number}\", {parent}}}");
         put!(self.text, "!{number} = !{{{class}, {class}, i64 0}}\n");
     }
 }

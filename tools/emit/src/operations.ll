@@ -23,8 +23,13 @@ attributes #0 = { alwaysinline nounwind }
 !13 = !{}
 !14 = !{i64 8}
 ; Alias classes. Safe code never reaches one location through two of them.
+; Growing any slice touches only what is under "slices", and growing a copy of one only what is under "storage".
+!15 = !{!"slices", !20}
+!16 = !{!15, !15, i64 0}
+!17 = !{!"storage", !15}
+!18 = !{!17, !17, i64 0}
 !20 = !{!"Ludic"}
-!21 = !{!"header", !20}
+!21 = !{!"header", !15}
 !22 = !{!21, !21, i64 0}
 !23 = !{!"text", !20}
 !24 = !{!23, !23, i64 0}
@@ -32,15 +37,15 @@ attributes #0 = { alwaysinline nounwind }
 !26 = !{!25, !25, i64 0}
 !27 = !{!"kind", !20}
 !28 = !{!27, !27, i64 0}
-!29 = !{!"allocator", !20}
+!29 = !{!"allocator", !17}
 !30 = !{!29, !29, i64 0}
-!31 = !{!"slice data", !20}
+!31 = !{!"slice data", !15}
 !32 = !{!31, !31, i64 0}
-!33 = !{!"slice length", !20}
+!33 = !{!"slice length", !15}
 !34 = !{!33, !33, i64 0}
-!35 = !{!"slice capacity", !20}
+!35 = !{!"slice capacity", !15}
 !36 = !{!35, !35, i64 0}
-!37 = !{!"slice buffer", !20}
+!37 = !{!"slice buffer", !15}
 !38 = !{!37, !37, i64 0}
 !39 = !{!"GC frame", !20}
 !40 = !{!39, !39, i64 0}
@@ -48,7 +53,7 @@ attributes #0 = { alwaysinline nounwind }
 !42 = !{!41, !41, i64 0}
 !43 = !{!"presence", !20}
 !44 = !{!43, !43, i64 0}
-!45 = !{!"run", !20}
+!45 = !{!"run", !15}
 !46 = !{!45, !45, i64 0}
 
 define internal void @fence.not_null(ptr %object, ptr %origin, i32 %line) #0 {
@@ -174,7 +179,6 @@ done:
 ; private and LLVM keeps it in registers. The mask changes no length. It hides from LLVM 22 that the length counts up,
 ; since that drops a loop's own limit when the loop also tests such a counter for zero, as `xs[0]` does.
 define internal ptr @fence.push(i32 %home, ptr %list, i64 %size, ptr %site, ptr %at) #0 {
-  %block = alloca { i64, [<SLICE_BYTES> x i8] }
   %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
   %len = load i32, ptr %len.at, !tbaa !34, !range !12
   %capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
@@ -185,11 +189,7 @@ choose:
   %lent = icmp eq i32 %home, <IN_LOAN>
   br i1 %lent, label %grow.copy, label %grow
 grow.copy:
-  store ptr %site, ptr %block, !tbaa !22
-  %copy = getelementptr inbounds i8, ptr %block, i64 <HEADER>
-  call void @fence.copy_slice(ptr %copy, ptr %list)
-  call void @fence_list_grow(ptr %copy, ptr %site)
-  call void @fence.copy_slice(ptr %list, ptr %copy)
+  call void @fence.grow_copy(ptr %list, ptr %site)
   br label %room
 grow:
   %header.at = getelementptr i8, ptr %list, i64 -<HEADER>
@@ -197,7 +197,7 @@ grow:
   %flag = and i64 %header, <HEAP>
   %on.heap = icmp ne i64 %flag, 0
   %blamed = call ptr @fence.blame(i1 %on.heap, ptr %site, ptr %at)
-  call void @fence_list_grow(ptr %list, ptr %blamed)
+  call void @fence_list_grow(ptr %list, ptr %blamed), !tbaa !16
   br label %room
 room:
   %one.more = add i32 %len, 1
@@ -210,14 +210,28 @@ room:
   ret ptr %element
 }
 
-define internal void @fence.copy_slice(ptr %to, ptr %from) #0 {
-  %data = call ptr @fence.data(ptr %from)
-  %len = call i32 @fence.len(ptr %from)
-  %capacity.at = getelementptr inbounds i8, ptr %from, i64 <CAPACITY>
-  %capacity = load i32, ptr %capacity.at, !tbaa !36
-  %buffer.at = getelementptr inbounds i8, ptr %from, i64 <BUFFER>
-  %buffer = load ptr, ptr %buffer.at, !tbaa !38
-  call void @fence.fill(ptr %to, ptr %data, i32 %len, i32 %capacity, ptr %buffer)
+define internal void @fence.grow_copy(ptr %list, ptr %site) #0 {
+  %block = alloca { i64, [<SLICE_BYTES> x i8] }
+  %copy = getelementptr inbounds i8, ptr %block, i64 <HEADER>
+  %len.at = getelementptr inbounds i8, ptr %copy, i64 <LEN>
+  %capacity.at = getelementptr inbounds i8, ptr %copy, i64 <CAPACITY>
+  %buffer.at = getelementptr inbounds i8, ptr %copy, i64 <BUFFER>
+  %data = call ptr @fence.data(ptr %list)
+  %len = call i32 @fence.len(ptr %list)
+  %own.capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
+  %capacity = load i32, ptr %own.capacity.at, !tbaa !36
+  store ptr %site, ptr %block, !tbaa !18
+  store ptr %data, ptr %copy, !tbaa !18
+  store i32 %len, ptr %len.at, !tbaa !18
+  store i32 %capacity, ptr %capacity.at, !tbaa !18
+  %own.buffer.at = getelementptr inbounds i8, ptr %list, i64 <BUFFER>
+  %buffer = load ptr, ptr %own.buffer.at, !tbaa !38
+  store ptr %buffer, ptr %buffer.at, !tbaa !18
+  call void @fence_list_grow(ptr %copy, ptr %site), !tbaa !18
+  %new.data = load ptr, ptr %copy, !tbaa !18
+  %new.capacity = load i32, ptr %capacity.at, !tbaa !18
+  %new.buffer = load ptr, ptr %buffer.at, !tbaa !18
+  call void @fence.fill(ptr %list, ptr %new.data, i32 %len, i32 %new.capacity, ptr %new.buffer)
   ret void
 }
 
@@ -515,7 +529,52 @@ done:
   ret void
 }
 
-define internal void @fence.prefetch(ptr %object) #0 {
+; In a slice too big for the cache, fetches a later element, and the chain of a nearer one whose link is at `%link`.
+define internal void @fence.prefetch_chains(ptr %list, i64 %index, i64 %link) #0 {
+  %len = call i32 @fence.len(ptr %list)
+  %wide = zext i32 %len to i64
+  %later = add nuw nsw i64 %index, 4
+  %big = icmp ugt i32 %len, 4096
+  %within = icmp ult i64 %later, %wide
+  %worth = and i1 %big, %within
+  br i1 %worth, label %look, label %done
+look:
+  %data = call ptr @fence.data(ptr %list)
+  %later.at = getelementptr inbounds ptr, ptr %data, i64 %later
+  %far = load ptr, ptr %later.at, !tbaa !18
+  call void @llvm.prefetch.p0(ptr %far, i32 0, i32 3, i32 1)
+  %near.at = getelementptr inbounds ptr, ptr %later.at, i64 -2
+  %near = load ptr, ptr %near.at, !tbaa !18
+  %none = icmp eq ptr %near, null
+  br i1 %none, label %done, label %follow
+follow:
+  %link.at = getelementptr inbounds i8, ptr %near, i64 %link
+  %next = load ptr, ptr %link.at
+  call void @llvm.prefetch.p0(ptr %next, i32 0, i32 3, i32 1)
+  call void @fence.prefetch_around(ptr %next)
+  br label %done
+done:
+  ret void
+}
+
+; The processor follows short steps by itself.
+define internal void @fence.prefetch_link(ptr %from, ptr %to) #0 {
+  %start = ptrtoint ptr %from to i64
+  %end = ptrtoint ptr %to to i64
+  %step = sub i64 %end, %start
+  %shifted = add i64 %step, 256
+  %far = icmp ugt i64 %shifted, 512
+  %some = icmp ne ptr %to, null
+  %jumps = and i1 %far, %some
+  br i1 %jumps, label %fetch, label %done
+fetch:
+  call void @fence.prefetch_around(ptr %to)
+  br label %done
+done:
+  ret void
+}
+
+define internal void @fence.prefetch_around(ptr %object) #0 {
   %back1 = getelementptr i8, ptr %object, i64 -64
   call void @llvm.prefetch.p0(ptr %back1, i32 0, i32 3, i32 1)
   %back2 = getelementptr i8, ptr %object, i64 -128

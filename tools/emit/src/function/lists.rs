@@ -117,6 +117,7 @@ impl<'a> Writer<'a> {
         }
         let (element, (address, class)) = (self.element_of(ty), self.element(of, index));
         if !self.program.survey.types[ty].loose {
+            self.prefetch_chains(of, index, element);
             return self.load(element, address, class);
         }
         let pointer = self.load(TypeId::POINTER, address, class);

@@ -20,6 +20,7 @@ mod lists;
 mod memory;
 mod numbers;
 mod objects;
+mod prefetch;
 mod query;
 mod roots;
 mod sites;
@@ -80,6 +81,8 @@ struct Writer<'a> {
     values: Table<Value, Operand<'a>>,
     locals: Table<LocalId, Place<'a>>,
     assigned: Table<LocalId, bool>,
+    /// It is assigned, and only ever its own value plus 1.
+    counters: Table<LocalId, bool>,
     /// The code of each function value for which that is at hand.
     codes: FxHashMap<Operand<'a>, Operand<'a>>,
     /// The home of each slice that is made here.
@@ -140,6 +143,7 @@ impl<'a> Writer<'a> {
             values: vec![Operand::None; body.code.len()].into(),
             locals: vec![Place::Fixed(Operand::None); body.locals.len()].into(),
             assigned: vec![false; body.locals.len()].into(),
+            counters: vec![false; body.locals.len()].into(),
             codes: FxHashMap::default(),
             list_homes: FxHashMap::default(),
             draft: draft::Draft::new(program.streams.outflows(ast, body, version == Version::Appending)),
@@ -173,7 +177,9 @@ impl<'a> Writer<'a> {
 
     fn enter(&mut self) {
         for inst in self.body.code.rows.iter() {
-            if let Op::Set(local, _) = inst.op {
+            if let Op::Set(local, value) = inst.op {
+                self.counters[local] =
+                    (self.counters[local] || !self.assigned[local]) && prefetch::is_increment(self.body, local, value);
                 self.assigned[local] = true;
             }
         }
@@ -268,7 +274,7 @@ impl<'a> Writer<'a> {
 
             Op::Declare(local, value) => self.declare(local, self.values[value]),
             Op::Set(local, value) => {
-                self.prefetch_links(value);
+                self.prefetch_link(value);
                 self.set(local, self.values[value]);
             }
             Op::SetGlobal(global, value) => self.set_global(global, value),

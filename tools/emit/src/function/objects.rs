@@ -5,7 +5,6 @@ use fence_schema::ast::*;
 use fence_schema::placement::Home;
 
 use super::Writer;
-use super::control::Kind;
 use super::sites::Placed;
 use crate::data::tag_of;
 use crate::layout::HEADER;
@@ -90,19 +89,6 @@ impl<'a> Writer<'a> {
         let object = self.not_null(object);
         let (address, class) = (self.offset(object, offset), self.field_class(field));
         self.load(row.ty, address, class)
-    }
-
-    /// A loop that steps from a record to another of its type is walking links. Those were usually made in a row, so
-    /// fetching the memory around the next overlaps misses that would otherwise come one after another.
-    pub(super) fn prefetch_links(&mut self, next: Value) {
-        let is_link =
-            matches!(self.body.code[next].op, Op::Field(from, _) if self.body.type_of(from) == self.body.type_of(next));
-        if is_link
-            && self.program.optimises()
-            && self.flow.open.iter().any(|construct| matches!(construct.kind, Kind::Loop))
-        {
-            self.operate(Operation::Prefetch, Ty::Void, &[self.typed(next)]);
-        }
     }
 
     pub(super) fn set_field(&mut self, object: Value, field: FieldId, value: Value) {
