@@ -123,7 +123,8 @@ fn refused(artifact: &Artifact, commands: &[&str], why: &str) {
 
 #[test]
 fn a_program_that_breaks_its_contract_is_refused_by_every_stage() {
-    let edits: [(fn(&mut Program), &str); 5] = [
+    type Edit = fn(&mut Program);
+    let edits: [(Edit, &str); 5] = [
         (|program| program.main = FuncId::of(9999), "past the end"),
         (|program| program.bodies.rows.truncate(1), "not every function has a body"),
         (|program| program.texts.rows.push(vec![0]), "zero byte"),
