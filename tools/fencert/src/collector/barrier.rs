@@ -112,6 +112,13 @@ pub fn each_pin(visit: impl FnMut(usize)) {
     CHANGES.with(|changes| changes.pins.iter().copied().for_each(visit));
 }
 
+/// How many objects and slots are remembered.
+pub fn changed_places() -> usize {
+    CHANGES.with(|changes| {
+        changes.objects.len() + changes.cards.values().map(|slots| slots.count_ones() as usize).sum::<usize>()
+    })
+}
+
 /// Visits every reference that may have changed.
 pub fn each_change(mut visit: impl FnMut(usize)) {
     CHANGES.with(|changes| {

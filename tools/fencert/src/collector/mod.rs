@@ -34,11 +34,18 @@ use crate::{arena, context, fence, io, process, recording};
 /// A collection is due in the middle of a frame when the young bytes are half of the old ones, within these bounds.
 const LEAST_YOUNG_BYTES: usize = 4 << 20;
 const MOST_YOUNG_BYTES: usize = 32 << 20;
+/// While little survives it is due sooner, so that new objects stay in the cache: after so many bytes for each that the
+/// last one promoted, and at least the second figure.
+const YOUNG_BYTES_PER_SURVIVOR: usize = 64;
+const CACHED_YOUNG_BYTES: usize = 512 << 10;
 /// A trial is made to last when it has promoted more than one part in this of the young bytes, or spent more than one
 /// part in this of its work on what the trial before it had read.
 const TRIAL_PARTS: usize = 2;
 /// The young bytes that make one worth while at a frame's end. So few are still in the cache.
 const FRAME_END_BYTES: usize = 32 << 10;
+/// It waits for this many, to let more of them die, unless that would lengthen a slice or this many places have changed.
+const PATIENT_BYTES: usize = 256 << 10;
+const PATIENT_CHANGES: usize = 1536;
 /// The old generation is marked when it has grown by half of what was left the last time, and at least by this.
 const LEAST_OLD_GROWTH: usize = 4 << 20;
 /// A slice marks this many bytes for each that was just promoted, so the heap grows little before the marking ends.
@@ -87,6 +94,8 @@ struct Collector {
     old_limit: usize,
     /// What the next collection will read again, however little has changed.
     retraced_bytes: usize,
+    /// The bytes of the last young collection's survivors and changed objects.
+    last_read_bytes: usize,
     stress: Option<Stress>,
 }
 
@@ -106,6 +115,7 @@ static COLLECTOR: Global<Collector> = Global::new(Collector {
     was_long_frame: false,
     old_limit: LEAST_OLD_GROWTH,
     retraced_bytes: 0,
+    last_read_bytes: LEAST_YOUNG_BYTES,
     stress: None,
 });
 
@@ -189,7 +199,7 @@ pub unsafe fn end_frame() {
         // Collecting here keeps pauses short. When frame after frame is long, it would only add to their work.
         let are_frames_long = collector.is_long_frame && collector.was_long_frame;
         collector.was_long_frame = std::mem::take(&mut collector.is_long_frame);
-        if heap.young_bytes() >= FRAME_END_BYTES && !are_frames_long || collector.stress.is_some() {
+        if collector.is_worth_a_pause(heap) && !are_frames_long || collector.stress.is_some() {
             // SAFETY: the caller's promise.
             unsafe { collector.collect_due(heap, When::BetweenFrames) };
         }
@@ -208,7 +218,9 @@ impl Collector {
     unsafe fn step(&mut self, heap: &mut Heap, when: When) {
         let allocated = heap.young_bytes();
         // SAFETY: the caller's promise.
-        let promoted = timed(Pause::Young, heap, |heap| unsafe { self.minor(heap, when) }).bytes();
+        let marked = timed(Pause::Young, heap, |heap| unsafe { self.minor(heap, when) });
+        let promoted = marked.bytes();
+        self.last_read_bytes = promoted.max(marked.work * 4);
         self.trial.take_if(|_| promoted > allocated / TRIAL_PARTS);
         if self.old.is_some() || self.old_bytes(heap) > self.old_limit {
             // Garbage earns a little too, so that the marking ends even if nothing more is promoted.
@@ -330,6 +342,13 @@ impl Collector {
         marked - before
     }
 
+    fn is_worth_a_pause(&self, heap: &Heap) -> bool {
+        let young = heap.young_bytes();
+        let marks_soon = || self.old.is_some() || self.old_bytes(heap) + 2 * PATIENT_BYTES > self.old_limit;
+        young >= PATIENT_BYTES
+            || young >= FRAME_END_BYTES && (marks_soon() || barrier::changed_places() >= PATIENT_CHANGES)
+    }
+
     /// The bytes of the survivors that are not on trial.
     fn old_bytes(&self, heap: &Heap) -> usize {
         heap.lasting.survivor_bytes - self.trial.as_ref().map_or(0, |trial| trial.promoted.bytes())
@@ -350,9 +369,11 @@ impl Collector {
 
     /// Sets when the next collection is due, and gives back the memory that will not be needed before the next marking.
     fn plan_next(&mut self, heap: &mut Heap) {
-        heap.young_limit = (self.old_bytes(heap) / 2).clamp(LEAST_YOUNG_BYTES, MOST_YOUNG_BYTES) + self.retraced_bytes;
+        let roomy = (self.old_bytes(heap) / 2).clamp(LEAST_YOUNG_BYTES, MOST_YOUNG_BYTES);
+        let cached = CACHED_YOUNG_BYTES.max(self.last_read_bytes * YOUNG_BYTES_PER_SURVIVOR);
+        heap.young_limit = roomy.min(cached) + self.retraced_bytes;
         let headroom = self.old_limit.saturating_sub(self.old_bytes(heap));
-        heap.supply.trim(2 * heap.young_limit + headroom, TRIM_CALLS);
+        heap.supply.trim(2 * (roomy + self.retraced_bytes) + headroom, TRIM_CALLS);
         context::with(|context| context.poll = u64::from(self.stress.is_some()));
     }
 }
