@@ -38,7 +38,9 @@ const _: () = {
 const CALLERS: usize = 3;
 
 pub fn site_value(ty: Operand, origin: Operand, line: u32, kind: SiteKind) -> impl Display {
-    std::fmt::from_fn(move |out| write!(out, "%Site {{ ptr {ty}, ptr {origin}, i32 {line}, i32 {}, i64 0 }}", kind as u32))
+    std::fmt::from_fn(move |out| {
+        write!(out, "%Site {{ ptr {ty}, ptr {origin}, i32 {line}, i32 {}, i64 0 }}", kind as u32)
+    })
 }
 
 pub fn tag_of(ast: &Ast, shape: ShapeId) -> usize {
@@ -87,7 +89,11 @@ impl Data<'_, '_> {
     }
 
     fn array(&mut self, ty: &str, rows: &[String]) -> String {
-        if rows.is_empty() { "ptr null".into() } else { self.private(format_args!("[{} x {ty}] [{}]", rows.len(), rows.join(", "))) }
+        if rows.is_empty() {
+            "ptr null".into()
+        } else {
+            self.private(format_args!("[{} x {ty}] [{}]", rows.len(), rows.join(", ")))
+        }
     }
 
     /// An array and its length.
@@ -97,7 +103,8 @@ impl Data<'_, '_> {
 
     fn describe_type(&mut self, ty: TypeId) {
         let Program { ast, symbols, layout, .. } = self.program;
-        let mut descriptor = Descriptor { name: ast.type_name(ty), size: layout.stored(ty).bytes(), ..Descriptor::default() };
+        let mut descriptor =
+            Descriptor { name: ast.type_name(ty), size: layout.stored(ty).bytes(), ..Descriptor::default() };
         let kind = match ast.types[ty] {
             Type::Void | Type::Record(_) | Type::Value(_) => return,
             Type::Bool => TypeKind::Bool,
@@ -111,7 +118,8 @@ impl Data<'_, '_> {
             Type::Pointer => TypeKind::Pointer,
             Type::Func { .. } => TypeKind::Func,
             Type::Enum { variants, .. } => {
-                descriptor.variants = variants.ids().map(|shape: ShapeId| format!("ptr {}", symbols.shapes[shape])).collect();
+                descriptor.variants =
+                    variants.ids().map(|shape: ShapeId| format!("ptr {}", symbols.shapes[shape])).collect();
                 TypeKind::Enum
             }
             Type::Slice(element) => {
@@ -133,15 +141,28 @@ impl Data<'_, '_> {
             ShapeKind::Closure(_) => (TypeKind::Closure, Some(shape.ty)),
         };
         let (name, size) = (ast.name(shape.name).into(), layout.sizes[id]);
-        self.descriptor(&symbols.shapes[id], kind, Descriptor { name, inner, shape: Some(id), size, variants: Vec::new() });
+        self.descriptor(
+            &symbols.shapes[id],
+            kind,
+            Descriptor { name, inner, shape: Some(id), size, variants: Vec::new() },
+        );
     }
 
-    fn descriptor(&mut self, symbol: &str, kind: TypeKind, Descriptor { name, inner, shape, variants, size }: Descriptor) {
+    fn descriptor(
+        &mut self,
+        symbol: &str,
+        kind: TypeKind,
+        Descriptor { name, inner, shape, variants, size }: Descriptor,
+    ) {
         let Program { ast, symbols, layout, .. } = self.program;
         let (mut fields, mut references, mut constant) = (Vec::new(), Vec::new(), Operand::Null);
         for id in shape.into_iter().flat_map(|shape| ast.shapes[shape].fields.ids::<FieldId>()) {
             let (field, offset) = (&ast.fields[id], layout.offsets[id]);
-            fields.push(format!("%Field {{ {}, ptr {}, i64 {offset} }}", self.text(Some(ast.name(field.name))), symbols.types[field.ty]));
+            fields.push(format!(
+                "%Field {{ {}, ptr {}, i64 {offset} }}",
+                self.text(Some(ast.name(field.name))),
+                symbols.types[field.ty]
+            ));
             references.extend(ast.is_reference(field.ty).then(|| format!("i32 {offset}")));
         }
         if let Some(shape) = shape.filter(|&shape| kind == TypeKind::Variant && ast.is_constant(shape)) {
@@ -160,7 +181,13 @@ impl Data<'_, '_> {
             format!("ptr {constant}"),
             commas(numbers.map(|number| format!("i32 {number}"))),
         ];
-        put!(self.module.text, "{symbol} = {} constant %Type {{ {}, i64 0 }}, align {}\n", self.shared, commas(parts), align_of::<abi::Type>());
+        put!(
+            self.module.text,
+            "{symbol} = {} constant %Type {{ {}, i64 0 }}, align {}\n",
+            self.shared,
+            commas(parts),
+            align_of::<abi::Type>()
+        );
     }
 
     fn states(&mut self) -> String {
@@ -169,7 +196,11 @@ impl Data<'_, '_> {
         for shape in ast.shapes.ids().filter(|&shape| ast.shapes[shape].kind == ShapeKind::State) {
             let (name, header) = (&symbols.instances[shape], Operand::Symbol(&symbols.shapes[shape], WATCHED as u32));
             let fields = format!("[{} x i8]", layout.block(shape) - HEADER);
-            put!(self.module.text, "{name} = {} global {{ ptr, {fields} }} {{ ptr {header}, {fields} zeroinitializer }}, align 8\n", self.shared);
+            put!(
+                self.module.text,
+                "{name} = {} global {{ ptr, {fields} }} {{ ptr {header}, {fields} zeroinitializer }}, align 8\n",
+                self.shared
+            );
             rows.push(format!("ptr {}", Operand::Symbol(name, HEADER)));
         }
         self.table("ptr", &rows)
@@ -180,8 +211,17 @@ impl Data<'_, '_> {
         let mut rows = Vec::new();
         for (id, global) in ast.globals.iter() {
             let symbol = &symbols.globals[id];
-            put!(self.module.text, "{symbol} = {} global {} zeroinitializer, align 8\n", self.shared, layout.stored(global.ty));
-            rows.push(format!("%Global {{ {}, ptr {}, ptr {symbol} }}", self.text(Some(ast.name(global.name))), symbols.types[global.ty]));
+            put!(
+                self.module.text,
+                "{symbol} = {} global {} zeroinitializer, align 8\n",
+                self.shared,
+                layout.stored(global.ty)
+            );
+            rows.push(format!(
+                "%Global {{ {}, ptr {}, ptr {symbol} }}",
+                self.text(Some(ast.name(global.name))),
+                symbols.types[global.ty]
+            ));
         }
         self.table("%Global", &rows)
     }
@@ -191,8 +231,13 @@ impl Data<'_, '_> {
         let mut rows = Vec::new();
         for (id, column) in ast.columns.iter() {
             let (symbol, name) = (&symbols.columns[id], self.text(Some(ast.name(column.name))));
-            let (ty, stride) = column.shape.some().map_or(("null", 0), |shape| (&symbols.shapes[shape], layout.stride(shape)));
-            put!(self.module.text, "{symbol} = {} global %Column {{ ptr null, ptr null, {name}, ptr {ty}, i64 {stride} }}\n", self.shared);
+            let (ty, stride) =
+                column.shape.some().map_or(("null", 0), |shape| (&symbols.shapes[shape], layout.stride(shape)));
+            put!(
+                self.module.text,
+                "{symbol} = {} global %Column {{ ptr null, ptr null, {name}, ptr {ty}, i64 {stride} }}\n",
+                self.shared
+            );
             rows.push(format!("ptr {symbol}"));
         }
         self.table("ptr", &rows)
@@ -207,7 +252,9 @@ impl Data<'_, '_> {
             }
             self.module.needs.insert(Need::FileName(span.file()));
             let (file, line) = (self.program.symbols.files[span.file()], span.line());
-            rows.push(format!("%LineCount {{ ptr @file{file}, i64 {line}, ptr getelementptr (i64, ptr {counters}, i64 {counter}) }}"));
+            rows.push(format!(
+                "%LineCount {{ ptr @file{file}, i64 {line}, ptr getelementptr (i64, ptr {counters}, i64 {counter}) }}"
+            ));
         }
         self.table("%LineCount", &rows)
     }

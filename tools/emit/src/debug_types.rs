@@ -18,15 +18,23 @@ pub fn debug_type(program: &Program, ty: TypeId) -> u32 {
 /// What a module with debug information has once.
 pub fn define_unit(program: &Program, file: FileId, out: &mut String) {
     let file = program.symbols.files[file];
-    put!(*out, "declare void @llvm.dbg.declare(metadata, metadata, metadata)\n!llvm.dbg.cu = !{{{UNIT}}}\n!llvm.module.flags = !{{!1, !2}}\n");
-    put!(*out, "{UNIT} = distinct !DICompileUnit(language: DW_LANG_C99, file: !{file}, producer: \"Fence\", emissionKind: FullDebug)\n");
+    put!(
+        *out,
+        "declare void @llvm.dbg.declare(metadata, metadata, metadata)\n!llvm.dbg.cu = !{{{UNIT}}}\n!llvm.module.flags = !{{!1, !2}}\n"
+    );
+    put!(
+        *out,
+        "{UNIT} = distinct !DICompileUnit(language: DW_LANG_C99, file: !{file}, producer: \"Fence\", emissionKind: FullDebug)\n"
+    );
     put!(*out, "!1 = !{{i32 2, !\"Debug Info Version\", i32 3}}\n!2 = !{{i32 7, !\"Dwarf Version\", i32 4}}\n");
 }
 
 pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
     let (ast, layout) = (program.ast, &program.layout);
     let name = Escaped(ast.type_name(ty));
-    let basic = |bits: u32, encoding: &str| format!("!DIBasicType(name: \"{name}\", size: {bits}, encoding: DW_ATE_{encoding})");
+    let basic = |bits: u32, encoding: &str| {
+        format!("!DIBasicType(name: \"{name}\", size: {bits}, encoding: DW_ATE_{encoding})")
+    };
     let mut of = |ty: TypeId| {
         needs.insert(Need::DebugType(ty));
         format!("!{}", debug_type(program, ty))
@@ -39,9 +47,14 @@ pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
         commas(ast.shapes[shape].fields.ids().map(member))
     };
     let composite = |tag: &str, name: &str, bytes: u32, members: &str| {
-        format!("!DICompositeType(tag: DW_TAG_{tag}_type, name: \"{}\", size: {}, elements: !{{{members}}})", Escaped(name), bytes * 8)
+        format!(
+            "!DICompositeType(tag: DW_TAG_{tag}_type, name: \"{}\", size: {}, elements: !{{{members}}})",
+            Escaped(name),
+            bytes * 8
+        )
     };
-    let mut record = |shape: ShapeId| composite("structure", ast.name(ast.shapes[shape].name), layout.sizes[shape], &members(shape));
+    let mut record =
+        |shape: ShapeId| composite("structure", ast.name(ast.shapes[shape].name), layout.sizes[shape], &members(shape));
     match ast.types[ty] {
         Type::Bool => basic(8, "boolean"),
         Type::Byte => basic(8, "unsigned"),
@@ -61,7 +74,8 @@ pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
             });
             let tag = member("tag", &composite("enumeration", "", 4, &commas(names)), 0, 4);
             let payloads = shapes.clone().filter(|&shape| !ast.is_constant(shape));
-            let payloads = payloads.map(|shape| member(ast.name(ast.shapes[shape].name), &record(shape), 0, layout.sizes[shape]));
+            let payloads =
+                payloads.map(|shape| member(ast.name(ast.shapes[shape].name), &record(shape), 0, layout.sizes[shape]));
             let size = shapes.map(|shape| layout.sizes[shape]).max().unwrap_or(4);
             pointer(&composite("union", ast.name(name), size, &commas([tag].into_iter().chain(payloads))))
         }

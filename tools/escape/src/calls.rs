@@ -165,7 +165,9 @@ impl Calls {
                     }
                     None => {
                         if lowest[*target] == *depth {
-                            pending[*depth..].iter().for_each(|&member| self.component_of[member] = self.components.len());
+                            pending[*depth..]
+                                .iter()
+                                .for_each(|&member| self.component_of[member] = self.components.len());
                             self.components.push(Run::append(&mut self.order, pending.drain(*depth..).rev()));
                         }
                         path.pop();

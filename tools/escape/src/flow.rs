@@ -84,9 +84,13 @@ impl Flow {
     fn escape_what_spans_frames(&mut self, body: &Body, outline: &Outline) {
         let locals = self.locals.rows.iter().zip(outline.locals.rows.iter().copied());
         let values = self.values.rows.iter().zip(outline.positions.rows.iter().map(|position| position.life));
-        let held: Vec<_> = locals.chain(values).filter_map(|(&var, life)| Some((var?, outline.mark_during(life)?))).collect();
+        let held: Vec<_> =
+            locals.chain(values).filter_map(|(&var, life)| Some((var?, outline.mark_during(life)?))).collect();
         for (var, mark) in held {
-            self.escape(var, Reason::new(Why::SpansFrames, Cause { at: body.code[mark].span, via: mark }, Owner::Variable));
+            self.escape(
+                var,
+                Reason::new(Why::SpansFrames, Cause { at: body.code[mark].span, via: mark }, Owner::Variable),
+            );
         }
     }
 }
@@ -158,9 +162,13 @@ impl Builder<'_> {
             Op::Declare(local, value) | Op::Set(local, value) if !ast.is_state(body.locals[local].ty) => {
                 self.flow.graph.copy(self.flow.locals[local]?, self.of(value)?);
             }
-            Op::SetGlobal(global, value) => self.escape(self.of(value), Why::StoredInGlobal(global), Owner::Global(global)),
+            Op::SetGlobal(global, value) => {
+                self.escape(self.of(value), Why::StoredInGlobal(global), Owner::Global(global))
+            }
             Op::SetField(object, field, value) => self.store(self.of(object), field, self.of(value)),
-            Op::SetIndex(list, _, item) | Op::Push { list, item, .. } => self.store(self.of(list), ELEMENT, self.of(item)),
+            Op::SetIndex(list, _, item) | Op::Push { list, item, .. } => {
+                self.store(self.of(list), ELEMENT, self.of(item))
+            }
             Op::Return(value) => self.flow.returns.push((self.of(value.some()?)?, self.here)),
             _ => {}
         }
@@ -255,7 +263,8 @@ impl Builder<'_> {
         }
         let why = if replaceable { Why::Dev } else { Why::Widened };
         args.iter().for_each(|&arg| self.escape(self.of(arg), why, Owner::Unknown));
-        (first_outlet..self.flow.made.len()).for_each(|made| self.escape(Some(self.flow.made[made].var), why, Owner::Unknown));
+        (first_outlet..self.flow.made.len())
+            .for_each(|made| self.escape(Some(self.flow.made[made].var), why, Owner::Unknown));
         self.heap(inst.ty, Owner::Unknown)
     }
 

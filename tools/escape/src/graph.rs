@@ -30,9 +30,17 @@ pub enum Kind {
     /// Anything that has escaped. The owner only serves explanations.
     Heap(Owner),
     Param(u32),
-    Load { base: NodeId, field: FieldId, ty: TypeId, depth: u8 },
+    Load {
+        base: NodeId,
+        field: FieldId,
+        ty: TypeId,
+        depth: u8,
+    },
     /// What a site, or one outlet of a call, makes.
-    Made { inst: Value, outlet: u8 },
+    Made {
+        inst: Value,
+        outlet: u8,
+    },
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -160,7 +168,9 @@ impl Graph {
         while let Some(task) = self.tasks.pop() {
             match task {
                 Task::Settle(var) => self.settle(var),
-                Task::Spread(node) => (0..self.nodes[node as usize].cells.len()).for_each(|cell| self.refresh(node, cell)),
+                Task::Spread(node) => {
+                    (0..self.nodes[node as usize].cells.len()).for_each(|cell| self.refresh(node, cell))
+                }
             }
             if self.steps > budget {
                 return false;
@@ -177,7 +187,12 @@ impl Graph {
         self.tasks.clear();
         self.load_edges.clear();
         self.nodes.iter_mut().for_each(|node| node.facts.escapes = true);
-        self.sets.fill_with(|| Set { nodes: SmallVec::from_slice(&[heap]), settled: 1, has_heap: true, ..Set::default() });
+        self.sets.fill_with(|| Set {
+            nodes: SmallVec::from_slice(&[heap]),
+            settled: 1,
+            has_heap: true,
+            ..Set::default()
+        });
     }
 
     fn bare_node(&mut self, kind: Kind) -> NodeId {

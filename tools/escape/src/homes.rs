@@ -48,15 +48,21 @@ impl Solved<'_> {
         let owning = owning::find(self, &uses);
         self.leave_stack(&mut uses, &owning);
         let body = &self.cx.ast.bodies[self.func];
-        let use_of = |node: NodeId| self.reasons.made[node as usize].map(|index| (&uses[index], &self.flow.made[index]));
+        let use_of =
+            |node: NodeId| self.reasons.made[node as usize].map(|index| (&uses[index], &self.flow.made[index]));
         let plain = |node: &NodeId| {
             use_of(*node).is_some_and(|(own, made)| {
-                own.home == Home::Stack && made.what.shape.some().is_some_and(|shape| !self.cx.ast.holds_references(shape))
+                own.home == Home::Stack
+                    && made.what.shape.some().is_some_and(|shape| !self.cx.ast.holds_references(shape))
             })
         };
-        let traced = |var: Option<Var>, ty: TypeId| var.is_some() && !self.is_static(ty) && !self.flow.members(var).iter().all(plain);
-        let passing = |node: &NodeId| use_of(*node).is_some_and(|(own, _)| matches!(own.home, Home::Stack | Home::Frame));
-        let on_heap: Table<Value, bool> = self.flow.values.rows.iter().map(|&var| !self.flow.members(var).iter().all(passing)).collect();
+        let traced = |var: Option<Var>, ty: TypeId| {
+            var.is_some() && !self.is_static(ty) && !self.flow.members(var).iter().all(plain)
+        };
+        let passing =
+            |node: &NodeId| use_of(*node).is_some_and(|(own, _)| matches!(own.home, Home::Stack | Home::Frame));
+        let on_heap: Table<Value, bool> =
+            self.flow.values.rows.iter().map(|&var| !self.flow.members(var).iter().all(passing)).collect();
         let values = self.flow.values.rows.iter().zip(&*body.code.rows);
         Placed {
             traced_values: values.map(|(&var, inst)| traced(var, inst.ty) && !matches!(inst.op, Op::Row(..))).collect(),
@@ -126,10 +132,12 @@ impl Solved<'_> {
     /// A site has one piece of stack, which each loop turn reuses.
     fn leave_stack(&self, uses: &mut [Use], owning: &[LocalId]) {
         let (flow, reasons) = (self.flow, self.reasons);
-        let on_stack = |uses: &[Use], node: NodeId| reasons.made[node as usize].filter(|&index| uses[index].home == Home::Stack);
+        let on_stack =
+            |uses: &[Use], node: NodeId| reasons.made[node as usize].filter(|&index| uses[index].home == Home::Stack);
         for (local, &var) in flow.locals.iter().filter(|(local, _)| !owning.contains(local)) {
             for &node in flow.members(var) {
-                let outlived = |&index: &usize| !self.outline.within_turn(self.outline.locals[local].born, uses[index].inst);
+                let outlived =
+                    |&index: &usize| !self.outline.within_turn(self.outline.locals[local].born, uses[index].inst);
                 if let Some(index) = on_stack(uses, node).filter(outlived) {
                     uses[index] = Use { home: Home::Frame, why: Why::OutlivesTurn(local), ..uses[index] };
                 }
@@ -154,7 +162,8 @@ impl Solved<'_> {
     fn with_growth(&self, made: Vec<Use>, on_heap: &Table<Value, bool>) -> Vec<Use> {
         let growth = self.cx.ast.bodies[self.func].code.iter().filter_map(|(at, inst)| {
             let Op::Push { list, quiet: false, .. } = inst.op else { return None };
-            let escape = self.flow.members(self.flow.values[list]).iter().find_map(|&node| self.reasons.escape[node as usize]);
+            let escape =
+                self.flow.members(self.flow.values[list]).iter().find_map(|&node| self.reasons.escape[node as usize]);
             let home = if escape.is_some() || self.cx.mode.all_heap { Home::Heap } else { Home::Frame };
             let mut own = self.new_use(at, home, Why::FollowsList);
             if let Some(reason) = escape.filter(|reason| reason.kept && own.keep == Keep::Local) {

@@ -52,7 +52,9 @@ impl Outline {
                 let outermost = loops.get(loops.partition_point(|opener| opener.get() < life.born));
                 life.last.max(outermost.map_or(until, |&opener| positions[opener].end.get()))
             };
-            inst.op.each_operand(&body.operands, |value| positions[value].life.last = need(positions[value].life, positions));
+            inst.op.each_operand(&body.operands, |value| {
+                positions[value].life.last = need(positions[value].life, positions)
+            });
             match inst.op {
                 Op::Get(local) => locals[local].last = need(locals[local], positions),
                 Op::Declare(local, _) => {

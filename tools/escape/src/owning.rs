@@ -16,10 +16,13 @@ const MAX_CANDIDATES: usize = 32;
 pub fn find(solved: &Solved, uses: &[Use]) -> Vec<LocalId> {
     let Solved { cx, func, flow, outline, reasons, .. } = solved;
     let body = &cx.ast.bodies[*func];
-    let stacked = |node: NodeId| reasons.made[node as usize].map(|index| &uses[index]).filter(|own| own.home == Home::Stack);
+    let stacked =
+        |node: NodeId| reasons.made[node as usize].map(|index| &uses[index]).filter(|own| own.home == Home::Stack);
     let candidates = body.locals.iter().filter(|&(local, row)| {
         let members = flow.members(flow.locals[local]);
-        let carried = |&node: &NodeId| stacked(node).is_some_and(|own| !outline.within_turn(outline.locals[local].born, own.inst));
+        let carried = |&node: &NodeId| {
+            stacked(node).is_some_and(|own| !outline.within_turn(outline.locals[local].born, own.inst))
+        };
         matches!(cx.ast.types[row.ty], Type::Record(shape) if !cx.ast.holds_references(shape))
             && members.iter().all(|&node| stacked(node).is_some())
             && members.iter().any(carried)

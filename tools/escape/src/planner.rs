@@ -80,7 +80,8 @@ impl Planner<'_> {
     /// Looks again at each function whose callee's summary has grown, in rounds, until none has.
     fn settle_cycle(&mut self, funcs: &[(FuncId, Outline)]) {
         let Context { ast, calls, .. } = self.cx;
-        let rank: rustc_hash::FxHashMap<Target, usize> = funcs.iter().enumerate().map(|(rank, (func, _))| (func.index(), rank)).collect();
+        let rank: rustc_hash::FxHashMap<Target, usize> =
+            funcs.iter().enumerate().map(|(rank, (func, _))| (func.index(), rank)).collect();
         let mut stale: BTreeSet<usize> = (0..funcs.len()).collect();
         let mut cursor = 0;
         for _ in 0..funcs.len() * LOOKS_PER_FUNCTION + LOOKS_FOR_ANY_CYCLE {
@@ -116,11 +117,14 @@ impl Planner<'_> {
             let reasons = self.solve(func);
             let outlets = self.cx.summaries[target].assign_outlets(&self.flow, &reasons, outline, shared, limit);
             let homeless = self.flow.made.iter().zip(&outlets).filter(|(_, outlet)| outlet.is_none());
-            let homeless: Vec<_> = homeless.filter_map(|(made, _)| Some((made.var, reasons.outlet[made.node as usize]?.1))).collect();
+            let homeless: Vec<_> =
+                homeless.filter_map(|(made, _)| Some((made.var, reasons.outlet[made.node as usize]?.1))).collect();
             if homeless.is_empty() {
                 break (reasons, outlets);
             }
-            homeless.into_iter().for_each(|(var, cause)| self.flow.escape(var, Reason::new(overflow, cause, Owner::Unknown)));
+            homeless
+                .into_iter()
+                .for_each(|(var, cause)| self.flow.escape(var, Reason::new(overflow, cause, Owner::Unknown)));
         };
         self.cx.summaries[target].absorb(&self.flow, &reasons, &outlets);
         let solved = Solved { cx: &self.cx, func, outline, flow: &self.flow, reasons: &reasons, outlets: &outlets };
@@ -141,13 +145,17 @@ impl Planner<'_> {
         let calls = self.cx.calls;
         let recursive = calls.recursive(members[0]);
         let indirect = members.iter().filter(|&&member| calls.func(member).is_none());
-        let mut pressure = indirect.flat_map(|&member| calls.callees(member)).fold(Pressure::default(), |sum, &callee| sum.max(self.pressures[callee]));
+        let mut pressure = indirect
+            .flat_map(|&member| calls.callees(member))
+            .fold(Pressure::default(), |sum, &callee| sum.max(self.pressures[callee]));
         if recursive {
             for (func, outline) in funcs {
                 pressure = pressure.max(self.function(*func, outline).points().1);
             }
             pressure.collects |= pressure.allocations > 0;
-            members.iter().for_each(|&member| self.pressures[member] = Pressure { allocations: pressure.allocations.min(1), ..pressure });
+            members.iter().for_each(|&member| {
+                self.pressures[member] = Pressure { allocations: pressure.allocations.min(1), ..pressure }
+            });
         }
         for (func, outline) in funcs {
             let function = self.function(*func, outline);
@@ -155,7 +163,8 @@ impl Planner<'_> {
             pressure = pressure.max(own);
             let safepoints = function.finish(points);
             let (placed, _) = std::mem::take(&mut self.results[func.index()]);
-            self.results[func.index()] = (Placed { uses: placed.uses, owning: placed.owning, ..Placed::default() }, safepoints);
+            self.results[func.index()] =
+                (Placed { uses: placed.uses, owning: placed.owning, ..Placed::default() }, safepoints);
         }
         members.iter().for_each(|&member| self.pressures[member] = pressure);
     }
@@ -167,7 +176,8 @@ impl Planner<'_> {
     fn gather(self) -> ProgramPlan {
         let Context { ast, calls, mode, summaries } = self.cx;
         let mut plan = ProgramPlan::default();
-        let outlets: Vec<Run> = summaries.into_iter().map(|summary| Run::append(&mut plan.outlets, summary.outlets)).collect();
+        let outlets: Vec<Run> =
+            summaries.into_iter().map(|summary| Run::append(&mut plan.outlets, summary.outlets)).collect();
         plan.type_outlets = ast.types.ids().map(|ty| outlets[calls.of_type(ty)]).collect();
         for (func, (placed, safepoints)) in ast.funcs.ids().zip(self.results) {
             let (first_use, first_root) = (plan.uses.len(), plan.roots.len());
@@ -177,8 +187,9 @@ impl Planner<'_> {
                 }
                 own
             });
-            let points = safepoints.points.into_iter().map(|point| {
-                Safepoint { roots: Run::new(first_root + point.roots.range().start, point.roots.count()), ..point }
+            let points = safepoints.points.into_iter().map(|point| Safepoint {
+                roots: Run::new(first_root + point.roots.range().start, point.roots.count()),
+                ..point
             });
             plan.roots.extend(safepoints.roots);
             let own = FuncPlan {

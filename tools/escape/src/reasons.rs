@@ -86,7 +86,12 @@ impl Reasons {
     pub fn widened(flow: &Flow, at: Span) -> Self {
         let count = flow.graph.nodes.len();
         let reason = Reason::new(Why::Widened, Cause { at, via: Value::NONE }, Owner::Unknown);
-        Self { edges: Vec::new(), made: vec![None; count], escape: vec![Some(reason); count], outlet: vec![None; count] }
+        Self {
+            edges: Vec::new(),
+            made: vec![None; count],
+            escape: vec![Some(reason); count],
+            outlet: vec![None; count],
+        }
     }
 
     pub fn held_by(&self, node: NodeId) -> &[Edge] {
@@ -108,7 +113,8 @@ impl Reasons {
         });
         queue.extend(heaps);
         // A store explains more than the end of a frame, which comes to almost every variable of a main loop.
-        let (late, early): (Vec<_>, Vec<_>) = flow.escapes.iter().partition(|(_, reason)| reason.why == Why::SpansFrames);
+        let (late, early): (Vec<_>, Vec<_>) =
+            flow.escapes.iter().partition(|(_, reason)| reason.why == Why::SpansFrames);
         for seeds in [early, late] {
             for (var, reason) in seeds.into_iter().filter(|(_, reason)| reason.kept == kept) {
                 queue.extend(graph.members(var).iter().map(|&node| (node, reason)));
@@ -139,7 +145,8 @@ impl Reasons {
             let index = node as usize;
             if self.made[index].is_some() && !graph.escapes(node) && self.outlet[index].is_none() {
                 self.outlet[index] = Some((why, cause));
-                queue.extend(self.held_by(node).iter().filter_map(|edge| Some((edge.to, self.held(edge)?, edge.cause))));
+                queue
+                    .extend(self.held_by(node).iter().filter_map(|edge| Some((edge.to, self.held(edge)?, edge.cause))));
             }
         }
     }

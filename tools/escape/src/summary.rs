@@ -45,7 +45,8 @@ pub struct Summary {
 impl Summary {
     /// Rises whenever the summary changes.
     pub fn size(&self) -> usize {
-        let entries = self.outlets.len() + self.loads.len() + self.stores.len() + self.escapes.len() + self.returns.len();
+        let entries =
+            self.outlets.len() + self.loads.len() + self.stores.len() + self.escapes.len() + self.returns.len();
         if self.widened { usize::MAX } else { entries }
     }
 
@@ -53,7 +54,14 @@ impl Summary {
     ///
     /// Each gets its own where that is possible. Uses of one type share where there are too many, and where the summary
     /// is `shared` between several analyses.
-    pub fn assign_outlets(&mut self, flow: &Flow, reasons: &Reasons, outline: &Outline, shared: bool, limit: usize) -> Vec<Option<u8>> {
+    pub fn assign_outlets(
+        &mut self,
+        flow: &Flow,
+        reasons: &Reasons,
+        outline: &Outline,
+        shared: bool,
+        limit: usize,
+    ) -> Vec<Option<u8>> {
         let leaves = |node: NodeId| reasons.outlet[node as usize].is_some();
         let by_type = shared || flow.made.iter().filter(|made| leaves(made.node)).count() > limit;
         if !shared {
@@ -81,7 +89,8 @@ impl Summary {
             return;
         }
         let graph = &flow.graph;
-        let mut naming = Naming { flow, reasons, outlets, parts: &mut self.parts, named: vec![None; graph.nodes.len()] };
+        let mut naming =
+            Naming { flow, reasons, outlets, parts: &mut self.parts, named: vec![None; graph.nodes.len()] };
         let outside = |node: NodeId| matches!(graph.kind(node), Kind::Param(_) | Kind::Load { .. });
         for &node in flow.returns.iter().flat_map(|&(var, _)| graph.members(var)) {
             self.returns.insert(naming.value(node));
@@ -108,7 +117,9 @@ impl Summary {
         loop {
             let before = unused.len();
             unused.retain(|&(base, field, found)| {
-                let (Some(part), Kind::Load { ty, .. }) = (naming.named[found as usize], graph.kind(found)) else { return true };
+                let (Some(part), Kind::Load { ty, .. }) = (naming.named[found as usize], graph.kind(found)) else {
+                    return true;
+                };
                 self.loads.entry((naming.part(base), field, part)).or_insert(ty);
                 false
             });

@@ -28,12 +28,19 @@ impl Writer<'_> {
     /// A line is counted at its first instruction. One in dead code is listed, and stays at 0.
     fn count_line(&mut self, op: Op) {
         let span = self.span;
-        let written = !self.func.hidden && !self.ast.files[span.file()].prelude && !matches!(op, Op::Else | Op::End | Op::Unreachable);
+        let written = !self.func.hidden
+            && !self.ast.files[span.file()].prelude
+            && !matches!(op, Op::Else | Op::End | Op::Unreachable);
         if !written || !self.counted.seen.insert((span.file(), span.line())) {
             return;
         }
         if !self.flow.dead {
-            let counter = value!(self, "getelementptr i64, ptr {}, i64 {}", counters(self.program, self.id), self.counted.lines.len());
+            let counter = value!(
+                self,
+                "getelementptr i64, ptr {}, i64 {}",
+                counters(self.program, self.id),
+                self.counted.lines.len()
+            );
             let count = value!(self, "load i64, ptr {counter}");
             let more = value!(self, "add i64 {count}, 1");
             act!(self, "store i64 {more}, ptr {counter}");

@@ -47,7 +47,11 @@ impl<'a> Writer<'a> {
             (Binary::Div | Binary::Rem, _) if !real => self.check_divisor(ty, a, b),
             (Binary::Shl | Binary::Shr, _) => {
                 let mask = i64::from(ty.bytes() * 8 - 1);
-                b = if let Operand::Int(count) = b { Operand::Int(count & mask) } else { value!(self, "and {ty} {b}, {mask}") };
+                b = if let Operand::Int(count) = b {
+                    Operand::Int(count & mask)
+                } else {
+                    value!(self, "and {ty} {b}, {mask}")
+                };
             }
             _ => {}
         }
@@ -120,7 +124,11 @@ impl<'a> Writer<'a> {
             (T::FLOAT, T::DOUBLE) => value!(self, "fpext float {a} to double"),
             (T::DOUBLE, T::FLOAT) => value!(self, "fptrunc double {a} to float"),
             (T::FLOAT | T::DOUBLE, _) => {
-                let a = if to == T::FIXED { value!(self, "fmul {source} {a}, {}", Operand::Real(ONE.to_bits())) } else { a };
+                let a = if to == T::FIXED {
+                    value!(self, "fmul {source} {a}, {}", Operand::Real(ONE.to_bits()))
+                } else {
+                    a
+                };
                 value!(self, "call {target} @llvm.fptosi.sat.{target}.f{}({source} {a})", source.bytes() * 8)
             }
             (T::FIXED, T::FLOAT | T::DOUBLE) => {

@@ -66,7 +66,8 @@ impl<'a> Writer<'a> {
         act!(self, "store i64 0, ptr {resume}");
         self.jump('w', number);
         self.label('w', number);
-        let (from, entities) = (value!(self, "load i64, ptr {resume}"), self.operate(Operation::Entities, Ty::I64, &[]));
+        let (from, entities) =
+            (value!(self, "load i64, ptr {resume}"), self.operate(Operation::Entities, Ty::I64, &[]));
         let more = value!(self, "icmp ult i64 {from}, {entities}");
         act!(self, "br i1 {more}, label %r{number}, label %e{number}");
 
@@ -78,7 +79,8 @@ impl<'a> Writer<'a> {
             let present = self.operate(Operation::Presence, Ty::I64, &[column, (Ty::I64, first)]);
             bits = value!(self, "and i64 {bits}, {present}");
             if self.ast.columns[id].shape.some().is_some() {
-                first_rows.push((id, self.operate(Operation::RowAt, Ty::Ptr, &[column, (Ty::I64, first), self.stride(id)])));
+                first_rows
+                    .push((id, self.operate(Operation::RowAt, Ty::Ptr, &[column, (Ty::I64, first), self.stride(id)])));
             }
         }
         let (version, next) = (self.operate(Operation::Version, Ty::I64, &[]), value!(self, "add nuw i64 {first}, 64"));
@@ -91,7 +93,8 @@ impl<'a> Writer<'a> {
         let none = value!(self, "icmp eq i64 {bits}, 0");
         act!(self, "br i1 {none}, label %w{number}, label %t{number}");
         self.label('t', number);
-        let (bit, below) = (value!(self, "call i64 @llvm.cttz.i64(i64 {bits}, i1 true)"), value!(self, "add i64 {bits}, -1"));
+        let (bit, below) =
+            (value!(self, "call i64 @llvm.cttz.i64(i64 {bits}, i1 true)"), value!(self, "add i64 {bits}, -1"));
         let rest = value!(self, "and i64 {bits}, {below}");
         act!(self, "store i64 {rest}, ptr {pending}");
         let wide_entity = value!(self, "or i64 {first}, {bit}");
