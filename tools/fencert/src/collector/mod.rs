@@ -193,6 +193,7 @@ pub unsafe fn collect_all() {
 #[inline]
 pub unsafe fn end_frame() {
     with_heap(|collector, heap| {
+        heap.supply.end_frame();
         if !heap.spill.pages().is_empty() {
             collector.free_spill(heap);
         }

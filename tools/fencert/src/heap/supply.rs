@@ -7,7 +7,8 @@ use crate::system;
 
 /// How many single pages one call to the system maps. Together they make one huge page.
 const BATCH: usize = system::HUGE_PAGE_BYTES / PAGE_BYTES;
-/// The first batches take memory only as they are touched, so that a small program stays small.
+/// The first batches of a frame take memory only as they are touched. So a small program stays small, and a frame that
+/// adds a little never waits for a whole huge page to be cleared.
 const SMALL_BATCHES: usize = 1;
 
 pub struct Supply {
@@ -21,6 +22,7 @@ pub struct Supply {
     spare: Vec<&'static Page>,
     /// The size of all that is in `warm` and `big`.
     idle_bytes: usize,
+    /// How many the running frame has mapped.
     batches: usize,
 }
 
@@ -52,6 +54,10 @@ impl Supply {
             None if bytes == PAGE_BYTES => self.cold.pop().unwrap_or_else(|| self.map_batch()),
             None => self.describe(system::map_aligned(bytes, alignment), bytes),
         }
+    }
+
+    pub fn end_frame(&mut self) {
+        self.batches = 0;
     }
 
     fn map_batch(&mut self) -> &'static Page {
