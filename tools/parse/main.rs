@@ -57,30 +57,32 @@ impl Args {
         if let Some(path) = &self.summary {
             write_atomically(path, |out| Ok(serde_json::to_writer(out, &summary)?))?;
         }
-        let program = match sources.map(|sources| fence_parse::check(sources, meter)) {
-            Some(Ok((program, warnings))) => {
-                diagnostics.extend(warnings);
-                Some(program)
-            }
-            Some(Err(errors)) => {
-                diagnostics.extend(errors);
-                None
-            }
-            None => None,
-        };
+        let mut program = None;
+        let loaded = sources.is_some();
+        diagnostics.extend(match sources {
+            Some(sources) if self.check => fence_parse::diagnose(sources, meter),
+            Some(sources) => fence_parse::check(sources, meter).map_or_else(
+                |errors| errors,
+                |(checked, warnings)| {
+                    program = Some(checked);
+                    warnings
+                },
+            ),
+            None => Vec::new(),
+        });
         eprint!("{}", crossings.report());
         diagnostics.sort();
         diagnostics.dedup();
-        let Some(program) = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) else {
+        if !loaded || diagnostics.iter().any(Diagnostic::is_error) {
             return Err(diagnostics.into());
-        };
+        }
         self.io.work.report(&diagnostics);
         if let Some(path) = &self.depfile {
             let target = self.io.output.clone().unwrap_or_else(|| path.with_extension(""));
             write_atomically(path, |out| depfile::write(out, &target, &summary.inputs))?;
         }
-        if !self.check {
-            meter.time("write", |_| self.io.write_artifact(&Artifact::new(summary.options, &program)))?;
+        if let Some(program) = &program {
+            meter.time("write", |_| self.io.write_artifact(&Artifact::new(summary.options, program)))?;
         }
         // The process is about to end, and freeing a large program takes time.
         std::mem::forget(program);

@@ -12,4 +12,4 @@ pub mod load;
 pub mod modules;
 pub mod syntax;
 
-pub use check::check;
+pub use check::{check, diagnose};

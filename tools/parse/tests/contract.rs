@@ -68,8 +68,11 @@ fn compile(files: &Files) -> Vec<(String, u32)> {
 
 fn errors(entry: &Path) -> Vec<Diagnostic> {
     let (options, meter) = (Options { allow_unsafe: true, globals: true, ..Options::default() }, &mut Meter::default());
+    let diagnosed =
+        load::program(Some(entry), options.clone(), meter).sources.map(|sources| fence_parse::diagnose(sources, meter));
     let Loaded { sources, diagnostics: mut errors, summary, .. } = load::program(Some(entry), options, meter);
     let checked = sources.map(|sources| fence_parse::check(sources, meter));
+    assert_eq!(checked.as_ref().map(|(Ok((_, reported)) | Err(reported))| reported), diagnosed.as_ref());
     errors.retain(Diagnostic::is_error);
     match checked {
         Some(Ok((program, _))) if errors.is_empty() => {

@@ -105,7 +105,7 @@ impl Checker<'_> {
 
     /// Stores a copy of exactly the right size, and keeps the grown tables for the next function.
     pub(super) fn store(&mut self, func: FuncId, code: FuncBody) {
-        self.program.bodies[func] = code.clone();
+        self.program.bodies[func] = if self.keeps_code { code.clone() } else { super::setup_order::outline(&code) };
         self.recycle(code);
     }
 

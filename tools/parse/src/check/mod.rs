@@ -61,6 +61,8 @@ pub struct Checker<'s> {
     diagnostics: Vec<Diagnostic>,
     /// A limit was passed, so no more bodies are checked.
     halted: bool,
+    /// Otherwise a finished body holds only what the order of set-up depends on.
+    keeps_code: bool,
     /// How many expressions and blocks are open, over all constants and defaults that are being worked out.
     depth: usize,
     spare_bodies: Vec<fence_schema::ast::FuncBody>,
@@ -78,19 +80,28 @@ pub struct Checker<'s> {
 }
 
 /// The program and its warnings, or else its errors and warnings.
-pub fn check(mut sources: Sources, meter: &mut Meter) -> Result<(Program, Vec<Diagnostic>), Vec<Diagnostic>> {
-    namespaces::intern_function_names(&mut sources);
-    game::prepare(&mut sources);
-    let mut checker = Checker::new(&sources);
-    meter.time("check", |_| checker.run());
-    let Checker { mut program, diagnostics, .. } = checker;
-    meter.count("functions", program.funcs.len());
+pub fn check(sources: Sources, meter: &mut Meter) -> Result<(Program, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let (mut program, diagnostics) = run(sources, true, meter);
     meter.count("instructions", program.bodies.rows.iter().map(|body| body.code.len()).sum());
     if diagnostics.iter().any(Diagnostic::is_error) {
         return Err(diagnostics);
     }
     meter.time("late closures", |_| crate::late_closures::remake(&mut program));
     Ok((program, diagnostics))
+}
+
+/// The errors and warnings of [`check`], in much less memory.
+pub fn diagnose(sources: Sources, meter: &mut Meter) -> Vec<Diagnostic> {
+    run(sources, false, meter).1
+}
+
+fn run(mut sources: Sources, keeps_code: bool, meter: &mut Meter) -> (Program, Vec<Diagnostic>) {
+    namespaces::intern_function_names(&mut sources);
+    game::prepare(&mut sources);
+    let mut checker = Checker { keeps_code, ..Checker::new(&sources) };
+    meter.time("check", |_| checker.run());
+    meter.count("functions", checker.program.funcs.len());
+    (checker.program, checker.diagnostics)
 }
 
 impl<'s> Checker<'s> {
@@ -107,6 +118,7 @@ impl<'s> Checker<'s> {
             game: Game::default(),
             diagnostics: Vec::new(),
             halted: false,
+            keeps_code: true,
             depth: 0,
             spare_bodies: Vec::new(),
             decimals: Vec::new(),

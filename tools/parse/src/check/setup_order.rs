@@ -36,6 +36,17 @@ impl Checker<'_> {
     }
 }
 
+/// What the walk reads of a body. A call of a value needs its operand, so a body with one stays whole.
+pub(super) fn outline(body: &FuncBody) -> FuncBody {
+    if body.code.rows.iter().any(|inst| matches!(inst.op, Op::CallValue(_))) {
+        return body.clone();
+    }
+    let followed = |inst: &&Inst| {
+        matches!(inst.op, Op::Call(..) | Op::New(..) | Op::State(_) | Op::GetGlobal(_) | Op::SetGlobal(..))
+    };
+    FuncBody { code: body.code.rows.iter().filter(followed).copied().collect(), ..FuncBody::default() }
+}
+
 #[derive(Clone, Default)]
 struct Visit {
     mark: Mark,
