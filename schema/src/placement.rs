@@ -5,7 +5,7 @@
 //! home is [`Home::Caller`] leads on to the uses of that outlet at every call of its function, and each path that ends
 //! in another home is one calling context of the site. All closures of one type share their outlets.
 
-use crate::ast::{FieldId, FuncId, GlobalId, LocalId, ShapeId, Span, TypeId, Value};
+use crate::ast::{Body, FieldId, FuncId, GlobalId, LocalId, Op, ShapeId, Span, TypeId, Value};
 use crate::table::{Run, Table, ids, rows, tables};
 
 pub type Placements = ArchivedPlans;
@@ -17,6 +17,8 @@ ids! {
 
 /// The most outlets that a function has.
 pub const MAX_OUTLETS: usize = 12;
+/// The stack that a `stack` slice has for its elements, until it outgrows it.
+pub const LENT_ROOM_BYTES: u32 = 512;
 
 tables! {
     pub struct Plans {
@@ -181,6 +183,15 @@ rows! {
 impl Plan {
     pub fn uses_of(&self, func: FuncId) -> &[Use] {
         self.uses.run(self.funcs[func].uses)
+    }
+
+    /// Those of what the instruction calls, if it is a call.
+    pub fn outlets_of(&self, body: &Body, op: Op) -> &[Outlet] {
+        self.outlets(match op {
+            Op::Call(callee, _) => self.funcs[callee].outlets,
+            Op::CallValue(args) => self.type_outlets[body.type_of(body.values(args)[0])],
+            _ => Run::EMPTY,
+        })
     }
 
     pub fn outlets(&self, run: Run) -> &[Outlet] {

@@ -9,7 +9,7 @@
 use super::{Verdict, each, require, row, rows};
 use crate::ast::*;
 use crate::placement::*;
-use crate::table::{Id, Run};
+use crate::table::Id;
 
 pub fn placements(ast: &Ast, placements: &Placements) -> Verdict {
     [&placements.built].into_iter().chain(placements.release.as_ref()).try_for_each(|plan| check_plan(ast, plan))
@@ -47,23 +47,18 @@ fn check_plan(ast: &Ast, plan: &Plan) -> Verdict {
 fn check_uses(ast: &Ast, plan: &Plan, func: FuncId, mut uses: &[Use]) -> Verdict {
     let body = &ast.bodies[func];
     for (at, inst) in body.code.iter() {
-        let outlets = match inst.op {
-            Op::Call(callee, _) => plan.funcs[callee].outlets,
-            Op::CallValue(args) => plan.type_outlets[body.type_of(body.values(args)[0])],
-            Op::Callback(callee) => {
-                require(plan.funcs[callee].outlets.count() == 0, "a callback has outlets")?;
-                Run::EMPTY
-            }
-            _ => Run::EMPTY,
-        };
+        if let Op::Callback(callee) = inst.op {
+            require(plan.funcs[callee].outlets.count() == 0, "a callback has outlets")?;
+        }
+        let outlets = plan.outlets_of(body, inst.op);
         let grows = matches!(inst.op, Op::Push { .. }) && uses.first().is_some_and(|next| next.inst == at);
-        let count = if grows || ast.is_site(inst.op) { 1 } else { outlets.count() };
+        let count = if grows || ast.is_site(inst.op) { 1 } else { outlets.len() };
         let own = uses.split_off(..count).ok_or("a site or an outlet has no use")?;
         for (index, own) in own.iter().enumerate() {
             require(own.func == func && own.inst == at && usize::from(own.outlet) == index, "a use is out of place")?;
             let lendable = match inst.op {
                 Op::New(..) | Op::List(_) | Op::View(..) => true,
-                _ => plan.outlets(outlets).get(index).is_some_and(|outlet| outlet.lendable),
+                _ => outlets.get(index).is_some_and(|outlet| outlet.lendable),
             };
             let fits = match own.home {
                 Home::Static => matches!(inst.op, Op::New(shape, _) if ast.is_constant(shape)),

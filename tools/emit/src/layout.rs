@@ -2,14 +2,14 @@
 
 use fence_abi::{HEADER_BYTES, Slice};
 use fence_schema::ast::*;
-use fence_schema::placement::Outlet;
+use fence_schema::placement::{LENT_ROOM_BYTES, Outlet};
 use fence_schema::table::Table;
 
 use crate::operand::Ty;
 
 pub const HEADER: u32 = HEADER_BYTES as u32;
 pub const SLICE_BLOCK: u32 = HEADER + size_of::<Slice>() as u32;
-/// A slice that is not on the heap is born with room for this many elements.
+/// A slice in the arena is born with room for this many elements.
 pub const FIRST_ELEMENTS: u32 = 8;
 
 pub struct Layout<'a> {
@@ -75,6 +75,10 @@ impl<'a> Layout<'a> {
 
     pub fn room(&self, element: TypeId, capacity: u32) -> u64 {
         (u64::from(capacity) * u64::from(self.stored(element).bytes())).next_multiple_of(8)
+    }
+
+    pub fn lent_capacity(&self, element: TypeId) -> u32 {
+        LENT_ROOM_BYTES / self.stored(element).bytes()
     }
 
     /// The storage that a caller lends for this outlet.

@@ -29,7 +29,7 @@ operations! {
     "division checks": Divisor32 = "divisor32", Divisor64 = "divisor64";
     "stack checks": CheckStack = "check_stack";
     "allocations": New = "new", List = "list", Zeros = "zeros", Keep = "keep", DraftClose = "draft_close", FromC = "from_c";
-    "pushes": Push = "push";
+    "pushes": Push = "push", PushIf = "push_if";
     "write barriers": Barrier = "barrier", ListBarrier = "list_barrier";
     "GC frame pushes": PushFrame = "push_frame";
     "GC frame pops": PopFrame = "pop_frame";
@@ -37,7 +37,7 @@ operations! {
     "safepoints": Due = "due";
     "declared regions": Declare = "declare";
     "other operations": Undeclare = "undeclare", PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
-        Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
+        HasRoom = "has_room", Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
@@ -79,6 +79,7 @@ pub fn count<'a>(tallies: impl Iterator<Item = &'a Tally>, meter: &mut Meter) {
 /// The metadata that `operations.ll` defines for functions too.
 pub mod tag {
     pub const UNLIKELY: &str = ", !prof !10";
+    pub const LIKELY: &str = ", !prof !11";
     pub const WORD_ALIGNED: &str = "!14";
     pub const STORAGE: &str = "!17";
     pub const ROOT: &str = "!20";

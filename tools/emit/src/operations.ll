@@ -95,7 +95,7 @@ define internal void @fence.check_stack(ptr %origin, i32 %line) #0 {
 }
 
 ; The address of an element.
-define internal ptr @fence.element(ptr %list, i64 %index, i64 %size, ptr %origin, i32 %line) #0 {
+define internal ptr @fence.element(ptr %list, i64 %index, i64 %shown, i64 %size, ptr %origin, i32 %line) #0 {
   %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
   %len = load i32, ptr %len.at, !tbaa !34, !range !12
   %data = load ptr, ptr %list, !tbaa !32
@@ -103,7 +103,7 @@ define internal ptr @fence.element(ptr %list, i64 %index, i64 %size, ptr %origin
   %bad = icmp uge i64 %index, %wide
   br i1 %bad, label %stop, label %good
 stop:
-  call void @fence_stop(i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %index, i64 %wide)
+  call void @fence_stop(i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %shown, i64 %wide)
   unreachable
 good:
   %offset = mul nuw nsw i64 %index, %size
@@ -210,6 +210,31 @@ room:
   ret ptr %element
 }
 
+; Whether an element can be written past the end. The collector would read it there in a heap slice.
+define internal i1 @fence.has_room(i32 %home, ptr %list) #0 {
+  %len = call i32 @fence.len(ptr %list)
+  %capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
+  %capacity = load i32, ptr %capacity.at, !tbaa !36
+  %fits = icmp ult i32 %len, %capacity
+  %passing = icmp ne i32 %home, <IN_HEAP>
+  %both = and i1 %passing, %fits
+  ret i1 %both
+}
+
+; The address past the end of a slice that has room, which is its last element if `%wanted`.
+define internal ptr @fence.push_if(ptr %list, i64 %size, i1 %wanted) #0 {
+  %len = call i32 @fence.len(ptr %list)
+  %more = zext i1 %wanted to i32
+  %longer = add nuw i32 %len, %more
+  %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
+  store i32 %longer, ptr %len.at, !tbaa !34
+  %data = call ptr @fence.data(ptr %list)
+  %index = zext i32 %len to i64
+  %offset = mul nuw nsw i64 %index, %size
+  %element = getelementptr inbounds i8, ptr %data, i64 %offset
+  ret ptr %element
+}
+
 define internal void @fence.grow_copy(ptr %list, ptr %site) #0 {
   %block = alloca { i64, [<SLICE_BYTES> x i8] }
   %copy = getelementptr inbounds i8, ptr %block, i64 <HEADER>
@@ -235,9 +260,9 @@ define internal void @fence.grow_copy(ptr %list, ptr %site) #0 {
   ret void
 }
 
-; A slice of `%len` elements, which the caller fills. Room for `%capacity` is lent with it, or in the arena follows it
-; within `%bytes`.
-define internal ptr @fence.list(i32 %home, ptr %loan, ptr %room, i64 %bytes, i32 %len, i32 %capacity, ptr %site, ptr %at) #0 {
+; A slice of `%len` elements, which the caller fills. Room for `%lent.capacity` is lent with it, or in the arena room for
+; `%capacity` follows it within `%bytes`.
+define internal ptr @fence.list(i32 %home, ptr %loan, ptr %room, i64 %bytes, i32 %len, i32 %capacity, i32 %lent.capacity, ptr %site, ptr %at) #0 {
 start:
   %lent = icmp eq i32 %home, <IN_LOAN>
   br i1 %lent, label %fill, label %choose
@@ -259,7 +284,8 @@ fill:
   %list = getelementptr inbounds i8, ptr %block, i64 <HEADER>
   %after = getelementptr i8, ptr %list, i64 <SLICE_BYTES>
   %data = select i1 %lent, ptr %room, ptr %after
-  call void @fence.fill(ptr %list, ptr %data, i32 %len, i32 %capacity, ptr <NO_BUFFER>)
+  %most = select i1 %lent, i32 %lent.capacity, i32 %capacity
+  call void @fence.fill(ptr %list, ptr %data, i32 %len, i32 %most, ptr <NO_BUFFER>)
   ret ptr %list
 call:
   %blamed = call ptr @fence.blame(i1 %on.heap, ptr %site, ptr %at)

@@ -49,7 +49,7 @@ pub mod home {
 impl<'a> Program<'a> {
     pub fn new(Input { ast, plan, frames, options }: Input<'a>) -> Self {
         let (layout, symbols) = (Layout::new(ast), Symbols::new(ast, options.debug));
-        let survey = Survey::new(ast, options);
+        let survey = Survey::new(ast, plan, options);
         let streams = match options {
             Options { debug: false, dev: false, coverage: false, place: Place::Auto, .. } => {
                 Streams::new(ast, &survey.funcs)

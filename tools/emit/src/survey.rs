@@ -2,6 +2,7 @@
 
 use fence_schema::ast::*;
 use fence_schema::options::Options;
+use fence_schema::placement::{Home, Plan};
 use fence_schema::table::Table;
 
 pub struct Survey {
@@ -24,10 +25,14 @@ pub struct Facts {
     pub raw: bool,
     /// A value may be something other than the type's one state.
     pub varies: bool,
+    /// A slice that may share its elements with a view.
+    pub viewed: bool,
+    /// An object of it may be on the heap, a state or a row. No other needs a write barrier, or causes one.
+    pub on_heap: bool,
 }
 
 impl Survey {
-    pub fn new(ast: &Ast, options: &Options) -> Self {
+    pub fn new(ast: &Ast, plan: &Plan, options: &Options) -> Self {
         let types = vec![Facts::default(); ast.types.len()].into();
         let mut survey = Self {
             funcs: Vec::new(),
@@ -56,7 +61,36 @@ impl Survey {
         let stored =
             ast.fields.rows.iter().map(|field| field.ty).chain(ast.globals.rows.iter().map(|global| global.ty));
         stored.chain(elements).for_each(|ty| survey.types[ty].varies = true);
+        survey.find_heap_types(ast, plan, options);
         survey
+    }
+
+    fn find_heap_types(&mut self, ast: &Ast, plan: &Plan, options: &Options) {
+        // The runtime makes what natives give, and what a saved game holds.
+        let states = ast.shapes.rows.iter().filter(|shape| shape.kind == ShapeKind::State);
+        let components = ast.columns.rows.iter().filter_map(|column| Some(&ast.shapes[column.shape.some()?]));
+        let mut pending: Vec<TypeId> = states.chain(components).map(|shape| shape.ty).collect();
+        pending.extend(ast.natives.rows.iter().map(|native| native.result));
+        pending.extend(ast.globals.rows.iter().map(|global| global.ty));
+        pending.extend([TypeId::STRING, TypeId::POINTER]);
+        pending
+            .extend(self.types.iter().filter(|(_, facts)| options.dev || facts.raw || facts.loose).map(|(ty, _)| ty));
+        while let Some(ty) = pending.pop() {
+            if !std::mem::replace(&mut self.types[ty].on_heap, true) {
+                let shapes = match ast.types[ty] {
+                    Type::Record(shape) => std::slice::from_ref(&ast.shapes[shape]),
+                    Type::Enum { variants, .. } => ast.shapes.run(variants),
+                    _ => &[],
+                };
+                pending.extend(shapes.iter().flat_map(|shape| ast.fields.run(shape.fields)).map(|field| field.ty));
+                pending.extend(ast.element(ty));
+            }
+        }
+        for own in plan.uses.rows.iter().filter(|own| own.home == Home::Heap) {
+            let (body, inst) = (&ast.bodies[own.func], ast.bodies[own.func].code[own.inst]);
+            let outlet = plan.outlets_of(body, inst.op).get(usize::from(own.outlet));
+            self.types[outlet.map_or(inst.ty, |outlet| outlet.ty)].on_heap = true;
+        }
     }
 
     fn walk(&mut self, ast: &Ast, func: FuncId, pending: &mut Vec<FuncId>) {
@@ -80,6 +114,7 @@ impl Survey {
                     }
                 }
                 Op::Const(..) | Op::Keep(_) | Op::Row(..) => self.types[inst.ty].varies = true,
+                Op::View(..) => self.types[inst.ty].viewed = true,
                 Op::Cast { value, .. } if ast.element(inst.ty).is_some() => {
                     self.types[inst.ty].loose = true;
                     self.types[body.type_of(value)].loose = true;

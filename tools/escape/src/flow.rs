@@ -1,7 +1,7 @@
 //! Turns one function into the copies, loads and stores of references that it makes.
 
 use fence_schema::ast::*;
-use fence_schema::placement::{Outlet, Owner, Why};
+use fence_schema::placement::{LENT_ROOM_BYTES, Outlet, Owner, Why};
 use fence_schema::table::{Id, Table};
 
 use crate::graph::{ELEMENT, Graph, Kind, NodeId, VIEWED, Var};
@@ -299,7 +299,11 @@ impl Builder<'_> {
 impl Made {
     /// Roughly the bytes that it would take on the stack.
     pub fn stack_bytes(&self, ast: &Ast) -> usize {
-        let words = self.what.shape.some().map_or(3 + MAX_STACK_ELEMENTS, |shape| 1 + ast.shapes[shape].fields.count());
+        let words = self
+            .what
+            .shape
+            .some()
+            .map_or(3 + LENT_ROOM_BYTES as usize / 8, |shape| 1 + ast.shapes[shape].fields.count());
         8 + words * 8
     }
 

@@ -15,8 +15,8 @@ use crate::planner::Context;
 use crate::reasons::{Cause, Reasons};
 
 /// The most stack that one call's objects take. Ten thousand recursive calls must fit.
-const STACK_BYTES: usize = 16 << 10;
-const RECURSIVE_STACK_BYTES: usize = 1 << 10;
+const STACK_BYTES: usize = 32 << 10;
+const RECURSIVE_STACK_BYTES: usize = 2 << 10;
 
 /// What is known of a function once its homes are chosen. Holders count its own uses from 0.
 #[derive(Default)]

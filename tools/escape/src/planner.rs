@@ -140,22 +140,23 @@ impl Planner<'_> {
         })
     }
 
-    /// The members of a cycle share one pressure, which is known after a first pass that assumes none.
+    /// The members of a cycle share one pressure, which starts as none and rises until it holds for all of them.
     fn find_safepoints(&mut self, members: &[Target], funcs: &[(FuncId, Outline)]) {
         let calls = self.cx.calls;
-        let recursive = calls.recursive(members[0]);
         let indirect = members.iter().filter(|&&member| calls.func(member).is_none());
         let mut pressure = indirect
             .flat_map(|&member| calls.callees(member))
             .fold(Pressure::default(), |sum, &callee| sum.max(self.pressures[callee]));
-        if recursive {
+        let mut assumed = Pressure::default();
+        while calls.recursive(members[0]) {
             for (func, outline) in funcs {
                 pressure = pressure.max(self.function(*func, outline).points().1);
             }
-            pressure.collects |= pressure.allocations > 0;
-            members.iter().for_each(|&member| {
-                self.pressures[member] = Pressure { allocations: pressure.allocations.min(1), ..pressure }
-            });
+            let found = Pressure { allocations: pressure.allocations.min(1), ..pressure };
+            if std::mem::replace(&mut assumed, found) == found {
+                break;
+            }
+            members.iter().for_each(|&member| self.pressures[member] = found);
         }
         for (func, outline) in funcs {
             let function = self.function(*func, outline);

@@ -2,12 +2,13 @@
 //!
 //! Allocating never collects, so code polls wherever garbage could otherwise pile up without bound: in each loop and
 //! recursion that allocates, before a buffer of any size, and after a long run of allocations. Small helpers that
-//! allocate are then not safepoints, and their callers keep references in registers.
+//! allocate are then not safepoints, and their callers keep references in registers. Nor is code that is only `building`.
 
 use fence_schema::ast::*;
 use fence_schema::placement::{Home, Root, Safepoint, Use};
 use fence_schema::table::{Id, Run};
 
+use crate::building::{Building, Keeper};
 use crate::calls::Target;
 use crate::homes::Placed;
 use crate::outline::{Life, Outline};
@@ -15,20 +16,34 @@ use crate::planner::Context;
 
 /// The most allocations that straight-line code makes between two polls.
 const MAX_UNPOLLED: u32 = 256;
+/// What a structure of any size counts as, when it is built with no poll.
+const STRUCTURE_ALLOCATIONS: u32 = 32;
 
 /// What calling a target does to the collector.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Pressure {
     /// Allocations that it may leave unpolled, apart from its outlets; 0 if it makes none.
     pub allocations: u32,
     pub collects: bool,
+    /// It may make something that its result does not reach.
+    pub litters: bool,
+    /// It may overwrite a reference in an object.
+    pub overwrites: bool,
+    /// It may make a structure of any size with no poll.
+    pub builds: bool,
 }
 
 impl Pressure {
-    pub const ANY: Self = Self { allocations: 1, collects: true };
+    pub const ANY: Self = Self { allocations: 1, collects: true, litters: true, overwrites: true, builds: false };
 
     pub fn max(self, other: Self) -> Self {
-        Self { allocations: self.allocations.max(other.allocations), collects: self.collects | other.collects }
+        Self {
+            allocations: self.allocations.max(other.allocations),
+            collects: self.collects | other.collects,
+            litters: self.litters | other.litters,
+            overwrites: self.overwrites | other.overwrites,
+            builds: self.builds | other.builds,
+        }
     }
 }
 
@@ -56,7 +71,10 @@ impl Function<'_> {
         let mut points = Vec::new();
         let mut point = |inst: Value, poll: bool| points.push(Safepoint { inst, poll, roots: Run::EMPTY });
         let mut polled = vec![false; body.code.len()];
-        let (mut unpolled, mut allocates) = (0, false);
+        let building = Building { ast: cx.ast, body, outline: self.outline };
+        let callee_of = |op: Op| self.pressure_of(op, cx.calls.target(cx.ast, body, op));
+        let overwrites = building.overwrites() || body.code.rows.iter().any(|inst| callee_of(inst.op).overwrites);
+        let (mut pressure, mut unpolled) = (Pressure { overwrites, ..Pressure::default() }, 0);
         // One poll serves the recursive calls that follow it in the same construct.
         let (mut depth, mut recursion_polled_at) = (0, None);
         for (at, inst) in body.code.iter() {
@@ -69,18 +87,27 @@ impl Function<'_> {
             recursion_polled_at.take_if(|polled| *polled > depth || *polled == depth && inst.op == Op::Else);
             let recurs = target.is_some_and(|target| cx.calls.same_component(target, self.func.index()));
             if allocations > 0 || own.iter().any(|own| matches!(own.home, Home::Caller(_))) {
-                allocates |= allocations > 0 || recurs;
+                let keeper = if overwrites || callee.litters { Keeper::At(at) } else { building.keeper(at) };
+                let turn_of = |value: Value| self.outline.positions[value].turn;
+                let (mut turn, litters) = match keeper {
+                    Keeper::At(holder) => (turn_of(holder), true),
+                    Keeper::Caller => (Value::NONE, false),
+                };
+                pressure.allocations |= u32::from(allocations > 0 || recurs && litters);
+                pressure.litters |= litters;
+                pressure.builds |= !litters && (callee.builds || recurs || turn_of(at) != Value::NONE);
+                let is_structure = litters && (callee.builds || turn != turn_of(at));
+                let allocations = allocations + if is_structure { STRUCTURE_ALLOCATIONS } else { 0 };
                 unpolled += allocations;
-                if recurs && recursion_polled_at.is_none() || matches!(inst.op, Op::Zeros(_)) || unpolled > MAX_UNPOLLED
-                {
+                let polls_recursion = recurs && litters && recursion_polled_at.is_none();
+                if polls_recursion || matches!(inst.op, Op::Zeros(_)) || unpolled > MAX_UNPOLLED {
                     recursion_polled_at.get_or_insert(depth);
                     point(at, true);
                     unpolled = allocations.min(MAX_UNPOLLED);
                 }
-                let mut turn = self.outline.positions[at].turn;
                 while turn != Value::NONE && !std::mem::replace(&mut polled[turn.index()], true) {
                     point(turn, true);
-                    turn = self.outline.positions[turn].turn;
+                    turn = turn_of(turn);
                 }
             }
             if callee.collects {
@@ -88,7 +115,8 @@ impl Function<'_> {
             }
         }
         points.sort_by_key(|point| (point.inst, !point.poll));
-        let pressure = Pressure { allocations: unpolled.max(allocates.into()), collects: !points.is_empty() };
+        let allocations = pressure.allocations.max(unpolled);
+        let pressure = Pressure { allocations, collects: !points.is_empty(), ..pressure };
         (points, pressure)
     }
 

@@ -60,7 +60,7 @@ impl<'a> Writer<'a> {
             args.push((Ty::I32, placed.home));
             if outlet.lendable {
                 args.push((Ty::Ptr, placed.loan));
-                args.extend(self.ast.element(outlet.ty).map(|element| (Ty::Ptr, self.room(number, element))));
+                args.extend(self.ast.element(outlet.ty).map(|_| (Ty::Ptr, self.room(number))));
             }
         }
         args

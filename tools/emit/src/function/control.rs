@@ -26,7 +26,7 @@ pub struct Flow<'a> {
 
 /// Its labels end in `number`: `b` begins a turn or the first arm, `o` is the other arm, and `e` follows it.
 pub struct Construct<'a> {
-    opener: Value,
+    pub opener: Value,
     number: u32,
     pub kind: Kind<'a>,
     /// Something jumps to its `e` label.
@@ -56,7 +56,11 @@ impl<'a> Flow<'a> {
         matches!(reference, Operand::Symbol(..)) || self.not_null.contains(&reference)
     }
 
-    fn forget_since(&mut self, count: usize) {
+    pub fn learnt(&self) -> usize {
+        self.learnt.len()
+    }
+
+    pub fn forget_since(&mut self, count: usize) {
         for reference in self.learnt.drain(count..) {
             self.not_null.remove(&reference);
         }
@@ -75,6 +79,10 @@ impl<'a> Writer<'a> {
             _ => flow.skipped += u32::from(op.opens()),
         }
         false
+    }
+
+    pub(super) fn is_in_loop(&self) -> bool {
+        self.flow.open.iter().any(|construct| matches!(construct.kind, Kind::Loop | Kind::Query(_)))
     }
 
     pub(super) fn label(&mut self, letter: char, number: u32) {
@@ -119,6 +127,7 @@ impl<'a> Writer<'a> {
             act!(self, "br i1 {test}, label %e{exit}, label %o{number}");
             return self.label('o', number);
         }
+        self.push_without_branch(test, number);
         act!(self, "br i1 {test}, label %b{number}, label %o{number}");
         self.label('b', number);
         self.open(number, Kind::Then);

@@ -15,11 +15,11 @@ use crate::program::home;
 const MOST_STORES: usize = 16;
 
 impl<'a> Writer<'a> {
-    fn element_of(&self, list: TypeId) -> TypeId {
+    pub(super) fn element_of(&self, list: TypeId) -> TypeId {
         self.ast.element(list).unwrap_or(TypeId::BYTE)
     }
 
-    fn element_size(&self, list: Value) -> (Ty, Operand<'a>) {
+    pub(super) fn element_size(&self, list: Value) -> (Ty, Operand<'a>) {
         (Ty::I64, Operand::Int(self.program.layout.stored(self.element_of(self.body.type_of(list))).bytes().into()))
     }
 
@@ -28,11 +28,12 @@ impl<'a> Writer<'a> {
         let capacity = len.max(FIRST_ELEMENTS);
         let bytes = u64::from(SLICE_BLOCK) + self.program.layout.room(element, capacity);
         let Placed { home, loan } = self.place(0, (len <= FIRST_ELEMENTS).then_some(SLICE_BLOCK.into()));
-        let (room, descriptor) = (self.room(0, element), self.type_descriptor(ty));
+        let (room, descriptor) = (self.room(0), self.type_descriptor(ty));
         let [site, at] = self.blame(descriptor, SiteKind::New);
-        let [len, capacity] = [len, capacity].map(|count| (Ty::I32, Operand::Int(count.into())));
+        let counts = [len, capacity, self.program.layout.lent_capacity(element)];
+        let [len, capacity, lent] = counts.map(|count| (Ty::I32, Operand::Int(count.into())));
         let bytes = (Ty::I64, Operand::Int(bytes as i64));
-        let args = [(Ty::I32, home), (Ty::Ptr, loan), (Ty::Ptr, room), bytes, len, capacity, site, at];
+        let args = [(Ty::I32, home), (Ty::Ptr, loan), (Ty::Ptr, room), bytes, len, capacity, lent, site, at];
         let list = self.operate(Operation::List, Ty::Ptr, &args);
         self.list_homes.insert(list, home);
         if !items.is_empty() {
@@ -100,13 +101,20 @@ impl<'a> Writer<'a> {
 
     /// The address of an element of a slice, or of a byte of raw memory.
     fn element(&mut self, of: Value, index: Value) -> (Operand<'a>, Class) {
-        let (ty, base, index) = (self.body.type_of(of), self.not_null(of), self.wide(index));
+        let (ty, base, given, index) = (self.body.type_of(of), self.not_null(of), self.typed(index), self.wide(index));
         let Some(element) = self.ast.element(ty) else {
             return (value!(self, "getelementptr i8, ptr {base}, i64 {}", index.1), Class(None));
         };
         let [origin, line] = self.here();
-        let address =
-            self.operate(Operation::Element, Ty::Ptr, &[(Ty::Ptr, base), index, self.element_size(of), origin, line]);
+        // A negative index is out of range either way, and this widening costs no instruction.
+        let unsigned = match given {
+            (Ty::I32, int) if self.program.optimises() && !int.is_constant() => {
+                (Ty::I64, value!(self, "zext i32 {int} to i64"))
+            }
+            _ => index,
+        };
+        let args = [(Ty::Ptr, base), unsigned, index, self.element_size(of), origin, line];
+        let address = self.operate(Operation::Element, Ty::Ptr, &args);
         (address, self.element_class(ty, element))
     }
 
@@ -142,13 +150,13 @@ impl<'a> Writer<'a> {
     }
 
     /// Where a slice lives, if it was made here. Any other may be on the heap.
-    fn home_of(&self, list: Value) -> (Ty, Operand<'a>) {
+    pub(super) fn home_of(&self, list: Value) -> (Ty, Operand<'a>) {
         (Ty::I32, self.list_homes.get(&self.values[list]).copied().unwrap_or(Operand::Int(home::HEAP)))
     }
 
     fn store_element(&mut self, list: Value, address: Operand<'a>, value: Value, class: Class) {
         self.store(self.element_of(self.body.type_of(list)), address, self.values[value], class);
-        if self.is_watched(value) {
+        if self.is_watched(list, value) {
             self.operate(Operation::ListBarrier, Ty::Void, &[self.home_of(list), self.typed(list), (Ty::Ptr, address)]);
         }
     }

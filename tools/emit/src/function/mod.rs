@@ -15,6 +15,7 @@ mod closures;
 mod control;
 mod debug;
 mod draft;
+mod filter;
 mod instrument;
 mod lists;
 mod memory;
@@ -81,8 +82,7 @@ struct Writer<'a> {
     values: Table<Value, Operand<'a>>,
     locals: Table<LocalId, Place<'a>>,
     assigned: Table<LocalId, bool>,
-    /// It is assigned, and only ever its own value plus 1.
-    counters: Table<LocalId, bool>,
+
     /// The code of each function value for which that is at hand.
     codes: FxHashMap<Operand<'a>, Operand<'a>>,
     /// The home of each slice that is made here.
@@ -143,7 +143,7 @@ impl<'a> Writer<'a> {
             values: vec![Operand::None; body.code.len()].into(),
             locals: vec![Place::Fixed(Operand::None); body.locals.len()].into(),
             assigned: vec![false; body.locals.len()].into(),
-            counters: vec![false; body.locals.len()].into(),
+
             codes: FxHashMap::default(),
             list_homes: FxHashMap::default(),
             draft: draft::Draft::new(program.streams.outflows(ast, body, version == Version::Appending)),
@@ -177,9 +177,7 @@ impl<'a> Writer<'a> {
 
     fn enter(&mut self) {
         for inst in self.body.code.rows.iter() {
-            if let Op::Set(local, value) = inst.op {
-                self.counters[local] =
-                    (self.counters[local] || !self.assigned[local]) && prefetch::is_increment(self.body, local, value);
+            if let Op::Set(local, _) = inst.op {
                 self.assigned[local] = true;
             }
         }
@@ -241,6 +239,7 @@ impl<'a> Writer<'a> {
         if !inst.op.loops() {
             self.poll();
         }
+        self.disturb_queries(inst.op);
         match inst.op {
             Op::Const(..) => return self.constant(inst.ty, inst.op.bits().unwrap_or_default()),
             Op::Literal(text) => return self.literal(text),

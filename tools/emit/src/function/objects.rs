@@ -94,7 +94,7 @@ impl<'a> Writer<'a> {
     pub(super) fn set_field(&mut self, object: Value, field: FieldId, value: Value) {
         let parent = self.not_null(object);
         let args = [(Ty::Ptr, parent), (Ty::Ptr, self.store_field(parent, field, value))];
-        if !self.is_watched(value) {
+        if !self.is_watched(object, value) {
             return;
         }
         if self.program.survey.types[self.body.type_of(object)].raw {

@@ -20,6 +20,8 @@ pub struct Walk<'a> {
     version: Operand<'a>,
     /// A slot with the entity that the next word is read from.
     resume: Operand<'a>,
+    /// A slot that says whether this turn has run anything that can change what is present.
+    disturbed: Operand<'a>,
 }
 
 impl<'a> Writer<'a> {
@@ -99,9 +101,22 @@ impl<'a> Writer<'a> {
         act!(self, "store i64 {rest}, ptr {pending}");
         let wide_entity = value!(self, "or i64 {first}, {bit}");
         let entity = value!(self, "trunc i64 {wide_entity} to i32");
-        self.open(number, Kind::Query(Walk { entity, wide_entity, bit, first_rows, version, resume }));
+        let disturbed = self.slot(Ty::I1);
+        act!(self, "store i1 false, ptr {disturbed}");
+        self.open(number, Kind::Query(Walk { entity, wide_entity, bit, first_rows, version, resume, disturbed }));
         self.poll();
         entity
+    }
+
+    /// Tells the open queries if this instruction can change what is present.
+    pub(super) fn disturb_queries(&mut self, op: Op) {
+        if matches!(op, Op::SetHas(..) | Op::Call(..) | Op::CallValue(_) | Op::CallNative(..)) {
+            for depth in 0..self.flow.open.len() {
+                if let Kind::Query(Walk { disturbed, .. }) = self.flow.open[depth].kind {
+                    act!(self, "store i1 true, ptr {disturbed}");
+                }
+            }
+        }
     }
 
     /// Goes on in the same word, unless the turn has changed what is present.
@@ -109,6 +124,9 @@ impl<'a> Writer<'a> {
         if self.flow.dead {
             return;
         }
+        let disturbed = value!(self, "load i1, ptr {}", walk.disturbed);
+        act!(self, "br i1 {disturbed}, label %d{number}, label %b{number}");
+        self.label('d', number);
         let version = self.operate(Operation::Version, Ty::I64, &[]);
         let changed = value!(self, "icmp ne i64 {version}, {}", walk.version);
         act!(self, "br i1 {changed}, label %c{number}, label %b{number}{}", tag::UNLIKELY);

@@ -2,12 +2,12 @@
 
 use fence_abi::{Site, SiteKind};
 use fence_schema::ast::*;
-use fence_schema::placement::Home;
+use fence_schema::placement::{Home, LENT_ROOM_BYTES};
 use rustc_hash::FxHashMap;
 
 use super::Writer;
 use crate::data::site_value;
-use crate::layout::FIRST_ELEMENTS;
+
 use crate::operand::{CString, Operand, Ty, put};
 use crate::piece::Need;
 use crate::program::{CALLING_SITE, home};
@@ -116,9 +116,9 @@ impl<'a> Writer<'a> {
     }
 
     /// Stack for the first elements of a slice. It is apart from the slice, which can so live in registers.
-    pub(super) fn room(&mut self, outlet: usize, element: TypeId) -> Operand<'a> {
+    pub(super) fn room(&mut self, outlet: usize) -> Operand<'a> {
         match self.home(outlet) {
-            Home::Stack => self.storage(self.program.layout.room(element, FIRST_ELEMENTS)),
+            Home::Stack => self.storage(LENT_ROOM_BYTES.into()),
             Home::Caller(number) if self.program.outlets(self.id)[usize::from(number)].lendable => {
                 Operand::Named("%room", number.into())
             }
