@@ -6,7 +6,7 @@
 //! # Objects
 //!
 //! A reference is the address of an object's first field. The word before it is the header: the address of a [`Site`],
-//! plus the flags below. Its top byte is zero at birth, and is the runtime's own.
+//! plus the flags below. The rest of its top byte is zero at birth, and is the runtime's own.
 //!
 //! | object | after the header |
 //! | --- | --- |
@@ -46,6 +46,8 @@ pub const DECLARED: u64 = 2;
 pub const HEAP: u64 = 4;
 /// Marks the length word of a string, and no header.
 pub const TEXT: u64 = 8;
+/// Header flag: only the field that this record was stored in refers to it, so a store there may write over it.
+pub const OWNED: u64 = 1 << 62;
 /// The bits of a header that hold the address of its site.
 pub const SITE_MASK: u64 = 0x00FF_FFFF_FFFF_FFF0;
 

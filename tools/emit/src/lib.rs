@@ -16,6 +16,7 @@ mod module;
 mod operand;
 mod piece;
 mod program;
+mod recycling;
 mod split;
 mod streams;
 mod survey;

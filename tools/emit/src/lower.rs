@@ -29,6 +29,7 @@ operations! {
     "division checks": Divisor32 = "divisor32", Divisor64 = "divisor64";
     "stack checks": CheckStack = "check_stack";
     "allocations": New = "new", List = "list", Zeros = "zeros", Keep = "keep", DraftClose = "draft_close", FromC = "from_c";
+    "recycling stores": WasMadeAt = "was_made_at";
     "pushes": Push = "push", PushIf = "push_if";
     "write barriers": Barrier = "barrier", ListBarrier = "list_barrier";
     "GC frame pushes": PushFrame = "push_frame";
@@ -37,7 +38,8 @@ operations! {
     "safepoints": Due = "due";
     "declared regions": Declare = "declare";
     "other operations": Undeclare = "undeclare", PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
-        HasRoom = "has_room", Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
+        HasRoom = "has_room", Disown = "disown",
+        Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
@@ -122,6 +124,7 @@ static PARAGRAPHS: LazyLock<Vec<String>> = LazyLock::new(|| {
         ("WATCHED", WATCHED as usize),
         ("DECLARED", DECLARED as usize),
         ("HEAP", HEAP as usize),
+        ("OWNED", OWNED as usize),
         ("TEXT", TEXT as usize),
         ("IN_HEAP", home::HEAP as usize),
         ("IN_LOAN", home::LENT as usize),

@@ -379,10 +379,7 @@ refill:
   br label %flag
 flag:
   %lasting = phi ptr [ %free, %take ], [ %refilled, %refill ]
-  %declaring = load i64, ptr <DECLARING>, !tbaa !46
-  %declared = select i1 <DECLARES>, i64 %declaring, i64 0
-  %placed = getelementptr i8, ptr %blamed, i64 <HEAP>
-  %flagged = getelementptr i8, ptr %placed, i64 %declared
+  %flagged = call ptr @fence.heap_header(ptr %blamed)
   br label %done
 done:
   %block = phi ptr [ %loan, %start ], [ %cursor, %bump ], [ %spilled, %spill ], [ %lasting, %flag ]
@@ -390,6 +387,42 @@ done:
   store ptr %header, ptr %block, !tbaa !22
   %object = getelementptr inbounds i8, ptr %block, i64 <HEADER>
   ret ptr %object
+}
+
+; Whether it is on the heap with the header that a new record from `%site` would get now.
+define internal i1 @fence.was_made_at(ptr %record, ptr %site) #0 {
+  %none = icmp eq ptr %record, null
+  br i1 %none, label %nothing, label %some, !prof !10
+nothing:
+  ret i1 false
+some:
+  %header.at = getelementptr i8, ptr %record, i64 -<HEADER>
+  %header = load ptr, ptr %header.at, !tbaa !22
+  %wanted = call ptr @fence.heap_header(ptr %site)
+  %same = icmp eq ptr %header, %wanted
+  ret i1 %same
+}
+
+define internal ptr @fence.heap_header(ptr %site) #0 {
+  %declaring = load i64, ptr <DECLARING>, !tbaa !46
+  %declared = select i1 <DECLARES>, i64 %declaring, i64 0
+  %placed = getelementptr i8, ptr %site, i64 <HEAP>
+  %flagged = getelementptr i8, ptr %placed, i64 %declared
+  ret ptr %flagged
+}
+
+define internal void @fence.disown(ptr %record) #0 {
+  %none = icmp eq ptr %record, null
+  br i1 %none, label %done, label %some
+some:
+  %header.at = getelementptr i8, ptr %record, i64 -<HEADER>
+  %header = load i64, ptr %header.at, !tbaa !22
+  %others = xor i64 <OWNED>, -1
+  %shared = and i64 %header, %others
+  store i64 %shared, ptr %header.at, !tbaa !22
+  br label %done
+done:
+  ret void
 }
 
 ; A null closure stops when it is called, and not here.

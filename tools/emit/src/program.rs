@@ -10,6 +10,7 @@ use fence_schema::placement::{Outlet, Plan};
 use crate::Input;
 use crate::layout::Layout;
 use crate::operand::{Operand, Ty};
+use crate::recycling::Recycling;
 use crate::streams::Streams;
 use crate::survey::Survey;
 use crate::symbols::{self, Symbols};
@@ -23,6 +24,7 @@ pub struct Program<'a> {
     pub symbols: Symbols,
     pub survey: Survey,
     pub streams: Streams,
+    pub recycling: Recycling,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,13 +52,13 @@ impl<'a> Program<'a> {
     pub fn new(Input { ast, plan, frames, options }: Input<'a>) -> Self {
         let (layout, symbols) = (Layout::new(ast), Symbols::new(ast, options.debug));
         let survey = Survey::new(ast, plan, options);
-        let streams = match options {
+        let (streams, recycling) = match options {
             Options { debug: false, dev: false, coverage: false, place: Place::Auto, .. } => {
-                Streams::new(ast, &survey.funcs)
+                (Streams::new(ast, &survey.funcs), Recycling::new(ast, plan, &survey))
             }
-            _ => Streams::none(),
+            _ => (Streams::none(), Recycling::default()),
         };
-        Self { ast, plan, frames, options, layout, symbols, survey, streams }
+        Self { ast, plan, frames, options, layout, symbols, survey, streams, recycling }
     }
 
     pub fn outlets(&self, func: FuncId) -> &'a [Outlet] {

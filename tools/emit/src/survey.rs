@@ -14,6 +14,8 @@ pub struct Survey {
     pub c_strings: bool,
     /// Code may run under `@alloc_ok`.
     pub declares: bool,
+    /// It reads `Mem.allocated()`, and so would see an allocation that is left out.
+    pub counts_allocations: bool,
     pub types: Table<TypeId, Facts>,
 }
 
@@ -27,6 +29,8 @@ pub struct Facts {
     pub varies: bool,
     /// A slice that may share its elements with a view.
     pub viewed: bool,
+    /// `keep` may copy one, and so share what it holds.
+    pub copied: bool,
     /// An object of it may be on the heap, a state or a row. No other needs a write barrier, or causes one.
     pub on_heap: bool,
 }
@@ -39,6 +43,7 @@ impl Survey {
             callbacks: vec![ast.main],
             c_strings: ast.raw_memory,
             declares: options.dev,
+            counts_allocations: false,
             types,
         };
         let all = options.dev || options.debug || options.coverage;
@@ -113,7 +118,11 @@ impl Survey {
                         pending.push(code);
                     }
                 }
-                Op::Const(..) | Op::Keep(_) | Op::Row(..) => self.types[inst.ty].varies = true,
+                Op::Const(..) | Op::Row(..) => self.types[inst.ty].varies = true,
+                Op::Keep(_) => self.types[inst.ty] = Facts { varies: true, copied: true, ..self.types[inst.ty] },
+                Op::CallNative(native, _) if ast.name(ast.natives[native].symbol) == "fence_mem_allocated" => {
+                    self.counts_allocations = true
+                }
                 Op::View(..) => self.types[inst.ty].viewed = true,
                 Op::Cast { value, .. } if ast.element(inst.ty).is_some() => {
                     self.types[inst.ty].loose = true;

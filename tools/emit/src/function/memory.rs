@@ -5,7 +5,6 @@ use std::fmt::{self, Display, Formatter};
 use fence_schema::ast::*;
 
 use super::Writer;
-use crate::layout::HEADER;
 use crate::lower::{Operation, tag};
 use crate::operand::{Operand, Ty};
 use crate::piece::Need;
@@ -114,32 +113,6 @@ impl<'a> Writer<'a> {
     fn global(&mut self, global: GlobalId) -> Operand<'a> {
         self.need(Need::Global(global));
         Operand::Symbol(&self.program.symbols.globals[global], 0)
-    }
-
-    /// An owning local is null while its header is.
-    pub(super) fn read_owned(&mut self, block: Operand<'a>) -> Operand<'a> {
-        let header = value!(self, "load ptr, ptr {block}");
-        let (empty, record) = (value!(self, "icmp eq ptr {header}, null"), self.offset(block, HEADER));
-        value!(self, "select i1 {empty}, ptr null, ptr {record}")
-    }
-
-    pub(super) fn write_owned(&mut self, block: Operand<'a>, ty: TypeId, record: Operand<'a>) {
-        let Type::Record(shape) = self.ast.types[ty] else { return };
-        let (number, site) = (self.name(), self.shape_descriptor(shape));
-        let empty = value!(self, "icmp eq ptr {record}, null");
-        let header = value!(self, "select i1 {empty}, ptr null, ptr {site}");
-        act!(self, "store ptr {header}, ptr {block}");
-        act!(self, "br i1 {empty}, label %e{number}, label %b{number}");
-        self.label('b', number);
-        for field in self.ast.shapes[shape].fields.ids::<FieldId>() {
-            let (ty, offset) = (self.ast.fields[field].ty, self.program.layout.offsets[field]);
-            let (from, to, class) =
-                (self.offset(record, offset), self.offset(block, HEADER + offset), self.field_class(field));
-            let value = self.load(ty, from, class);
-            self.store(ty, to, value, class);
-        }
-        self.jump('e', number);
-        self.label('e', number);
     }
 
     /// Whether the store of `value` that is being written must tell the collector.

@@ -23,6 +23,7 @@ mod numbers;
 mod objects;
 mod prefetch;
 mod query;
+mod records;
 mod roots;
 mod sites;
 mod size;
@@ -39,6 +40,7 @@ use crate::lower::{Operation, Tally};
 use crate::operand::{Operand, Ty, Typed, commas, put};
 use crate::piece::{Need, Needs, Piece};
 use crate::program::{Program, Version};
+use crate::recycling::Part;
 
 pub use self::calls::wrapper;
 pub use self::instrument::counters;
@@ -277,7 +279,10 @@ impl<'a> Writer<'a> {
                 self.set(local, self.values[value]);
             }
             Op::SetGlobal(global, value) => self.set_global(global, value),
-            Op::SetField(object, field, value) => self.set_field(object, field, value),
+            Op::SetField(object, field, value) => match self.part() {
+                Some(Part::Recycles(home)) => self.recycle(object, field, value, home),
+                _ => self.set_field(object, field, value, self.values[value]),
+            },
             Op::SetIndex(of, index, value) => self.set_index(of, index, value),
             Op::Push { list, item, .. } => self.push(list, item),
             Op::Truncate(list, len) => self.truncate(list, len),
@@ -323,6 +328,10 @@ impl<'a> Writer<'a> {
         }
         self.act(call);
         Operand::None
+    }
+
+    fn part(&self) -> Option<Part> {
+        self.program.recycling.part(self.id, self.at)
     }
 
     fn name(&mut self) -> u32 {

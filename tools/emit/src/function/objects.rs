@@ -11,6 +11,7 @@ use crate::layout::HEADER;
 use crate::lower::{Operation, tag};
 use crate::operand::{Operand, Ty, Typed};
 use crate::piece::Need;
+use crate::recycling::Part;
 
 impl<'a> Writer<'a> {
     pub(super) fn instance(&mut self, shape: ShapeId) -> Operand<'a> {
@@ -52,32 +53,35 @@ impl<'a> Writer<'a> {
             _ => {}
         }
         for (field, &value) in row.fields.ids().zip(values) {
-            self.store_field(object, field, value);
+            self.store_field(object, field, self.values[value]);
         }
         object
     }
 
     /// An object in a block of `bytes`, with only its header set.
     pub(super) fn allocate(&mut self, descriptor: Operand<'a>, bytes: u32) -> Operand<'a> {
-        let Placed { home, loan } = self.place(0, Some(bytes.into()));
+        let placed = self.place(0, Some(bytes.into()));
         let object = if self.home(0) == Home::Stack {
             // In plain sight, LLVM's first pass turns it into registers.
-            act!(self, "store ptr {descriptor}, ptr {loan}{}", self.class(tag::HEADER));
-            self.offset(loan, HEADER)
+            act!(self, "store ptr {descriptor}, ptr {}{}", placed.loan, self.class(tag::HEADER));
+            self.offset(placed.loan, HEADER)
         } else {
-            let class = size_class(bytes as usize);
-            let [bytes, pooled, pool] =
-                [bytes as usize, class.map_or(0, |class| SIZE_CLASSES[class]), class.unwrap_or(0)]
-                    .map(|number| (Ty::I64, Operand::Int(number as i64)));
-            let [site, at] = self.blame(descriptor, SiteKind::New);
-            self.operate(Operation::New, Ty::Ptr, &[(Ty::I32, home), (Ty::Ptr, loan), bytes, pooled, pool, site, at])
+            let blame = self.blame(descriptor, SiteKind::New);
+            self.take_block(placed, bytes, blame)
         };
         self.fresh(object)
     }
 
-    fn store_field(&mut self, object: Operand<'a>, field: FieldId, value: Value) -> Operand<'a> {
+    pub(super) fn take_block(&mut self, placed: Placed<'a>, bytes: u32, blame: [(Ty, Operand<'a>); 2]) -> Operand<'a> {
+        let (Placed { home, loan }, [site, at], class) = (placed, blame, size_class(bytes as usize));
+        let [bytes, pooled, pool] = [bytes as usize, class.map_or(0, |class| SIZE_CLASSES[class]), class.unwrap_or(0)]
+            .map(|number| (Ty::I64, Operand::Int(number as i64)));
+        self.operate(Operation::New, Ty::Ptr, &[(Ty::I32, home), (Ty::Ptr, loan), bytes, pooled, pool, site, at])
+    }
+
+    fn store_field(&mut self, object: Operand<'a>, field: FieldId, value: Operand<'a>) -> Operand<'a> {
         let (address, class) = (self.offset(object, self.program.layout.offsets[field]), self.field_class(field));
-        self.store(self.ast.fields[field].ty, address, self.values[value], class);
+        self.store(self.ast.fields[field].ty, address, value, class);
         address
     }
 
@@ -88,12 +92,17 @@ impl<'a> Writer<'a> {
         }
         let object = self.not_null(object);
         let (address, class) = (self.offset(object, offset), self.field_class(field));
-        self.load(row.ty, address, class)
+        let loaded = self.load(row.ty, address, class);
+        if self.part() == Some(Part::Disowns) {
+            self.operate(Operation::Disown, Ty::Void, &[(Ty::Ptr, loaded)]);
+        }
+        loaded
     }
 
-    pub(super) fn set_field(&mut self, object: Value, field: FieldId, value: Value) {
+    /// Stores `value`, or the copy of it that is `stored`.
+    pub(super) fn set_field(&mut self, object: Value, field: FieldId, value: Value, stored: Operand<'a>) {
         let parent = self.not_null(object);
-        let args = [(Ty::Ptr, parent), (Ty::Ptr, self.store_field(parent, field, value))];
+        let args = [(Ty::Ptr, parent), (Ty::Ptr, self.store_field(parent, field, stored))];
         if !self.is_watched(object, value) {
             return;
         }

@@ -11,6 +11,7 @@ use crate::data::site_value;
 use crate::operand::{CString, Operand, Ty, put};
 use crate::piece::Need;
 use crate::program::{CALLING_SITE, home};
+use crate::recycling::Part;
 
 #[derive(Default)]
 pub struct Sites<'a> {
@@ -128,8 +129,12 @@ impl<'a> Writer<'a> {
 
     /// Places a site, or one outlet of a call. `bytes` is what it needs of the stack, if it can live there at all.
     pub(super) fn place(&mut self, outlet: usize, bytes: Option<u64>) -> Placed<'a> {
+        self.place_in(if self.part() == Some(Part::Drafts) { Home::Stack } else { self.home(outlet) }, bytes)
+    }
+
+    pub(super) fn place_in(&mut self, home: Home, bytes: Option<u64>) -> Placed<'a> {
         let unlent = |home: i64| Placed { home: Operand::Int(home), loan: Operand::Null };
-        match (self.home(outlet), bytes) {
+        match (home, bytes) {
             (Home::Stack, Some(bytes)) => Placed { home: Operand::Int(home::LENT), loan: self.storage(bytes) },
             (Home::Stack | Home::Frame, _) => unlent(home::FRAME),
             (Home::Heap | Home::Static, _) => unlent(home::HEAP),

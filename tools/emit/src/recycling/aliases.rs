@@ -1,0 +1,148 @@
+//! Sorts one function's references to flat records into classes that may name the same record.
+
+use fence_schema::ast::*;
+use fence_schema::table::{Id, Table};
+
+/// What a call does with flat records. Each mask has a bit for each parameter.
+#[derive(Clone, Copy)]
+pub struct Conduct {
+    /// Those that it may store somewhere.
+    pub shares: u64,
+    pub returns: u64,
+    /// Otherwise it returns null or what it made in its outlets, and nothing else holds any of that.
+    pub is_fresh: bool,
+}
+
+impl Conduct {
+    pub const WORST: Self = Self { shares: u64::MAX, returns: 0, is_fresh: false };
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Class {
+    /// The instructions from its first value to its last use. A use in a later loop lasts to that loop's end.
+    pub first: u32,
+    pub last: u32,
+    /// How many instructions may store it somewhere.
+    pub shares: u32,
+    pub is_returned: bool,
+    pub params: u64,
+    /// It may be something other than null, a parameter or a fresh record.
+    pub is_foreign: bool,
+}
+
+pub struct Aliases {
+    /// Of each value, and then of each local: an earlier member of its class, or itself.
+    leaders: Vec<usize>,
+    classes: Vec<Class>,
+    /// What opens the innermost loop around each instruction, if any.
+    pub turns: Table<Value, Value>,
+}
+
+pub fn bit(number: usize) -> u64 {
+    1 << number.min(63)
+}
+
+impl Aliases {
+    /// `conducts` has that of each call.
+    pub fn new(body: &Body, params: usize, flat: &Table<TypeId, bool>, conducts: impl Fn(FuncId) -> Conduct) -> Self {
+        let count = body.code.len() + body.locals.len();
+        let mut aliases =
+            Self { leaders: (0..count).collect(), classes: vec![Class::default(); count], turns: Table::default() };
+        aliases.join_all(body, flat, &conducts);
+        for at in 0..count {
+            aliases.leaders[at] = aliases.leaders[aliases.leaders[at]];
+            aliases.classes[at].first = at as u32;
+        }
+        for number in 0..params {
+            let class = &mut aliases.classes[aliases.leaders[body.code.len() + number]];
+            (class.first, class.params) = (0, class.params | bit(number));
+        }
+        aliases.note_uses(body, flat, &conducts);
+        aliases
+    }
+
+    pub fn leader(&self, value: Value) -> usize {
+        self.leaders[value.index()]
+    }
+
+    pub fn class(&self, value: Value) -> Class {
+        self.classes[self.leader(value)]
+    }
+
+    pub fn classes(&self) -> &[Class] {
+        &self.classes
+    }
+
+    fn join_all(&mut self, body: &Body, flat: &Table<TypeId, bool>, conducts: impl Fn(FuncId) -> Conduct) {
+        let of_local = |local: LocalId| body.code.len() + local.index();
+        for (at, inst) in body.code.iter() {
+            match inst.op {
+                Op::Declare(local, value) | Op::Set(local, value) if flat[body.type_of(value)] => {
+                    self.join(of_local(local), value.index());
+                }
+                _ if !flat[inst.ty] => {}
+                Op::Get(local) => self.join(at.index(), of_local(local)),
+                Op::Select(_, a, b) => [a, b].into_iter().for_each(|arm| self.join(at.index(), arm.index())),
+                Op::Call(callee, args) => {
+                    let returns = conducts(callee).returns;
+                    let args = body.values(args).iter().enumerate();
+                    let returned = args.filter(|&(number, &arg)| returns & bit(number) != 0 && flat[body.type_of(arg)]);
+                    returned.for_each(|(_, arg)| self.join(at.index(), arg.index()));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn join(&mut self, a: usize, b: usize) {
+        let [a, b] = [a, b].map(|mut member| {
+            while self.leaders[member] != member {
+                self.leaders[member] = self.leaders[self.leaders[member]];
+                member = self.leaders[member];
+            }
+            member
+        });
+        self.leaders[a.max(b)] = a.min(b);
+    }
+
+    fn note_uses(&mut self, body: &Body, flat: &Table<TypeId, bool>, conducts: impl Fn(FuncId) -> Conduct) {
+        // Each open loop has the classes that last until it ends.
+        let (mut open, mut loops): (Vec<bool>, Vec<(Value, Vec<usize>)>) = Default::default();
+        for (at, inst) in body.code.iter() {
+            self.turns.push(loops.last().map_or(Value::NONE, |&(opener, _)| opener));
+            let mut number = 0;
+            inst.op.each_operand(&body.operands, |value| {
+                number += 1;
+                if !flat[body.type_of(value)] {
+                    return;
+                }
+                let leader = self.leaders[value.index()];
+                let class = &mut self.classes[leader];
+                class.last = at.get();
+                if let Some((_, lasting)) = loops.iter_mut().find(|(opener, _)| opener.get() >= class.first) {
+                    lasting.push(leader);
+                }
+                match inst.op {
+                    Op::Field(..) | Op::Binary(..) | Op::Select(..) | Op::Declare(..) | Op::Set(..) => {}
+                    Op::SetField(..) if number == 1 => {}
+                    Op::Call(callee, _) if conducts(callee).shares & bit(number - 1) == 0 => {}
+                    Op::Return(_) => class.is_returned = true,
+                    _ => class.shares += 1,
+                }
+            });
+            if flat[inst.ty] {
+                self.classes[self.leaders[at.index()]].is_foreign |= match inst.op {
+                    Op::Const(..) | Op::Get(_) | Op::Select(..) | Op::New(..) => false,
+                    Op::Call(callee, _) => !conducts(callee).is_fresh,
+                    _ => true,
+                };
+            }
+            open.extend(inst.op.opens().then_some(inst.op.loops()));
+            loops.extend(inst.op.loops().then(|| (at, Vec::new())));
+            let ends_loop = open.pop_if(|_| inst.op == Op::End) == Some(true);
+            if let Some((_, lasting)) = loops.pop_if(|_| ends_loop) {
+                lasting.into_iter().for_each(|leader| self.classes[leader].last = at.get());
+            }
+        }
+    }
+}
