@@ -82,6 +82,7 @@ pub fn count<'a>(tallies: impl Iterator<Item = &'a Tally>, meter: &mut Meter) {
 pub mod tag {
     pub const UNLIKELY: &str = ", !prof !10";
     pub const LIKELY: &str = ", !prof !11";
+    pub const ROLLED: &str = ", !llvm.loop !47";
     pub const WORD_ALIGNED: &str = "!14";
     pub const STORAGE: &str = "!17";
     pub const ROOT: &str = "!20";

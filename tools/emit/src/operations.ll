@@ -55,6 +55,8 @@ attributes #0 = { alwaysinline nounwind }
 !44 = !{!43, !43, i64 0}
 !45 = !{!"run", !15}
 !46 = !{!45, !45, i64 0}
+!47 = distinct !{!47, !48}
+!48 = !{!"llvm.loop.unroll.runtime.disable"}
 
 define internal void @fence.not_null(ptr %object, ptr %origin, i32 %line) #0 {
   %bad = icmp eq ptr %object, null

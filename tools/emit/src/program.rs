@@ -9,7 +9,9 @@ use fence_schema::placement::{Outlet, Plan};
 
 use crate::Input;
 use crate::layout::Layout;
+use crate::nulls::Nulls;
 use crate::operand::{Operand, Ty};
+use crate::recursion::{self, BaseCase};
 use crate::recycling::Recycling;
 use crate::streams::Streams;
 use crate::survey::Survey;
@@ -23,6 +25,7 @@ pub struct Program<'a> {
     pub layout: Layout<'a>,
     pub symbols: Symbols,
     pub survey: Survey,
+    pub nulls: Nulls,
     pub streams: Streams,
     pub recycling: Recycling,
 }
@@ -34,11 +37,12 @@ pub enum Version {
     Appending,
     /// What a small function calls in place of itself, so many levels down. It is inlined, which saves most calls.
     Unrolled(u32),
+    /// What the last of those calls. It is the base case, and passes any other call on to the function.
+    Base,
 }
 
 /// In instructions.
 const SMALL_HOST: usize = 160;
-const UNROLLED_INSTRUCTIONS: usize = 280;
 
 /// The values of the hidden argument by which a caller places one outlet.
 pub mod home {
@@ -52,13 +56,13 @@ impl<'a> Program<'a> {
     pub fn new(Input { ast, plan, frames, options }: Input<'a>) -> Self {
         let (layout, symbols) = (Layout::new(ast), Symbols::new(ast, options.debug));
         let survey = Survey::new(ast, plan, options);
-        let (streams, recycling) = match options {
+        let (nulls, streams, recycling) = match options {
             Options { debug: false, dev: false, coverage: false, place: Place::Auto, .. } => {
-                (Streams::new(ast, &survey.funcs), Recycling::new(ast, plan, &survey))
+                (Nulls::new(ast, &survey), Streams::new(ast, &survey.funcs), Recycling::new(ast, plan, &survey))
             }
-            _ => (Streams::none(), Recycling::default()),
+            _ => Default::default(),
         };
-        Self { ast, plan, frames, options, layout, symbols, survey, streams, recycling }
+        Self { ast, plan, frames, options, layout, symbols, survey, nulls, streams, recycling }
     }
 
     pub fn outlets(&self, func: FuncId) -> &'a [Outlet] {
@@ -74,20 +78,29 @@ impl<'a> Program<'a> {
 
     pub fn versions(&self, func: FuncId) -> impl Iterator<Item = Version> + use<> {
         let appending = self.streams.appends(func).then_some(Version::Appending);
-        [Version::Plain].into_iter().chain(appending).chain((1..=self.unrolled_levels(func)).map(Version::Unrolled))
+        let unrolled = (1..=self.unrolled_levels(func)).map(Version::Unrolled);
+        [Version::Plain].into_iter().chain(appending).chain(unrolled).chain(self.base_case(func).map(|_| Version::Base))
     }
 
-    /// As many as keep the function small.
-    pub fn unrolled_levels(&self, func: FuncId) -> u32 {
-        if !self.plan.funcs[func].recursive || !self.optimises() || self.options.coverage || self.streams.appends(func)
-        {
-            return 0;
-        }
-        let code = &self.ast.bodies[func].code.rows;
-        match code.iter().filter(|inst| matches!(inst.op, Op::Call(callee, _) if callee == func)).count() {
-            0 => 0,
-            calls if code.len().saturating_mul(1 + calls + calls * calls) <= UNROLLED_INSTRUCTIONS => 2,
-            calls => (code.len() * (1 + calls) <= UNROLLED_INSTRUCTIONS).into(),
+    fn unrolled_levels(&self, func: FuncId) -> u32 {
+        let may = self.plan.funcs[func].recursive
+            && self.optimises()
+            && !self.options.coverage
+            && !self.streams.appends(func);
+        if may { recursion::unrolled_levels(&self.ast.bodies[func], func) } else { 0 }
+    }
+
+    pub fn base_case(&self, func: FuncId) -> Option<BaseCase> {
+        (self.unrolled_levels(func) > 0).then(|| recursion::base_case(&self.ast.bodies[func], func))?
+    }
+
+    /// The version that one calls in place of the function itself.
+    pub fn next_version(&self, func: FuncId, version: Version) -> Version {
+        let level = if let Version::Unrolled(level) = version { level + 1 } else { 1 };
+        match version {
+            Version::Base => Version::Plain,
+            _ if level <= self.unrolled_levels(func) => Version::Unrolled(level),
+            _ => self.base_case(func).map_or(Version::Plain, |_| Version::Base),
         }
     }
 
@@ -97,6 +110,7 @@ impl<'a> Program<'a> {
             Version::Unrolled(level) => {
                 symbols::global(&format!("unrolled{level}"), self.ast.name(self.ast.funcs[func].symbol)).into()
             }
+            Version::Base => symbols::global("base", self.ast.name(self.ast.funcs[func].symbol)).into(),
             Version::Appending => symbols::global("append", self.ast.name(self.ast.funcs[func].symbol)).into(),
         }
     }

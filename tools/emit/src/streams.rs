@@ -15,6 +15,8 @@ enum Makes {
     More,
 }
 
+/// By default it streams nothing.
+#[derive(Default)]
 pub struct Streams {
     funcs: Table<FuncId, Makes>,
 }
@@ -27,11 +29,6 @@ pub struct Outflow {
 }
 
 impl Streams {
-    /// Streams nothing.
-    pub fn none() -> Self {
-        Self { funcs: Table::default() }
-    }
-
     /// Starts from the best for every function, and looks again at the callers of each that turns out worse.
     pub fn new(ast: &Ast, funcs: &[FuncId]) -> Self {
         let mut streams = Self { funcs: vec![Makes::Nothing; ast.funcs.len()].into() };

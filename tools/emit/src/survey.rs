@@ -16,6 +16,8 @@ pub struct Survey {
     pub declares: bool,
     /// It reads `Mem.allocated()`, and so would see an allocation that is left out.
     pub counts_allocations: bool,
+    /// It may replace what states and components hold with what a file says.
+    pub loads_games: bool,
     pub types: Table<TypeId, Facts>,
 }
 
@@ -31,6 +33,10 @@ pub struct Facts {
     pub viewed: bool,
     /// `keep` may copy one, and so share what it holds.
     pub copied: bool,
+    /// A state, a component or a global may reach it, so a saved game may hold it.
+    pub saved: bool,
+    /// The user's C code may reach it, directly or through a `pointer`.
+    pub shown_to_c: bool,
     /// An object of it may be on the heap, a state or a row. No other needs a write barrier, or causes one.
     pub on_heap: bool,
 }
@@ -44,6 +50,7 @@ impl Survey {
             c_strings: ast.raw_memory,
             declares: options.dev,
             counts_allocations: false,
+            loads_games: false,
             types,
         };
         let all = options.dev || options.debug || options.coverage;
@@ -66,22 +73,25 @@ impl Survey {
         let stored =
             ast.fields.rows.iter().map(|field| field.ty).chain(ast.globals.rows.iter().map(|global| global.ty));
         stored.chain(elements).for_each(|ty| survey.types[ty].varies = true);
+        survey.find_saved_types(ast);
         survey.find_heap_types(ast, plan, options);
         survey
     }
 
-    fn find_heap_types(&mut self, ast: &Ast, plan: &Plan, options: &Options) {
-        // The runtime makes what natives give, and what a saved game holds.
+    fn find_saved_types(&mut self, ast: &Ast) {
         let states = ast.shapes.rows.iter().filter(|shape| shape.kind == ShapeKind::State);
         let components = ast.columns.rows.iter().filter_map(|column| Some(&ast.shapes[column.shape.some()?]));
-        let mut pending: Vec<TypeId> = states.chain(components).map(|shape| shape.ty).collect();
-        pending.extend(ast.natives.rows.iter().map(|native| native.result));
-        pending.extend(ast.globals.rows.iter().map(|global| global.ty));
-        pending.extend([TypeId::STRING, TypeId::POINTER]);
-        pending
-            .extend(self.types.iter().filter(|(_, facts)| options.dev || facts.raw || facts.loose).map(|(ty, _)| ty));
+        let globals = ast.globals.rows.iter().map(|global| global.ty);
+        for ty in states.chain(components).map(|shape| shape.ty).chain(globals) {
+            self.mark_reach(ast, ty, |facts| &mut facts.saved);
+        }
+    }
+
+    /// Sets one fact for a type and for all that it holds.
+    fn mark_reach(&mut self, ast: &Ast, ty: TypeId, fact: fn(&mut Facts) -> &mut bool) {
+        let mut pending = vec![ty];
         while let Some(ty) = pending.pop() {
-            if !std::mem::replace(&mut self.types[ty].on_heap, true) {
+            if !std::mem::replace(fact(&mut self.types[ty]), true) {
                 let shapes = match ast.types[ty] {
                     Type::Record(shape) => std::slice::from_ref(&ast.shapes[shape]),
                     Type::Enum { variants, .. } => ast.shapes.run(variants),
@@ -90,6 +100,13 @@ impl Survey {
                 pending.extend(shapes.iter().flat_map(|shape| ast.fields.run(shape.fields)).map(|field| field.ty));
                 pending.extend(ast.element(ty));
             }
+        }
+    }
+
+    fn find_heap_types(&mut self, ast: &Ast, plan: &Plan, options: &Options) {
+        for (ty, facts) in ast.types.ids().zip(&mut self.types.rows) {
+            let is_untyped = facts.loose || facts.shown_to_c || [TypeId::STRING, TypeId::POINTER].contains(&ty);
+            facts.on_heap = options.dev || ast.raw_memory || facts.saved || is_untyped;
         }
         for own in plan.uses.rows.iter().filter(|own| own.home == Home::Heap) {
             let (body, inst) = (&ast.bodies[own.func], ast.bodies[own.func].code[own.inst]);
@@ -120,27 +137,45 @@ impl Survey {
                 }
                 Op::Const(..) | Op::Row(..) => self.types[inst.ty].varies = true,
                 Op::Keep(_) => self.types[inst.ty] = Facts { varies: true, copied: true, ..self.types[inst.ty] },
-                Op::CallNative(native, _) if ast.name(ast.natives[native].symbol) == "fence_mem_allocated" => {
-                    self.counts_allocations = true
-                }
+
                 Op::View(..) => self.types[inst.ty].viewed = true,
                 Op::Cast { value, .. } if ast.element(inst.ty).is_some() => {
                     self.types[inst.ty].loose = true;
                     self.types[body.type_of(value)].loose = true;
+                    [inst.ty, body.type_of(value)].into_iter().for_each(|ty| self.show_to_c(ast, ty));
                 }
-                Op::Cast { raw: true, .. } => self.may_be_raw(ast, inst.ty),
+                Op::Cast { value, .. } if inst.ty == TypeId::POINTER => self.show_to_c(ast, body.type_of(value)),
+                Op::Cast { raw: true, .. } => {
+                    self.may_be_raw(ast, inst.ty);
+                    self.show_to_c(ast, inst.ty);
+                }
                 Op::Cast { .. } => self.types[inst.ty].varies = true,
-                Op::CallNative(native, _) if ast.natives[native].effect == Effect::Reenters => {
-                    self.may_be_raw(ast, inst.ty)
-                }
+                Op::CallNative(native, _) => self.calls(ast, &ast.natives[native]),
                 _ => {}
             }
         }
     }
 
+    fn calls(&mut self, ast: &Ast, native: &Native) {
+        let symbol = ast.name(native.symbol);
+        self.counts_allocations |= symbol == "fence_mem_allocated";
+        self.loads_games |= native.effect == Effect::Collects && symbol != "fence_mem_collect";
+        if native.effect == Effect::Reenters {
+            self.may_be_raw(ast, native.result);
+            for &ty in ast.type_list(native.params).iter().chain([&native.result]) {
+                self.show_to_c(ast, ty);
+            }
+        }
+    }
+
+    fn show_to_c(&mut self, ast: &Ast, ty: TypeId) {
+        self.mark_reach(ast, ty, |facts| &mut facts.shown_to_c);
+    }
+
     fn called_from_c(&mut self, ast: &Ast, func: FuncId) {
         let params = &ast.bodies[func].locals.rows[..ast.funcs[func].params.get() as usize];
         params.iter().for_each(|param| self.may_be_raw(ast, param.ty));
+        params.iter().map(|param| param.ty).chain([ast.funcs[func].result]).for_each(|ty| self.show_to_c(ast, ty));
     }
 
     /// What raw memory points to may be raw too.

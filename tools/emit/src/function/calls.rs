@@ -3,6 +3,7 @@
 use fence_abi::SiteKind;
 use fence_schema::ast::*;
 use fence_schema::placement::Outlet;
+use fence_schema::table::Id;
 
 use super::Writer;
 use crate::data::site_value;
@@ -10,6 +11,7 @@ use crate::lower::Operation;
 use crate::operand::{CString, Operand, Ty, Typed, commas, put};
 use crate::piece::{Need, Needs};
 use crate::program::{Program, Version, home};
+use crate::recursion::{BaseCase, only_reads};
 
 type Args<'a> = Vec<(Ty, Operand<'a>)>;
 
@@ -31,8 +33,8 @@ impl<'a> Writer<'a> {
             });
             return Operand::None;
         }
-        let level = if let Version::Unrolled(level) = self.version { level + 1 } else { 1 };
-        let unrolls = callee == self.id && level <= self.program.unrolled_levels(callee);
+        let version = if callee == self.id { self.program.next_version(callee, self.version) } else { Version::Plain };
+        let unrolls = version != Version::Plain;
         let hint = if !self.outsized && (unrolls || self.should_inline(callee, values)) { " alwaysinline" } else { "" };
         match self.program.cell(callee) {
             Some(cell) => {
@@ -40,10 +42,31 @@ impl<'a> Writer<'a> {
                 self.call_code(code, &args, row.result, hint)
             }
             None => {
-                let code = self.program.symbol(callee, if unrolls { Version::Unrolled(level) } else { Version::Plain });
+                let code = self.program.symbol(callee, version);
                 self.call_code(code, &args, row.result, hint)
             }
         }
+    }
+
+    /// Starts the base case: makes its test early, and if that fails has the function itself do the call.
+    pub(super) fn pass_on_unless(&mut self, case: BaseCase) {
+        let body = self.body;
+        for (at, inst) in body.code.iter().take(case.at.index()).filter(|(_, inst)| only_reads(body, inst.op)) {
+            (self.at, self.span) = (at, inst.span);
+            self.values[at] = self.instruction(inst);
+        }
+        let (test, number) = (self.values[case.test], self.name());
+        let [yes, no] = if case.when { ['e', 'b'] } else { ['b', 'e'] };
+        act!(self, "br i1 {test}, label %{yes}{number}, label %{no}{number}");
+        self.label('b', number);
+        let (ty, name) = (self.program.layout.held(self.func.result), self.program.symbol(self.id, Version::Plain));
+        let args = self.program.signature(self.id, Version::Plain);
+        match self.call_with(ty, format_args!("call {ty} {name}({})", Typed(&args))) {
+            Operand::None => act!(self, "ret void"),
+            result => act!(self, "ret {ty} {result}"),
+        }
+        self.label('e', number);
+        self.base_case = Some(case);
     }
 
     pub(super) fn call_value(&mut self, values: &[Value], result: TypeId) -> Operand<'a> {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Writer;
 use super::query::Walk;
-use crate::lower::Operation;
+use crate::lower::{Operation, tag};
 use crate::operand::{Operand, Ty, put};
 use crate::program::Version;
 
@@ -122,7 +122,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn open_if(&mut self, test: Value) {
-        let (test, number) = (self.values[test], self.name());
+        let known = self.base_case.filter(|case| case.at == self.at).map(|case| Operand::Int(case.when.into()));
+        let (test, number) = (known.unwrap_or(self.values[test]), self.name());
         if let Some(exit) = self.lone_break() {
             act!(self, "br i1 {test}, label %e{exit}, label %o{number}");
             return self.label('o', number);
@@ -161,12 +162,12 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn close(&mut self) {
-        let Some(Construct { number, kind, left, learnt_before, .. }) = self.flow.open.pop() else { return };
+        let Some(Construct { opener, number, kind, left, learnt_before }) = self.flow.open.pop() else { return };
         self.flow.forget_since(learnt_before);
         self.close_scope();
         self.without_line(|writer| {
             match &kind {
-                Kind::Loop => writer.jump('b', number),
+                Kind::Loop => writer.turn_again(opener, number),
                 Kind::Query(walk) => writer.next_entity(walk, number),
                 _ => {}
             }
@@ -179,6 +180,16 @@ impl<'a> Writer<'a> {
                 writer.operate(Operation::Undeclare, Ty::Void, &[(Ty::I64, *before)]);
             }
         });
+    }
+
+    /// Unrolling costs build time, so it is kept for the loops that count through a slice.
+    fn turn_again(&mut self, opener: Value, number: u32) {
+        let mut test = self.body.code.rows[opener.index() + 1..].iter().take_while(|inst| !inst.op.opens());
+        if self.program.optimises() && !self.flow.dead && !test.any(|inst| matches!(inst.op, Op::Len(_))) {
+            act!(self, "br label %b{number}{}", tag::ROLLED);
+            self.flow.dead = true;
+        }
+        self.jump('b', number);
     }
 
     pub(super) fn jump_out(&mut self, target: Value) {

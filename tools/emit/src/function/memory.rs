@@ -43,7 +43,11 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn not_null(&mut self, value: Value) -> Operand<'a> {
-        self.check_not_null(self.values[value])
+        if self.program.nulls.is_never_null(self.ast, self.id, value) {
+            self.values[value]
+        } else {
+            self.check_not_null(self.values[value])
+        }
     }
 
     pub(super) fn check_not_null(&mut self, reference: Operand<'a>) -> Operand<'a> {
@@ -70,10 +74,11 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn load(&mut self, ty: TypeId, address: Operand<'a>, class: Class) -> Operand<'a> {
+        let or_null = if self.program.nulls.is_never_null(self.ast, self.id, self.at) { "" } else { "_or_null" };
         let loaded = match self.program.readable_bytes(ty) {
             Some(bytes) => value!(
                 self,
-                "load ptr, ptr {address}{class}, !dereferenceable_or_null !{{i64 {bytes}}}, !align {}",
+                "load ptr, ptr {address}{class}, !dereferenceable{or_null} !{{i64 {bytes}}}, !align {}",
                 tag::WORD_ALIGNED
             ),
             None => value!(self, "load {}, ptr {address}{class}", self.program.layout.stored(ty)),

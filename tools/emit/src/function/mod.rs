@@ -40,6 +40,7 @@ use crate::lower::{Operation, Tally};
 use crate::operand::{Operand, Ty, Typed, commas, put};
 use crate::piece::{Need, Needs, Piece};
 use crate::program::{Program, Version};
+use crate::recursion::BaseCase;
 use crate::recycling::Part;
 
 pub use self::calls::wrapper;
@@ -96,6 +97,8 @@ struct Writer<'a> {
     loaded_caller: bool,
     /// It is left unoptimised, and nothing is inlined into it.
     outsized: bool,
+    /// In that version, once its test has been made.
+    base_case: Option<BaseCase>,
     most_roots: usize,
     debug: Option<debug::Scopes>,
     counted: instrument::Lines,
@@ -153,6 +156,7 @@ impl<'a> Writer<'a> {
             sites,
             loaded_caller: false,
             outsized: !program.options.debug && (program.ast.funcs[id].role == Role::Once || size::is_outsized(body)),
+            base_case: None,
             most_roots: 0,
             debug: None,
             counted: instrument::Lines::default(),
@@ -200,9 +204,13 @@ impl<'a> Writer<'a> {
             self.flow.note_not_null(Operand::Named("%p", 0));
         }
         self.end_prologue();
-        if self.plan.recursive && !matches!(self.version, Version::Unrolled(_)) {
-            let here = self.here();
-            self.operate(Operation::CheckStack, Ty::Void, &here);
+        match self.version {
+            Version::Plain | Version::Appending if self.plan.recursive => {
+                let here = self.here();
+                self.operate(Operation::CheckStack, Ty::Void, &here);
+            }
+            Version::Base => self.program.base_case(self.id).into_iter().for_each(|case| self.pass_on_unless(case)),
+            _ => {}
         }
     }
 
@@ -213,10 +221,13 @@ impl<'a> Writer<'a> {
         let mut text = String::with_capacity(self.slots.len() + self.code.len() + 200);
         let (result, name) = (self.program.layout.held(self.func.result), self.program.symbol(self.id, self.version));
         let (mut declared, signature) =
-            (self.program.params(self.id).iter(), self.program.signature(self.id, self.version));
+            (self.program.params(self.id).iter().enumerate(), self.program.signature(self.id, self.version));
         let params = signature.into_iter().map(|(ty, param)| {
-            match declared.next().and_then(|row| self.program.readable_bytes(row.ty)) {
-                Some(bytes) => format!("{ty} align 8 dereferenceable_or_null({bytes}) {param}"),
+            match declared.next().and_then(|(number, row)| Some((number, self.program.readable_bytes(row.ty)?))) {
+                Some((number, bytes)) if self.program.nulls.is_always_given(self.id, number) => {
+                    format!("{ty} align 8 dereferenceable({bytes}) {param}")
+                }
+                Some((_, bytes)) => format!("{ty} align 8 dereferenceable_or_null({bytes}) {param}"),
                 None => format!("{ty} {param}"),
             }
         });

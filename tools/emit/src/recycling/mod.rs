@@ -44,7 +44,7 @@ impl Recycling {
         let is_flat = |(ty, &row): (TypeId, &Type)| {
             matches!(row, Type::Record(shape) if !ast.holds_references(shape))
                 && !ast.is_state(ty)
-                && !survey.types[ty].raw
+                && !survey.types[ty].shown_to_c
         };
         let mut flat: Table<TypeId, bool> = ast.types.iter().map(is_flat).collect();
         // A row has no header.

@@ -22,11 +22,15 @@ const NEWEST_CLANG: u32 = 30;
 pub const CPU: &CStr = if cfg!(target_arch = "aarch64") { c"generic" } else { c"x86-64-v2" };
 
 /// Where games want something other than LLVM's defaults.
-pub const TUNING: [&CStr; 2] = [
+pub const TUNING: [&CStr; 5] = [
     // A choice that is free of branches stays so, as game data is seldom predictable.
     c"-x86-cmov-converter=false",
     // This takes null and bounds checks out of loops, which can then be vectorised.
     c"-enable-nontrivial-unswitch",
+    // A loop is unrolled even though it has checks and branches, which the processor then guesses better.
+    c"-unroll-runtime-multi-exit",
+    c"-unroll-partial-threshold=200",
+    c"-unroll-max-count=4",
 ];
 
 /// How a unit is compiled.
