@@ -18,6 +18,8 @@ macro_rules! with_helpers {
             fn fence_frame_block(bytes: usize) -> *mut u8;
             /// A `heap` block of `bytes`, when its pool has no room or it is too big for any.
             fn fence_heap_block(bytes: usize) -> *mut u8;
+            /// Tries to give `pool`, which has fewer, `count` blocks in a row.
+            fn fence_heap_row(pool: usize, count: usize) -> ();
             /// Does the collection that `Context::poll` asks for.
             fn fence_safepoint() -> ();
             /// Follows a store into `slot` of a watched `parent`. Of the program's memory it touches only the header.

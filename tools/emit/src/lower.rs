@@ -38,7 +38,7 @@ operations! {
     "safepoints": Due = "due";
     "declared regions": Declare = "declare";
     "other operations": Undeclare = "undeclare", PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
-        HasRoom = "has_room", Disown = "disown",
+        HasRoom = "has_room", Disown = "disown", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int",
@@ -166,9 +166,8 @@ pub fn define(program: &Program, used: &Tally, out: &mut String) {
     for Helper { name, params, result } in HELPERS {
         let attributes = match *name {
             "fence_stop" => " cold noreturn inaccessiblememonly",
-            "fence_frame_block" | "fence_heap_block" | "fence_safepoint" | "fence_barrier" | "fence_draft_room" => {
-                " cold"
-            }
+            "fence_frame_block" | "fence_heap_block" | "fence_heap_row" | "fence_safepoint" | "fence_barrier"
+            | "fence_draft_room" => " cold",
             "fence_text_len" | "fence_text_equal" => " readonly willreturn",
             "fence_write_int" | "fence_write_long" | "fence_write_float" | "fence_write_double" => {
                 " argmemonly willreturn"

@@ -391,6 +391,30 @@ done:
   ret ptr %object
 }
 
+; Before `%count` objects are made. A long chain is mostly in long rows anyway.
+define internal void @fence.ask_for_row(i32 %home, i32 %count, i64 %pooled, i64 %pool) #0 {
+  %wide = zext i32 %count to i64
+  %bytes = mul i64 %wide, %pooled
+  %short = icmp ule i64 %bytes, 512
+  %on.heap = icmp eq i32 %home, <IN_HEAP>
+  %worth = and i1 %short, %on.heap
+  br i1 %worth, label %look, label %done
+look:
+  %offset = mul i64 %pool, <BUMP_BYTES>
+  %free.at = getelementptr i8, ptr <POOLS>, i64 %offset
+  %end.at = getelementptr i8, ptr %free.at, i64 <BUMP_LIMIT>
+  %free = load ptr, ptr %free.at, !tbaa !30
+  %end = load ptr, ptr %end.at, !tbaa !30
+  %rest = getelementptr i8, ptr %free, i64 %bytes
+  %has.room = icmp ule ptr %rest, %end
+  br i1 %has.room, label %done, label %ask, !prof !11
+ask:
+  call void @fence_heap_row(i64 %pool, i64 %wide), !tbaa !30
+  br label %done
+done:
+  ret void
+}
+
 ; Whether it is on the heap with the header that a new record from `%site` would get now.
 define internal i1 @fence.was_made_at(ptr %record, ptr %site) #0 {
   %none = icmp eq ptr %record, null
@@ -590,29 +614,81 @@ done:
   ret void
 }
 
-; In a slice too big for the cache, fetches a later element, and the chain of a nearer one whose link is at `%link`.
-define internal void @fence.prefetch_chains(ptr %list, i64 %index, i64 %link) #0 {
+; In a slice too big for the cache, a loop with `%turns` left fetches a far element, and the chain of a nearer one whose
+; link is at `%link`. If it did not come from the element before, as `%next.at` tells, it catches up first.
+define internal void @fence.prefetch_chains(ptr %list, i64 %index, i32 %turns, i64 %link, ptr %next.at) #0 {
+start:
   %len = call i32 @fence.len(ptr %list)
-  %wide = zext i32 %len to i64
-  %later = add nuw nsw i64 %index, 4
   %big = icmp ugt i32 %len, 4096
-  %within = icmp ult i64 %later, %wide
-  %worth = and i1 %big, %within
-  br i1 %worth, label %look, label %done
+  br i1 %big, label %look, label %done
 look:
+  %short = trunc i64 %index to i32
+  %rest = sub i32 %len, %short
+  %fewer = icmp ult i32 %turns, %rest
+  %left = select i1 %fewer, i32 %turns, i32 %rest
   %data = call ptr @fence.data(ptr %list)
-  %later.at = getelementptr inbounds ptr, ptr %data, i64 %later
-  %far = load ptr, ptr %later.at, !tbaa !18
-  call void @llvm.prefetch.p0(ptr %far, i32 0, i32 3, i32 1)
-  %near.at = getelementptr inbounds ptr, ptr %later.at, i64 -2
-  %near = load ptr, ptr %near.at, !tbaa !18
-  %none = icmp eq ptr %near, null
-  br i1 %none, label %done, label %follow
-follow:
-  %link.at = getelementptr inbounds i8, ptr %near, i64 %link
-  %next = load ptr, ptr %link.at
-  call void @llvm.prefetch.p0(ptr %next, i32 0, i32 3, i32 1)
-  call void @fence.prefetch_around(ptr %next)
+  %own.at = getelementptr inbounds ptr, ptr %data, i64 %index
+  %expected = load i64, ptr %next.at
+  %next = add i64 %index, 1
+  store i64 %next, ptr %next.at
+  %follows = icmp eq i64 %index, %expected
+  br i1 %follows, label %go.on, label %catch.up, !prof !11
+catch.up:
+  call void @fence.catch_up(ptr %own.at, i32 %left, i64 %link)
+  br label %go.on
+go.on:
+  call void @fence.prefetch_element(ptr %own.at, i32 12, i32 %left, i64 %link)
+  call void @fence.prefetch_chain(ptr %own.at, i32 6, i32 %left, i64 %link)
+  br label %done
+done:
+  ret void
+}
+
+define internal void @fence.catch_up(ptr %own.at, i32 %left, i64 %link) noinline nounwind {
+start:
+  br label %elements
+elements:
+  %element = phi i32 [ 0, %start ], [ %next.element, %elements ]
+  call void @fence.prefetch_element(ptr %own.at, i32 %element, i32 %left, i64 %link)
+  %next.element = add i32 %element, 1
+  %more.elements = icmp ult i32 %next.element, 12
+  br i1 %more.elements, label %elements, label %chains
+chains:
+  %chain = phi i32 [ 0, %elements ], [ %next.chain, %chains ]
+  call void @fence.prefetch_chain(ptr %own.at, i32 %chain, i32 %left, i64 %link)
+  %next.chain = add i32 %chain, 1
+  %more.chains = icmp ult i32 %next.chain, 6
+  br i1 %more.chains, label %chains, label %done
+done:
+  ret void
+}
+
+define internal void @fence.prefetch_element(ptr %own.at, i32 %ahead, i32 %left, i64 %link) #0 {
+  %within = icmp ult i32 %ahead, %left
+  br i1 %within, label %fetch, label %done
+fetch:
+  %element.at = getelementptr inbounds ptr, ptr %own.at, i32 %ahead
+  %element = load ptr, ptr %element.at, !tbaa !18
+  %link.at = getelementptr i8, ptr %element, i64 %link
+  call void @llvm.prefetch.p0(ptr %link.at, i32 0, i32 3, i32 1)
+  br label %done
+done:
+  ret void
+}
+
+define internal void @fence.prefetch_chain(ptr %own.at, i32 %ahead, i32 %left, i64 %link) #0 {
+  %within = icmp ult i32 %ahead, %left
+  br i1 %within, label %look, label %done
+look:
+  %element.at = getelementptr inbounds ptr, ptr %own.at, i32 %ahead
+  %element = load ptr, ptr %element.at, !tbaa !18
+  %none = icmp eq ptr %element, null
+  br i1 %none, label %done, label %fetch
+fetch:
+  %link.at = getelementptr inbounds i8, ptr %element, i64 %link
+  %head = load ptr, ptr %link.at
+  call void @llvm.prefetch.p0(ptr %head, i32 0, i32 3, i32 1)
+  call void @fence.prefetch_around(ptr %head)
   br label %done
 done:
   ret void
@@ -644,8 +720,6 @@ define internal void @fence.prefetch_around(ptr %object) #0 {
   call void @llvm.prefetch.p0(ptr %back3, i32 0, i32 3, i32 1)
   %on1 = getelementptr i8, ptr %object, i64 64
   call void @llvm.prefetch.p0(ptr %on1, i32 0, i32 3, i32 1)
-  %on2 = getelementptr i8, ptr %object, i64 128
-  call void @llvm.prefetch.p0(ptr %on2, i32 0, i32 3, i32 1)
   ret void
 }
 

@@ -48,7 +48,7 @@ mod helpers_match_the_table {
     use crate::text::draft::*;
 
     use crate::collector::{fence_barrier, fence_raw_barrier, fence_safepoint};
-    use crate::heap::{fence_frame_block, fence_heap_block};
+    use crate::heap::{fence_frame_block, fence_heap_block, fence_heap_row};
     use crate::list::{fence_list_grow, fence_list_new};
     use crate::object::{fence_blame, fence_check_cast, fence_keep};
     use crate::process::fence_start;

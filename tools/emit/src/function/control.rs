@@ -114,6 +114,7 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn open_loop(&mut self) {
+        self.keep_chain_together();
         let number = self.name();
         self.jump('b', number);
         self.label('b', number);

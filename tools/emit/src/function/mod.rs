@@ -11,6 +11,7 @@ macro_rules! act {
 }
 
 mod calls;
+mod chains;
 mod closures;
 mod control;
 mod debug;
@@ -21,7 +22,7 @@ mod lists;
 mod memory;
 mod numbers;
 mod objects;
-mod prefetch;
+
 mod query;
 mod records;
 mod roots;

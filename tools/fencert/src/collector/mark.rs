@@ -6,7 +6,7 @@ use std::ops::{AddAssign, Range, Sub};
 use fence_abi::{HEADER_BYTES, WATCHED};
 
 use crate::header::{Header, References, read_word};
-use crate::heap::Block;
+use crate::heap::{Block, Page};
 
 /// How many objects are being fetched from memory while an earlier one is scanned.
 pub const LOOKAHEAD: usize = 16;
@@ -169,11 +169,19 @@ impl<G: Goal> Marker<G> {
                 if fetched < look_back_until {
                     (1..NEAR_BYTES / LINE_BYTES).for_each(|lines| prefetch(header.wrapping_sub(lines * LINE_BYTES)));
                 }
+                Page::of(reference).into_iter().for_each(|page| prefetch(std::ptr::from_ref(page) as usize));
                 ahead[fetched % LOOKAHEAD] = reference;
                 fetched += 1;
             }
             if taken == fetched {
                 break;
+            }
+            if let Some(block) = Block::of(ahead[(taken + LOOKAHEAD / 2) % LOOKAHEAD]) {
+                // In a big heap its bits are as far from the cache as it is.
+                prefetch(block.page.survivors.address_of(block.index));
+                if !G::PROMOTES {
+                    prefetch(block.page.marked.address_of(block.index));
+                }
             }
             let first = ahead[taken % LOOKAHEAD];
             let mut reference = first;

@@ -137,6 +137,14 @@ pub extern "C" fn fence_heap_block(bytes: usize) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
+pub extern "C" fn fence_heap_row(pool: usize, count: usize) {
+    HEAP.with(|heap| {
+        context::with(|context| heap.lasting.find_row(pool, count, &mut context.pools, &mut heap.supply));
+        heap.ask_for_collection_if_due();
+    });
+}
+
+#[unsafe(no_mangle)]
 pub extern "C" fn fence_frame_block(bytes: usize) -> *mut u8 {
     spilled_block(bytes)
 }

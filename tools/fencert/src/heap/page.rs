@@ -33,6 +33,11 @@ impl Bitmap {
     }
 
     #[inline(always)]
+    pub fn address_of(&self, block: usize) -> usize {
+        self.word(block).as_ptr() as usize
+    }
+
+    #[inline(always)]
     pub fn contains(&self, block: usize) -> bool {
         self.word(block).get() >> (block % 64) & 1 != 0
     }
@@ -117,6 +122,17 @@ impl Page {
             page.assume_init()
         };
         Box::leak(page)
+    }
+
+    /// That of [`Block::of`].
+    #[inline(always)]
+    pub fn of(reference: usize) -> Option<&'static Self> {
+        let address = reference.wrapping_sub(1);
+        // SAFETY: leaves and descriptors are never freed.
+        unsafe {
+            let leaf = MAP.get(address >> 32)?.load(Relaxed).as_ref()?;
+            leaf[address / PAGE_BYTES % leaf.len()].load(Relaxed).as_ref()
+        }
     }
 
     /// Divides a free page into blocks of a size class, or makes it one big block.
@@ -214,13 +230,7 @@ impl Block {
     /// an object's end belongs to that object and not to the next.
     #[inline(always)]
     pub fn of(reference: usize) -> Option<Self> {
-        let address = reference.wrapping_sub(1);
-        // SAFETY: leaves and descriptors are never freed.
-        let page = unsafe {
-            let leaf = MAP.get(address >> 32)?.load(Relaxed).as_ref()?;
-            leaf[address / PAGE_BYTES % leaf.len()].load(Relaxed).as_ref()?
-        };
-        Some(page.block_of(reference))
+        Some(Page::of(reference)?.block_of(reference))
     }
 
     #[inline(always)]

@@ -15,6 +15,8 @@ const CLASSES: usize = POOLS + MEDIUM_CLASSES.len();
 
 /// A page with less than this part of it free is not worth allocating from.
 const WORTH_REUSING: usize = 16;
+/// How many runs are tried for a row of blocks. This bounds both the time and the room that rows cost.
+const MOST_RUNS_PASSED: usize = 4;
 
 /// The pool for each size, in words.
 static POOL_BY_WORDS: [u8; SIZE_CLASSES[POOLS - 1] / 8 + 1] = {
@@ -96,6 +98,29 @@ impl Space {
         }
     }
 
+    /// Gives a pool that has fewer than `count` blocks a run with that many, unless the next few have not either.
+    pub fn find_row(&mut self, class: usize, count: usize, pools: &mut Pools, supply: &mut Supply) {
+        for _ in 0..MOST_RUNS_PASSED {
+            // What is passed over stays free, and is found again after the next sweep.
+            self.take_back(class, pools[class]);
+            pools[class] = self.take_run(class, SIZE_CLASSES[class], usize::MAX, supply);
+            self.filled_pools |= 1 << class;
+            if pools[class].limit as usize - pools[class].cursor as usize >= count * SIZE_CLASSES[class] {
+                return;
+            }
+        }
+    }
+
+    /// Stops counting a run as handed out, and gives its length.
+    #[inline(always)]
+    fn take_back(&mut self, class: usize, unused: Bump) -> usize {
+        let bytes = unused.limit as usize - unused.cursor as usize;
+        let blocks = bytes / SIZE_CLASSES[class];
+        self.handed.bytes -= bytes;
+        self.handed.blocks -= blocks;
+        blocks
+    }
+
     fn take_run(&mut self, class: usize, block_bytes: usize, most: usize, supply: &mut Supply) -> Bump {
         loop {
             if let Some(page) = self.current[class]
@@ -130,11 +155,7 @@ impl Space {
         while self.filled_pools != 0 {
             let class = self.filled_pools.trailing_zeros() as usize;
             self.filled_pools &= self.filled_pools - 1;
-            let unused = std::mem::replace(&mut pools[class], EMPTY);
-            let bytes = unused.limit as usize - unused.cursor as usize;
-            let blocks = bytes / SIZE_CLASSES[class];
-            self.handed.bytes -= bytes;
-            self.handed.blocks -= blocks;
+            let blocks = self.take_back(class, std::mem::replace(&mut pools[class], EMPTY));
             if let Some(page) = self.current[class] {
                 page.cursor.update(|cursor| cursor - blocks);
             }
