@@ -56,6 +56,44 @@ fn judging_a_frame_that_replaces_a_label_does_not_mark_the_level() {
 }
 
 #[test]
+fn only_code_that_may_drop_what_it_makes_is_interrupted() {
+    let project = built("builders");
+    let pauses = |case| {
+        let log = project.shell(&format!("R3D_ALLOC_FENCE=off FENCE_GC_LOG=1 ./builders {case}")).succeeds().stderr;
+        work(&log, "young pause").len()
+    };
+    for case in ["tree", "chain", "list"] {
+        assert!(pauses(case) <= 1, "{case}");
+    }
+    for case in ["pruned", "abandoned", "restarted", "replaced", "skipped", "popped"] {
+        assert!(pauses(case) > 3, "{case}");
+    }
+}
+
+#[test]
+fn replacing_a_record_that_only_its_field_holds_makes_no_garbage() {
+    let program = r#"program Drift {
+  property Vec { x: int = 0 }
+  property Body { pos: Vec = new Vec }
+  state Game { body: Body = new Body }
+  function moved(from: Vec) -> Vec { return new Vec { x: from.x + 1 } }
+  function drift(body: Body) { body.pos = moved(body.pos) }
+  entry (game: mut Game) {
+    eprint("playing")
+    for i in 0 .. 2000000 { drift(game.body) }
+    print(game.body.pos.x)
+  }
+}"#;
+    let pauses = |program: &str| {
+        let outcome = Project::of(program).shell("FENCE_GC_LOG=1 fence run main.ludic --headless").succeeds();
+        assert!(outcome.stdout.starts_with("2000000\n"), "{}", outcome.stdout);
+        work(&outcome.stderr, "young pause").len()
+    };
+    assert_eq!(pauses(program), 0);
+    assert!(pauses(&program.replace("pos.x)", "pos.x); print(Mem.allocated())")) > 3);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_dropped_level_goes_back_to_the_system() {
     let shown = built("levels").shell("./levels").succeeds().stdout;

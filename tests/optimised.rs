@@ -97,6 +97,76 @@ fn an_unrolled_recursion_still_stops_at_the_end_of_the_stack() {
 }
 
 #[test]
+fn a_base_case_is_tested_once_and_stops_where_the_function_would() {
+    let helpers = "property Link { next: Link = null, n: int = 0 }
+        function make(n: int) -> Link { let link = new Link; link.n = n; if n > 0 { link.next = make(n - 1) }; return link }
+        function last(link: Link) -> int { if link.n == -1 { return 0 }; return last(link.next) + 1 }
+        function count(seen: []int) -> int { seen[0] += 1; if seen[0] == 11 { return 0 }; return count(seen) + 1 }";
+    let body = "print(count([0]))\nfor n in 0 .. 9 { let top = make(n); var end = top
+        while end.next != null { end = end.next }; end.n = -1; print(last(top)) }\nprint(last(make(2)))";
+    each_run(helpers, body, |outcome| {
+        assert_eq!((outcome.status, outcome.stdout.as_str()), (Some(1), "10\n0\n1\n2\n3\n4\n5\n6\n7\n8\n"));
+        assert!(outcome.stderr.starts_with("main.ludic:3: null reference"), "{}", outcome.stderr);
+    });
+}
+
+#[test]
+fn a_filter_reads_only_what_it_keeps_and_grows_past_its_room() {
+    let helper = "function later(xs: []int, turns: int, below: int) -> []int {
+          let out = new []int
+          for i in 0 .. turns { if i % 3 < below { push(out, xs[i + 1]) } }
+          return out
+        }";
+    let body = "let xs = words(901)
+        for i in 0 .. 901 { xs[i] = i }
+        let most = later(xs, 900, 2)
+        print(`{len(most)} {most[127]} {most[128]} {most[599]} {len(later(null, 9, 0))} {len(later([1, 2], 3, 1))}`)
+        print(len(later([1, 2], 3, 2)))";
+    each_run(helper, body, |outcome| {
+        assert_eq!((outcome.status, outcome.stdout.as_str()), (Some(1), "600 191 193 899 0 1\n"));
+        assert!(outcome.stderr.starts_with("main.ludic:3: index"), "{}", outcome.stderr);
+    });
+}
+
+#[test]
+fn a_filter_writes_nothing_that_a_view_can_see() {
+    let body = "let xs = [1, 2, 3]
+        let all = view(xs, 0, 3)
+        List.pop(xs)
+        for i in 0 .. 4 { if i > arg_count() + 9 { push(xs, i + 7) } }
+        print(all[2])";
+    prints("", body, "3\n");
+}
+
+#[test]
+fn a_null_that_a_view_or_a_saved_game_brings_is_checked() {
+    let dot = "property Dot { x: int = 0 }";
+    let body = "let dots = [new Dot, new Dot]\nlet all = view(dots, 0, 2)\nList.pop(dots)\nprint(all[1].x)";
+    each_run(dot, body, |outcome| assert!(outcome.stderr.contains(":6: null reference"), "{}", outcome.stderr));
+
+    let game = |dot_is: &str, does: &str| {
+        format!(
+            "{dot}\nproperty Pin {{ dot: Dot = {dot_is} }}\nstate Map {{ pin: Pin = new Pin }}
+            program Pins {{ entry (map: mut Map) {{ {does} }} }}"
+        )
+    };
+    let project = Project::with(&[
+        ("a.ludic", &game("null", "save()")),
+        ("b.ludic", &game("new Dot", "load(); print(map.pin.dot.x)")),
+    ]);
+    project.fence("run a.ludic --headless").succeeds();
+    let outcome = project.fence("run b.ludic --headless");
+    assert!(outcome.stderr.starts_with("b.ludic:4: null reference"), "{}", outcome.stderr);
+}
+
+#[test]
+fn a_negative_index_is_reported_as_it_was_given() {
+    each_run("", "print([1, 2][arg_count() % 1 - 3])", |outcome| {
+        assert!(outcome.stderr.contains(": -3, len 2"), "{}", outcome.stderr)
+    });
+}
+
+#[test]
 fn text_and_paths_that_look_like_ir_stay_text() {
     let name = "a \"b\" \\5C %0 é.ludic";
     let source = "program Odd { entry {\nprint(\"\\\" ] }\\n@main = \\\\00 é\")\npanic(\"here\") } }";

@@ -8,6 +8,7 @@ pub mod common;
 mod expression;
 mod phrase;
 mod program;
+mod shortcuts;
 mod sketch;
 mod statement;
 mod trial;
@@ -18,8 +19,7 @@ use std::collections::BTreeMap;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
 
-use sketch::Sketch;
-use trial::{Failure, MODES, Pack};
+use trial::{Failure, MODES, OPTIMISED, Pack};
 
 const PROGRAMS_IN_A_PACK: usize = 40;
 
@@ -27,12 +27,15 @@ fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |value| value.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
 }
 
+fn runner(seed: usize) -> TestRunner {
+    let max_shrink_iters = setting("PROPTEST_MAX_SHRINK_ITERS", 200) as u32;
+    TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed as u64), max_shrink_iters, ..Config::default() })
+}
+
 #[test]
 fn placement_is_invisible() {
     let (programs, seed) = (setting("FENCE_PROGRAMS", PROGRAMS_IN_A_PACK), setting("FENCE_SEED", 1));
-    let max_shrink_iters = setting("PROPTEST_MAX_SHRINK_ITERS", 200) as u32;
-    let mut runner =
-        TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed as u64), max_shrink_iters, ..Config::default() });
+    let mut runner = runner(seed);
     let (mut sites, mut leaking) = (BTreeMap::new(), 0);
     for done in (0..programs).step_by(PROGRAMS_IN_A_PACK) {
         let count = PROGRAMS_IN_A_PACK.min(programs - done);
@@ -40,7 +43,9 @@ fn placement_is_invisible() {
         let mut pack = Pack::new(&Vec::from_iter(trees.iter().map(ValueTree::current)));
         match pack.compare(&MODES) {
             Ok(count) => leaking += count,
-            Err(failure) => panic!("seed {seed}, after {done} programs: {}", shrink(&mut runner, trees, failure)),
+            Err(failure) => {
+                panic!("seed {seed}, after {done} programs: {}", shrink(&mut runner, trees, failure, Pack::new))
+            }
         }
         pack.count_sites(&mut sites);
         println!("{} programs pass, {leaking} with bad frames; sites: {sites:?}", done + count);
@@ -54,17 +59,35 @@ fn placement_is_invisible() {
     assert!((1..programs).contains(&leaking));
 }
 
+#[test]
+fn short_cuts_are_invisible() {
+    let (programs, seed) = (setting("FENCE_PROGRAMS", PROGRAMS_IN_A_PACK), setting("FENCE_SEED", 1));
+    let mut runner = runner(seed);
+    for done in (0..programs).step_by(PROGRAMS_IN_A_PACK) {
+        let count = PROGRAMS_IN_A_PACK.min(programs - done);
+        let trees: Vec<_> = (0..count).map(|_| shortcuts::program().new_tree(&mut runner).unwrap()).collect();
+        let mut pack = Pack::of_shortcuts(&Vec::from_iter(trees.iter().map(ValueTree::current)));
+        if let Err(failure) = pack.compare(&OPTIMISED) {
+            panic!("seed {seed}, after {done} programs: {}", shrink(&mut runner, trees, failure, Pack::of_shortcuts));
+        }
+        println!("{} short programs pass", done + count);
+    }
+}
+
 /// The smallest program that fails alone as the pack did.
-fn shrink(runner: &mut TestRunner, trees: Vec<impl ValueTree<Value = Sketch>>, failure: Failure) -> String {
+fn shrink<T: ValueTree>(
+    runner: &mut TestRunner,
+    trees: Vec<T>,
+    failure: Failure,
+    pack: fn(&[T::Value]) -> Pack,
+) -> String {
     let Failure { program, mode, why } = failure;
-    let whole = program::source(&Vec::from_iter(trees.iter().map(ValueTree::current)));
-    let alone = |sketch: Sketch| {
-        Pack::new(&[sketch]).compare(&[mode]).map(drop).map_err(|failure| TestCaseError::fail(failure.why))
-    };
+    let whole = pack(&Vec::from_iter(trees.iter().map(ValueTree::current))).source;
+    let alone = |one| pack(&[one]).compare(&[mode]).map(drop).map_err(|failure| TestCaseError::fail(failure.why));
     for (_, tree) in trees.into_iter().enumerate().filter(|&(index, _)| program.is_none_or(|program| program == index))
     {
-        if let Err(TestError::Fail(why, sketch)) = runner.run_one(tree, alone) {
-            return format!("under {mode:?}, {why}\n\n{}", program::source(&[sketch]));
+        if let Err(TestError::Fail(why, smallest)) = runner.run_one(tree, alone) {
+            return format!("under {mode:?}, {why}\n\n{}", pack(&[smallest]).source);
         }
     }
     format!("under {mode:?}, program {program:?} fails only among others: {why}\n\n{whole}")

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use crate::common::{Outcome, Project, run};
 use crate::program::{ENDED, SUPPORT, source};
+use crate::shortcuts;
 use crate::sketch::Sketch;
 
 #[derive(Clone, Copy, Debug)]
@@ -23,9 +24,10 @@ pub const MODES: [Mode; 5] = [
     Mode { stress: true, ..REFERENCE },
     Mode { flags: "--debug", stress: true },
     Mode { flags: "--dev --debug", stress: true },
-    Mode { flags: "", stress: false },
-    Mode { flags: "", stress: true },
+    OPTIMISED[0],
+    OPTIMISED[1],
 ];
+pub const OPTIMISED: [Mode; 2] = [Mode { flags: "", stress: false }, Mode { flags: "", stress: true }];
 
 pub struct Failure {
     /// None if the build failed.
@@ -36,14 +38,28 @@ pub struct Failure {
 
 /// Programs that share an executable, and each run in a process of their own.
 pub struct Pack {
+    pub source: String,
     project: Project,
     programs: usize,
+    /// Whether an outcome shows that the program ran as far as it should.
+    ran: fn(&Outcome) -> bool,
     built_with: Option<&'static str>,
 }
 
 impl Pack {
     pub fn new(sketches: &[Sketch]) -> Self {
-        Self { project: Project::of(&source(sketches)), programs: sketches.len(), built_with: None }
+        Self::of(source(sketches), sketches.len(), |outcome| outcome.stdout.contains(ENDED))
+    }
+
+    /// A null may stop these.
+    pub fn of_shortcuts(programs: &[Vec<u32>]) -> Self {
+        Self::of(shortcuts::source(programs), programs.len(), |outcome| {
+            outcome.status == Some(0) || outcome.stderr.contains("null reference")
+        })
+    }
+
+    fn of(source: String, programs: usize, ran: fn(&Outcome) -> bool) -> Self {
+        Self { project: Project::of(&source), source, programs, ran, built_with: None }
     }
 
     /// Gives the number of programs that the fence finds a bad frame in.
@@ -70,7 +86,7 @@ impl Pack {
             let command = self.project.command("./main", [index.to_string()]);
             let outcome = run(command.env("FENCE_GC_STRESS", if mode.stress { "1" } else { "0" }));
             match outcome.status {
-                Some(0 | 1) if outcome.stdout.contains(ENDED) => Ok(outcome),
+                Some(0 | 1) if (self.ran)(&outcome) => Ok(outcome),
                 status => {
                     Err(Failure { program: Some(index), mode, why: format!("status {status:?}\n{}", outcome.stderr) })
                 }
