@@ -134,7 +134,7 @@ impl Search<'_> {
         for (at, field, value) in stores {
             let (class, turn) = (aliases.class(value), aliases.turns[at]);
             let is_alone = !class.is_foreign && !class.is_returned && class.params == 0 && class.shares == 1;
-            if !is_alone || class.last != at.get() || turn.some().is_some_and(|opener| opener.get() >= class.first) {
+            if !is_alone || class.last != at.get() {
                 continue;
             }
             let [from, to] = [class.first, class.last].map(|bound| uses.partition_point(|own| own.inst.get() < bound));
