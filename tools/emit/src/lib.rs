@@ -69,7 +69,7 @@ pub fn module(input: Input, threads: usize, meter: &mut Meter, out: &mut dyn Wri
         })
     })?;
     meter.time("data", |_| data::define(&mut module, &lines));
-    out.write_all(meter.time("lower", |_| module.finish()).as_bytes())
+    out.write_all(meter.time("lower", |_| module.finish("")).as_bytes())
 }
 
 /// The program as modules that can be compiled apart, and cached.

@@ -54,8 +54,8 @@ impl<'a> Module<'a> {
         if self.whole && !self.program.options.dev { "internal" } else { self.program.visibility() }
     }
 
-    /// The text so far, after all that it names, since LLVM reads a name faster if it has met it.
-    pub fn finish(mut self) -> String {
+    /// The text so far, after `opening` and all that it names, since LLVM reads a name faster if it has met it.
+    pub fn finish(mut self, opening: &str) -> String {
         if !self.swaps.is_empty() {
             // In a patch, the cells are those of the running program.
             put!(self.text, "define internal void @swap() {{\n{} ret void\n}}\n", self.swaps);
@@ -63,7 +63,7 @@ impl<'a> Module<'a> {
             // Not `llvm.global_ctors`, which LLVM's C API puts in `.ctors`, where nothing runs it.
             self.text.push_str("@llvm.used = appending global [1 x ptr] [ptr @on_load], section \"llvm.metadata\"\n");
         }
-        let definitions = std::mem::take(&mut self.text);
+        let definitions = std::mem::replace(&mut self.text, opening.into());
         let mut next = 0;
         while let Some(&need) = self.needs.get_index(next) {
             self.supply(need);

@@ -11,6 +11,7 @@ declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
+declare i1 @llvm.is.constant.i1(i1)
 declare i64 @llvm.cttz.i64(i64, i1)
 declare i32 @llvm.fptosi.sat.i32.f32(float)
 declare i32 @llvm.fptosi.sat.i32.f64(double)
@@ -223,11 +224,15 @@ define internal i1 @fence.has_room(i32 %home, ptr %list) #0 {
   ret i1 %both
 }
 
-; The address past the end of a slice that has room, which is its last element if `%wanted`.
+; The address past the end of a slice that has room, which is its last element if `%wanted`. Where that always holds, the
+; length counts up, and needs the mask that `fence.push` has.
 define internal ptr @fence.push_if(ptr %list, i64 %size, i1 %wanted) #0 {
   %len = call i32 @fence.len(ptr %list)
   %more = zext i1 %wanted to i32
-  %longer = add nuw i32 %len, %more
+  %sum = add nuw i32 %len, %more
+  %counts = call i1 @llvm.is.constant.i1(i1 %wanted)
+  %mask = select i1 %counts, i32 2147483647, i32 -1
+  %longer = and i32 %sum, %mask
   %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
   store i32 %longer, ptr %len.at, !tbaa !34
   %data = call ptr @fence.data(ptr %list)

@@ -61,7 +61,7 @@ pub fn units(program: &Program, pieces: &[Piece], threads: usize) -> Vec<Unit> {
 }
 
 fn unit(name: String, module: Module) -> Unit {
-    Unit { name, text: [data::STRUCTS, &module.finish()].concat() }
+    Unit { name, text: module.finish(data::STRUCTS) }
 }
 
 struct Split<'a> {

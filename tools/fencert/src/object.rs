@@ -218,7 +218,7 @@ pub fn new_record(site: &'static Site) -> *mut u8 {
 pub fn new_text(site: &'static Site, bytes: &[u8]) -> *mut u8 {
     let len = bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len());
     // SAFETY: the slice has that many bytes.
-    unsafe { text::fence_text_new(1, site, bytes.as_ptr(), len) }
+    unsafe { text::copy_of(1, site, bytes.as_ptr(), len) }
 }
 
 /// A heap slice of `len` zeros. `site`'s type is a slice's.

@@ -6,7 +6,7 @@
 //! The first store into an object remembers all of it and clears `WATCHED`, so later ones do not call out. A long buffer
 //! stays watched, and only the slot is remembered, as a bit of the card of 64 slots that it is in.
 
-use fence_abi::WATCHED;
+use fence_abi::{HEADER_BYTES, WATCHED};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -122,7 +122,10 @@ pub fn changed_places() -> usize {
 /// Visits every reference that may have changed.
 pub fn each_change(mut visit: impl FnMut(usize)) {
     CHANGES.with(|changes| {
-        for &parent in &changes.objects {
+        for (number, &parent) in changes.objects.iter().enumerate() {
+            if let Some(later) = changes.objects.get(number + LOOKAHEAD) {
+                prefetch(later - HEADER_BYTES);
+            }
             // SAFETY: the barrier saw a header there, and only a collection frees a survivor.
             unsafe { each_reference(parent, &mut visit) };
         }

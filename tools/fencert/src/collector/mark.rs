@@ -169,29 +169,36 @@ impl<G: Goal> Marker<G> {
                 if fetched < look_back_until {
                     (1..NEAR_BYTES / LINE_BYTES).for_each(|lines| prefetch(header.wrapping_sub(lines * LINE_BYTES)));
                 }
-                Page::of(reference).into_iter().for_each(|page| prefetch(std::ptr::from_ref(page) as usize));
+                if G::TAKES_SURVIVORS
+                    && let Some(page) = Page::of(reference)
+                {
+                    prefetch(std::ptr::from_ref(page) as usize);
+                }
                 ahead[fetched % LOOKAHEAD] = reference;
                 fetched += 1;
             }
             if taken == fetched {
                 break;
             }
-            if let Some(block) = Block::of(ahead[(taken + LOOKAHEAD / 2) % LOOKAHEAD]) {
-                // In a big heap its bits are as far from the cache as it is.
+            if G::TAKES_SURVIVORS
+                && let Some(block) = Block::of(ahead[(taken + LOOKAHEAD / 2) % LOOKAHEAD])
+            {
+                // The bits of an old object are as far from the cache as it is.
                 prefetch(block.page.survivors.address_of(block.index));
-                if !G::PROMOTES {
-                    prefetch(block.page.marked.address_of(block.index));
-                }
+                prefetch(block.page.marked.address_of(block.index));
             }
             let first = ahead[taken % LOOKAHEAD];
             let mut reference = first;
             taken += 1;
             let Some(mut block) = Block::lasting(reference) else { continue };
             loop {
-                if Self::is_unmarked(block) {
-                    self.mark(block, &mut layout, &mut list, &mut marked);
+                let child =
+                    if Self::is_unmarked(block) { self.mark(block, &mut layout, &mut list, &mut marked) } else { None };
+                let Some(next) = child.or_else(|| list.pop()) else { break };
+                if !is_near(next, reference) || marked.work >= enough {
+                    list.push(next);
+                    break;
                 }
-                let Some(next) = list.pop_if(|next| is_near(*next, reference) && marked.work < enough) else { break };
                 (reference, block) = (next, block.page.block_of(next));
             }
             if reference + LINE_BYTES < first {
@@ -202,8 +209,9 @@ impl<G: Goal> Marker<G> {
         (self.references, self.marked) = (list, marked);
     }
 
+    /// Gives the object's first reference, and lists the others.
     #[inline(always)]
-    fn mark(&mut self, block: Block, layout: &mut Layout, list: &mut Vec<usize>, marked: &mut Marked) {
+    fn mark(&mut self, block: Block, layout: &mut Layout, list: &mut Vec<usize>, marked: &mut Marked) -> Option<usize> {
         let (object, bytes) = (block.start() + HEADER_BYTES, block.bytes());
         if G::PROMOTES { &block.page.survivors } else { &block.page.marked }.set(block.index);
         // SAFETY: a reference leads into the block, so it holds a whole object.
@@ -218,14 +226,17 @@ impl<G: Goal> Marker<G> {
             // SAFETY: as above.
             *layout = Layout { header, references: unsafe { header.references() } };
         }
+        let mut first = None;
         match layout.references {
-            References::Fields([]) => return,
+            References::Fields([]) => return None,
             References::Fields(offsets) => {
                 for &offset in offsets.iter().rev() {
                     // SAFETY: the object's type has a reference there.
                     let reference = unsafe { read_word(object + offset as usize) };
-                    if reference != 0 {
-                        list.push(reference);
+                    if reference != 0
+                        && let Some(later) = first.replace(reference)
+                    {
+                        list.push(later);
                     }
                 }
             }
@@ -235,6 +246,7 @@ impl<G: Goal> Marker<G> {
             // SAFETY: only a flag changes.
             unsafe { header.with(WATCHED).write(object) };
         }
+        first
     }
 }
 

@@ -60,5 +60,5 @@ pub unsafe extern "C" fn fence_draft_room(end: *mut u8, bytes: usize) -> *mut u8
 pub unsafe extern "C" fn fence_draft_close(heap: u32, site: *const Site, end: *mut u8) -> *mut u8 {
     let start = start_in_arena().unwrap_or_else(|| ASIDE.with(Vec::as_mut_ptr));
     // SAFETY: the caller's promise.
-    unsafe { super::fence_text_new(heap, site, start, end as usize - start as usize) }
+    unsafe { super::copy_of(heap, site, start, end as usize - start as usize) }
 }

@@ -82,8 +82,7 @@ unsafe fn store(at: *mut u8, from: *const u8, len: usize) -> *mut u8 {
 
 /// # Safety
 /// `site` is a site, and `len` bytes are at `bytes`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn fence_text_new(heap: u32, site: *const Site, bytes: *const u8, len: usize) -> *mut u8 {
+pub unsafe fn copy_of(heap: u32, site: *const Site, bytes: *const u8, len: usize) -> *mut u8 {
     // SAFETY: the caller's promise, and each block has room for the string.
     unsafe {
         if len > i32::MAX as usize {
@@ -106,7 +105,7 @@ pub unsafe extern "C" fn fence_text_from_c(heap: u32, site: *const Site, text: *
         return ptr::null_mut();
     }
     // SAFETY: the caller's promise.
-    unsafe { fence_text_new(heap, site, text.cast(), libc::strlen(text)) }
+    unsafe { copy_of(heap, site, text.cast(), libc::strlen(text)) }
 }
 
 /// # Safety

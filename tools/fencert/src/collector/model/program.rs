@@ -132,7 +132,7 @@ impl Program {
                 Shape::List(len) => list::fence_list_new(heap, &self.list.site, len) as usize,
                 Shape::Text(padding) => {
                     let text = stamp_text(stamp, padding);
-                    text::fence_text_new(heap, &object::string_type().site, text.as_ptr(), text.len()) as usize
+                    text::copy_of(heap, &object::string_type().site, text.as_ptr(), text.len()) as usize
                 }
                 Shape::Record(size) => {
                     let (site, bytes) = (&self.records[size].site, HEADER_BYTES + RECORD_BYTES[size] as usize);
