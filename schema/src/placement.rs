@@ -44,13 +44,6 @@ tables! {
     }
 }
 
-impl Placements {
-    /// The plan that findings come from, which no flag changes.
-    pub fn for_findings(&self) -> &Plan {
-        self.release.as_ref().unwrap_or(&self.built)
-    }
-}
-
 rows! {
     /// Each run indexes the table of the same name, and is sorted.
     #[derive(Default)]

@@ -23,9 +23,9 @@
 //! # Safepoints
 //!
 //! No helper collects, except [`with_helpers`]' `fence_safepoint`. An allocation that finds a collection due sets
-//! [`Context::poll`], and code tests that in each loop and recursion that allocates. Around a call that can collect,
-//! code links a [`GcFrame`] that holds exactly the references that it still needs. They may lead to objects on the stack
-//! or in the arena, which the collector traces like any other, so dead ones are never read.
+//! [`Context::poll`], and code tests that in each loop and recursion that can make garbage. Around a call that can
+//! collect, code links a [`GcFrame`] that holds exactly the references that it still needs. They may lead to objects on
+//! the stack or in the arena, which the collector traces like any other, so dead ones are never read.
 //!
 //! A `frame` object that spills is never [`WATCHED`] or [`HEAP`]. It may point into the arena and the stack, so every
 //! collection traces it afresh. Like the arena, it is dead when the frame ends.

@@ -200,6 +200,12 @@ impl Op {
         matches!(self, Self::Block(_) | Self::Loop | Self::Query(_) | Self::If(_))
     }
 
+    /// How many constructs are open after it, if `before` were.
+    #[inline]
+    pub fn depth_after(self, before: usize) -> usize {
+        before + usize::from(self.opens()) - usize::from(self == Self::End)
+    }
+
     #[inline]
     pub fn loops(self) -> bool {
         matches!(self, Self::Loop | Self::Query(_))

@@ -248,8 +248,6 @@ impl Default for U32 {
 }
 
 impl Span {
-    pub const MAX_FILES: usize = u16::MAX as usize;
-
     #[inline]
     pub fn new(file: FileId, line: u32, col: u32) -> Self {
         Self { file: U16::of(file.get() as u16), col: U16::of(col.min(u16::MAX.into()) as u16), line: U32::of(line) }

@@ -1,11 +1,13 @@
 //! Writes a placed program as LLVM IR.
 //!
-//! Invariant: the text of a function depends only on that function and on what it names, never on a row number or a
-//! thread. So the output is the same on any number of threads, and an edit leaves other units as they were.
+//! Invariant: the text of a function depends only on that function, on what it names and on facts about those, never on
+//! a row number or a thread. So the output is the same on any number of threads, and most edits leave other units as
+//! they were.
 //!
-//! `program` works out what all functions share. `function` turns one into a `Piece`, on a pool of `workers`, with
-//! checks, allocation, GC frames and barriers as abstract operations. `split` deals the pieces into units, `data` adds
-//! the tables that fencert reads, and `module` declares what the pieces name. Last, `lower` makes the operations concrete.
+//! `program` works out what all functions share, with the facts from `survey`, `nulls`, `streams`, `recycling` and
+//! `recursion`. `function` turns one into a `Piece`, on a pool of `workers`, with checks, allocation, GC frames and
+//! barriers as abstract operations. `split` deals the pieces into units, `data` adds the tables that fencert reads, and
+//! `module` declares what the pieces name. Last, `lower` makes the operations concrete.
 
 mod data;
 mod debug_types;

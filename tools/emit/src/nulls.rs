@@ -184,7 +184,7 @@ fn is_set_unseen(body: &Body, record: Value, field: FieldId) -> bool {
         if is_seen {
             return false;
         }
-        depth = depth + usize::from(inst.op.opens()) - usize::from(inst.op == Op::End);
+        depth = inst.op.depth_after(depth);
     }
     false
 }

@@ -35,7 +35,7 @@ pub fn base_case(body: &Body, func: FuncId) -> Option<BaseCase> {
     let Op::If(test) = code[at].op else { return None };
     let mut depth = 1;
     let arm = code[at + 1..].iter().position(|inst| {
-        depth = depth + usize::from(inst.op.opens()) - usize::from(inst.op == Op::End);
+        depth = inst.op.depth_after(depth);
         depth == 0 || depth == 1 && inst.op == Op::Else
     })?;
     let (arm, rest) = code[at + 1..].split_at(arm);

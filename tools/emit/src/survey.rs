@@ -137,7 +137,6 @@ impl Survey {
                 }
                 Op::Const(..) | Op::Row(..) => self.types[inst.ty].varies = true,
                 Op::Keep(_) => self.types[inst.ty] = Facts { varies: true, copied: true, ..self.types[inst.ty] },
-
                 Op::View(..) => self.types[inst.ty].viewed = true,
                 Op::Cast { value, .. } if ast.element(inst.ty).is_some() => {
                     self.types[inst.ty].loose = true;
@@ -162,6 +161,8 @@ impl Survey {
         self.loads_games |= native.effect == Effect::Collects && symbol != "fence_mem_collect";
         if native.effect == Effect::Reenters {
             self.may_be_raw(ast, native.result);
+        }
+        if native.effect == Effect::Reenters || native.aliases {
             for &ty in ast.type_list(native.params).iter().chain([&native.result]) {
                 self.show_to_c(ast, ty);
             }

@@ -108,7 +108,7 @@ impl Building<'_> {
                 Op::Else | Op::End if is_sure => return None,
                 Op::Break(target) if target < from => return None,
                 Op::Return(value) if !value.some().is_some_and(&may_leave) => return None,
-                _ => depth = depth + usize::from(op.opens()) - usize::from(op == Op::End),
+                _ => depth = op.depth_after(depth),
             }
             Some(is_sure.then_some(at))
         });

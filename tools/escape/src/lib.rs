@@ -5,7 +5,7 @@
 //! Functions are taken callees first (`calls`). `flow` turns one into loads, stores and copies, replaying the summary
 //! of each callee, and `graph` solves them. What the function's callers can see becomes its own `summary`; `homes`
 //! places the rest. Functions that call each other are repeated until their summaries stop growing. Then `safepoints`
-//! says where code polls for a collection, which code that is only `building` need not, and what it must keep alive there.
+//! says where code polls for a collection, unless it is only `building`, and what it must keep alive there.
 //!
 //! Statement order is ignored, except for scope: a store on any path counts on every path.
 

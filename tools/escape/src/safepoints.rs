@@ -83,7 +83,7 @@ impl Function<'_> {
             let callee = self.pressure_of(inst.op, target);
             let allocations =
                 callee.allocations + own.iter().filter(|own| self.leaves_garbage(inst, own, target)).count() as u32;
-            depth = depth + usize::from(inst.op.opens()) - usize::from(inst.op == Op::End);
+            depth = inst.op.depth_after(depth);
             recursion_polled_at.take_if(|polled| *polled > depth || *polled == depth && inst.op == Op::Else);
             let recurs = target.is_some_and(|target| cx.calls.same_component(target, self.func.index()));
             if allocations > 0 || own.iter().any(|own| matches!(own.home, Home::Caller(_))) {

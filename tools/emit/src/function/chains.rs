@@ -27,7 +27,7 @@ impl<'a> Writer<'a> {
     fn counted_turn(&self, opener: Value) -> Option<(&'a [Inst], LocalId)> {
         let (code, mut depth) = (&self.body.code.rows[opener.index()..], 0);
         let end = code.iter().take(MOST_TURN_INSTRUCTIONS).position(|inst| {
-            depth = depth + usize::from(inst.op.opens()) - usize::from(inst.op == Op::End);
+            depth = inst.op.depth_after(depth);
             depth == 0
         })?;
         let (turn, op) = (&code[1..end], |value: Value| self.body.code[value].op);

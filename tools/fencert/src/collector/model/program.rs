@@ -136,6 +136,11 @@ impl Program {
                 }
                 Shape::Record(size) => {
                     let (site, bytes) = (&self.records[size].site, HEADER_BYTES + RECORD_BYTES[size] as usize);
+                    if let Some(pool) =
+                        fence_abi::size_class(bytes).filter(|_| home == Home::Heap && stamp.is_multiple_of(5))
+                    {
+                        heap::fence_heap_row(pool, 3);
+                    }
                     let (block, header) = match home {
                         Home::Heap => (heap::fence_heap_block(bytes), Header::on_heap(site, 0)),
                         Home::Arena => (arena::block(bytes), Header(ptr::from_ref(site) as u64)),
