@@ -19,6 +19,7 @@ libfuzzer_sys::fuzz_target!(|source: &[u8]| {
         return;
     }
     let file = as_file("main.ludic", source);
-    let options = Options { allow_unsafe: true, globals: true, debug: source.len() % 2 == 0, ..Options::default() };
+    let options =
+        Options { allow_unsafe: true, globals: true, debug: source.len().is_multiple_of(2), ..Options::default() };
     POOL.install(|| stages::parse(&file, options).map(|artifact| stages::finish(artifact).unwrap()));
 });
