@@ -129,6 +129,20 @@ fn a_filter_reads_only_what_it_keeps_and_grows_past_its_room() {
 }
 
 #[test]
+fn a_record_that_a_filter_took_is_not_written_over() {
+    let declarations = "property Vec { x: int = 0 }
+        property Mover { pos: Vec = new Vec }
+        function advance(mover: Mover) { mover.pos = new Vec { x: mover.pos.x + 1 } }";
+    let body = "let movers = keep([new Mover, new Mover])
+        let taken = new []Vec
+        advance(movers[1])
+        for i in 0 .. len(movers) { if i > 0 { push(taken, movers[i].pos) } }
+        advance(movers[1])
+        print(`{taken[0].x} {movers[1].pos.x}`)";
+    prints(declarations, body, "1 2\n");
+}
+
+#[test]
 fn a_filter_writes_nothing_that_a_view_can_see() {
     let body = "let xs = [1, 2, 3]
         let all = view(xs, 0, 3)

@@ -28,6 +28,7 @@ const STATEMENTS: &[&str] = &[
     "print(sum$(add$(<V>, vec$(move$(<B>), 0))))",
     "print(sum_all$(odd$(yard.trail)))",
     "yard.trail = odd$(yard.trail)",
+    "if n > 0 {\nlet l# = [held]\nfor i# in 0 .. 2 { if n > i# { push(l#, body.pos) } }\n<S>\nprint(sum_all$(l#))\n}",
     "if n % 2 == 0 {\n<S>\n} else {\n<S>\n}",
     "for i# in 0 .. n % 3 {\n<S>\n<S>\n}",
     "if n > 0 {\nlet v# = <V>\n<S>\nprint(sum$(v#))\n}",

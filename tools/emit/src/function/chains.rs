@@ -42,7 +42,6 @@ impl<'a> Writer<'a> {
         let Some((turn, counter)) = self.program.optimises().then(|| self.counted_turn(self.at)).flatten() else {
             return;
         };
-
         let Some((home, shape)) = self.link_made_in(turn) else { return };
         let Some(class) = size_class(self.program.layout.block(shape) as usize) else { return };
         let Some(count) = self.turns_left(self.at, turn, counter) else { return };

@@ -20,7 +20,10 @@ impl<'a> Writer<'a> {
         let (ordinary, learnt) = (self.name(), self.flow.learnt());
         let has_room = self.operate(Operation::HasRoom, Ty::I1, &[self.home_of(list), self.typed(list)]);
         self.go_on_if(has_room, ordinary);
-        for (at, inst) in (self.at.get() + 1..).map(Value::of).zip(steps) {
+        let opener = self.at;
+        for (at, inst) in (opener.get() + 1..).map(Value::of).zip(steps) {
+            // What is known of an instruction, such as that it disowns a record, goes by its number.
+            self.at = at;
             if let Op::Field(of, _) | Op::Index(of, _) = inst.op {
                 let reference = self.values[of];
                 let exists = value!(self, "icmp ne ptr {reference}, null");
@@ -35,6 +38,7 @@ impl<'a> Writer<'a> {
             }
             self.values[at] = self.instruction(inst);
         }
+        self.at = opener;
         let args = [self.typed(list), self.element_size(list), (Ty::I1, test)];
         let (address, ty) = (self.operate(Operation::PushIf, Ty::Ptr, &args), self.body.type_of(list));
         let class = self.element_class(ty, self.element_of(ty));
