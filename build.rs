@@ -17,18 +17,20 @@ fn main() {
         // Clippy links nothing.
         return fs::write(archive, "").expect("OUT_DIR is writable");
     }
-    fs::copy(build_runtime(&out.join("target")), &archive).expect("cargo has built fencert");
+    fs::copy(build_runtime(&out), &archive).expect("cargo has built fencert");
     // The standard library's debug information and bitcode would only slow each link. Without objcopy they stay.
     let _ = Command::new("objcopy").args(["--strip-debug", "-R", ".llvmbc", "-R", ".llvmcmd"]).arg(archive).output();
 }
 
-fn build_runtime(folder: &Path) -> PathBuf {
-    let target = variable("TARGET");
+fn build_runtime(out: &Path) -> PathBuf {
+    let (target, folder) = (variable("TARGET"), out.join("target"));
+    // `out` is `PROFILE/build/PACKAGE/out`. The runtime is the same for every profile, so they share its compilation.
+    let shared = out.ancestors().nth(4).unwrap_or(out).join("fencert");
     let status = Command::new(variable("CARGO"))
         .args(["rustc", "--locked", "--package=fencert", "--lib", "--crate-type=staticlib", "--profile=runtime"])
         .args(["--target", &target])
         // The outer cargo holds the lock on its own folders.
-        .envs([("CARGO_TARGET_DIR", folder), ("CARGO_BUILD_BUILD_DIR", folder)])
+        .envs([("CARGO_TARGET_DIR", &folder), ("CARGO_BUILD_BUILD_DIR", &shared)])
         .status()
         .expect("cargo runs");
     assert!(status.success(), "fencert did not build");
