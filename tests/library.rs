@@ -182,6 +182,32 @@ fn a_missing_or_damaged_asset_gives_its_failure_value_and_is_named() {
     }
 }
 
+/// Bytes after a file's end change the file, and not the asset.
+#[test]
+fn assets_pile_up_only_if_they_change_and_are_not_unloaded() {
+    let project = Project::copy_of("tests/programs/library/assets");
+    project.write(
+        "main.ludic",
+        "program P { entry { for frame in 0 .. 60 {
+          Mem.frame(); let path = arg(1)
+          if arg(2) != \"same\" { let b = Fs.read_bytes(path); b[len(b) - 1] = frame; Fs.write_bytes(path, b, len(b)) }
+          if arg(2) == \"unload\" { Assets.unload(path) }
+          if path == \"grid.png\" { png_load(path); Sprite.sheet(path, 2, 2); Assets.image(path) }
+          if path == \"box.ttf\" { Font.load(path) }
+          if path == \"ramp.wav\" { Audio.load(path) }
+        } } }",
+    );
+    project.fence("build main.ludic --headless --debug --fence=fail -o load").succeeds();
+    for (file, line, holder) in [("grid.png", 5, "images"), ("box.ttf", 6, "fonts"), ("ramp.wav", 7, "sounds")] {
+        project.write(file, [project.bytes(file), vec![0]].concat());
+        let run = |how| project.shell(&format!("R3D_ALLOC_WARM=5 ./load {file} {how}"));
+        run("same").succeeds().lacks("warning");
+        run("unload").succeeds().lacks("warning");
+        let leak = run("change").exits(86).stderr_has(&format!("main.ludic:{line}"));
+        leak.stderr_has(&format!("{holder} that are not unloaded"));
+    }
+}
+
 #[test]
 fn a_headless_executable_holds_only_what_it_uses() {
     let project = entry("print(Text.upper(\"a\"))");

@@ -13,6 +13,10 @@ pub enum Use {
     Entities,
     /// `bytes(n)`.
     Raw,
+    /// Loaded files. Each is one block.
+    Images,
+    Fonts,
+    Sounds,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

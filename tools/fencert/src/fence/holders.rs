@@ -95,6 +95,9 @@ impl Holders {
                 Step::Pin => PIN.into(),
                 Step::Outside(outside::Use::Entities) => format!("the entity stores ({})", crate::world::population()),
                 Step::Outside(outside::Use::Raw) => "`bytes` that are not freed".into(),
+                Step::Outside(outside::Use::Images) => "images that are not unloaded".into(),
+                Step::Outside(outside::Use::Fonts) => "fonts that are not unloaded".into(),
+                Step::Outside(outside::Use::Sounds) => "sounds that are not unloaded".into(),
             };
         }
         text

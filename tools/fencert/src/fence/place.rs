@@ -68,6 +68,9 @@ fn kind(site: &Site, part: Part) -> String {
     let kind = match (part, site.kind, ty) {
         (Part::Outside(outside::Use::Entities), ..) | (Part::Buffer, SiteKind::Grow, _) => "grow",
         (Part::Outside(outside::Use::Raw), ..) => "alloc",
+        (Part::Outside(outside::Use::Images), ..) => "image",
+        (Part::Outside(outside::Use::Fonts), ..) => "font",
+        (Part::Outside(outside::Use::Sounds), ..) => "sound",
         (Part::Buffer, ..) => "slice data",
         (_, SiteKind::Concat, _) => "concat",
         (_, SiteKind::Number, _) => "string(n)",

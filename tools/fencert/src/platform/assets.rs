@@ -1,37 +1,18 @@
-//! Reading asset files, saying why one cannot be used, and the queue that loads them a few at a time.
+//! Saying why an asset cannot be used, and the queue that loads files a few at a time.
 
-use std::error::Error;
+use std::collections::VecDeque;
 use std::ffi::CStr;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use fence_abi::Site;
 
 use crate::io;
 
-const LARGEST_FILE: u64 = 256 << 20;
-
-pub type Loaded<T> = Result<T, Box<dyn Error>>;
-
-/// Decodes a file. If that fails, it says so with the file's name and the line that asked.
-pub fn load<T>(site: &Site, what: &str, path: &Path, decode: impl FnOnce(&[u8]) -> Loaded<T>) -> Option<T> {
-    let loaded = read(path).and_then(|bytes| decode(&bytes));
-    loaded.map_err(|why| warn(site, &format!("cannot load the {what} {path:?}: {why}"))).ok()
-}
-
 pub fn warn(site: &Site, message: &str) {
     // SAFETY: emit gives a located native a site whose origin and file name are static.
     let file = unsafe { CStr::from_ptr((*site.origin).file) };
     io::err(format!("{}:{}: warning: {message}\n", file.to_string_lossy(), site.line).as_bytes());
-}
-
-fn read(path: &Path) -> Loaded<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
-        return Err(format!("it is larger than {} MiB", LARGEST_FILE >> 20).into());
-    }
-    Ok(bytes)
 }
 
 /// The files straight inside a folder, in byte order of their names.
@@ -49,7 +30,6 @@ pub enum Kind {
     Font,
 }
 
-#[derive(Clone)]
 pub struct Request {
     pub name: Box<[u8]>,
     pub path: PathBuf,
@@ -67,13 +47,13 @@ impl Request {
 
 #[derive(Default)]
 pub struct Queue {
-    pub requests: Vec<Request>,
+    pub waiting: VecDeque<Request>,
     /// How many were tried, whether or not they could be loaded.
     pub done: usize,
 }
 
 impl Queue {
     pub fn take(&mut self) -> Option<Request> {
-        self.requests.get(self.done).cloned().inspect(|_| self.done += 1)
+        self.waiting.pop_front().inspect(|_| self.done += 1)
     }
 }

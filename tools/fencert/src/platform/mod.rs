@@ -12,6 +12,7 @@ mod natives;
 mod screen;
 mod session;
 mod shapes;
+mod shelf;
 mod sound;
 mod sprites;
 mod truetype;

@@ -1,11 +1,13 @@
 //! Images, and the two tables of sprites cut from them: `png_load`'s tiles, and the atlas of `Sprite`.
 
 use std::io::Cursor;
+use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::assets::Loaded;
 use super::screen::{Axis, Screen, is_opaque};
+use super::shelf::{Aliases, Asset, Loaded, Shelf};
+use crate::outside::Use;
 
 const TILE: i32 = 16;
 const MOST_PIXELS: u64 = 1 << 26;
@@ -18,8 +20,15 @@ pub struct Image {
     pixels: Vec<u32>,
 }
 
-impl Image {
-    pub fn from_png(file: &[u8]) -> Loaded<Self> {
+impl Asset for Image {
+    const NAME: &str = "image";
+    const USE: Use = Use::Images;
+
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.pixels)
+    }
+
+    fn decode(file: Vec<u8>) -> Loaded<Self> {
         let mut decoder = png::Decoder::new(Cursor::new(file));
         decoder.set_transformations(png::Transformations::ALPHA | png::Transformations::STRIP_16);
         let mut reader = decoder.read_info()?;
@@ -42,64 +51,93 @@ impl Image {
 /// A box of an image's pixels. Any part of it outside the image is transparent.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Region {
-    image: usize,
+    image: i32,
     corner: [i32; 2],
     pub size: [i32; 2],
 }
 
+/// Regions under ids that count from 0. Asking for the same ones again in every frame adds nothing.
+#[derive(Default)]
+struct Atlas {
+    regions: FxHashMap<i32, Region>,
+    /// The first id of each run, by its first region and its length.
+    runs: FxHashMap<(Region, i32), i32>,
+    next_id: i32,
+}
+
+impl Atlas {
+    /// The first of `count` consecutive ids, for `first` and the regions after it, each `step` pixels further right.
+    fn run(&mut self, first: Region, count: i32, step: i32) -> i32 {
+        *self.runs.entry((first, count)).or_insert_with(|| {
+            let (id, [x, y]) = (self.next_id, first.corner);
+            let region = |frame: i32| Region { corner: [x.saturating_add(frame.saturating_mul(step)), y], ..first };
+            self.regions.extend((0..count).map(|frame| (id + frame, region(frame))));
+            self.next_id += count;
+            id
+        })
+    }
+
+    fn forget(&mut self, image: i32) {
+        self.regions.retain(|_, region| region.image != image);
+        self.runs.retain(|(first, _), _| first.image != image);
+    }
+}
+
 #[derive(Default)]
 pub struct Sprites {
-    images: Vec<Image>,
-    tiles: Vec<Region>,
+    pub images: Shelf<Image>,
+    tiles: Aliases,
     /// The first cell of each sheet.
-    sheets: Vec<Region>,
-    atlas: Vec<Region>,
-    /// The id of each run of the atlas, by its first region and length. Asking again in every frame adds nothing.
-    runs: FxHashMap<(Region, i32), i32>,
+    sheets: Atlas,
+    atlas: Atlas,
     pub names: FxHashMap<Box<[u8]>, i32>,
 }
 
 impl Sprites {
-    pub fn add_tile(&mut self, image: Image) -> i32 {
-        let region = self.add_image(image, [TILE; 2]);
-        append(&mut self.tiles, region)
+    pub fn add_tile(&mut self, image: i32) -> i32 {
+        self.tiles.give(image)
     }
 
-    pub fn add_sheet(&mut self, image: Image, cell: [i32; 2]) -> i32 {
-        let region = self.add_image(image, cell);
-        append(&mut self.sheets, region)
+    pub fn add_sheet(&mut self, image: i32, cell: [i32; 2]) -> i32 {
+        self.sheets.run(Region { image, corner: [0; 2], size: cell }, 1, 0)
     }
 
-    pub fn add_whole(&mut self, image: Image) -> i32 {
-        let size = [image.width, image.height];
-        let region = self.add_image(image, size);
-        append(&mut self.atlas, region)
+    pub fn add_whole(&mut self, image: i32) -> i32 {
+        let size = self.images.get(image).map_or([0; 2], |image| [image.width, image.height]);
+        self.atlas.run(Region { image, corner: [0; 2], size }, 1, 0)
     }
 
     /// The first of `count` consecutive ids, for sprites of `span` cells that lie side by side from `cell` on.
     pub fn cut(&mut self, sheet: i32, cell: [i32; 2], span: [i32; 2], count: i32) -> Option<i32> {
-        let unit = *self.sheets.get(sheet as usize).filter(|_| (1..=LONGEST_STRIP).contains(&count))?;
+        let unit = *self.sheets.regions.get(&sheet).filter(|_| (1..=LONGEST_STRIP).contains(&count))?;
         let in_pixels = |cells: [i32; 2]| [0, 1].map(|axis| cells[axis].saturating_mul(unit.size[axis]));
         let first = Region { corner: in_pixels(cell), size: in_pixels(span), ..unit };
-        Some(*self.runs.entry((first, count)).or_insert_with(|| {
-            let id = self.atlas.len() as i32;
-            let corner = |frame: i32| in_pixels([cell[0].saturating_add(frame), cell[1]]);
-            self.atlas.extend((0..count).map(|frame| Region { corner: corner(frame), ..first }));
-            id
-        }))
+        Some(self.atlas.run(first, count, unit.size[0]))
     }
 
     pub fn tile(&self, id: i32) -> Option<Region> {
-        self.tiles.get(id as usize).copied()
+        self.tiles.asset(id).map(|image| Region { image, corner: [0; 2], size: [TILE; 2] })
     }
 
     pub fn sprite(&self, id: i32) -> Option<Region> {
-        self.atlas.get(id as usize).copied()
+        self.atlas.regions.get(&id).copied()
+    }
+
+    /// Frees a file's pixels, and all that was cut from them. False if it was not loaded.
+    pub fn unload(&mut self, path: &Path) -> bool {
+        let images = self.images.unload(path);
+        for &image in &images {
+            self.tiles.forget(image);
+            self.sheets.forget(image);
+            self.atlas.forget(image);
+            self.names.retain(|_, id| self.atlas.regions.contains_key(id));
+        }
+        !images.is_empty()
     }
 
     /// Draws each opaque pixel as a point, or with a `scale` as a box.
-    pub fn draw(&self, screen: &mut Screen, region: Region, at: [i32; 2], scale: Option<i32>) {
-        let image = &self.images[region.image];
+    pub fn draw(&mut self, screen: &mut Screen, region: Region, at: [i32; 2], scale: Option<i32>) {
+        let Some(image) = self.images.get(region.image) else { return };
         let (at, corner) = (at.map(i64::from), region.corner.map(i64::from));
         let offsets = |axis: Axis, extent: i32| {
             let (at, corner, size) = (at[axis as usize], corner[axis as usize], region.size[axis as usize]);
@@ -123,14 +161,4 @@ impl Sprites {
             }
         }
     }
-
-    fn add_image(&mut self, image: Image, size: [i32; 2]) -> Region {
-        self.images.push(image);
-        Region { image: self.images.len() - 1, corner: [0; 2], size }
-    }
-}
-
-fn append(table: &mut Vec<Region>, region: Region) -> i32 {
-    table.push(region);
-    table.len() as i32 - 1
 }

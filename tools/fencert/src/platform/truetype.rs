@@ -1,10 +1,13 @@
 //! TrueType text. A size is the font's em, in pixels.
 
+use std::path::Path;
+
 use fontdue::{FontSettings, Metrics};
 use rustc_hash::FxHashMap;
 
-use super::assets::Loaded;
 use super::screen::{Axis, Screen};
+use super::shelf::{Asset, Loaded, Shelf};
+use crate::outside::Use;
 
 const LARGEST_SIZE: i32 = 1024;
 /// The cache is emptied past this many bytes, and a glyph that alone is larger is not drawn.
@@ -15,14 +18,25 @@ pub struct Font {
     /// The coverage of each pixel, by character and size.
     cache: FxHashMap<(char, i32), Vec<u8>>,
     cached_bytes: usize,
+    file_bytes: usize,
+}
+
+impl Asset for Font {
+    const NAME: &str = "font";
+    const USE: Use = Use::Fonts;
+
+    fn decode(file: Vec<u8>) -> Loaded<Self> {
+        let settings = FontSettings { load_substitutions: false, ..FontSettings::default() };
+        let outlines = fontdue::Font::from_bytes(&*file, settings)?;
+        Ok(Self { outlines, cache: FxHashMap::default(), cached_bytes: 0, file_bytes: file.len() })
+    }
+
+    fn bytes(&self) -> usize {
+        self.file_bytes
+    }
 }
 
 impl Font {
-    pub fn from_ttf(file: &[u8]) -> Loaded<Self> {
-        let settings = FontSettings { load_substitutions: false, ..FontSettings::default() };
-        Ok(Self { outlines: fontdue::Font::from_bytes(file, settings)?, cache: FxHashMap::default(), cached_bytes: 0 })
-    }
-
     pub fn line_height(&self, size: i32) -> i32 {
         self.outlines.horizontal_line_metrics(em(size)).map_or(0, |line| line.new_line_size.round() as i32)
     }
@@ -88,17 +102,15 @@ fn em(size: i32) -> f32 {
 /// Handles count from 1, since `Assets.font` gives 0 for none.
 #[derive(Default)]
 pub struct Fonts {
-    fonts: Vec<Font>,
+    pub shelf: Shelf<Font>,
     pub names: FxHashMap<Box<[u8]>, i32>,
 }
 
 impl Fonts {
-    pub fn add(&mut self, font: Font) -> i32 {
-        self.fonts.push(font);
-        self.fonts.len() as i32
-    }
-
-    pub fn get(&mut self, handle: i32) -> Option<&mut Font> {
-        self.fonts.get_mut((handle as usize).checked_sub(1)?)
+    /// False if the file was not loaded.
+    pub fn unload(&mut self, path: &Path) -> bool {
+        let handles = self.shelf.unload(path);
+        self.names.retain(|_, handle| !handles.contains(handle));
+        !handles.is_empty()
     }
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use fence_abi::Site;
 
-use super::{Lazy, SCREEN, SPRITES, Text, audio};
-use crate::platform::assets::{Kind, Queue, Request, files_in, load, warn};
-use crate::platform::sprites::{Image, Region, Sprites};
+use super::{Lazy, SCREEN, SOUNDS, SPRITES, Text, audio};
+use crate::platform::assets::{Kind, Queue, Request, files_in, warn};
+use crate::platform::sprites::{Region, Sprites};
 use crate::platform::truetype::{Font, Fonts};
 
 /// What stands for an image or font that is not there.
@@ -16,15 +16,15 @@ const NONE: i32 = -1;
 static FONTS: Lazy<Fonts> = Lazy::new();
 static QUEUE: Lazy<Queue> = Lazy::new();
 
-fn load_image(site: &Site, path: &Path, add: impl FnOnce(&mut Sprites, Image) -> i32) -> Option<i32> {
-    load(site, "image", path, Image::from_png).map(|image| SPRITES.with(|sprites| add(sprites, image)))
+fn load_image(site: &'static Site, path: &Path, add: impl FnOnce(&mut Sprites, i32) -> i32) -> Option<i32> {
+    SPRITES.with(|sprites| sprites.images.load(site, path).map(|image| add(sprites, image)))
 }
 
-fn load_font(site: &Site, path: &Path) -> Option<i32> {
-    load(site, "font", path, Font::from_ttf).map(|font| FONTS.with(|fonts| fonts.add(font)))
+fn load_font(site: &'static Site, path: &Path) -> Option<i32> {
+    FONTS.with(|fonts| fonts.shelf.load(site, path))
 }
 
-fn load_request(site: &Site, request: Request) -> Option<()> {
+fn load_request(site: &'static Site, request: Request) -> Option<()> {
     match request.kind() {
         Kind::Image => {
             let id = load_image(site, &request.path, Sprites::add_whole)?;
@@ -56,15 +56,15 @@ fn size(id: i32) -> [i32; 2] {
 }
 
 fn with_font<R: Default>(handle: i32, act: impl FnOnce(&mut Font) -> R) -> R {
-    FONTS.with(|fonts| fonts.get(handle).map(act)).unwrap_or_default()
+    FONTS.with(|fonts| fonts.shelf.get(handle).map(act)).unwrap_or_default()
 }
 
 natives! {
-    fn fence_png_load(site: &Site, path: Text) -> i32 { load_image(site, path.path(), Sprites::add_tile).unwrap_or(NONE) }
+    fn fence_png_load(site: &'static Site, path: Text) -> i32 { load_image(site, path.path(), Sprites::add_tile).unwrap_or(NONE) }
     fn fence_screen_sprite(id: i32, x: i32, y: i32) { draw(Sprites::tile, id, [x, y], None) }
     fn fence_screen_sprite_scaled(id: i32, x: i32, y: i32, scale: i32) { draw(Sprites::tile, id, [x, y], Some(scale)) }
 
-    fn fence_sprite_sheet(site: &Site, path: Text, width: i32, height: i32) -> i32 {
+    fn fence_sprite_sheet(site: &'static Site, path: Text, width: i32, height: i32) -> i32 {
         load_image(site, path.path(), |sprites, image| sprites.add_sheet(image, [width, height])).unwrap_or(NONE)
     }
 
@@ -91,7 +91,7 @@ natives! {
     fn fence_sprite_width(id: i32) -> i32 { size(id)[0] }
     fn fence_sprite_height(id: i32) -> i32 { size(id)[1] }
 
-    fn fence_font_load(site: &Site, path: Text) -> i32 { load_font(site, path.path()).unwrap_or(NONE) }
+    fn fence_font_load(site: &'static Site, path: Text) -> i32 { load_font(site, path.path()).unwrap_or(NONE) }
     fn fence_font_height(font: i32, size: i32) -> i32 { with_font(font, |font| font.line_height(size)) }
     fn fence_font_width(font: i32, text: Text, size: i32) -> i32 { with_font(font, |font| font.width(&text.utf8(), size)) }
 
@@ -99,25 +99,32 @@ natives! {
         with_font(font, |font| SCREEN.with(|screen| font.draw(screen, [x, y], &text.utf8(), color, size)))
     }
 
-    fn fence_assets_image(site: &Site, path: Text) -> i32 {
+    fn fence_assets_image(site: &'static Site, path: Text) -> i32 {
         load_image(site, path.path(), Sprites::add_whole).unwrap_or(NONE)
+    }
+
+    fn fence_assets_unload(path: Text) -> i32 {
+        let image = SPRITES.with(|sprites| sprites.unload(path.path()));
+        let font = FONTS.with(|fonts| fonts.unload(path.path()));
+        let sound = SOUNDS.with(|bank| bank.unload(path.path()));
+        (image || font || sound).into()
     }
 
     fn fence_assets_font(name: Text) -> i32 { FONTS.with(|fonts| fonts.names.get(name.bytes()).copied()).unwrap_or(0) }
 
     fn fence_assets_enqueue(name: Text, path: Text) {
-        QUEUE.with(|queue| queue.requests.push(Request { name: name.bytes().into(), path: path.path().into() }))
+        QUEUE.with(|queue| queue.waiting.push_back(Request { name: name.bytes().into(), path: path.path().into() }))
     }
 
-    fn fence_assets_enqueue_dir(site: &Site, folder: Text) {
+    fn fence_assets_enqueue_dir(site: &'static Site, folder: Text) {
         let request = |path: &Path| Request { name: path.file_stem().unwrap_or_default().as_bytes().into(), path: path.into() };
         match files_in(folder.path()) {
-            Ok(paths) => QUEUE.with(|queue| queue.requests.extend(paths.iter().map(|path| request(path)))),
+            Ok(paths) => QUEUE.with(|queue| queue.waiting.extend(paths.iter().map(|path| request(path)))),
             Err(why) => warn(site, &format!("cannot list the folder {:?}: {why}", folder.path())),
         }
     }
 
-    fn fence_assets_pump(site: &Site, most: i32) -> i32 {
+    fn fence_assets_pump(site: &'static Site, most: i32) -> i32 {
         let requests = (0..most).map_while(|_| QUEUE.with(Queue::take));
         requests.fold(0, |taken, request| {
             load_request(site, request);
@@ -125,6 +132,6 @@ natives! {
         })
     }
 
-    fn fence_assets_total() -> i32 { QUEUE.with(|queue| queue.requests.len() as i32) }
+    fn fence_assets_total() -> i32 { QUEUE.with(|queue| (queue.done + queue.waiting.len()) as i32) }
     fn fence_assets_loaded() -> i32 { QUEUE.with(|queue| queue.done as i32) }
 }

@@ -5,18 +5,21 @@ use std::path::Path;
 use fence_abi::Site;
 
 use super::{SOUNDS, Text};
-use crate::platform::assets::load;
+use crate::platform::sound::mixer;
 use crate::platform::sound::mixer::Style;
-use crate::platform::sound::{decode_wav, mixer};
 
-fn load_sound(site: &Site, path: &Path) -> i32 {
-    load(site, "sound", path, decode_wav).map_or(0, |sound| SOUNDS.with(|bank| bank.add(sound)))
+fn load_sound(site: &'static Site, path: &Path) -> i32 {
+    SOUNDS.with(|bank| bank.load(site, path)).unwrap_or(0)
 }
 
-pub fn define(site: &Site, name: &[u8], path: &Path) -> i32 {
+pub fn define(site: &'static Site, name: &[u8], path: &Path) -> i32 {
     let handle = load_sound(site, path);
     SOUNDS.with(|bank| bank.names.insert(name.into(), handle));
     handle
+}
+
+fn play(handle: i32, style: Style) {
+    SOUNDS.with(|bank| bank.play(handle, style));
 }
 
 fn real(fixed: i32) -> f32 {
@@ -24,15 +27,15 @@ fn real(fixed: i32) -> f32 {
 }
 
 natives! {
-    fn fence_audio_load(site: &Site, path: Text) -> i32 { load_sound(site, path.path()) }
-    fn fence_audio_define(site: &Site, name: Text, path: Text) -> i32 { define(site, name.bytes(), path.path()) }
+    fn fence_audio_load(site: &'static Site, path: Text) -> i32 { load_sound(site, path.path()) }
+    fn fence_audio_define(site: &'static Site, name: Text, path: Text) -> i32 { define(site, name.bytes(), path.path()) }
     fn fence_audio_named(name: Text) -> i32 { SOUNDS.with(|bank| bank.names.get(name.bytes()).copied()).unwrap_or(0) }
 
-    fn fence_audio_play(handle: i32) { mixer().play(handle, Style::EFFECT) }
-    fn fence_audio_play_music(handle: i32) { mixer().play(handle, Style::MUSIC) }
+    fn fence_audio_play(handle: i32) { play(handle, Style::EFFECT) }
+    fn fence_audio_play_music(handle: i32) { play(handle, Style::MUSIC) }
 
     fn fence_audio_play_at(handle: i32, gain: i32, pitch: i32, pan: i32) {
-        mixer().play(handle, Style::placed(real(gain), real(pitch), real(pan)))
+        play(handle, Style::placed(real(gain), real(pitch), real(pan)))
     }
 
     fn fence_audio_is_playing(handle: i32) -> i32 { mixer().is_playing(handle).into() }

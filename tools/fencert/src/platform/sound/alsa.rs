@@ -10,7 +10,7 @@ use libloading::Library;
 
 use super::mixer::{Frame, RATE};
 use crate::io;
-use crate::platform::assets::Loaded;
+use crate::platform::shelf::Loaded;
 
 const BLOCK_FRAMES: usize = 480;
 const BLOCK_TIME: Duration = Duration::from_micros(BLOCK_FRAMES as u64 * 1_000_000 / RATE as u64);

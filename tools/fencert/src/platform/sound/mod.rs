@@ -3,13 +3,16 @@
 pub mod alsa;
 pub mod mixer;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use fence_abi::Site;
 use hound::{SampleFormat, WavReader};
 use rustc_hash::FxHashMap;
 
-use self::mixer::{Mixer, Sound};
-use super::assets::Loaded;
+use self::mixer::{Mixer, Sound, Style};
+use super::shelf::{Aliases, Asset, Loaded, Shelf};
+use crate::outside::Use;
 
 /// The one thing that the program's thread shares with the speaker's.
 static MIXER: Mutex<Mixer> = Mutex::new(Mixer::new());
@@ -18,26 +21,58 @@ pub fn mixer() -> MutexGuard<'static, Mixer> {
     MIXER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+impl Asset for Sound {
+    const NAME: &str = "sound";
+    const USE: Use = Use::Sounds;
+
+    fn decode(file: Vec<u8>) -> Loaded<Self> {
+        decode_wav(&file)
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.frames)
+    }
+}
+
+/// A sound's handle is its alias plus 1. A headless program holds its sounds too, so that the fence sees the same.
 #[derive(Default)]
 pub struct Bank {
     /// Starts playing the mix. None in a headless program.
     pub start_speaker: Option<fn()>,
     pub names: FxHashMap<Box<[u8]>, i32>,
+    sounds: Shelf<Sound>,
+    aliases: Aliases,
+    has_started: bool,
 }
 
 impl Bank {
-    /// The sound's handle, or 0 if nothing can be heard in this build.
-    pub fn add(&self, sound: Sound) -> i32 {
-        let Some(start_speaker) = self.start_speaker else { return 0 };
-        let handle = mixer().add(sound);
-        if handle == 1 {
+    /// None if the file cannot be used, or nothing can be heard in this build.
+    pub fn load(&mut self, site: &'static Site, path: &Path) -> Option<i32> {
+        let sound = self.sounds.load(site, path)?;
+        let start_speaker = self.start_speaker?;
+        if !std::mem::replace(&mut self.has_started, true) {
             start_speaker();
         }
-        handle
+        Some(self.aliases.give(sound) + 1)
+    }
+
+    pub fn play(&mut self, handle: i32, style: Style) {
+        let sound = self.aliases.asset(handle.wrapping_sub(1)).and_then(|sound| self.sounds.get(sound));
+        mixer().play(handle, sound.as_deref(), style);
+    }
+
+    /// Stops and frees a file's sound. False if it was not loaded.
+    pub fn unload(&mut self, path: &Path) -> bool {
+        let sounds = self.sounds.unload(path);
+        for alias in sounds.iter().flat_map(|&sound| self.aliases.forget(sound)) {
+            mixer().stop(alias + 1);
+            self.names.retain(|_, &mut handle| handle != alias + 1);
+        }
+        !sounds.is_empty()
     }
 }
 
-pub fn decode_wav(file: &[u8]) -> Loaded<Sound> {
+fn decode_wav(file: &[u8]) -> Loaded<Sound> {
     if !file.starts_with(b"RIFF") {
         return Err("it is not a WAV file, the one format that Fence plays".into());
     }
@@ -54,7 +89,7 @@ pub fn decode_wav(file: &[u8]) -> Loaded<Sound> {
         }
     };
     let channels = usize::from(spec.channels);
-    let frames = samples?.chunks_exact(channels).map(|frame| [frame[0], frame[1 % channels]]).collect();
+    let frames: Arc<[_]> = samples?.chunks_exact(channels).map(|frame| [frame[0], frame[1 % channels]]).collect();
     Ok(Sound { rate: spec.sample_rate, frames })
 }
 
@@ -77,7 +112,7 @@ mod tests {
 
     #[test]
     fn every_sample_format_becomes_16_bit_stereo() {
-        let frames = |file: Vec<u8>| decode_wav(&file).unwrap().frames;
+        let frames = |file: Vec<u8>| decode_wav(&file).unwrap().frames.to_vec();
         assert_eq!(frames(wav(1, 8, SampleFormat::Int, &[64i8, -128])), [[16384; 2], [-32768; 2]]);
         assert_eq!(frames(wav(2, 16, SampleFormat::Int, &[5i16, -6])), [[5, -6]]);
         assert_eq!(frames(wav(3, 24, SampleFormat::Int, &[256i32, -512, 999])), [[1, -2]]);
