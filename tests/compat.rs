@@ -121,7 +121,7 @@ fn the_world_takes_fixed_and_bool_values_and_raw_buffers() {
     print(`{Boat.has(e)} {Boat.of(e).speed == 1.5} {Boat.of(e).afloat} {Boat.of(e).crew}`)
   }"#;
     run(program).prints("1\n1 1 1 4\n");
-    run("entry { let raw: pointer = \"text\"; World.save(raw) }")
+    fence("check", "entry { let raw: pointer = \"text\"; World.save(raw) }")
         .exits(1)
         .stderr_has("with a `pointer` needs `unsafe`");
 }

@@ -43,7 +43,7 @@ fn programs_print_what_their_comments_say() {
 #[test]
 fn each_mistake_gives_one_error_on_its_line() {
     for (path, source) in programs("refused") {
-        let outcome = Project::of(&source).fence(&format!("check main.ludic --diagnostics=json {FLAGS}")).exits(1);
+        let outcome = Project::of(&source).fence("check main.ludic --diagnostics=json --headless").exits(1);
         let mut found: Vec<serde_json::Value> = serde_json::from_str(&(outcome.stdout + &outcome.stderr)).unwrap();
         let mut missing = Vec::new();
         for (line, text) in marked(&source, "#~") {
@@ -101,6 +101,41 @@ fn a_run_time_error_names_its_line() {
         let line = head.lines().count() + 1 + index;
         project.shell(&format!("./stops {index}")).exits(1).stderr_has(&format!("main.ludic:{line}: {message}"));
     }
+}
+
+#[test]
+fn a_value_that_needs_itself_through_a_call_stops_at_the_read() {
+    let project = Project::of(
+        "program Cycles {
+          function wants(case: string) -> bool { return arg(1) == case }
+          let TOTAL: int = half(fn total)
+          function half(of: fn() -> int) -> int { if wants(\"let\") { return of() / 2 }; return 0 }
+          function total() -> int { return TOTAL }
+          state Jar { lids: int = 4, beans: int = Count.beans() }
+          namespace Count { function beans(j: Jar) -> int { if wants(\"state\") { return j.beans }; return j.lids } }
+          var spare: int = restock()
+          function restock() -> int { if wants(\"var\") { spare = 3 }; return 1 }
+          entry (j: Jar) { print(TOTAL + j.beans + spare) }
+        }",
+    );
+    project.fence("build main.ludic --globals -o cycles").succeeds();
+    project.shell("./cycles none").prints("5\n");
+    for (case, line, name) in [("let", 5, "TOTAL"), ("state", 7, "Jar.beans"), ("var", 9, "spare")] {
+        let message = format!("main.ludic:{line}: needed before it is set: `{name}`");
+        project.shell(&format!("./cycles {case}")).exits(1).stderr_has(&message);
+    }
+}
+
+#[test]
+fn each_test_gets_its_states_in_the_order_of_their_needs() {
+    run("program Tests {
+          state Early { copy: int = Of.late(), again: int = Of.early() }
+          state Late { n: int = 7 }
+          namespace Of { function late(l: Late) -> int { return l.n }; function early(e: Early) -> int { return e.copy } }
+          test \"one\" (e: Early, l: mut Late) { expect_eq(e.again, 7); l.n = 1 }
+          test \"two\" (e: Early) { expect_eq(e.again, 7) }
+        }")
+    .prints("ok   - one\nok   - two\n== 2 passed, 0 failed ==\n");
 }
 
 #[test]

@@ -110,6 +110,18 @@ fn an_accent_in_a_name_is_named() {
 }
 
 #[test]
+fn make_notices_a_new_manifest_in_a_folder_of_any_name() {
+    for folder in ["my game", "a,b (c)", "d#e:f$g"].into_iter().filter(|_| common::have("make")) {
+        let project = Project::with(&[("Makefile", "p.ast:\n\t@echo stale\ninclude p.d\n")]);
+        project.write(format!("{folder}/main.ludic"), "program P { entry { } }");
+        let build = format!("fence-parse '{folder}/main.ludic' --depfile p.d -o p.ast");
+        project.shell(&format!("{build} && find . -exec touch -d '1 hour ago' {{}} + && make -q")).succeeds();
+        project.write(format!("{folder}/package.ludic"), "fence off");
+        project.shell("make -s").prints("stale\n");
+    }
+}
+
+#[test]
 fn make_reads_every_name_in_a_depfile_as_a_name() {
     if !common::have("make") {
         return;

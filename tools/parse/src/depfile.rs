@@ -13,10 +13,12 @@ pub fn write(out: &mut dyn Write, target: &Path, inputs: &[PathBuf]) -> io::Resu
         text.extend(b" \\\n  ");
         text.extend(escape(path, Side::Prerequisite));
     }
-    // A file that was looked for in vain counts once it appears. `wildcard` undoes escapes, so its name must need none.
-    for name in missing.iter().map(|path| path.as_os_str().as_bytes()).filter(|name| name.iter().copied().all(is_plain))
-    {
-        text.extend([b" \\\n  $(wildcard ", name, b")"].concat());
+    // A file that was looked for in vain counts once it appears.
+    for path in missing {
+        // What `wildcard` gives is split at spaces, so it only decides, and make expands the pattern again itself.
+        let name = path.as_os_str().as_bytes().iter().map(|&byte| if is_plain(byte) { byte } else { b'?' });
+        let pattern = &name.collect::<Vec<u8>>()[..];
+        text.extend([b" \\\n  $(if $(wildcard ", pattern, b"),", pattern, b")"].concat());
     }
     text.push(b'\n');
     for path in found {

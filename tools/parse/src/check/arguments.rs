@@ -73,7 +73,16 @@ impl<'s> Checker<'s> {
         };
         let labels: Vec<_> = labels.iter().map(|label| Some(label.sym)).collect();
         let matched = self.match_arguments(call, &labels)?;
+        if let Some(missing) = matched.iter().position(Option::is_none) {
+            self.leaves_out(call.name, labels[missing]?);
+            return None;
+        }
         Some(matched.into_iter().flatten().map(|value| Arg { label: None, value }).collect())
+    }
+
+    pub(super) fn leaves_out(&mut self, callee: Name, label: Sym) {
+        let message = format!("this call of `{}` leaves out `{}`", self.text(callee.sym), self.text(label));
+        self.refuse(callee.span, message, "pass it: it has no default");
     }
 
     pub(super) fn wrong_count(&mut self, callee: Name, takes: usize, given: usize) -> Operand {

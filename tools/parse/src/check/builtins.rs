@@ -116,15 +116,15 @@ impl Checker<'_> {
         let result = match builtin {
             Builtin::Log(level) => self.log(level, call),
             Builtin::Min | Builtin::Max => {
-                let [a, b] = self.numbers(call)?;
+                let [a, b] = self.numbers(builtin, call)?;
                 self.extreme(if matches!(builtin, Builtin::Min) { Binary::Lt } else { Binary::Gt }, a, b, span)
             }
             Builtin::Clamp => {
-                let [value, low, high] = self.numbers(call)?;
+                let [value, low, high] = self.numbers(builtin, call)?;
                 let capped = self.extreme(Binary::Lt, value, high, span);
                 self.extreme(Binary::Gt, low, capped, span)
             }
-            Builtin::Abs => self.numbers(call).map(|[value]| self.absolute(value, span))?,
+            Builtin::Abs => self.numbers(builtin, call).map(|[value]| self.absolute(value, span))?,
             Builtin::Push => self.exactly(name, args).and_then(|[list, item]| self.push(list, item, span))?,
             Builtin::Truncate => {
                 let [list, len] = self.exactly(name, args)?;
@@ -146,7 +146,7 @@ impl Checker<'_> {
                 self.when(failed, span, |checker| checker.stop("stop_assertion", message, span))
             }
             Builtin::ExpectEq => self.exactly(name, args).map(|[got, want]| self.expect_eq(got, want, span))?,
-            Builtin::ExpectNear => self.numbers(call).map(|numbers| self.expect_near(numbers, span))?,
+            Builtin::ExpectNear => self.numbers(builtin, call).map(|numbers| self.expect_near(numbers, span))?,
             _ => self.exactly(name, args).and_then(|[arg]| self.call_with_one(builtin, arg, call))?,
         };
         Some(Operand { span, ..result })
@@ -226,7 +226,7 @@ impl Checker<'_> {
     }
 
     /// The arguments, all promoted to one number type as for `+`.
-    fn numbers<const N: usize>(&mut self, call: Call) -> Option<[Operand; N]> {
+    fn numbers<const N: usize>(&mut self, builtin: Builtin, call: Call) -> Option<[Operand; N]> {
         let args = self.exactly::<N>(call.name, call.args)?.map(|arg| self.expr(arg));
         let name = self.text(call.name.sym);
         if let Some(&wrong) = args.iter().find(|arg| !is_number(arg.ty)) {
@@ -246,7 +246,12 @@ impl Checker<'_> {
         }
         let ty =
             if widest.is_decimal() && !is_integer(call.slot) && is_number(call.slot) { call.slot } else { widest.ty };
-        let args = args.map(|arg| self.promote(arg, ty));
+        // Beside a `fixed`, an integer that `expect_near` is given counts 65536ths.
+        let are_raw = ty == TypeId::FIXED && matches!(builtin, Builtin::ExpectNear);
+        let args = args.map(|arg| match are_raw && is_integer(arg.ty) {
+            true => self.reinterpret(arg, TypeId::INT, ty),
+            false => self.promote(arg, ty),
+        });
         (!args.iter().any(Operand::is_error)).then_some(args)
     }
 

@@ -7,6 +7,7 @@ use super::arguments::{Call, Matched};
 use super::data::DatumId;
 use super::functions::{Callee, InstanceId, Template, TemplateId};
 use super::generics::{Evidence, Inference, Setting};
+use super::lent_states::Loan;
 use super::names::{Def, Item, Space};
 use super::operand::{NO_SLOT, NULL, Origin};
 use super::records::EnumId;
@@ -62,7 +63,7 @@ impl<'s> Checker<'s> {
         let name = call.name;
         let local = self.find_local(name.sym).map(|index| (index, self.scopes.binding(index).slot));
         if let Some((index, slot)) = local
-            && matches!(self.kind(slot), Type::Func { .. })
+            && (slot == ERROR || matches!(self.kind(slot), Type::Func { .. }))
         {
             let function = self.read_local(index, name.span);
             return self.call_value(function, call);
@@ -75,6 +76,11 @@ impl<'s> Checker<'s> {
             Some(Item { library: false, .. }) => function,
             _ => self.callable_value(name, call.slot).or(function),
         };
+        if let Some(Item { def: Def::Function(of_screen), library: true, .. }) = item
+            && let (sym::CLEAR, &[Arg { label: None, value }]) = (name.sym, call.args)
+        {
+            return self.clear_slice_or_screen(of_screen, value, call.span);
+        }
         if let Some(item) = item {
             let def = self.reach(name, item);
             return self.call_def(def, call);
@@ -93,6 +99,16 @@ impl<'s> Checker<'s> {
             };
             self.skip_arguments(call.args, call.span)
         })
+    }
+
+    /// The bare `clear` is `List.clear` for a slice, and `Screen.clear` for a colour.
+    fn clear_slice_or_screen(&mut self, of_screen: TemplateId, argument: ExprId, span: Span) -> Operand {
+        let argument = self.expr(argument);
+        let instance = match self.element(argument.ty) {
+            Some(element) => self.prelude_instance("List.clear", &[element], span),
+            None => self.instance_of(of_screen, &[], span),
+        };
+        instance.map_or(Operand::error(span), |instance| self.finish_call(instance, &[Some(argument)], span))
     }
 
     /// A variant, or a module-level value of a function type.
@@ -133,15 +149,51 @@ impl<'s> Checker<'s> {
             && let Some((params, _)) = self.signature(ty)
         {
             self.body.code.code.rows.pop();
-            let Some(args) = self.value_arguments(call, &params) else { return Operand::error(call.span) };
+            let Some((args, lent)) = self.value_arguments(call, &params) else { return Operand::error(call.span) };
+            let declared = &self.tree[self.template_at(self.instance(instance).template).function.params];
+            for (position, state) in lent {
+                if declared[declared.len() - params.len() + position].mutable {
+                    self.refuse_mutable_loan(state.ty, state.span, None);
+                }
+            }
             return self.call_with_states(instance, &args, call.span);
         }
         self.call_value(function, call)
     }
 
-    fn value_arguments(&mut self, call: Call, slots: &[TypeId]) -> Option<Values> {
-        let fits = self.check_positional(call.name, call.args, slots.len());
-        fits.then(|| call.args.iter().zip(slots).map(|(arg, &slot)| self.expr_as(arg.value, slot)).collect())
+    /// The arguments, and each of them that is a read-only state, with its position.
+    fn value_arguments(&mut self, call: Call, slots: &[TypeId]) -> Option<(Values, Vec<(usize, Operand)>)> {
+        self.check_positional(call.name, call.args, slots.len()).then_some(())?;
+        let (mut values, mut lent) = (Values::new(), Vec::new());
+        for (position, (arg, &slot)) in call.args.iter().zip(slots).enumerate() {
+            let operand = self.expr_in(arg.value, slot);
+            lent.extend(
+                (operand.read_only && operand.ty == slot && self.is_state(slot)).then_some((position, operand)),
+            );
+            values.push(self.coerce(operand, slot));
+        }
+        Some((values, lent))
+    }
+
+    /// `parameter` is shown where the call does not name the callee.
+    fn refuse_mutable_loan(&mut self, state: TypeId, argument: Span, parameter: Option<Span>) {
+        let name = self.type_name(state);
+        let message = format!("this `{name}` is read-only, and the callee takes it as `mut`");
+        let help = format!("take it as `mut {name}` here too");
+        match parameter.map(|parameter| self.src.locate(parameter)) {
+            Some(at) => {
+                self.report(self.src.error(argument, message).label(at, "the callee can be this one").help(help))
+            }
+            None => _ = self.refuse(argument, message, help),
+        }
+    }
+
+    pub(super) fn refuse_lent_states(&mut self) {
+        if self.keeps_code {
+            for (loan, taker) in self.lent_states.conflicts(&self.program) {
+                self.refuse_mutable_loan(loan.state, loan.argument, Some(taker.parameter));
+            }
+        }
     }
 
     fn call_value(&mut self, function: Operand, call: Call) -> Operand {
@@ -149,8 +201,12 @@ impl<'s> Checker<'s> {
             self.wrong_type(function, "only a function can be called");
             return self.skip_arguments(call.args, call.span);
         };
-        let function = self.value(function);
-        let Some(mut args) = self.value_arguments(call, &params) else { return Operand::error(call.span) };
+        let (function_type, function) = (function.ty, self.value(function));
+        let Some((mut args, lent)) = self.value_arguments(call, &params) else { return Operand::error(call.span) };
+        for (position, Operand { ty: state, span: argument, .. }) in lent {
+            let call = self.body.blame.unwrap_or(call.span);
+            self.lent_states.loans.push(Loan { call, function_type, position, argument, state });
+        }
         args.insert(0, function);
         let args = self.operands(&args);
         self.make(Op::CallValue(args), result, call.span)
@@ -170,7 +226,7 @@ impl<'s> Checker<'s> {
         }
         let (shape, fields) = self.variant_shape(id, index);
         let slots: SmallVec<[TypeId; 4]> = self.program.fields.run(fields).iter().map(|field| field.ty).collect();
-        match call.map_or(Some(Values::new()), |call| self.value_arguments(call, &slots)) {
+        match call.map_or(Some(Values::new()), |call| Some(self.value_arguments(call, &slots)?.0)) {
             Some(values) => self.new_object(shape, &values, span),
             None => Operand::error(span),
         }
@@ -283,11 +339,10 @@ impl<'s> Checker<'s> {
         };
         let labels: SmallVec<[Option<Sym>; 8]> = params.iter().enumerate().map(label).collect();
         let matched = self.match_arguments(call, &labels)?;
-        let Some((param, _)) = params.iter().zip(&matched).find(|(param, arg)| arg.or(param.default).is_none()) else {
+        let Some(missing) = params.iter().zip(&matched).position(|(param, arg)| arg.or(param.default).is_none()) else {
             return Some(matched);
         };
-        let message = format!("this call of `{}` leaves out `{}`", self.text(call.name.sym), self.text(param.name.sym));
-        self.refuse(call.name.span, message, "pass it: it has no default");
+        self.leaves_out(call.name, labels[missing].unwrap_or(params[missing].name.sym));
         None
     }
 
@@ -372,7 +427,7 @@ impl<'s> Checker<'s> {
         }
         match inference.types() {
             Ok(types) => Some((self.instance_of(id, &types, call.span)?, args)),
-            Err(_) if call.slot == ERROR => None,
+            Err(_) if self.is_open(call.slot) || args.iter().flatten().any(|arg| self.is_open(arg.ty)) => None,
             Err(param) => {
                 let (param, callee) = (self.text(param.sym), self.template_name(id));
                 let help = "it comes from the types of the arguments, or of the result's slot: `let x: Type = ..`";
@@ -406,8 +461,7 @@ impl<'s> Checker<'s> {
                 },
             };
             if operand.read_only && param.mutable && operand.ty == slot {
-                let message = format!("this `{}` is read-only, and the callee takes it as `mut`", self.type_name(slot));
-                self.refuse(operand.span, message, format!("take it as `mut {}` here too", self.type_name(slot)));
+                self.refuse_mutable_loan(slot, operand.span, None);
             } else if index == 0 && self.library_attr(template.decl, sym::MUTATES) {
                 self.require_writable(operand);
             }

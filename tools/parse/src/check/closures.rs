@@ -8,11 +8,12 @@ use fence_schema::table::{Id, Run};
 use super::calls::Values;
 use super::functions::{Callee, InstanceId, TemplateId};
 use super::generics::{Evidence, Inference};
+use super::lent_states::Taker;
 use super::names::{Def, Space};
 use super::records::Source;
 use super::types::TypeList;
-use super::{Body, Checker, ERROR, Header, Operand};
-use crate::syntax::{Function, Name};
+use super::{Body, Checker, Header, Operand};
+use crate::syntax::{Function, Name, Param};
 
 impl Checker<'_> {
     pub(super) fn closure(&mut self, function: &Function, span: Span) -> Operand {
@@ -27,6 +28,7 @@ impl Checker<'_> {
         let symbol = format!("{}.fn{}", self.program.names[self.body.symbol], self.body.closures);
         let (func, shape) =
             self.reserve_closure(Header { name: &name, symbol: &symbol, params: &slots, result, span }, ty);
+        self.note_mutable_parameters(shape, &self.tree[function.params]);
         let Body { game, setting, is_unsafe, first_visible, .. } = self.body;
         let body = Body { game, setting, is_unsafe, first_visible, result, ..self.body_of(func) };
         let ((), mut body) = self.within(body, |checker| {
@@ -52,6 +54,13 @@ impl Checker<'_> {
         };
         let copies: Values = body.captures.iter().map(copy).collect();
         self.new_object(shape, &copies, span)
+    }
+
+    fn note_mutable_parameters(&mut self, closure: ShapeId, params: &[Param]) {
+        let function_type = self.program.shapes[closure].ty;
+        for (position, param) in params.iter().enumerate().filter(|(_, param)| param.mutable) {
+            self.lent_states.takers.push(Taker { closure, function_type, position, parameter: param.name.span });
+        }
     }
 
     pub(super) fn read_capture(&mut self, binding: usize, ty: TypeId, span: Span) -> Value {
@@ -107,7 +116,7 @@ impl Checker<'_> {
         }
         match inference.types() {
             Ok(types) => self.instance_of(template, &types, name.span),
-            Err(_) if slot == ERROR => None,
+            Err(_) if self.is_open(slot) => None,
             Err(param) => {
                 let message =
                     format!("nothing decides the type `{}` of `{}`", self.text(param.sym), self.text(name.sym));
@@ -131,6 +140,7 @@ impl Checker<'_> {
         let ty = self.function_type(&params, result);
         let (func, shape) = self.reserve_closure(Header { name: &name, symbol, params: &params, result, span }, ty);
         self.program.funcs[func].hidden = true;
+        self.note_mutable_parameters(shape, &self.tree[self.template_at(instance.template).function.params][states..]);
         self.functions.values.insert(id, shape);
         self.functions.named_by.insert(shape, id);
         self.build(func, |checker| checker.forward(id, 1..params.len() + 1, span));

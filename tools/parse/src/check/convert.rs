@@ -6,7 +6,7 @@ use fence_schema::diagnostic::Diagnostic;
 use super::literals::convert_integer;
 use super::operand::{Form, NULL, Origin};
 use super::types::{is_float, is_integer, is_number};
-use super::{Checker, ERROR, Operand};
+use super::{Checker, Operand};
 
 impl Checker<'_> {
     /// The operand as a value for this slot. If the slot does not take it, that is reported.
@@ -24,7 +24,7 @@ impl Checker<'_> {
     fn change_type(&mut self, operand: Operand, slot: TypeId) -> Operand {
         let Operand { ty, span, .. } = operand;
         match (ty, slot) {
-            (ERROR, _) | (_, ERROR) => Operand::error(span),
+            _ if self.is_open(ty) || self.is_open(slot) => Operand::error(span),
             (_, TypeId::FIXED | TypeId::FLOAT | TypeId::DOUBLE) if operand.is_decimal() => {
                 self.change_number(operand, slot)
             }
@@ -45,7 +45,7 @@ impl Checker<'_> {
             (TypeId::FLOAT, TypeId::DOUBLE) => self.change_number(operand, slot),
             (NULL, _) if self.kind(slot).is_reference() => Operand::known(0, slot, span),
             _ if self.converts_as_reference(ty, slot) => {
-                let (value, raw) = (self.value(operand), self.body.is_unsafe);
+                let (value, raw) = (self.value(operand), self.body.is_unsafe || self.is_trusted(span));
                 Operand { read_only: operand.read_only, ..self.make(Op::Cast { raw, value }, slot, span) }
             }
             _ => self.mismatch(operand, slot),
@@ -128,12 +128,28 @@ impl Checker<'_> {
     }
 
     pub(super) fn require_unsafe(&mut self, span: Span, doing: &str) {
-        if !self.body.is_unsafe && !self.in_prelude(span) {
-            self.refuse(
-                span,
-                format!("{doing} needs `unsafe`"),
-                "put it in an `unsafe { }` block or an `unsafe function`",
-            );
+        if self.is_trusted(span) {
+            self.program.raw_memory = true;
+        } else if !self.body.is_unsafe && !self.in_prelude(span) {
+            self.refuse(span, format!("{doing} needs `unsafe`"), "build with `--unsafe`, or move it to a package");
+        }
+    }
+
+    /// Whether this is the user's code, and may use raw memory anywhere.
+    fn is_trusted(&self, span: Span) -> bool {
+        let file = self.src.file(span.file());
+        !file.prelude && (file.packaged || self.src.options.allow_unsafe)
+    }
+
+    /// A cast that lets raw memory through slows all code on its type, for nothing in a program that makes none.
+    pub(super) fn drop_needless_trust(&mut self) {
+        let has_trusted = self.src.options.allow_unsafe || self.src.files.iter().any(|file| file.packaged);
+        if has_trusted && !self.program.raw_memory {
+            for inst in self.program.bodies.rows.iter_mut().flat_map(|body| &mut body.code.rows) {
+                if let Op::Cast { raw, .. } = &mut inst.op {
+                    *raw &= self.src.file(inst.span.file()).prelude;
+                }
+            }
         }
     }
 

@@ -249,8 +249,19 @@ impl<'s> Checker<'s> {
         param.default.map(|expr| Formula { name: param.name, expr, slot, setting, purpose: Purpose::Default })
     }
 
+    pub(super) fn unused_generic_functions(&self) -> Vec<TemplateId> {
+        let used: rustc_hash::FxHashSet<_> = self.functions.of_generics.keys().map(|&(id, _)| id).collect();
+        let is_users_generic =
+            |function: &Function| !function.type_params.is_empty() && !self.in_prelude(function.name.span);
+        let ids = (0..self.functions.templates.len() as u32).map(TemplateId);
+        ids.filter(|&id| is_users_generic(self.template_at(id).function) && !used.contains(&id)).collect()
+    }
+
     pub(super) fn write_next_function(&mut self) -> bool {
-        let Some(id) = self.functions.waiting.pop_front() else { return false };
+        self.functions.waiting.pop_front().map(|id| self.write_function(id)).is_some()
+    }
+
+    pub(super) fn write_function(&mut self, id: InstanceId) {
         let Instance { template, callee, result, setting, .. } = self.instance(id);
         let (Template { decl, function, .. }, tree) = (self.template_at(template), self.tree);
         let slots = TypeList::from(self.param_slots(id));
@@ -268,7 +279,6 @@ impl<'s> Checker<'s> {
                 checker.finish_function(function, ends);
             });
         }
-        true
     }
 
     /// Names the parameters, which are the locals from `first` on.
@@ -299,9 +309,10 @@ impl<'s> Checker<'s> {
         if result == TypeId::VOID {
             return;
         }
-        if !ends && result != ERROR {
+        if !ends && (result != ERROR || self.on_trial) {
+            let wanted = if self.is_open(result) { "a value".into() } else { self.a(result) };
             let who = if name.sym == sym::FN { "this closure".into() } else { format!("`{}`", self.text(name.sym)) };
-            let message = format!("{who} must return {}, but a path reaches its end with no `return`", self.a(result));
+            let message = format!("{who} must return {wanted}, but a path reaches its end with no `return`");
             self.refuse(name.span, message, "end it with a `return`; a loop, or an `if` with no `else`, never counts");
         }
         self.act(Op::Unreachable, name.span);

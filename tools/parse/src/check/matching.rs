@@ -5,7 +5,7 @@ use fence_schema::ast::*;
 use super::assign::Place;
 use super::names::{Def, Space};
 use super::records::EnumId;
-use super::types::is_integer;
+use super::types::{is_integer, is_number, is_text};
 use super::{Access, Checker, ERROR, Operand};
 use crate::syntax::{Arg, Arm, DataKind, ExprId, ExprKind, MachineState, Name, Sym, sym};
 
@@ -31,8 +31,8 @@ impl<'s> Checker<'s> {
     pub(super) fn match_stmt(&mut self, subject: ExprId, arms: &[Arm], span: Span) -> bool {
         let (tree, mut subject) = (self.tree, self.expr(subject));
         let tagged = self.tagged_enum(subject.ty);
-        if tagged.is_none() && !is_integer(subject.ty) && subject.ty != TypeId::BOOL {
-            subject = self.wrong_type(subject, "`match` takes an integer, a `bool` or an enum");
+        if tagged.is_none() && !is_number(subject.ty) && !is_text(subject.ty) && subject.ty != TypeId::BOOL {
+            subject = self.wrong_type(subject, "`match` takes a number, a string, a `bool` or an enum");
         }
         let value = self.value(subject);
         let key = match tagged {
@@ -121,8 +121,13 @@ impl<'s> Checker<'s> {
 
     fn equals_pattern(&mut self, subject: Operand, pattern: ExprId) -> Operand {
         let pattern = self.expr(pattern);
-        let pattern =
-            if is_integer(subject.ty) && is_integer(pattern.ty) { pattern } else { self.convert(pattern, subject.ty) };
+        // These mix as they do for `==`, so a wider pattern is not cut to fit.
+        let mixes = if is_integer(subject.ty) {
+            is_integer(pattern.ty)
+        } else {
+            is_number(subject.ty) && is_number(pattern.ty)
+        };
+        let pattern = if mixes { pattern } else { self.convert(pattern, subject.ty) };
         self.binary(Binary::Eq, subject, pattern, pattern.span)
     }
 

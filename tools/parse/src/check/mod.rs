@@ -17,10 +17,12 @@ mod closures;
 mod convert;
 mod data;
 mod declare;
+mod early_reads;
 mod expr;
 mod formulas;
 mod functions;
 mod generics;
+mod lent_states;
 mod literals;
 mod matching;
 mod names;
@@ -38,6 +40,7 @@ mod stmt;
 mod testing;
 mod text;
 mod types;
+mod unused_generics;
 
 use fence_schema::ast::{File, Program};
 use fence_schema::diagnostic::Diagnostic;
@@ -47,6 +50,7 @@ pub use self::body::{Body, Header, Loop};
 pub use self::operand::{ERROR, Operand};
 pub use self::records::Member;
 pub use self::scopes::Access;
+pub use self::types::is_number;
 use crate::game::{self, Game};
 use crate::load::Sources;
 use crate::syntax::Tree;
@@ -63,6 +67,9 @@ pub struct Checker<'s> {
     halted: bool,
     /// Otherwise a finished body holds only what the order of set-up depends on.
     keeps_code: bool,
+    /// A generic with no instance is being checked.
+    on_trial: bool,
+    lent_states: lent_states::LentStates,
     /// How many expressions and blocks are open, over all constants and defaults that are being worked out.
     depth: usize,
     spare_bodies: Vec<fence_schema::ast::FuncBody>,
@@ -100,6 +107,10 @@ fn run(mut sources: Sources, keeps_code: bool, meter: &mut Meter) -> (Program, V
     game::prepare(&mut sources);
     let mut checker = Checker { keeps_code, ..Checker::new(&sources) };
     meter.time("check", |_| checker.run());
+    if !keeps_code && checker.lent_states.may_conflict() {
+        checker = Checker::new(&sources);
+        meter.time("check", |_| checker.run());
+    }
     meter.count("functions", checker.program.funcs.len());
     (checker.program, checker.diagnostics)
 }
@@ -119,6 +130,8 @@ impl<'s> Checker<'s> {
             diagnostics: Vec::new(),
             halted: false,
             keeps_code: true,
+            on_trial: false,
+            lent_states: Default::default(),
             depth: 0,
             spare_bodies: Vec::new(),
             decimals: Vec::new(),
@@ -142,6 +155,9 @@ impl<'s> Checker<'s> {
         let start = self.choose_start();
         self.finish_waiting_work();
         self.write_main(start);
+        self.refuse_lent_states();
+        self.drop_needless_trust();
+        self.try_unused_generics();
     }
 
     fn finish_waiting_work(&mut self) {

@@ -7,7 +7,7 @@ use super::calls::Values;
 use super::literals::fold_integers;
 use super::operand::{Form, NULL, Origin};
 use super::types::{is_float, is_integer, is_number, is_text};
-use super::{Checker, ERROR, Operand};
+use super::{Checker, Operand};
 use crate::syntax::{BinaryOp, ExprId, ExprKind, UnaryOp};
 
 fn spelling(op: Binary) -> &'static str {
@@ -195,7 +195,7 @@ impl Checker<'_> {
     pub(super) fn operands_do_not_mix(&mut self, op: &str, left: Operand, right: Operand, span: Span) -> Operand {
         let either = |test: &dyn Fn(TypeId) -> bool| test(left.ty) || test(right.ty);
         let help = match () {
-            _ if either(&|ty| ty == ERROR) => return Operand::error(span),
+            _ if either(&|ty| self.is_open(ty)) => return Operand::error(span),
             _ if is_number(left.ty) && is_number(right.ty) && common_type(left, right).is_none() => {
                 "convert one with `float(..)`, `double(..)` or `fixed(..)`"
             }

@@ -174,7 +174,11 @@ impl<'s> Checker<'s> {
         if let Some(ty) = plain.some().or_else(|| self.records.instances.get(&(id, args.into())).copied()) {
             return ty;
         }
-        let setting = if args.contains(&ERROR) { None } else { self.instantiate(record.type_params, args, span) };
+        let setting = if args.contains(&ERROR) && !self.on_trial {
+            None
+        } else {
+            self.instantiate(record.type_params, args, span)
+        };
         let Some(setting) = setting else { return ERROR };
         let shape = ShapeId::new(self.program.shapes.len());
         let (ty, kind) = match record.kind {
@@ -253,9 +257,21 @@ impl<'s> Checker<'s> {
         (shape, self.program.shapes[shape].fields)
     }
 
-    /// Lays out a shape that waits, and checks its defaults if they are the user's.
+    pub(super) fn unused_generic_records(&self) -> Vec<(RecordId, &'s syntax::Record)> {
+        let used: rustc_hash::FxHashSet<_> = self.records.instances.keys().map(|&(id, _)| id).collect();
+        let all = (0..).map(RecordId).zip(self.records.declared.iter().map(|&(_, record, _)| record));
+        all.filter(|(id, record)| {
+            !record.type_params.is_empty() && !used.contains(id) && !self.in_prelude(record.name.span)
+        })
+        .collect()
+    }
+
     pub(super) fn lay_out_next(&mut self) -> bool {
-        let Some(shape) = self.records.waiting.pop() else { return false };
+        self.records.waiting.pop().map(|shape| self.check_record(shape)).is_some()
+    }
+
+    /// Lays out a shape, and checks its defaults if they are the user's.
+    pub(super) fn check_record(&mut self, shape: ShapeId) {
         let members = self.lay_out(shape);
         if !self.in_prelude(self.program.shapes[shape].span) {
             for index in members.range() {
@@ -265,7 +281,6 @@ impl<'s> Checker<'s> {
                 });
             }
         }
-        true
     }
 
     fn lay_out(&mut self, shape: ShapeId) -> Run {

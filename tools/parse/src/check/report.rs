@@ -6,7 +6,7 @@ use fence_schema::diagnostic::Diagnostic;
 use super::names::Space;
 use super::operand::NULL;
 use super::{Checker, Operand};
-use crate::syntax::{Name, Sym};
+use crate::syntax::{DeclKind, Name, Sym};
 
 /// After so many errors, no more time is spent on guessing what was meant.
 const ERRORS_WITH_GUESSES: usize = 100;
@@ -36,12 +36,12 @@ impl<'s> Checker<'s> {
             Some(cause) if self.in_prelude(span) && !self.in_prelude(cause) => {
                 self.src.error(cause, format!("the library cannot do this with these types: {message}"))
             }
-            Some(cause) => {
+            Some(cause) if !self.on_trial => {
                 let types = self.describe_type_arguments(self.body.setting);
                 let diagnostic = Diagnostic { help, ..self.src.error(span, message) };
                 diagnostic.label(self.src.locate(cause), format!("{types} because of this line"))
             }
-            None => Diagnostic { help, ..self.src.error(span, message) },
+            _ => Diagnostic { help, ..self.src.error(span, message) },
         };
         self.report(diagnostic);
         Operand::error(span)
@@ -64,8 +64,36 @@ impl<'s> Checker<'s> {
         if let Some(refused) = self.refuse_absent(name) {
             return refused;
         }
+        if let Some((kind, help)) = self.still_guesses().then(|| self.other_meaning(name.sym)).flatten() {
+            let wanted = if what == "name" { "value" } else { what };
+            return self.refuse(name.span, format!("`{}` is a {kind}, not a {wanted}", self.text(name.sym)), help);
+        }
         let help = self.guess(name.sym, known);
         self.error_with(name.span, format!("unknown {what} `{}`", self.text(name.sym)), help)
+    }
+
+    /// What the program declares under a name that is no type, value or function, and how that is used.
+    fn other_meaning(&self, sym: Sym) -> Option<(&'static str, String)> {
+        let name = self.text(sym);
+        let mut namesakes = self.src.decls.iter().filter(|decl| decl.name().is_some_and(|own| own.sym == sym));
+        namesakes.find_map(|decl| match &decl.kind {
+            // Only a port gives a namespace of the program's constants.
+            DeclKind::Namespace(_, members)
+                if members.iter().any(|member| matches!(member.decl.kind, DeclKind::Data(_))) =>
+            {
+                Some((
+                    "port",
+                    format!("call its members, as `{name}.member(..)`, and give them with `bind {name} {{ .. }}`"),
+                ))
+            }
+            DeclKind::Namespace(..) => Some(("namespace", format!("call its members, as `{name}.member(..)`"))),
+            DeclKind::Model(_) => Some(("model", format!("`spawn {name} {{ .. }}` makes one, and gives an `entity`"))),
+            DeclKind::Prefab(_) => {
+                Some(("prefab", format!("`spawn {name} {{ .. }}` makes one, and gives an `entity`")))
+            }
+            DeclKind::Scene(_) => Some(("scene", format!("enter it with `become {name}`"))),
+            _ => None,
+        })
     }
 
     pub(super) fn still_guesses(&self) -> bool {

@@ -4,6 +4,7 @@ use fence_schema::ast::*;
 use rustc_hash::FxHashMap;
 
 use super::body::Returns;
+use super::early_reads::Owner;
 use super::{Checker, Header};
 use crate::syntax::{Decl, DeclKind, Function, Sym};
 
@@ -97,13 +98,22 @@ impl Checker<'_> {
             return;
         }
         let (setups, span) = (self.order_setups(&start.states), self.src.name.span);
+        if !self.keeps_code {
+            return;
+        }
+        let values = self.data.all.iter().map(|datum| (datum.setup, Owner::Global(datum.global)));
+        let owners: FxHashMap<_, _> =
+            values.chain(start.states.iter().map(|&(shape, setup)| (setup, Owner::State(shape)))).collect();
+        let guards = self.guard_early_reads(&setups.iter().map(|setup| (owners[setup], *setup)).collect::<Vec<_>>());
+        let is_state = |setup: &FuncId| matches!(owners[setup], Owner::State(_));
         let main =
             self.reserve(Header { name: "main", symbol: "program.main", params: &[], result: TypeId::INT, span });
         (self.program.main, self.program.funcs[main].hidden) = (main, true);
         self.build(main, |checker| {
             let call_all = |checker: &mut Self, funcs: &[FuncId]| {
                 for &func in funcs {
-                    checker.call_func(func, &[], checker.program.funcs[func].span);
+                    let guarded = guards.get(&func).map_or(func, |guard| guard.begin);
+                    checker.call_func(guarded, &[], checker.program.funcs[func].span);
                 }
             };
             let status = match &start.run {
@@ -117,15 +127,19 @@ impl Checker<'_> {
                     checker.zero(TypeId::INT, span)
                 }
                 Run::Tests(tests) => {
-                    let states: Vec<FuncId> = start.states.iter().map(|&(_, setup)| setup).collect();
-                    let values: Vec<FuncId> = setups.iter().copied().take(checker.last_value_setup(&setups)).collect();
+                    let states: Vec<FuncId> = setups.iter().copied().filter(is_state).collect();
+                    let values =
+                        &setups[..setups.iter().rposition(|setup| !is_state(setup)).map_or(0, |last| last + 1)];
                     let listed = checker.call_prelude("tests_are_listed", &[], span);
                     let running = checker.not(listed, span);
-                    checker.when(running, span, |checker| call_all(checker, &values));
+                    checker.when(running, span, |checker| call_all(checker, values));
                     for &(title, test) in tests {
                         let title = checker.literal(checker.src.symbols.bytes(title), span);
                         let wanted = checker.call_prelude("test_begin", &[title], span);
                         checker.when(wanted, span, |checker| {
+                            for guard in states.iter().filter_map(|state| guards.get(state)) {
+                                checker.set_progress(guard.progress, 0, span);
+                            }
                             call_all(checker, &states);
                             call_all(checker, &[test]);
                             checker.call_prelude("test_end", &[title], span);
@@ -136,11 +150,5 @@ impl Checker<'_> {
             };
             checker.act(Op::Return(status), span);
         });
-    }
-
-    /// How many of the setups it takes to give every module-level value its own.
-    fn last_value_setup(&self, setups: &[FuncId]) -> usize {
-        let of_values: rustc_hash::FxHashSet<FuncId> = self.data.all.iter().map(|datum| datum.setup).collect();
-        setups.iter().rposition(|setup| of_values.contains(setup)).map_or(0, |last| last + 1)
     }
 }

@@ -25,12 +25,17 @@ struct Facts {
     slice: TypeId,
     /// How many names, `[]`s and `fn`s it takes to write.
     parts: u32,
+    /// A part of it is a type parameter of a generic on trial.
+    open: bool,
 }
 
 impl Types {
     pub fn new(program: &mut Program) -> Self {
         program.types = Type::BASIC.into_iter().collect();
-        Self { facts: vec![Facts { slice: TypeId::NONE, parts: 1 }; Type::BASIC.len()], functions: Default::default() }
+        Self {
+            facts: vec![Facts { slice: TypeId::NONE, parts: 1, open: false }; Type::BASIC.len()],
+            functions: Default::default(),
+        }
     }
 }
 
@@ -106,9 +111,18 @@ impl Checker<'_> {
         self.types.facts.get(ty.index()).map_or(1, |facts| facts.parts)
     }
 
+    /// Whether the type is not fully known, so that nothing can be said to mismatch it.
+    pub(super) fn is_open(&self, ty: TypeId) -> bool {
+        self.types.facts.get(ty.index()).map_or(ty == ERROR, |facts| facts.open)
+    }
+
     pub(super) fn add_type(&mut self, ty: Type, made_of: &[TypeId]) -> TypeId {
         let parts = made_of.iter().fold(1, |sum: u32, &part| sum.saturating_add(self.parts(part)));
-        self.types.facts.push(Facts { slice: TypeId::NONE, parts });
+        self.types.facts.push(Facts {
+            slice: TypeId::NONE,
+            parts,
+            open: made_of.iter().any(|&part| self.is_open(part)),
+        });
         self.program.types.push(ty)
     }
 

@@ -8,7 +8,7 @@ use fence_schema::table::Id;
 
 use super::helpers::Helper;
 use super::models::{Change, Hook, Listed, Template};
-use crate::check::{Checker, Member, Operand};
+use crate::check::{Checker, Member, Operand, is_number};
 use crate::syntax::{Arg, ExprId, List, Name, Part, RecordKind};
 
 /// The prelude's enum of this name.
@@ -216,6 +216,30 @@ impl Checker<'_> {
             self.return_when(chosen, span, |checker| Some(checker.spawn(model, Some(prefab), &[], span)));
         }
         self.return_int(-1, span);
+    }
+
+    /// An entity with no `Position` is left as it is, and so is an `x` or a `y` that is not a number.
+    pub(super) fn write_place(&mut self, span: Span) {
+        for record in self.plain_records(|kind| kind == RecordKind::Property) {
+            if self.text(record.name.sym) != "Position" {
+                continue;
+            }
+            let (shape, entity) = (self.declared_record(record), self.param(0, span));
+            let column = self.column_of(shape);
+            let present = self.has(column, entity, span);
+            self.when(present, span, |checker| {
+                let row = checker.row(shape, entity, span);
+                let row = checker.value(row);
+                for member in checker.stored_members(shape) {
+                    let axis = ["x", "y"].iter().position(|&axis| axis == checker.text(member.name.sym));
+                    if let Some(axis) = axis.filter(|_| is_number(member.slot.loaded())) {
+                        let given = Operand::made(checker.param(1 + axis, span), TypeId::INT, span);
+                        let value = checker.coerce(given, member.slot);
+                        checker.act(Op::SetField(row, member.field, value), span);
+                    }
+                }
+            });
+        }
     }
 
     /// `P.of(e)`, `P.has(e)`, `P.count()` or `P.despawn_all()`, if the owner is a property of the user's.

@@ -165,6 +165,7 @@ impl<'s> Checker<'s> {
             "action_name" => Helper::ActionName,
             "spawn_model" => Helper::SpawnModel,
             "spawn_prefab" => Helper::SpawnPrefab,
+            "place" => Helper::Place,
             "default_unsaved" => Helper::DefaultUnsaved,
             _ => {
                 match name {
@@ -184,8 +185,8 @@ impl<'s> Checker<'s> {
                 return Some(Operand::void(span));
             }
         };
-        let argument = self.expr(self.tree[args][0].value);
-        let (func, argument) = (self.helper(helper), self.value(argument));
-        Some(Operand::made(self.call_func(func, &[argument], span), self.program.funcs[func].result, span))
+        let args: Vec<Operand> = self.tree[args].iter().map(|arg| self.expr(arg.value)).collect();
+        let (func, args) = (self.helper(helper), args.into_iter().map(|arg| self.value(arg)).collect::<Vec<_>>());
+        Some(Operand::made(self.call_func(func, &args, span), self.program.funcs[func].result, span))
     }
 }

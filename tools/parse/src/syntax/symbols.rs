@@ -108,7 +108,7 @@ known! {
     FIXED "fixed" FIXEDS "fixeds" FLOAT "float" FLOATS "floats" INT "int" LONG "long" POINTER "pointer"
     POINTERS "pointers" STRING "string" VOID "void" WORDS "words"
 
-    ERROR "error" KEY "key" TICK "tick" LEN "len" PUSH "push" LIST "List" LOG "Log"
+    CLEAR "clear" ERROR "error" KEY "key" TICK "tick" LEN "len" PUSH "push" LIST "List" LOG "Log"
 
     ALIASES "aliases" ALLOC_OK "alloc_ok" ALLOCATES "allocates" BARE "bare" COLLECTS "collects" COMPUTED "Computed"
     CREATES "creates" DETERMINISTIC "deterministic" FOLD "fold" FRAME "frame" IN_NAMESPACE "Namespace" LOCATED "located"
