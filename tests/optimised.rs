@@ -191,3 +191,78 @@ fn text_and_paths_that_look_like_ir_stay_text() {
         assert_eq!(outcome.stderr, format!("{name}:3: panic: here\n"));
     }
 }
+
+#[test]
+fn a_loop_keeps_both_halves_of_its_condition_on_every_path_that_compiles() {
+    let project = Project::copy_of("tests/conformance/faults/loop_keeps_both_halves_of_its_condition.ludic");
+    let piped = "fence-parse *.ludic | fence-escape | fence-frame | fence-emit | fence link -o siege && ./siege";
+    project.shell(piped).prints("10\n");
+    for level in ["1", "3", "s", "'default<O2>,function(loop(indvars))'"] {
+        project.shell(&format!("LUDIC_OPT={level} fence run *.ludic")).prints("10\n");
+    }
+}
+
+#[test]
+fn zeros_and_nans_have_one_sign() {
+    let body = "let zero = float(arg_count() / 9)
+        print(`{Math.max(-zero, zero)} {Math.min(-zero, zero)} {Math.clamp(-zero, float(0), float(1))}`)
+        print(`{Math.max(zero / zero, float(1))} {Math.min(double(1), double(zero / zero))}`)
+        print(`{float_bits(zero / zero)} {float_bits(float(0) / float(0))} {double_bits(Math.sqrt(double(zero) - 1))}`)";
+    prints("", body, "0.0 0.0 0.0\n1.0 1.0\n2143289344 2143289344 9221120237041090560\n");
+}
+
+#[test]
+fn a_view_stops_sharing_when_its_slice_outgrows_the_room_that_the_heap_gives() {
+    let helper = "function pushes_shared(xs: []int) -> int {
+          let first = view(xs, 0, 1)
+          for i in 0 .. 999 { push(xs, i); xs[0] += 1; if first[0] != xs[0] { return i } }
+          return -1
+        }
+        function upto(n: int) -> []int { let out = new []int; for i in 0 .. n { push(out, i) }; return out }";
+    let body = "print(`{pushes_shared([1, 2])} {pushes_shared(words(3))} {pushes_shared(upto(3))} {pushes_shared(upto(200))}`)";
+    prints(helper, body, "0 0 5 56\n");
+}
+
+#[test]
+fn a_recursion_overflows_at_one_depth_in_every_build() {
+    let project = Project::of(
+        "function down(n: int) -> int { if n == 0 { return 0 }; let near = [n, 1]; return down(n - 1) + near[1] }
+        function round(n: int) -> int { if n == 0 { return 0 }; let again = fn round; return again(n - 1) + 1 }
+        program Deep { entry {
+          print(`{down(1500000)} {round(1000)}`)
+          print(down(1500001))
+        } }",
+    );
+    for flags in ["", "--debug", "--place=heap", "--dev"] {
+        let outcome = project.fence(&format!("run main.ludic {flags}")).exits(1);
+        assert_eq!((&*outcome.stdout, &*outcome.stderr), ("1500000 1000\n", "main.ludic:1: stack overflow\n"));
+    }
+}
+
+#[test]
+fn vectors_and_rectangles_cross_to_and_from_c_as_structs() {
+    let c = "typedef struct { int x, y; } Pair;
+        typedef struct { int x, y, w, h; } Box;
+        Pair swap(Pair p) { return (Pair){p.y, p.x}; }
+        Box grow(double unused, Box b, int by) { return (Box){b.x, b.y, b.w + (by << 16), b.h + (by << 16)}; }
+        int late(int a, int b, int c, int d, int e, Box box, int f, Pair p) { return e + (box.h >> 16) * 10 + f * 100 + p.y * 1000; }
+        int last(int a, int b, int c, int d, int e, Box box) { return box.x >> 16; }
+        int back(Pair (*f)(int, int, int, Pair, int, Box, int)) { return f(0, 0, 0, (Pair){1, 2}, 0, (Box){0, 0, 0, 3 << 16}, 4).y; }";
+    let source = "extern function swap(p: IVec2) -> IVec2 = \"swap\"
+        extern function grow(unused: double, b: Rect, by: int) -> Rect = \"grow\"
+        extern function late(a: int, b: int, c: int, d: int, e: int, box: Rect, f: int, p: IVec2) -> int = \"late\"
+        extern function last(a: int, b: int, c: int, d: int, e: int, box: Rect) -> int = \"last\"
+        extern function back(f: fn(int, int, int, IVec2, int, Rect, int) -> IVec2) -> int = \"back\"
+        function called(a: int, b: int, c: int, p: IVec2, d: int, box: Rect, e: int) -> IVec2 {
+          return IVec2.make(0, IVec2.y(p) * 100 + int(Rect.h(box)) * 10 + e)
+        }
+        program Structs { entry { unsafe {
+          let box = Rect.make(1.0, 2.0, 3.0, 4.0)
+          print(`{IVec2.y(swap(IVec2.make(5, 6)))} {int(Rect.h(grow(0.5, box, 3)))}`)
+          print(`{late(0, 0, 0, 0, 5, box, 3, IVec2.make(1, 2))} {last(0, 0, 0, 0, 0, box)} {back(fn called)}`)
+        } } }";
+    let project = Project::with(&[("main.ludic", source), ("structs.c", c)]);
+    for flags in ["", "--debug"] {
+        project.fence(&format!("run main.ludic --unsafe --link structs.c {flags}")).prints("5 7\n2345 1 234\n");
+    }
+}

@@ -242,7 +242,7 @@ fn a_cycle_of_functions_is_looked_at_only_a_few_times_and_keeps_its_precision() 
     assert!(open >= 1000 && closed <= 3 * open, "{open} looks without the cycle, and {closed} with it");
 }
 
-/// LLVM 22 drops the limit of such a loop if it sees the length as a counter.
+/// The `indvars` pass of LLVM 22 drops the limit of such a loop.
 #[test]
 fn an_optimised_loop_that_pushes_and_reads_the_first_element_keeps_its_limit() {
     let source = "program Pushes {

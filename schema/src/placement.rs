@@ -56,7 +56,7 @@ rows! {
         pub owning: Run,
         /// It can reach the end of a frame.
         pub spans_frames: bool,
-        /// It can call itself, so it checks the stack.
+        /// It can call itself, so it counts how deep its calls nest.
         pub recursive: bool,
     }
 

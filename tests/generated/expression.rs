@@ -17,11 +17,10 @@ impl Writer {
         }
         let mut next = 0;
         while let Some(Place { text, ty, .. }) = places.get(next).cloned() {
-            let assignable = !matches!(ty, Type::List(_)) || self.may_overwrite();
             places.extend(ty.parts().into_iter().map(|(step, ty)| Place {
                 text: text.clone() + &step,
                 ty,
-                assignable,
+                assignable: true,
             }));
             next += 1;
         }

@@ -1,16 +1,19 @@
 //! Placement is invisible: a generated program prints the same, and gets the same verdicts from the fence, however it
 //! is built and however often the collector runs.
 //!
-//! `FENCE_PROGRAMS` says how many programs to try, and `FENCE_SEED` which.
+//! `FENCE_PROGRAMS` says how many programs each test tries, and `FENCE_SEED` which.
 
 #[path = "../common/mod.rs"]
 pub mod common;
 mod expression;
+mod grammar;
+mod numbers;
 mod phrase;
 mod program;
 mod shortcuts;
 mod sketch;
 mod statement;
+mod storage;
 mod trial;
 mod types;
 
@@ -19,6 +22,7 @@ use std::collections::BTreeMap;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
 
+use grammar::Grammar;
 use trial::{Failure, MODES, OPTIMISED, Pack};
 
 const PROGRAMS_IN_A_PACK: usize = 40;
@@ -61,14 +65,29 @@ fn placement_is_invisible() {
 
 #[test]
 fn short_cuts_are_invisible() {
+    try_short_programs(&shortcuts::GRAMMAR);
+}
+
+#[test]
+fn loops_and_floats_give_the_same_when_optimised() {
+    try_short_programs(&numbers::GRAMMAR);
+}
+
+#[test]
+fn views_saves_and_deep_recursion_give_the_same_wherever_things_live() {
+    try_short_programs(&storage::GRAMMAR);
+}
+
+fn try_short_programs(grammar: &'static Grammar) {
+    let pack_of = |programs: &[Vec<u32>]| Pack::of_short(grammar, programs);
     let (programs, seed) = (setting("FENCE_PROGRAMS", PROGRAMS_IN_A_PACK), setting("FENCE_SEED", 1));
     let mut runner = runner(seed);
     for done in (0..programs).step_by(PROGRAMS_IN_A_PACK) {
         let count = PROGRAMS_IN_A_PACK.min(programs - done);
-        let trees: Vec<_> = (0..count).map(|_| shortcuts::program().new_tree(&mut runner).unwrap()).collect();
-        let mut pack = Pack::of_shortcuts(&Vec::from_iter(trees.iter().map(ValueTree::current)));
+        let trees: Vec<_> = (0..count).map(|_| grammar::program().new_tree(&mut runner).unwrap()).collect();
+        let mut pack = pack_of(&Vec::from_iter(trees.iter().map(ValueTree::current)));
         if let Err(failure) = pack.compare(&OPTIMISED) {
-            panic!("seed {seed}, after {done} programs: {}", shrink(&mut runner, trees, failure, Pack::of_shortcuts));
+            panic!("seed {seed}, after {done} programs: {}", shrink(&mut runner, trees, failure, pack_of));
         }
         println!("{} short programs pass", done + count);
     }
@@ -79,7 +98,7 @@ fn shrink<T: ValueTree>(
     runner: &mut TestRunner,
     trees: Vec<T>,
     failure: Failure,
-    pack: fn(&[T::Value]) -> Pack,
+    pack: impl Fn(&[T::Value]) -> Pack,
 ) -> String {
     let Failure { program, mode, why } = failure;
     let whole = pack(&Vec::from_iter(trees.iter().map(ValueTree::current))).source;

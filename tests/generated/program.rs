@@ -111,16 +111,6 @@ impl Writer {
         hash((self.seed, feature)).is_multiple_of(odds)
     }
 
-    /// Whether a view still shares its slice's elements after a push is left open, so a program with views either
-    /// pushes or overwrites elements.
-    pub fn may_push(&self) -> bool {
-        !self.has(Feature::Views) || self.seed.is_multiple_of(2)
-    }
-
-    pub fn may_overwrite(&self) -> bool {
-        !self.has(Feature::Views) || !self.may_push()
-    }
-
     pub fn any_type(&mut self) -> Type {
         self.palette[self.dice.below(self.palette.len())].clone()
     }

@@ -1,15 +1,15 @@
 //! Short programs at the edges of what an optimised build assumes: that a record is one field's alone, that a reference
 //! is never null, and that a loop only builds. The main generator's programs are too tangled for any of those to hold.
 
-use proptest::collection::vec;
-use proptest::prelude::*;
+use crate::grammar::Grammar;
 
-use crate::sketch::Dice;
+pub const GRAMMAR: Grammar = Grammar {
+    shared: "",
+    program: include_str!("shortcuts.ludic"),
+    rules: &[("<S>", STATEMENTS), ("<V>", VECTORS), ("<B>", BODIES)],
+    stops: &["null reference"],
+};
 
-const SUPPORT: &str = include_str!("shortcuts.ludic");
-const DEPTH: u32 = 4;
-
-/// What `<S>` (a statement), `<V>` (a vector) and `<B>` (a body) may stand for. The first few have no hole.
 const STATEMENTS: &[&str] = &[
     "print(move$(body))",
     "body.pos = add$(body.pos, body.vel)",
@@ -40,6 +40,8 @@ const STATEMENTS: &[&str] = &[
     "if n > 0 {\nlet v# = <V>\nlet f# = fn(b: Body$) -> int { return move$(b) }\nprint(f#(<B>) + v#.x)\n}",
     "if n > 0 {\nlet b# = new Body$\nb#.vel = held\nif n != 4 { b#.pos = <V> }\nyard.chain = b#\n}",
     "if n > 3 {\nlet b# = new Body$\nb#.vel = held\nprint(weigh$(b#))\nb#.pos = <V>\n}",
+    "if n > 1 {\nlet v# = <V>\nMem.frame()\n<B>.pos = v#\nprint(Mem.bad_frames())\n}",
+    "if n > 1 {\nlet v# = <V>\n<S>\n<S>\nMem.frame()\nprint(Mem.bad_frames())\n}",
     "@alloc_ok(\"generated\") if n > 2 {\n<S>\n}",
 ];
 const VECTORS: &[&str] = &[
@@ -74,38 +76,3 @@ const BODIES: &[&str] = &[
     "nested$(n)",
     "keep(<B>)",
 ];
-
-/// A seed for each statement.
-pub fn program() -> impl Strategy<Value = Vec<u32>> {
-    vec(any::<u32>().no_shrink(), 2..7)
-}
-
-fn expand(choices: &[&str], depth: u32, dice: &mut Dice) -> String {
-    let choices: Vec<&str> = choices.iter().copied().filter(|choice| depth > 0 || !choice.contains('<')).collect();
-    let template = choices[dice.below(choices.len())].replace('#', &dice.below(1 << 30).to_string());
-    let mut pieces = template.split('<');
-    let start = pieces.next().unwrap_or_default().to_string();
-    pieces.fold(start, |text, piece| {
-        let choices = match &piece[..1] {
-            "S" => STATEMENTS,
-            "V" => VECTORS,
-            _ => BODIES,
-        };
-        text + &expand(choices, dice.below(depth as usize) as u32, dice) + &piece[2..]
-    })
-}
-
-pub fn source(programs: &[Vec<u32>]) -> String {
-    let (mut text, mut yards, mut runs) = (String::new(), String::new(), String::new());
-    for (number, seeds) in programs.iter().enumerate() {
-        let statements: String =
-            seeds.iter().map(|&seed| expand(STATEMENTS, DEPTH, &mut Dice(seed.into())) + "\n").collect();
-        let step = format!(
-            "function step$(yard: mut Yard$, body: Body$, n: int) {{\nvar held = vec$(n, n)\n{statements}print(sum$(held))\n}}\n"
-        );
-        text += &[SUPPORT, &step].concat().replace('$', &number.to_string());
-        yards += &format!("yard{number}: mut Yard{number}, ");
-        runs += &format!("if arg(1) == \"{number}\" {{ main{number}(yard{number}) }}\n");
-    }
-    format!("{text}program Shortcuts {{\nentry ({yards}) {{\n{runs}}}\n}}\n")
-}

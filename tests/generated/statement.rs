@@ -79,24 +79,23 @@ impl Writer {
     fn container_edit(&mut self, depth: u32) -> Option<String> {
         let Place { text, ty, .. } =
             self.place(|place| matches!(place.ty, Type::List(_) | Type::Boxed(_) | Type::Dict))?;
-        let (pushes, overwrites) = (self.may_push(), self.may_overwrite());
         Some(match (&ty, self.dice.below(8)) {
-            (Type::List(item), 0) if pushes && overwrites => {
+            (Type::List(item), 0) => {
                 format!("List.insert({text}, 0, {})\n", self.expression(item, depth))
             }
-            (Type::List(_), 1) if overwrites => format!("List.reverse({text})\n"),
-            (Type::List(_), 2) if pushes && overwrites => format!("if len({text}) > 1 {{ List.pop({text}) }}\n"),
-            (Type::List(item), 3) if pushes => {
+            (Type::List(_), 1) => format!("List.reverse({text})\n"),
+            (Type::List(_), 2) => format!("if len({text}) > 1 {{ List.pop({text}) }}\n"),
+            (Type::List(item), 3) => {
                 format!("for i in 0 .. turns(10) {{\npush({text}, {})\n}}\n", self.expression(item, depth))
             }
-            (Type::List(item), 4) if overwrites && **item == Type::Node => {
+            (Type::List(item), 4) if **item == Type::Node => {
                 let pivot = self.place(|place| place.ty == Type::Node)?.text;
                 format!("List.sort_by({text}, fn(node: Node) -> int {{ return len(`{{node.n ^ {pivot}.n}}`) }})\n")
             }
-            (Type::List(item), 5) if pushes && **item == Type::Node => {
+            (Type::List(item), 5) if **item == Type::Node => {
                 format!("push(erase_all({text}), {})\n", self.expression(item, depth))
             }
-            (Type::List(item), _) if pushes => format!("push({text}, {})\n", self.expression(item, depth)),
+            (Type::List(item), 0..=6) => format!("push({text}, {})\n", self.expression(item, depth)),
             (Type::List(item), _) => format!("{text}[len({text}) - 1] = {}\n", self.expression(item, depth)),
             (Type::Boxed(value), _) => format!("put({text}, {})\n", self.expression(value, depth)),
             _ => format!("Dict.set({text}, {}, tick())\n", self.expression(&Type::Text, depth)),

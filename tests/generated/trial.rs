@@ -5,8 +5,8 @@
 use std::collections::BTreeMap;
 
 use crate::common::{Outcome, Project, run};
+use crate::grammar::Grammar;
 use crate::program::{ENDED, SUPPORT, source};
-use crate::shortcuts;
 use crate::sketch::Sketch;
 
 #[derive(Clone, Copy, Debug)]
@@ -41,25 +41,32 @@ pub struct Pack {
     pub source: String,
     project: Project,
     programs: usize,
-    /// Whether an outcome shows that the program ran as far as it should.
-    ran: fn(&Outcome) -> bool,
+    /// Of short programs, which may stop early.
+    grammar: Option<&'static Grammar>,
     built_with: Option<&'static str>,
 }
 
 impl Pack {
     pub fn new(sketches: &[Sketch]) -> Self {
-        Self::of(source(sketches), sketches.len(), |outcome| outcome.stdout.contains(ENDED))
+        Self::of(source(sketches), sketches.len(), None)
     }
 
-    /// A null may stop these.
-    pub fn of_shortcuts(programs: &[Vec<u32>]) -> Self {
-        Self::of(shortcuts::source(programs), programs.len(), |outcome| {
-            outcome.status == Some(0) || outcome.stderr.contains("null reference")
-        })
+    pub fn of_short(grammar: &'static Grammar, programs: &[Vec<u32>]) -> Self {
+        Self::of(grammar.source(programs), programs.len(), Some(grammar))
     }
 
-    fn of(source: String, programs: usize, ran: fn(&Outcome) -> bool) -> Self {
-        Self { project: Project::of(&source), source, programs, ran, built_with: None }
+    fn of(source: String, programs: usize, grammar: Option<&'static Grammar>) -> Self {
+        Self { project: Project::of(&source), source, programs, grammar, built_with: None }
+    }
+
+    /// Whether a program ran as far as it should.
+    fn ran(&self, outcome: &Outcome) -> bool {
+        match self.grammar {
+            Some(grammar) => {
+                outcome.status == Some(0) || grammar.stops.iter().any(|stop| outcome.stderr.contains(stop))
+            }
+            None => outcome.stdout.contains(ENDED),
+        }
     }
 
     /// Gives the number of programs that the fence finds a bad frame in.
@@ -86,7 +93,7 @@ impl Pack {
             let command = self.project.command("./main", [index.to_string()]);
             let outcome = run(command.env("FENCE_GC_STRESS", if mode.stress { "1" } else { "0" }));
             match outcome.status {
-                Some(0 | 1) if (self.ran)(&outcome) => Ok(outcome),
+                Some(0 | 1) if self.ran(&outcome) => Ok(outcome),
                 status => {
                     Err(Failure { program: Some(index), mode, why: format!("status {status:?}\n{}", outcome.stderr) })
                 }

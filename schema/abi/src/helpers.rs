@@ -39,6 +39,9 @@ macro_rules! with_helpers {
             /// Makes room for one more element in a slice of `site`'s type: on the heap if the slice is `HEAP`, else in
             /// the arena. On the heap, capacity goes to 8, then doubles.
             fn fence_list_grow(list: *mut Slice, site: *const Site) -> ();
+            /// As `fence_list_grow`, but wherever the slice lives it takes the heap's steps, and leaves its old elements
+            /// behind. So a view stops sharing at the same push in every build.
+            fn fence_list_move(list: *mut Slice, site: *const Site) -> ();
 
             /// Moves the draft that ends at `end` to where `bytes` more fit, and gives its end there.
             fn fence_draft_room(end: *mut u8, bytes: usize) -> *mut u8;

@@ -56,6 +56,9 @@ pub const TEXT_SLACK: usize = 32;
 /// The most bytes that the text of any number takes.
 pub const NUMBER_TEXT_BYTES: usize = 32;
 
+/// The depth at which a recursion overflows. It is counted in calls, since the bytes of a call differ from build to build.
+pub const MOST_NESTED_CALLS: u64 = 1_500_000;
+
 /// The length of `fence_small_numbers`. Each entry is a number's digits, with their count in its fourth byte.
 pub const SMALL_NUMBERS: usize = 1000;
 
@@ -96,6 +99,8 @@ pub struct Context {
     pub declared: u64,
     /// A recursive function whose frame lies below this stops with a stack overflow.
     pub stack_limit: usize,
+    /// How many more recursive calls may nest. It starts at [`MOST_NESTED_CALLS`].
+    pub calls_left: u64,
     /// How many entity ids were ever made. Every column covers them, up to a whole word of presence bits.
     pub entities: u64,
     /// Changes whenever a presence bit or `entities` does, which tells a running query to look again.

@@ -60,12 +60,20 @@ impl<'a> Layout<'a> {
 
     /// The type of a value in memory.
     pub fn stored(&self, ty: TypeId) -> Ty {
-        if ty == TypeId::BYTE { Ty::I8 } else { self.foreign(ty) }
+        match ty {
+            TypeId::BYTE => Ty::I8,
+            TypeId::BOOL => Ty::I32,
+            _ => self.held(ty),
+        }
     }
 
     /// The type of a value that crosses to or from C.
     pub fn foreign(&self, ty: TypeId) -> Ty {
-        if ty == TypeId::BOOL { Ty::I32 } else { self.held(ty) }
+        match self.held(ty) {
+            Ty::I1 => Ty::I32,
+            Ty::Words(count) => Ty::Longs(count.div_ceil(2)),
+            held => held,
+        }
     }
 
     /// An object with its header. Even one with no fields takes room, so that its address is its own.

@@ -27,7 +27,7 @@ operations! {
     "null checks": NotNull = "not_null";
     "bounds checks": Element = "element", Byte = "byte", Range = "range", View = "view", Truncate = "truncate";
     "division checks": Divisor32 = "divisor32", Divisor64 = "divisor64";
-    "stack checks": CheckStack = "check_stack";
+    "stack checks": CheckStack = "check_stack", Descend = "descend";
     "allocations": New = "new", List = "list", Zeros = "zeros", Keep = "keep", DraftClose = "draft_close", FromC = "from_c";
     "recycling stores": WasMadeAt = "was_made_at";
     "pushes": Push = "push", PushIf = "push_if";
@@ -37,7 +37,8 @@ operations! {
     "GC frame slots": Slot = "slot";
     "safepoints": Due = "due";
     "declared regions": Declare = "declare";
-    "other operations": Undeclare = "undeclare", PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
+    "other operations": Undeclare = "undeclare", Ascend = "ascend",
+        PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
         HasRoom = "has_room", Disown = "disown", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
@@ -103,6 +104,7 @@ static PARAGRAPHS: LazyLock<Vec<String>> = LazyLock::new(|| {
         ("POLL", context(offset_of!(Context, poll))),
         ("DECLARING", context(offset_of!(Context, declared))),
         ("STACK_LIMIT", context(offset_of!(Context, stack_limit))),
+        ("CALLS_LEFT", context(offset_of!(Context, calls_left))),
         ("ENTITIES", context(offset_of!(Context, entities))),
         ("VERSION", context(offset_of!(Context, world_version))),
         ("POOLS", context(offset_of!(Context, pools))),
@@ -165,7 +167,8 @@ pub fn define(program: &Program, used: &Tally, out: &mut String) {
     }
     for Helper { name, params, result } in HELPERS {
         let attributes = match *name {
-            "fence_stop" => " cold noreturn inaccessiblememonly",
+            // The census and the coverage report read the program's memory as the run ends.
+            "fence_stop" => " cold noreturn",
             "fence_frame_block" | "fence_heap_block" | "fence_heap_row" | "fence_safepoint" | "fence_barrier"
             | "fence_draft_room" => " cold",
             "fence_text_len" | "fence_text_equal" => " readonly willreturn",

@@ -71,6 +71,8 @@ pub enum Ty {
     Ptr,
     /// A by-value aggregate of so many `i32`s.
     Words(u32),
+    /// Such an aggregate as C passes it, in one or two registers.
+    Longs(u32),
 }
 
 impl Ty {
@@ -81,6 +83,7 @@ impl Ty {
             Self::I32 | Self::Float => 4,
             Self::I64 | Self::Double | Self::Ptr => 8,
             Self::Words(count) => 4 * count,
+            Self::Longs(count) => 8 * count,
         }
     }
 
@@ -101,6 +104,7 @@ impl Display for Ty {
             Self::Double => "double",
             Self::Ptr => "ptr",
             Self::Words(count) => return write!(out, "[{count} x i32]"),
+            Self::Longs(count) => return write!(out, "[{count} x i64]"),
         })
     }
 }

@@ -11,7 +11,6 @@ declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
-declare i1 @llvm.is.constant.i1(i1)
 declare i64 @llvm.cttz.i64(i64, i1)
 declare i32 @llvm.fptosi.sat.i32.f32(float)
 declare i32 @llvm.fptosi.sat.i32.f64(double)
@@ -58,6 +57,8 @@ attributes #0 = { alwaysinline nounwind }
 !46 = !{!45, !45, i64 0}
 !47 = distinct !{!47, !48}
 !48 = !{!"llvm.loop.unroll.runtime.disable"}
+!49 = !{!"depth", !20}
+!50 = !{!49, !49, i64 0}
 
 define internal void @fence.not_null(ptr %object, ptr %origin, i32 %line) #0 {
   %bad = icmp eq ptr %object, null
@@ -94,6 +95,21 @@ define internal void @fence.check_stack(ptr %origin, i32 %line) #0 {
   %limit = load ptr, ptr <STACK_LIMIT>, !tbaa !46
   %bad = icmp ult ptr %here, %limit
   call void @fence.stop_if(i1 %bad, i32 <STOP_STACK>, ptr %origin, i32 %line, i64 undef, i64 undef)
+  ret void
+}
+
+; Before a call that may come back to its caller. It gives the count to put back afterwards.
+define internal i64 @fence.descend(ptr %origin, i32 %line) #0 {
+  %left = load i64, ptr <CALLS_LEFT>, !tbaa !50
+  %none = icmp eq i64 %left, 0
+  call void @fence.stop_if(i1 %none, i32 <STOP_STACK>, ptr %origin, i32 %line, i64 undef, i64 undef)
+  %fewer = add i64 %left, -1
+  store i64 %fewer, ptr <CALLS_LEFT>, !tbaa !50
+  ret i64 %left
+}
+
+define internal void @fence.ascend(i64 %left) #0 {
+  store i64 %left, ptr <CALLS_LEFT>, !tbaa !50
   ret void
 }
 
@@ -179,9 +195,8 @@ done:
 }
 
 ; The address of a new last element. A slice that is known to be lent grows as a copy, so that its address stays
-; private and LLVM keeps it in registers. The mask changes no length. It hides from LLVM 22 that the length counts up,
-; since that drops a loop's own limit when the loop also tests such a counter for zero, as `xs[0]` does.
-define internal ptr @fence.push(i32 %home, ptr %list, i64 %size, ptr %site, ptr %at) #0 {
+; private and LLVM keeps it in registers. `%grow` is the runtime's function that makes room.
+define internal ptr @fence.push(i32 %home, ptr %list, i64 %size, ptr %grow, ptr %site, ptr %at) #0 {
   %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
   %len = load i32, ptr %len.at, !tbaa !34, !range !12
   %capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
@@ -190,21 +205,20 @@ define internal ptr @fence.push(i32 %home, ptr %list, i64 %size, ptr %site, ptr 
   br i1 %full, label %choose, label %room, !prof !10
 choose:
   %lent = icmp eq i32 %home, <IN_LOAN>
-  br i1 %lent, label %grow.copy, label %grow
+  br i1 %lent, label %grow.copy, label %grow.list
 grow.copy:
-  call void @fence.grow_copy(ptr %list, ptr %site)
+  call void @fence.grow_copy(ptr %list, ptr %grow, ptr %site)
   br label %room
-grow:
+grow.list:
   %header.at = getelementptr i8, ptr %list, i64 -<HEADER>
   %header = load i64, ptr %header.at, !tbaa !22
   %flag = and i64 %header, <HEAP>
   %on.heap = icmp ne i64 %flag, 0
   %blamed = call ptr @fence.blame(i1 %on.heap, ptr %site, ptr %at)
-  call void @fence_list_grow(ptr %list, ptr %blamed), !tbaa !16
+  call void %grow(ptr %list, ptr %blamed), !tbaa !16
   br label %room
 room:
-  %one.more = add i32 %len, 1
-  %longer = and i32 %one.more, 2147483647
+  %longer = add nuw nsw i32 %len, 1
   store i32 %longer, ptr %len.at, !tbaa !34
   %data = load ptr, ptr %list, !tbaa !32
   %index = zext i32 %len to i64
@@ -224,15 +238,11 @@ define internal i1 @fence.has_room(i32 %home, ptr %list) #0 {
   ret i1 %both
 }
 
-; The address past the end of a slice that has room, which is its last element if `%wanted`. Where that always holds, the
-; length counts up, and needs the mask that `fence.push` has.
+; The address past the end of a slice that has room, which is its last element if `%wanted`.
 define internal ptr @fence.push_if(ptr %list, i64 %size, i1 %wanted) #0 {
   %len = call i32 @fence.len(ptr %list)
   %more = zext i1 %wanted to i32
-  %sum = add nuw i32 %len, %more
-  %counts = call i1 @llvm.is.constant.i1(i1 %wanted)
-  %mask = select i1 %counts, i32 2147483647, i32 -1
-  %longer = and i32 %sum, %mask
+  %longer = add nuw nsw i32 %len, %more
   %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
   store i32 %longer, ptr %len.at, !tbaa !34
   %data = call ptr @fence.data(ptr %list)
@@ -242,7 +252,7 @@ define internal ptr @fence.push_if(ptr %list, i64 %size, i1 %wanted) #0 {
   ret ptr %element
 }
 
-define internal void @fence.grow_copy(ptr %list, ptr %site) #0 {
+define internal void @fence.grow_copy(ptr %list, ptr %grow, ptr %site) #0 {
   %block = alloca { i64, [<SLICE_BYTES> x i8] }
   %copy = getelementptr inbounds i8, ptr %block, i64 <HEADER>
   %len.at = getelementptr inbounds i8, ptr %copy, i64 <LEN>
@@ -259,7 +269,7 @@ define internal void @fence.grow_copy(ptr %list, ptr %site) #0 {
   %own.buffer.at = getelementptr inbounds i8, ptr %list, i64 <BUFFER>
   %buffer = load ptr, ptr %own.buffer.at, !tbaa !38
   store ptr %buffer, ptr %buffer.at, !tbaa !18
-  call void @fence_list_grow(ptr %copy, ptr %site), !tbaa !18
+  call void %grow(ptr %copy, ptr %site), !tbaa !18
   %new.data = load ptr, ptr %copy, !tbaa !18
   %new.capacity = load i32, ptr %capacity.at, !tbaa !18
   %new.buffer = load ptr, ptr %buffer.at, !tbaa !18

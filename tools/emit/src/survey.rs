@@ -29,12 +29,14 @@ pub struct Facts {
     pub raw: bool,
     /// A value may be something other than the type's one state.
     pub varies: bool,
-    /// A slice that may share its elements with a view.
+    /// A slice that may share its elements with a view. It grows in the same steps wherever it lives.
     pub viewed: bool,
     /// `keep` may copy one, and so share what it holds.
     pub copied: bool,
     /// A state, a component or a global may reach it, so a saved game may hold it.
     pub saved: bool,
+    /// A global may reach it, so `load` may give a state that very object.
+    pub in_global: bool,
     /// The user's C code may reach it, directly or through a `pointer`.
     pub shown_to_c: bool,
     /// An object of it may be on the heap, a state or a row. No other needs a write barrier, or causes one.
@@ -73,9 +75,16 @@ impl Survey {
         let stored =
             ast.fields.rows.iter().map(|field| field.ty).chain(ast.globals.rows.iter().map(|global| global.ty));
         stored.chain(elements).for_each(|ty| survey.types[ty].varies = true);
+        survey.find_viewed_types(options);
         survey.find_saved_types(ast);
         survey.find_heap_types(ast, plan, options);
         survey
+    }
+
+    /// A view of a `[]pointer` may be one of any slice that is seen as that. Under `fence dev` an edit may add any view.
+    fn find_viewed_types(&mut self, options: &Options) {
+        let views_loosely = self.types.rows.iter().any(|facts| facts.loose && facts.viewed);
+        self.types.rows.iter_mut().for_each(|facts| facts.viewed |= options.dev || facts.loose && views_loosely);
     }
 
     fn find_saved_types(&mut self, ast: &Ast) {
@@ -85,6 +94,7 @@ impl Survey {
         for ty in states.chain(components).map(|shape| shape.ty).chain(globals) {
             self.mark_reach(ast, ty, |facts| &mut facts.saved);
         }
+        ast.globals.rows.iter().for_each(|global| self.mark_reach(ast, global.ty, |facts| &mut facts.in_global));
     }
 
     /// Sets one fact for a type and for all that it holds.

@@ -175,7 +175,7 @@ impl Planner<'_> {
     }
 
     fn gather(self) -> ProgramPlan {
-        let Context { ast, calls, mode, summaries } = self.cx;
+        let Context { ast, calls, summaries, .. } = self.cx;
         let mut plan = ProgramPlan::default();
         let outlets: Vec<Run> =
             summaries.into_iter().map(|summary| Run::append(&mut plan.outlets, summary.outlets)).collect();
@@ -200,7 +200,7 @@ impl Planner<'_> {
                 unwatched: Run::append(&mut plan.unwatched, safepoints.unwatched),
                 owning: Run::append(&mut plan.owning, placed.owning),
                 spans_frames: self.spanning[func.index()],
-                recursive: calls.recursive(func.index()) || mode.dev && calls.replaceable(ast, func.index()),
+                recursive: calls.recursive(func.index()),
             };
             plan.funcs.push(own);
         }

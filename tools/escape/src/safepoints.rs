@@ -1,8 +1,8 @@
 //! Says where code polls for a collection, what the collector must see there, and which stores need no barrier.
 //!
-//! Allocating never collects, so code polls wherever garbage could otherwise pile up without bound: in each loop and
-//! recursion that allocates, before a buffer of any size, and after a long run of allocations. Small helpers that
-//! allocate are then not safepoints, and their callers keep references in registers. Nor is code that is only `building`.
+//! Allocating never collects, so code polls wherever garbage could otherwise pile up without bound: in each loop that
+//! allocates, on the way into and out of such a recursion, before a buffer of any size, and after a long run of
+//! allocations. Small helpers that allocate are then not safepoints, and their callers keep references in registers. Nor is code that is only `building`.
 
 use fence_schema::ast::*;
 use fence_schema::placement::{Home, Root, Safepoint, Use};
@@ -77,6 +77,8 @@ impl Function<'_> {
         let (mut pressure, mut unpolled) = (Pressure { overwrites, ..Pressure::default() }, 0);
         // One poll serves the recursive calls that follow it in the same construct.
         let (mut depth, mut recursion_polled_at) = (0, None);
+        // Recursive calls that leave garbage, and that no allocation has followed yet.
+        let mut returned_from: Vec<Value> = Vec::new();
         for (at, inst) in body.code.iter() {
             let own = uses.split_off(..uses.iter().take_while(|own| own.inst == at).count()).unwrap_or_default();
             let target = cx.calls.target(cx.ast, body, inst.op);
@@ -99,6 +101,9 @@ impl Function<'_> {
                 let is_structure = litters && (callee.builds || turn != turn_of(at));
                 let allocations = allocations + if is_structure { STRUCTURE_ALLOCATIONS } else { 0 };
                 unpolled += allocations;
+                // What is made after a recursive call is made as the recursion returns, with no other poll between.
+                returned_from.drain(..).for_each(|call| point(Value::of(call.get() + 1), true));
+                returned_from.extend((recurs && litters).then_some(at));
                 let polls_recursion = recurs && litters && recursion_polled_at.is_none();
                 if polls_recursion || matches!(inst.op, Op::Zeros(_)) || unpolled > MAX_UNPOLLED {
                     recursion_polled_at.get_or_insert(depth);
@@ -115,6 +120,7 @@ impl Function<'_> {
             }
         }
         points.sort_by_key(|point| (point.inst, !point.poll));
+        points.dedup();
         let allocations = pressure.allocations.max(unpolled);
         let pressure = Pressure { allocations, collects: !points.is_empty(), ..pressure };
         (points, pressure)

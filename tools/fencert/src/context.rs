@@ -14,6 +14,7 @@ static mut CONTEXT: Context = Context {
     poll: 0,
     declared: 0,
     stack_limit: 0,
+    calls_left: fence_abi::MOST_NESTED_CALLS,
     entities: 0,
     world_version: 0,
     pools: [EMPTY; SIZE_CLASSES.len()],

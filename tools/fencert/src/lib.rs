@@ -32,6 +32,7 @@ mod platform;
 mod process;
 mod raw;
 mod recording;
+mod stack;
 mod stop;
 mod system;
 mod text;
@@ -49,7 +50,7 @@ mod helpers_match_the_table {
 
     use crate::collector::{fence_barrier, fence_raw_barrier, fence_safepoint};
     use crate::heap::{fence_frame_block, fence_heap_block, fence_heap_row};
-    use crate::list::{fence_list_grow, fence_list_new};
+    use crate::list::{fence_list_grow, fence_list_move, fence_list_new};
     use crate::object::{fence_blame, fence_check_cast, fence_keep};
     use crate::process::fence_start;
     use crate::stop::fence_stop;

@@ -90,7 +90,7 @@ pub unsafe extern "C" fn fence_list_new(heap: u32, site: *const Site, len: u32) 
 pub unsafe extern "C" fn fence_list_grow(list: *mut Slice, site: *const Site) {
     // SAFETY: the caller's promise.
     let (slice, element, on_heap) = unsafe { (&mut *list, Element::of(site), Header::of(list as usize).has(HEAP)) };
-    let capacity = FIRST_CAPACITY.max(slice.len * 2).min(MOST_ELEMENTS);
+    let capacity = doubled(slice.len);
     if !on_heap && slice.len < MOST_ELEMENTS {
         // Unused room in the arena costs nothing, so a short slice takes bigger steps there.
         let capacity = if slice.len < QUICK_CAPACITY { capacity.max(slice.len * 4) } else { capacity };
@@ -109,6 +109,18 @@ pub unsafe extern "C" fn fence_list_grow(list: *mut Slice, site: *const Site) {
     }
     // SAFETY: the caller's promise.
     unsafe { move_elements(list, site, capacity) }
+}
+
+/// # Safety
+/// `list` is a slice with no room left, and `site` has its type.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fence_list_move(list: *mut Slice, site: *const Site) {
+    // SAFETY: the caller's promise.
+    unsafe { move_elements(list, site, doubled((*list).len)) }
+}
+
+fn doubled(len: u32) -> u32 {
+    FIRST_CAPACITY.max(len * 2).min(MOST_ELEMENTS)
 }
 
 #[inline(never)]

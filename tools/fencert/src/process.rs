@@ -1,6 +1,6 @@
 //! The start and end of a run, its command line and its environment.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::ops::Range;
 use std::str::FromStr;
 use std::time::Instant;
@@ -9,11 +9,8 @@ use fence_abi::{Program, Site};
 
 use crate::global::Global;
 use crate::header::table;
-use crate::{arena, collector, context, coverage, fence, io, recording, stop};
+use crate::{arena, collector, context, coverage, fence, io, recording, stack, stop};
 
-const STACK_BYTES: usize = 128 << 20;
-/// Left for functions that do not check, the runtime and externs, below the deepest recursion.
-const STACK_MARGIN: usize = 4 << 20;
 const ARENA_MB: u32 = 256;
 
 struct Process {
@@ -43,18 +40,19 @@ pub unsafe extern "C" fn fence_start(program: *const Program, argc: i32, argv: *
     let (program, arguments) = unsafe { (&*program, table(argv, argc as usize)) };
     PROCESS.with(|process| (process.program, process.arguments) = (Some(program), arguments));
     io::survive_closed_pipes();
-    match std::thread::Builder::new().name("ludic".into()).stack_size(STACK_BYTES).spawn(run) {
-        Ok(thread) => drop(thread.join()),
-        Err(_) => stop::out_of_memory(),
+    if let Some(stack) = stack::map() {
+        PROCESS.with(|process| process.stack = stack.clone());
+        // SAFETY: the stack is new. The program's thread ends the process.
+        unsafe { stack::run_on(stack, run) };
     }
-    unreachable!("the program's thread ends the process")
+    stop::out_of_memory()
 }
 
-fn run() {
+extern "C" fn run(_: *mut c_void) -> *mut c_void {
     let marker = 0u8;
-    let top = &raw const marker as usize;
-    adopt(program(), top - STACK_BYTES..top);
-    context::with(|context| context.stack_limit = top - STACK_BYTES + STACK_MARGIN);
+    let bottom = stack().start;
+    adopt(program(), bottom..&raw const marker as usize);
+    context::with(|context| context.stack_limit = bottom + stack::MARGIN_BYTES);
     configure();
     // SAFETY: the runtime is ready for compiled code.
     exit(unsafe { call_main(program()) })

@@ -1,19 +1,17 @@
-//! Calls of functions, closures and C, and the wrappers through which C calls back.
+//! Calls of functions and closures.
 
-use fence_abi::SiteKind;
 use fence_schema::ast::*;
 use fence_schema::placement::Outlet;
 use fence_schema::table::Id;
 
 use super::Writer;
-use crate::data::site_value;
 use crate::lower::Operation;
-use crate::operand::{CString, Operand, Ty, Typed, commas, put};
-use crate::piece::{Need, Needs};
-use crate::program::{Program, Version, home};
+use crate::operand::{Operand, Ty, Typed};
+use crate::piece::Need;
+use crate::program::Version;
 use crate::recursion::{BaseCase, only_reads};
 
-type Args<'a> = Vec<(Ty, Operand<'a>)>;
+pub type Args<'a> = Vec<(Ty, Operand<'a>)>;
 
 impl<'a> Writer<'a> {
     pub(super) fn call(&mut self, callee: FuncId, values: &[Value]) -> Operand<'a> {
@@ -29,7 +27,8 @@ impl<'a> Writer<'a> {
         if streamed {
             self.stream_call(|writer, end| {
                 args.push((Ty::Ptr, end));
-                value!(writer, "call ptr {}({})", writer.program.symbol(callee, Version::Appending), Typed(&args))
+                let code = writer.program.symbol(callee, Version::Appending);
+                writer.counting_depth(|writer| value!(writer, "call ptr {code}({})", Typed(&args)))
             });
             return Operand::None;
         }
@@ -98,92 +97,27 @@ impl<'a> Writer<'a> {
     ) -> Operand<'a> {
         let ty = self.program.layout.held(result);
         self.keeping_roots(|writer| {
-            let returned = writer.call_with(ty, format_args!("call {ty} {code}({}){hint}", Typed(args)));
+            let returned = writer
+                .counting_depth(|writer| writer.call_with(ty, format_args!("call {ty} {code}({}){hint}", Typed(args))));
             writer.note_result(returned, result);
             returned
         })
     }
 
-    pub(super) fn call_native(&mut self, id: NativeId, values: &[Value]) -> Operand<'a> {
-        let (native, layout) = (self.ast.natives[id], &self.program.layout);
-        let mut args: Args = native.located.then(|| self.calling_site()).into_iter().collect();
-        for &value in values {
-            let ty = self.body.type_of(value);
-            let given = match self.ast.element(ty) {
-                Some(_) if self.ast.name(native.symbol).starts_with("fence_list_") => self.values[value],
-                Some(_) => self.operate(Operation::DataOrNull, Ty::Ptr, &[self.typed(value)]),
-                None => self.given_to_c(ty, self.values[value]),
-            };
-            args.push((layout.foreign(ty), given));
-        }
-        let (result, name) = (layout.foreign(native.result), &self.program.symbols.natives[id]);
-        let (signature, attributes) = match native.effect {
-            // It may be `printf`, and this kind of call suits a function of fixed parameters too.
-            Effect::Reenters => {
-                (format!(" ({})", commas(args.iter().map(|(ty, _)| ty.to_string()).chain(["...".into()]))), "")
-            }
-            Effect::Pure => (String::new(), " readnone willreturn"),
-            Effect::Reads => (String::new(), " readonly willreturn"),
-            Effect::Stops => (String::new(), " cold noreturn"),
-            _ => (String::new(), ""),
+    /// Writes this instruction's call, and counts it towards the depth if it may be a step of a recursion.
+    pub(super) fn counting_depth(&mut self, call: impl FnOnce(&mut Self) -> Operand<'a>) -> Operand<'a> {
+        let may_return_here = match self.body.code[self.at].op {
+            Op::Call(callee, _) => self.program.plan.funcs[callee].recursive,
+            Op::CallNative(native, _) => self.ast.natives[native].effect == Effect::Reenters,
+            _ => true,
         };
-        // Its result lasts only until the next call, so no two may be merged.
-        let attributes = if native.allocates { "" } else { attributes };
-        self.need(Need::Native(id));
-        let call = |writer: &mut Self| {
-            writer.call_with(result, format_args!("call {result}{signature} {name}({}){attributes}", Typed(&args)))
-        };
-        let returned = self.keeping_roots(call);
-        if !native.allocates {
-            return self.taken_from_c(native.result, returned);
+        if !self.plan.recursive || !may_return_here {
+            return call(self);
         }
-        let [home, site, at] = self.place_text(SiteKind::Call);
-        self.operate(Operation::FromC, Ty::Ptr, &[home, site, at, (Ty::Ptr, returned)])
+        let here = self.here();
+        let left = self.operate(Operation::Descend, Ty::I64, &here);
+        let result = call(self);
+        self.operate(Operation::Ascend, Ty::Void, &[(Ty::I64, left)]);
+        result
     }
-
-    pub(super) fn callback(&mut self, func: FuncId) -> Operand<'a> {
-        self.need(Need::Callback(func));
-        value!(self, "getelementptr i8, ptr {}, i64 0", self.program.callback(func))
-    }
-}
-
-/// Defines `name` as a C function that runs `func`, and puts all that it gives back on the heap.
-pub fn wrapper(program: &Program, func: FuncId, linkage: &str, name: &str, needs: &mut Needs, out: &mut String) {
-    let (ast, layout, row) = (program.ast, &program.layout, &program.ast.funcs[func]);
-    let (mut params, mut args, mut code) = (Vec::new(), program.signature(func, Version::Plain), String::new());
-    let site = format!("@site{:x}", crate::symbols::hash(name));
-    for (number, (ty, arg)) in (0..).zip(&mut args) {
-        match (program.params(func).get(number as usize), *arg) {
-            (Some(param), _) if param.ty == TypeId::BOOL => {
-                params.push((Ty::I32, Operand::Named("%c", number)));
-                put!(code, " {arg} = icmp ne i32 %c{number}, 0\n");
-            }
-            (Some(_), _) => params.push((*ty, *arg)),
-            (None, Operand::Named("%home", _)) => *arg = Operand::Int(home::HEAP),
-            (None, Operand::Named("%loan" | "%room", _)) => *arg = Operand::Null,
-            (None, _) => {
-                *arg = Operand::Symbol(&site, 0);
-                let origin = format!("{site}.origin");
-                put!(*out, "{site}.name = private constant {}\n", CString(ast.name(row.name)));
-                put!(*out, "{site}.file = private constant {}\n", CString(ast.path(row.span)));
-                put!(*out, "{origin} = private constant %Origin {{ ptr {site}.name, ptr {site}.file }}\n");
-                let value = site_value(Operand::Null, Operand::Symbol(&origin, 0), row.span.line(), SiteKind::Call);
-                put!(*out, "{site} = private constant {value}, align 16\n");
-            }
-        }
-    }
-    needs.insert(Need::Func(func));
-    let mut callee = program.symbols.funcs[func].as_str();
-    if let Some(cell) = program.cell(func) {
-        put!(code, " %code = load ptr, ptr {cell}\n");
-        callee = "%code";
-    }
-    let (held, result) = (layout.held(row.result), layout.foreign(row.result));
-    let call = format!("call {held} {callee}({})", Typed(&args));
-    match held {
-        Ty::Void => put!(code, " {call}\n ret void\n"),
-        Ty::I1 => put!(code, " %bit = {call}\n %int = zext i1 %bit to i32\n ret i32 %int\n"),
-        _ => put!(code, " %result = {call}\n ret {held} %result\n"),
-    }
-    put!(*out, "define {linkage} {result} {name}({}) nounwind uwtable {{\n{code}}}\n", Typed(&params));
 }

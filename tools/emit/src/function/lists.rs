@@ -25,12 +25,14 @@ impl<'a> Writer<'a> {
 
     pub(super) fn list(&mut self, ty: TypeId, items: &[Value]) -> Operand<'a> {
         let (element, len) = (self.element_of(ty), items.len() as u32);
-        let capacity = len.max(FIRST_ELEMENTS);
+        // On the heap a literal has no room to spare, and an empty one takes its first room at its first push.
+        let is_viewed = self.program.survey.types[ty].viewed;
+        let capacity = if is_viewed && len > 0 { len } else { len.max(FIRST_ELEMENTS) };
         let bytes = u64::from(SLICE_BLOCK) + self.program.layout.room(element, capacity);
         let Placed { home, loan } = self.place(0, (len <= FIRST_ELEMENTS).then_some(SLICE_BLOCK.into()));
         let (room, descriptor) = (self.room(0), self.type_descriptor(ty));
         let [site, at] = self.blame(descriptor, SiteKind::New);
-        let counts = [len, capacity, self.program.layout.lent_capacity(element)];
+        let counts = [len, capacity, if is_viewed { capacity } else { self.program.layout.lent_capacity(element) }];
         let [len, capacity, lent] = counts.map(|count| (Ty::I32, Operand::Int(count.into())));
         let bytes = (Ty::I64, Operand::Int(bytes as i64));
         let args = [(Ty::I32, home), (Ty::Ptr, loan), (Ty::Ptr, room), bytes, len, capacity, lent, site, at];
@@ -143,8 +145,13 @@ impl<'a> Writer<'a> {
         let descriptor = self.type_descriptor(ty);
         let [site, at] = self.blame(descriptor, SiteKind::Grow);
         let home = self.home_of(list);
-        let address =
-            self.operate(Operation::Push, Ty::Ptr, &[home, (Ty::Ptr, reference), self.element_size(list), site, at]);
+        let grow = if self.program.survey.types[ty].viewed { "@fence_list_move" } else { "@fence_list_grow" };
+        let grow = (Ty::Ptr, Operand::Symbol(grow, 0));
+        let address = self.operate(
+            Operation::Push,
+            Ty::Ptr,
+            &[home, (Ty::Ptr, reference), self.element_size(list), grow, site, at],
+        );
         let class = self.element_class(ty, self.element_of(ty));
         self.store_element(list, address, item, class);
     }

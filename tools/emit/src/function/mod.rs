@@ -17,6 +17,7 @@ mod control;
 mod debug;
 mod draft;
 mod filter;
+mod foreign;
 mod instrument;
 mod lists;
 mod memory;
@@ -44,7 +45,7 @@ use crate::program::{Program, Version};
 use crate::recursion::BaseCase;
 use crate::recycling::Part;
 
-pub use self::calls::wrapper;
+pub use self::foreign::wrapper;
 pub use self::instrument::counters;
 
 /// Where a local's value is.
@@ -206,13 +207,18 @@ impl<'a> Writer<'a> {
         }
         self.end_prologue();
         match self.version {
-            Version::Plain | Version::Appending if self.plan.recursive => {
+            Version::Plain | Version::Appending if self.may_recur() => {
                 let here = self.here();
                 self.operate(Operation::CheckStack, Ty::Void, &here);
             }
             Version::Base => self.program.base_case(self.id).into_iter().for_each(|case| self.pass_on_unless(case)),
             _ => {}
         }
+    }
+
+    /// Under `fence dev`, a swapped function may close a cycle that this one did not know of.
+    fn may_recur(&self) -> bool {
+        self.plan.recursive || self.program.options.dev && !self.func.library
     }
 
     fn finish(&mut self) -> String {
@@ -238,7 +244,7 @@ impl<'a> Writer<'a> {
         } else if self.func.closure.some().is_some() {
             text.push_str(" inlinehint");
         }
-        if self.plan.recursive {
+        if self.may_recur() {
             // Otherwise a recursion with no end could become a loop with no end.
             text.push_str(" \"disable-tail-calls\"=\"true\"");
         }

@@ -154,6 +154,17 @@ impl<'a> Writer<'a> {
 
     pub(super) fn same_bits(&mut self, a: Value, to: TypeId) -> Operand<'a> {
         let ((source, a), target) = (self.typed(a), self.program.layout.held(to));
-        if source == target { a } else { value!(self, "bitcast {source} {a} to {target}") }
+        if source == target {
+            return a;
+        }
+        let bits = value!(self, "bitcast {source} {a} to {target}");
+        // The NaN that arithmetic makes is negative on x86, and positive where LLVM folds it.
+        let (nan, sign) = match source {
+            Ty::Float => (f32::NAN.to_bits().into(), i32::MIN.into()),
+            Ty::Double => (f64::NAN.to_bits() as i64, i64::MIN),
+            _ => return bits,
+        };
+        let is_negative_nan = value!(self, "icmp eq {target} {bits}, {}", nan | sign);
+        value!(self, "select i1 {is_negative_nan}, {target} {nan}, {target} {bits}")
     }
 }

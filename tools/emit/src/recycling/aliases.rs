@@ -1,6 +1,7 @@
 //! Sorts one function's references to flat records into classes that may name the same record.
 
 use fence_schema::ast::*;
+use fence_schema::placement::Root;
 use fence_schema::table::{Id, Table};
 
 /// What a call does with flat records. Each mask has a bit for each parameter.
@@ -67,6 +68,14 @@ impl Aliases {
 
     pub fn class(&self, value: Value) -> Class {
         self.classes[self.leader(value)]
+    }
+
+    pub fn share(&mut self, body: &Body, holder: Root) {
+        let member = match holder {
+            Root::Value(value) => value.index(),
+            Root::Local(local) => body.code.len() + local.index(),
+        };
+        self.classes[self.leaders[member]].shares += 1;
     }
 
     pub fn classes(&self) -> &[Class] {

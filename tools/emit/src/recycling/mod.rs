@@ -4,7 +4,8 @@
 //! over the old one if the old one is `OWNED`, and otherwise into a new block that it marks so.
 //!
 //! Invariant: when a store runs, only its field refers to an `OWNED` record there. So a load of the field takes the mark
-//! away, unless what it gives is stored nowhere and is dead before any such store.
+//! away, unless what it gives is stored nowhere and is dead before any such store. To the fence, a variable
+//! that holds a record while a frame ends is one more place where that record is stored.
 
 mod aliases;
 
@@ -41,10 +42,12 @@ impl Recycling {
         if ast.raw_memory || survey.counts_allocations {
             return Self::default();
         }
+        let load_may_share = |ty: TypeId| survey.loads_games && survey.types[ty].in_global;
         let is_flat = |(ty, &row): (TypeId, &Type)| {
             matches!(row, Type::Record(shape) if !ast.holds_references(shape))
                 && !ast.is_state(ty)
                 && !survey.types[ty].shown_to_c
+                && !load_may_share(ty)
         };
         let mut flat: Table<TypeId, bool> = ast.types.iter().map(is_flat).collect();
         // A row has no header.
@@ -92,7 +95,21 @@ impl Search<'_> {
                 self.conducts.insert(callee, conduct);
             }
         }
-        Aliases::new(body, self.ast.funcs[func].params.get() as usize, &self.flat, |callee| self.conducts[&callee])
+        let params = self.ast.funcs[func].params.get() as usize;
+        let mut aliases = Aliases::new(body, params, &self.flat, |callee| self.conducts[&callee]);
+        let own = &self.plan.funcs[func];
+        let calls = self.plan.safepoints[own.safepoints.range()].iter().filter(|point| !point.poll);
+        for call in calls.filter(|call| own.spans_frames && self.may_end_frame(body.code[call.inst].op)) {
+            self.plan.roots[call.roots.range()].iter().for_each(|&root| aliases.share(body, root));
+        }
+        aliases
+    }
+
+    fn may_end_frame(&self, call: Op) -> bool {
+        match call {
+            Op::Call(callee, _) => self.plan.funcs[callee].spans_frames,
+            _ => true,
+        }
     }
 
     fn conduct(&mut self, func: FuncId, depth: usize) -> Conduct {

@@ -4,7 +4,7 @@ use std::env::{self, consts::DLL_SUFFIX};
 use std::ffi::{CStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
@@ -33,8 +33,13 @@ pub const TUNING: [&CStr; 5] = [
     c"-unroll-max-count=4",
 ];
 
+/// Since LLVM 21 the `indvars` pass can drop one half of a loop's `and` condition, if the loop also tests a rising counter
+/// for zero. The flag came with LLVM 22, so LLVM 21 is not let optimise at all.
+pub const WITHOUT_INDVARS: &CStr = c"-opt-disable=indvars";
+const UNMENDABLE_LLVM: u32 = 21;
+
 /// How a unit is compiled.
-#[derive(Hash)]
+#[derive(Clone, Hash)]
 pub struct Codegen {
     /// A pipeline in the syntax of LLVM's `opt -passes`. With none, instruction selection is the fastest too.
     pub passes: Option<String>,
@@ -54,6 +59,21 @@ impl Codegen {
         Self { passes, position_independent: options.dev }
     }
 
+    /// As much of it as this version of LLVM does right.
+    fn sound_for(&self, major: u32) -> Self {
+        static WARNING: Once = Once::new();
+        if major != UNMENDABLE_LLVM || self.passes.is_none() {
+            return self.clone();
+        }
+        WARNING.call_once(|| {
+            say(format_args!(
+                "fence: warning: LLVM {major} optimises some loops wrongly, so this build is not optimised; use any \
+                 other version (LUDIC_CC, FENCE_SYSROOT)"
+            ))
+        });
+        Self { passes: None, ..*self }
+    }
+
     fn clang_level(&self) -> std::result::Result<String, String> {
         let Some(passes) = &self.passes else { return Ok("-O0".into()) };
         let level = passes.strip_prefix("default<").and_then(|rest| rest.strip_suffix('>'));
@@ -63,7 +83,7 @@ impl Codegen {
 
 pub enum Backend {
     Library { path: PathBuf, loaded: OnceLock<std::result::Result<Box<Llvm>, String>> },
-    Clang { command: OsString, version: String },
+    Clang { command: OsString, version: String, major: u32 },
 }
 
 impl Backend {
@@ -90,13 +110,13 @@ impl Backend {
     fn clang(command: OsString) -> Option<Self> {
         let version = duct::cmd(&command, ["--version"]).stdin_null().stderr_null().read().ok()?;
         let major: u32 = version.split_once("clang version ")?.1.split('.').next()?.parse().ok()?;
-        (major >= OLDEST_CLANG).then_some(Self::Clang { command, version })
+        (major >= OLDEST_CLANG).then_some(Self::Clang { command, version, major })
     }
 
     pub fn identity(&self) -> Key {
         match self {
             Self::Library { path, .. } => tool_identity(path),
-            Self::Clang { command, version } => key((command, version)),
+            Self::Clang { command, version, .. } => key((command, version)),
         }
     }
 
@@ -109,18 +129,22 @@ impl Backend {
     pub fn compile(&self, unit: &Unit, codegen: &Codegen, meter: &mut Meter) -> std::result::Result<Vec<u8>, String> {
         match self {
             Self::Library { path, loaded } => {
-                loaded.get_or_init(|| Llvm::load(path)).as_ref()?.compile(unit, codegen, meter)
+                let llvm = loaded.get_or_init(|| Llvm::load(path)).as_ref()?;
+                llvm.compile(unit, &codegen.sound_for(llvm.major()), meter)
             }
-            Self::Clang { command, .. } => meter.time("clang", |_| run_clang(command, unit.text, codegen)),
+            Self::Clang { command, major, .. } => {
+                meter.time("clang", |_| run_clang(command, *major, unit.text, &codegen.sound_for(*major)))
+            }
         }
     }
 }
 
-fn run_clang(command: &OsString, text: &str, codegen: &Codegen) -> std::result::Result<Vec<u8>, String> {
+fn run_clang(command: &OsString, major: u32, text: &str, codegen: &Codegen) -> std::result::Result<Vec<u8>, String> {
     let model = if codegen.position_independent { "-fPIC" } else { "-fno-pic" };
     let arguments = ["-c", &codegen.clang_level()?, model, "-Wno-override-module", "-x", "ir", "-", "-o", "-"];
     let cpu = format!("-{}={}", if cfg!(target_arch = "aarch64") { "mcpu" } else { "march" }, CPU.to_string_lossy());
-    let tuning = TUNING.into_iter().flat_map(|flag| ["-mllvm".into(), flag.to_string_lossy().into()]);
+    let flags = TUNING.into_iter().chain((major > UNMENDABLE_LLVM).then_some(WITHOUT_INDVARS));
+    let tuning = flags.flat_map(|flag| ["-mllvm".into(), flag.to_string_lossy().into()]);
     let arguments = arguments.map(String::from).into_iter().chain([cpu]).chain(tuning);
     let clang = duct::cmd(command, arguments).stdin_bytes(text).stdout_capture().stderr_capture().unchecked();
     let output = clang.run().map_err(|error| error.to_string())?;

@@ -4,7 +4,7 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::path::Path;
 use std::ptr::null_mut;
 
@@ -12,7 +12,7 @@ use fence_schema::meter::Meter;
 use libloading::Library;
 
 use super::Unit;
-use super::backend::{CPU, Codegen, TUNING};
+use super::backend::{CPU, Codegen, TUNING, WITHOUT_INDVARS};
 
 type Result<T> = std::result::Result<T, String>;
 type Ref = *mut c_void;
@@ -46,6 +46,7 @@ macro_rules! api {
 }
 
 api! {
+    version = LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
     parse_flags = LLVMParseCommandLineOptions(c_int, *const Text, Text);
     dispose_message = LLVMDisposeMessage(Message);
     error_message = LLVMGetErrorMessage(Ref) -> Message;
@@ -101,10 +102,19 @@ impl Llvm {
         let llvm = Self::bind(library)?;
         // The upgrade would verify each module a second time, and abort the process on a fault.
         let flags = [c"fence", c"-disable-auto-upgrade-debug-info"].into_iter().chain(TUNING);
+        // A library too old to know this flag passes over it.
+        let flags = flags.chain([WITHOUT_INDVARS]);
         let flags: Vec<_> = flags.map(CStr::as_ptr).collect();
         // SAFETY: the count is that of the array, whose strings are static.
         unsafe { (llvm.parse_flags)(flags.len() as c_int, flags.as_ptr(), c"".as_ptr()) };
         Ok(Box::new(llvm))
+    }
+
+    pub fn major(&self) -> u32 {
+        let mut major = 0;
+        // SAFETY: LLVM skips the parts that are null.
+        unsafe { (self.version)(&mut major, null_mut(), null_mut()) };
+        major
     }
 
     pub fn compile(&self, unit: &Unit, codegen: &Codegen, meter: &mut Meter) -> Result<Vec<u8>> {

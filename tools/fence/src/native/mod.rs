@@ -46,7 +46,13 @@ impl Toolchain {
 
     /// Changes with the versions of Fence and LLVM, and with how LLVM is set up.
     pub fn identity(&self) -> Key {
-        key((env!("CARGO_PKG_VERSION"), self.backend.identity(), backend::CPU, backend::TUNING))
+        key((
+            env!("CARGO_PKG_VERSION"),
+            self.backend.identity(),
+            backend::CPU,
+            backend::TUNING,
+            backend::WITHOUT_INDVARS,
+        ))
     }
 
     /// Does `work` while LLVM loads.
