@@ -62,12 +62,8 @@ fn a_cut_changed_or_foreign_file_is_refused_and_changes_nothing() {
         refused(&whole[..length], "it is cut short");
     }
     refused(&changed(whole.len() / 2), "its checksum is wrong");
-    refused(&changed(8), "it has format version 3, and this program reads version 1");
+    refused(&changed(8), "it has format version 0, and this program reads up to version 2");
     refused(b"P6\n320 240\n255\n", "it is not a game that Fence saved");
-
-    project.edit("world.ludic", "property Tag { }", "property Tag { age: int = 0 }");
-    project.fence("build world.ludic --debug -o world").succeeds();
-    refused(&whole, "it has `property Tag {  }`, and this program has `property Tag { age: int }`");
 }
 
 #[test]

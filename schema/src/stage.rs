@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
+pub use fence_files::replace_with as write_atomically;
 
 use crate::container::{Artifact, Content, Damage, Reader};
 use crate::diagnostic::{self, Diagnostic, Location};
@@ -163,19 +164,4 @@ fn buffered(out: impl Write, content: impl FnOnce(&mut dyn Write) -> io::Result<
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
     content(&mut out)?;
     out.flush()
-}
-
-/// Leaves the whole of `content` at `path`, or else what was there.
-pub fn write_atomically(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-
-    // A rename would replace a device such as /dev/null.
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return buffered(File::create(path)?, content);
-    }
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let mut draft = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
-    buffered(draft.as_file_mut(), content)?;
-    draft.persist(path)?;
-    Ok(())
 }

@@ -187,6 +187,8 @@ pub struct Type {
     pub variant_count: u32,
     /// A variant's.
     pub tag: u32,
+    /// What tells a record or variant from its namesakes, such as `shop.Item`. Null if its name does.
+    pub symbol: *const c_char,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,7 +20,7 @@ use crate::symbols::c_name;
 pub const STRUCTS: &str = "\
 %Origin = type { ptr, ptr }
 %Site = type { ptr, ptr, i32, i32, i64 }
-%Type = type { %Site, ptr, ptr, ptr, ptr, ptr, ptr, i32, i32, i32, i32, i32, i32, i64 }
+%Type = type { %Site, ptr, ptr, ptr, ptr, ptr, ptr, i32, i32, i32, i32, i32, i32, ptr }
 %Field = type { ptr, ptr, i64 }
 %Column = type { ptr, ptr, ptr, ptr, i64 }
 %Global = type { ptr, ptr, ptr }
@@ -180,10 +180,11 @@ impl Data<'_, '_> {
             self.array("ptr", &variants),
             format!("ptr {constant}"),
             commas(numbers.map(|number| format!("i32 {number}"))),
+            self.text(shape.map(|shape| ast.name(ast.shapes[shape].symbol)).filter(|&unique| unique != name)),
         ];
         put!(
             self.module.text,
-            "{symbol} = {} constant %Type {{ {}, i64 0 }}, align {}\n",
+            "{symbol} = {} constant %Type {{ {} }}, align {}\n",
             self.shared,
             commas(parts),
             align_of::<abi::Type>()

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, io};
 
-use fence_schema::stage::write_atomically;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128_with_seed};
 
 pub type Key = u128;
@@ -54,7 +53,7 @@ impl Cache {
 
     pub fn put(&self, key: Key, content: &[u8]) {
         let entry = [&checksum(key, content), content].concat();
-        if write_atomically(&self.path(key), |out| out.write_all(&entry)).is_ok() {
+        if fence_files::replace_unsynced(&self.path(key), &entry).is_ok() {
             self.grew(key, entry.len() as u64);
         }
     }

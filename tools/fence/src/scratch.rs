@@ -1,15 +1,11 @@
-//! Temporary files and folders, which are removed when they are dropped.
+//! Temporary folders. One is removed when it is dropped, or by a later command if this one is killed.
 
 use std::env::temp_dir;
 
-use tempfile::{NamedTempFile, TempDir};
+pub use fence_files::Draft as Folder;
 
 use crate::error::{Context, Result};
 
-pub fn file() -> Result<NamedTempFile> {
-    NamedTempFile::new().cannot("write in", temp_dir())
-}
-
-pub fn folder() -> Result<TempDir> {
-    TempDir::new().cannot("write in", temp_dir())
+pub fn folder() -> Result<Folder> {
+    Folder::folder(&temp_dir()).cannot("write in", temp_dir())
 }

@@ -84,22 +84,24 @@ impl Pipeline {
 
     /// Takes what [`Goal::Ast`] gave through the other stages.
     pub fn units_of(&mut self, parsed: &Artifact) -> Result<Artifact> {
-        let mut file = scratch::file()?;
-        parsed.write(&mut file).cannot("write", file.path())?;
+        let scratch = scratch::folder()?;
+        let file = scratch.path().join("ast");
+        fs::File::create(&file).and_then(|mut out| parsed.write(&mut out)).cannot("write", &file)?;
         let mut stages = Goal::Units.stages();
-        stages[1].arguments.push(file.path().into());
+        stages[1].arguments.push(file.into());
         self.pipe(&stages[1..], |output| Artifact::read(output))?.cannot("read", "what the stages wrote")
     }
 
     fn run<T>(&mut self, goal: Goal, read: impl FnOnce(&mut PipeReader) -> T) -> Result<T> {
-        let summary = scratch::file()?;
+        let scratch = scratch::folder()?;
+        let summary = scratch.path().join("summary");
         let mut stages = if goal == Goal::Findings && self.options.arena_strict { Goal::Frames } else { goal }.stages();
         stages[0].arguments.extend(option_flags(&self.options));
-        stages[0].arguments.push(flag("--summary=", summary.path()));
+        stages[0].arguments.push(flag("--summary=", &summary));
         stages[0].arguments.extend(self.file.iter().flat_map(|file| ["--".into(), file.into()]));
         self.warnings.clear();
         let outcome = self.pipe(&stages, read);
-        let written = fs::read(summary.path()).and_then(|json| Ok(serde_json::from_slice(&json)?));
+        let written = fs::read(summary).and_then(|json| Ok(serde_json::from_slice(&json)?));
         match written.cannot("read", "the summary from fence-parse") {
             Ok(summary) => self.summary = summary,
             Err(error) => return outcome.and(Err(error)),

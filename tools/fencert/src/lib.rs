@@ -35,6 +35,7 @@ mod recording;
 mod stack;
 mod stop;
 mod system;
+mod test_saves;
 mod text;
 mod world;
 

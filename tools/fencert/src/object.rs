@@ -32,6 +32,7 @@ static STRING: OwnType = OwnType(Type {
     reference_count: 0,
     variant_count: 0,
     tag: 0,
+    symbol: ptr::null(),
 });
 
 /// The sites made at run time, by the site that gives the type and the one that gives the line.

@@ -1,12 +1,10 @@
 //! Links objects through `cc`, and puts the result in place in one step.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use fence_schema::options::Options;
-use tempfile::TempDir;
 
 use crate::error::{Context, Error, Result, say};
 use crate::scratch;
@@ -23,15 +21,13 @@ pub enum Product {
 
 /// A file on its way to `destination`, which stays as it was until [`Draft::publish`].
 pub struct Draft {
-    folder: TempDir,
+    folder: fence_files::Draft,
     destination: PathBuf,
 }
 
 impl Draft {
     pub fn new(destination: &Path) -> Result<Self> {
-        let beside = destination.parent().filter(|_| !is_special(destination));
-        let folder = beside.map_or_else(std::env::temp_dir, Path::to_path_buf);
-        let folder = tempfile::Builder::new().prefix(".fence").tempdir_in(&folder);
+        let folder = fence_files::workshop_for(destination);
         Ok(Self {
             folder: folder.map_err(|error| error.kind()).cannot("write", destination)?,
             destination: destination.into(),
@@ -43,15 +39,8 @@ impl Draft {
     }
 
     pub fn publish(self) -> Result<()> {
-        let copy = || io::copy(&mut File::open(self.path())?, &mut File::create(&self.destination)?).map(drop);
-        let moved = if is_special(&self.destination) { copy() } else { fs::rename(self.path(), &self.destination) };
-        moved.cannot("write", &self.destination)
+        fence_files::replace_by(&self.destination, &self.path()).cannot("write", &self.destination)
     }
-}
-
-/// A rename would replace a device such as /dev/null.
-fn is_special(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| !found.is_file())
 }
 
 pub struct Linker {

@@ -311,7 +311,7 @@ impl Fence {
             say(format!("no frame was judged: the run ended in frame {}, {why}", frame()));
         }
         if let Some(path) = self.settings.census.take_if(|_| self.phase != Phase::Untracked)
-            && let Err(error) = std::fs::write(&path, self.census())
+            && let Err(error) = fence_files::replace(path.as_ref(), self.census().as_ref())
         {
             say(format!("cannot write the census {}: {error}", path.display()));
             process::fail_unless_exiting(1);

@@ -1,92 +1,90 @@
 //! Files and paths. A failure is a value here, as it is in the library.
 
+use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use fence_files::{replace, replace_with};
+
 use super::{Str, draft, elements};
 use crate::global::Global;
+use crate::test_saves;
 
 /// The names that the last listing has yet to give, the last first.
 static LISTED: Global<Vec<OsString>> = Global::new(Vec::new());
 
 impl<'call> Str<'call> {
-    fn path(self) -> &'call Path {
+    pub fn path(self) -> &'call Path {
         OsStr::from_bytes(self.bytes()).as_ref()
     }
-}
 
-/// A reader sees the old file or the new one, and a failure leaves the old one and nothing beside it.
-fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut beside = path.as_os_str().to_owned();
-    beside.push(".tmp");
-    let mut file = File::create(&beside)?;
-    file.write_all(content).and_then(|()| fs::rename(&beside, path)).or_else(|error| {
-        fs::remove_file(&beside)?;
-        Err(error)
-    })
+    fn file(self) -> Cow<'call, Path> {
+        test_saves::to_use(self.path())
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn fence_fs_exists(path: Str) -> i32 {
-    path.path().exists().into()
+    path.file().exists().into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn fence_fs_is_dir(path: Str) -> i32 {
-    path.path().is_dir().into()
+    path.file().is_dir().into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn fence_fs_remove(path: Str) -> i32 {
-    fs::remove_file(path.path()).or_else(|_| fs::remove_dir(path.path())).is_ok().into()
+    fs::remove_file(path.file()).or_else(|_| fs::remove_dir(path.file())).is_ok().into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn fence_fs_size(path: Str) -> i32 {
-    fs::metadata(path.path()).map_or(-1, |about| about.len().try_into().unwrap_or(i32::MAX))
+    fs::metadata(path.file()).map_or(-1, |about| about.len().try_into().unwrap_or(i32::MAX))
 }
 
 /// Makes the file the draft, and returns its length. -1 if it cannot be read, or is longer than a slice can be.
 #[unsafe(no_mangle)]
 extern "C" fn fence_fs_read(path: Str) -> i32 {
-    let read = draft::begin(|content| File::open(path.path())?.take(1 << 31).read_to_end(content));
+    let read = draft::begin(|content| File::open(path.file())?.take(1 << 31).read_to_end(content));
     read.ok().and_then(|len| len.try_into().ok()).unwrap_or(-1)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn fence_fs_write_text(path: Str, text: Str) -> i32 {
-    replace(path.path(), text.bytes()).is_ok().into()
+    replace(&path.file(), text.bytes()).is_ok().into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn fence_fs_copy(from: Str, to: Str) -> i32 {
-    fs::read(from.path()).and_then(|content| replace(to.path(), &content)).is_ok().into()
+    let copy = |mut file: File| replace_with(&to.file(), |out| std::io::copy(&mut file, out).map(drop));
+    File::open(from.file()).and_then(copy).is_ok().into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn fence_fs_append_text(path: Str, text: Str) -> i32 {
-    let file = File::options().append(true).create(true).open(path.path());
+    let file = File::options().append(true).create(true).open(path.file());
     file.and_then(|mut file| file.write_all(text.bytes())).is_ok().into()
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn fence_fs_write_bytes(path: Str, data: *mut u8, len: u32) -> i32 {
     // SAFETY: the prelude passes a slice and no more than its length.
-    fs::write(path.path(), unsafe { elements(data, len) }).is_ok().into()
+    replace(&path.file(), unsafe { elements(data, len) }).is_ok().into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn fence_fs_mkdir(path: Str) -> i32 {
-    (fs::create_dir_all(path.path()).is_ok() && path.path().is_dir()).into()
+    (fs::create_dir_all(path.file()).is_ok() && path.file().is_dir()).into()
 }
 
 /// Returns how many names `fence_fs_next_name` will give.
 #[unsafe(no_mangle)]
 extern "C" fn fence_fs_list(path: Str) -> u32 {
-    let names = fs::read_dir(path.path()).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+    let names = fs::read_dir(path.file()).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
     LISTED.with(|listed| {
         *listed = names.unwrap_or_default();
         listed.sort_unstable_by(|a, b| b.cmp(a));

@@ -25,10 +25,10 @@ pub use saved::{restore, snapshot};
 /// A string argument. The prelude's declaration of the native is the promise that it is one.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-struct Str<'call>(NonNull<c_char>, PhantomData<&'call CStr>);
+pub struct Str<'call>(NonNull<c_char>, PhantomData<&'call CStr>);
 
 impl<'call> Str<'call> {
-    fn bytes(self) -> &'call [u8] {
+    pub fn bytes(self) -> &'call [u8] {
         // SAFETY: a Ludic string ends in a zero, and the caller holds it for the call.
         unsafe { CStr::from_ptr(self.0.as_ptr()) }.to_bytes()
     }

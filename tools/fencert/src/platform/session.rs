@@ -1,7 +1,5 @@
 //! Where commits come from and pictures go: a window, or standard input and a file.
 
-use std::fs;
-
 use super::input::{Input, Keys, Sample};
 use super::screen::Screen;
 use crate::{io, process};
@@ -64,7 +62,7 @@ impl Session {
     pub fn close(&mut self, screen: &Screen) {
         if self.display.take().is_none() {
             // Ludic skips the picture in silence where it cannot be written.
-            let _ = fs::write(LAST_PICTURE, screen.to_ppm());
+            let _ = fence_files::replace(LAST_PICTURE.as_ref(), &screen.to_ppm());
         }
     }
 

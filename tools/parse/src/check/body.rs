@@ -7,9 +7,9 @@ use fence_schema::table::{Id, Run, U32};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::Checker;
 use super::generics::Setting;
 use super::matching::Machine;
+use super::{Checker, Numbering};
 use crate::game;
 
 #[derive(Default)]
@@ -29,6 +29,8 @@ pub struct Body {
     /// How many closures it has made so far.
     pub(super) closures: u32,
     pub(super) machines: Vec<Machine>,
+    /// The constants that were written as names.
+    pub(super) named: Vec<(Value, Numbering)>,
     /// The first binding that it can see, and the first that it declared itself. Those between are captured.
     pub(super) first_visible: usize,
     pub(super) first_own: usize,
@@ -82,7 +84,7 @@ impl Checker<'_> {
     pub fn build(&mut self, func: FuncId, write: impl FnOnce(&mut Self)) {
         let body = self.body_of(func);
         let ((), body) = self.within(body, write);
-        self.store(func, body.code);
+        self.store(func, body);
     }
 
     pub(super) fn body_of(&mut self, func: FuncId) -> Body {
@@ -104,7 +106,10 @@ impl Checker<'_> {
     }
 
     /// Stores a copy of exactly the right size, and keeps the grown tables for the next function.
-    pub(super) fn store(&mut self, func: FuncId, code: FuncBody) {
+    pub(super) fn store(&mut self, func: FuncId, Body { code, named, .. }: Body) {
+        if self.keeps_code && !named.is_empty() {
+            self.numberings.constants.insert(func, named);
+        }
         self.program.bodies[func] = if self.keeps_code { code.clone() } else { super::setup_order::outline(&code) };
         self.recycle(code);
     }

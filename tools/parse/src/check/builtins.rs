@@ -180,9 +180,10 @@ impl Checker<'_> {
             Builtin::Convert(ty) if is_number(operand.ty) || operand.ty == TypeId::BOOL => {
                 // `fixed(0.5)` and `float(0.5)` say what type the literal is. `long(3)` is no longer a literal.
                 let converted = self.change_number(operand, ty);
-                converted
-                    .bits()
-                    .map_or(Operand { enumeration: None, ..converted }, |bits| Operand::known(bits, ty, span))
+                converted.bits().map_or(Operand { enumeration: None, ..converted }, |bits| Operand {
+                    numbering: converted.numbering,
+                    ..Operand::known(bits, ty, span)
+                })
             }
             Builtin::Convert(_) => {
                 self.wrong_type(operand, &format!("`{}` takes a number or a `bool`", self.text(call.name.sym)))

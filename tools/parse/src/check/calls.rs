@@ -222,7 +222,11 @@ impl<'s> Checker<'s> {
             return self.skip_arguments(args, span);
         }
         if !enumeration.tagged {
-            return Operand { enumeration: Some(id), ..Operand::known(index.into(), TypeId::INT, span) };
+            return Operand {
+                enumeration: Some(id),
+                numbering: Some(super::Numbering::Enum(id)),
+                ..Operand::known(index.into(), TypeId::INT, span)
+            };
         }
         let (shape, fields) = self.variant_shape(id, index);
         let slots: SmallVec<[TypeId; 4]> = self.program.fields.run(fields).iter().map(|field| field.ty).collect();

@@ -47,12 +47,13 @@ impl Checker<'_> {
         for &(read, capture) in &body.capture_reads {
             body.code.code[read].op = Op::Field(body.environment, FieldId::new(first + capture));
         }
-        self.store(func, body.code);
+        let captures = std::mem::take(&mut body.captures);
+        self.store(func, body);
         let copy = |&index: &usize| {
             let captured = self.read_local(index, span);
             self.value(captured)
         };
-        let copies: Values = body.captures.iter().map(copy).collect();
+        let copies: Values = captures.iter().map(copy).collect();
         self.new_object(shape, &copies, span)
     }
 

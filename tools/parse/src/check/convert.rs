@@ -18,7 +18,10 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn convert(&mut self, operand: Operand, slot: TypeId) -> Operand {
-        if operand.ty == slot && !operand.is_decimal() { operand } else { self.change_type(operand, slot) }
+        if operand.ty == slot && !operand.is_decimal() {
+            return operand;
+        }
+        Operand { numbering: operand.numbering, ..self.change_type(operand, slot) }
     }
 
     fn change_type(&mut self, operand: Operand, slot: TypeId) -> Operand {

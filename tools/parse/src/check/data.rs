@@ -59,6 +59,11 @@ impl<'s> Checker<'s> {
         self.data.all.iter().filter_map(|datum| Some((datum.decl.name.span, datum.global.some()?)))
     }
 
+    /// The function that gives the `let` or `var` declared at `span` its first value, unless that is zero.
+    pub fn setup_at(&self, span: Span) -> Option<FuncId> {
+        self.data.all.iter().find(|datum| datum.decl.name.span == span)?.setup.some()
+    }
+
     pub(super) fn datum(&self, id: DatumId) -> Datum<'s> {
         self.data.all[id.0 as usize]
     }
@@ -100,6 +105,7 @@ impl<'s> Checker<'s> {
         Operand {
             read_only: decl.kind != DataKind::Var,
             enumeration: self.enumeration_of(decl.ty, operand.ty),
+            numbering: operand.numbering.or_else(|| self.row_numbering(decl.name.span, operand)),
             ..operand
         }
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::generics::Setting;
 use super::operand::Origin;
-use super::{Body, Checker, Header, Operand};
+use super::{Body, Checker, Header, Numbering, Operand};
 use crate::syntax::{ExprId, Name};
 
 /// The most instructions that are written out at each use.
@@ -38,7 +38,7 @@ pub enum Purpose {
 pub enum Outcome {
     BeingChecked,
     Failed,
-    Known(i64),
+    Known(i64, Option<Numbering>),
     Short,
     Function(FuncId),
 }
@@ -51,7 +51,7 @@ impl Checker<'_> {
     pub(super) fn use_formula(&mut self, formula: Formula, record: &[Value], span: Span) -> Operand {
         let ty = formula.slot.loaded();
         let value = match self.check_formula(formula) {
-            Outcome::Known(bits) => return Operand::known(bits, ty, span),
+            Outcome::Known(bits, numbering) => return Operand { numbering, ..Operand::known(bits, ty, span) },
             Outcome::Failed => return Operand::error(span),
             Outcome::BeingChecked => {
                 let what = match formula.purpose {
@@ -113,14 +113,14 @@ impl Checker<'_> {
         let failed = operand.is_error() || self.diagnostics[reported..].iter().any(|found| found.is_error());
         let outcome = match operand.bits() {
             _ if failed => Outcome::Failed,
-            Some(bits) if record.is_none() => Outcome::Known(bits),
+            Some(bits) if record.is_none() => Outcome::Known(bits, operand.numbering),
             _ if record.is_none() && body.closures == 0 && body.code.code.len() <= SHORT => Outcome::Short,
             _ => {
                 let name = self.text(name.sym);
                 let symbol = &self.qualified(&format!("{name}.value"), span, false);
                 let func = self.reserve(Header { name, symbol, params: record.as_slice(), result: slot, span });
                 (self.program.funcs[func].library, self.program.funcs[func].hidden) = (true, true);
-                self.store(func, body.code);
+                self.store(func, body);
                 return Outcome::Function(func);
             }
         };

@@ -218,8 +218,9 @@ impl<'s> Checker<'s> {
         let names_all = |&id: &EnumId| states.iter().all(|state| self.variant_index(id, state.name.sym).is_some());
         let enumeration = store.and_then(|store| store.enumeration.filter(|id| store.annotated || names_all(id)));
         let slot = store.map_or(ERROR, |store| store.slot);
-        let values: Vec<Operand> =
+        let mut values: Vec<Operand> =
             (0..).zip(states).map(|(position, state)| self.state_value(state, position, enumeration, slot)).collect();
+        self.number_machine(states, &mut values);
         let by_name = states.iter().map(|state| state.name.sym).zip(values.iter().copied()).collect();
         self.body.machines.push(Machine { store, states: by_name });
         self.construct(Op::Block(Region::Plain), span, |checker, whole| {
@@ -261,7 +262,7 @@ impl<'s> Checker<'s> {
             (Some(value), _) => self.expr_in(value, slot),
             (None, None) => Operand::known(position, TypeId::INT, name.span),
             (None, Some(id)) => match self.variant_index(id, name.sym) {
-                Some(index) => Operand::known(index.into(), TypeId::INT, name.span),
+                Some(index) => self.variant(id, index, None, name.span),
                 None => {
                     let message = format!(
                         "`{}` has no variant `{}`",

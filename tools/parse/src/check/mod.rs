@@ -27,6 +27,7 @@ mod literals;
 mod matching;
 mod names;
 mod namespaces;
+mod numberings;
 mod operand;
 mod operators;
 mod overloads;
@@ -47,6 +48,7 @@ use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
 
 pub use self::body::{Body, Header, Loop};
+pub use self::numberings::Numbering;
 pub use self::operand::{ERROR, Operand};
 pub use self::records::Member;
 pub use self::scopes::Access;
@@ -62,6 +64,7 @@ pub struct Checker<'s> {
     /// The function that is being written.
     pub body: Body,
     pub game: Game<'s>,
+    pub numberings: numberings::Numberings,
     diagnostics: Vec<Diagnostic>,
     /// A limit was passed, so no more bodies are checked.
     halted: bool,
@@ -127,6 +130,7 @@ impl<'s> Checker<'s> {
             program,
             body: Body::default(),
             game: Game::default(),
+            numberings: Default::default(),
             diagnostics: Vec::new(),
             halted: false,
             keeps_code: true,
@@ -158,6 +162,11 @@ impl<'s> Checker<'s> {
         self.refuse_lent_states();
         self.drop_needless_trust();
         self.try_unused_generics();
+    }
+
+    /// Whether the bodies that were written are all there, and valid.
+    pub fn has_whole_code(&self) -> bool {
+        self.keeps_code && !self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
     fn finish_waiting_work(&mut self) {

@@ -2,8 +2,8 @@
 
 use fence_schema::ast::{Op, Span, TypeId, Value};
 
-use super::Checker;
 use super::records::EnumId;
+use super::{Checker, Numbering};
 
 /// The type of an expression whose error has been reported.
 pub const ERROR: TypeId = TypeId::NONE;
@@ -24,6 +24,8 @@ pub struct Operand {
     pub(super) origin: Origin,
     /// The plain enum that this `int` is known to belong to.
     pub(super) enumeration: Option<EnumId>,
+    /// This constant was written as a variant, a row or a machine's state.
+    pub(super) numbering: Option<Numbering>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +47,15 @@ pub enum Origin {
 
 impl Operand {
     pub fn made(value: Value, ty: TypeId, span: Span) -> Self {
-        Self { ty, span, read_only: false, form: Form::Made(value), origin: Origin::Computed, enumeration: None }
+        Self {
+            ty,
+            span,
+            read_only: false,
+            form: Form::Made(value),
+            origin: Origin::Computed,
+            enumeration: None,
+            numbering: None,
+        }
     }
 
     pub fn known(bits: i64, ty: TypeId, span: Span) -> Self {
@@ -93,7 +103,11 @@ impl Checker<'_> {
     pub fn value(&mut self, operand: Operand) -> Value {
         match operand.form {
             Form::Made(value) => value,
-            Form::Known(bits) => self.constant(bits, operand.ty, operand.span),
+            Form::Known(bits) => {
+                let value = self.constant(bits, operand.ty, operand.span);
+                self.body.named.extend(operand.numbering.map(|numbering| (value, numbering)));
+                value
+            }
             Form::Decimal(index) => {
                 let settled = self.settle_decimal(index, operand.ty, operand.span);
                 self.value(settled)

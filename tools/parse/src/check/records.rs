@@ -17,7 +17,7 @@ use crate::syntax::{self, Arg, Decl, DeclKind, ExprId, FieldDecl, List, Name, Re
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RecordId(u32);
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct EnumId(u32);
 
 #[derive(Default)]
@@ -212,6 +212,11 @@ impl<'s> Checker<'s> {
         self.records.enums[id.0 as usize]
     }
 
+    pub(super) fn plain_user_enums(&self) -> impl Iterator<Item = EnumId> {
+        let wanted = |own: &Enumeration| !own.tagged && !self.in_prelude(own.name.span);
+        (0..).zip(&self.records.enums).filter(move |(_, own)| wanted(own)).map(|(id, _)| EnumId(id))
+    }
+
     pub(super) fn variant_index(&self, id: EnumId, name: Sym) -> Option<u32> {
         self.records.variants.get(&(id, name)).copied()
     }
@@ -307,6 +312,7 @@ impl<'s> Checker<'s> {
                 let frame = name.sym == sym::TICK || tree.attr(decl.attrs, sym::FRAME).is_some();
                 let (owns, span, name) = (self.handle_kind(decl.attrs, sym::OWNS), name.span, self.name_of(name.sym));
                 field = self.program.fields.push(Field { name, shape, ty: slot, owns, frame, span });
+                self.note_declared_numbering(field, decl.ty, decl.attrs);
             } else if decl.default.is_none() {
                 self.refuse(name.span, "a `@Computed` field needs an expression", "add `= ..` after its type");
             }
@@ -323,7 +329,7 @@ impl<'s> Checker<'s> {
         let payloads = &tree[self.enumeration(id).variants[index].payloads];
         for (position, &payload) in payloads.iter().enumerate() {
             let (ty, name) = (self.resolve_type(payload), self.new_name(&position.to_string()));
-            self.program.fields.push(Field {
+            let field = self.program.fields.push(Field {
                 name,
                 shape,
                 ty,
@@ -331,6 +337,7 @@ impl<'s> Checker<'s> {
                 frame: false,
                 span: tree[payload].span,
             });
+            self.note_declared_numbering(field, payload, List::EMPTY);
         }
         self.program.shapes[shape].fields = Run::new(first, payloads.len());
     }

@@ -93,7 +93,7 @@ impl Checker<'_> {
         matches!(self.kind(ty), Type::Record(_) | Type::Slice(_))
     }
 
-    pub(super) fn element(&self, ty: TypeId) -> Option<TypeId> {
+    pub fn element(&self, ty: TypeId) -> Option<TypeId> {
         match self.kind(ty) {
             Type::Slice(element) => Some(element),
             _ => None,

@@ -27,7 +27,9 @@ pub enum Helper {
     Enqueue(usize),
     Reduce,
     ActionName,
-    DefaultUnsaved,
+    /// Gives a loaded record's field its default.
+    DefaultField,
+    SaveNotes,
 }
 
 impl Checker<'_> {
@@ -47,7 +49,7 @@ impl Checker<'_> {
         (made.role, made.library, made.hidden) = (role, role == Role::Plain, role != Role::Root);
         self.game.helpers.insert(helper, func);
         match helper {
-            Helper::DefaultUnsaved => self.game.unwritten_defaults = Some(func),
+            Helper::DefaultField | Helper::SaveNotes => self.game.written_last.push_back((func, Work::Helper(helper))),
             _ => self.game.unwritten.push_back((func, Work::Helper(helper))),
         }
         func
@@ -74,7 +76,8 @@ impl Checker<'_> {
             Helper::SceneTimer(scene) => (format!("{}_lasts", scene_name(scene)), vec![], T::VOID),
             Helper::Reduce => ("reduce".into(), vec![T::INT], T::VOID),
             Helper::ActionName => ("action_name".into(), vec![T::INT], T::STRING),
-            Helper::DefaultUnsaved => ("default_unsaved".into(), vec![T::POINTER], T::VOID),
+            Helper::DefaultField => ("default_field".into(), vec![T::POINTER, T::INT], T::VOID),
+            Helper::SaveNotes => ("save_notes".into(), vec![], T::STRING),
             Helper::Emit(event) => {
                 (format!("emit_{}", self.shape_symbol(self.game.events[event].shape)), self.event_types(event), T::INT)
             }
@@ -102,7 +105,8 @@ impl Checker<'_> {
             Helper::Enqueue(action) => self.write_enqueue(action, span),
             Helper::Reduce => self.write_reduce(),
             Helper::ActionName => self.write_action_name(span),
-            Helper::DefaultUnsaved => self.write_default_unsaved(span),
+            Helper::DefaultField => self.write_default_field(span),
+            Helper::SaveNotes => self.write_save_notes(span),
         }
     }
 

@@ -11,10 +11,12 @@ mod entities;
 mod events;
 mod handlers;
 mod helpers;
+mod meanings;
 mod models;
 mod phases;
 mod prepare;
 mod queries;
+mod save_notes;
 mod saves;
 mod scenes;
 mod switches;
@@ -52,9 +54,9 @@ pub struct Game<'s> {
     layers: FxHashMap<Sym, switches::Layer>,
     helpers: FxHashMap<Helper, FuncId>,
     unwritten: VecDeque<(FuncId, Work<'s>)>,
-    /// It waits for all other code, which decides what a saved game holds.
-    unwritten_defaults: Option<FuncId>,
-    saves_states: bool,
+    /// These wait for all other code, which decides what a saved game holds.
+    written_last: VecDeque<(FuncId, Work<'s>)>,
+    saved: saves::Saved,
 }
 
 /// What the game statements in a body mean.
@@ -104,8 +106,7 @@ impl<'s> Checker<'s> {
 
     /// Writes one waiting body, if there is one.
     pub fn game_finish(&mut self) -> bool {
-        let defaults = |game: &mut Game| Some((game.unwritten_defaults.take()?, Work::Helper(Helper::DefaultUnsaved)));
-        let Some((func, work)) = self.game.unwritten.pop_front().or_else(|| defaults(&mut self.game)) else {
+        let Some((func, work)) = self.game.unwritten.pop_front().or_else(|| self.game.written_last.pop_front()) else {
             return false;
         };
         let span = self.program.funcs[func].span;
@@ -166,7 +167,13 @@ impl<'s> Checker<'s> {
             "spawn_model" => Helper::SpawnModel,
             "spawn_prefab" => Helper::SpawnPrefab,
             "place" => Helper::Place,
-            "default_unsaved" => Helper::DefaultUnsaved,
+            "default_field" => Helper::DefaultField,
+            "notes_for_entities" | "notes_for_states" => {
+                self.game.saved.has_states |= name == "notes_for_states";
+                // The notes number the fields as the defaults do, so those are written first.
+                self.helper(Helper::DefaultField);
+                Helper::SaveNotes
+            }
             _ => {
                 match name {
                     "boot" => self.boot(span),
@@ -176,10 +183,6 @@ impl<'s> Checker<'s> {
                     "restore_variables" => self.hold_variables(Holding::Restore, span),
                     "empty_holders" => self.hold_variables(Holding::Empty, span),
                     "reflects" => self.give_every_property_a_column(),
-                    "saves_entities" | "saves_states" => {
-                        self.game.saves_states |= name == "saves_states";
-                        self.helper(Helper::DefaultUnsaved);
-                    }
                     _ => return None,
                 }
                 return Some(Operand::void(span));

@@ -65,7 +65,7 @@ fn variable_holders(sources: &mut Sources, decls: &[Decl]) -> Vec<Decl> {
         let DeclKind::Data(Data { kind: DataKind::Var, name, ty, .. }) = decl.kind else { continue };
         let number = namesakes.entry(name.sym).and_modify(|number| *number += 1).or_default();
         let sym = sources.symbols.intern(format!("{HOLDER}{} {number}", sources.text(name.sym)));
-        let fields = sources.tree.add_all(&[FieldDecl { attrs: List::EMPTY, name, ty, default: None }]);
+        let fields = sources.tree.add_all(&[FieldDecl { attrs: decl.attrs, name, ty, default: None }]);
         let record = Record { kind: RecordKind::State, name: Name { sym, ..name }, type_params: List::EMPTY, fields };
         holders.push(Decl { attrs: List::EMPTY, exported: true, span: decl.span, kind: DeclKind::Record(record) });
     }

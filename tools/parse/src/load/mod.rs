@@ -38,8 +38,16 @@ pub struct Sources {
     pub decls: Vec<Decl>,
     pub prelude: Vec<Decl>,
     pub modules: Modules,
+    pub registries: Vec<RegistryKeys>,
     /// With `package.ludic` merged in, and exactly one of `headless` and `windowed` set.
     pub options: Options,
+}
+
+/// What is left of a registry once it has become other declarations.
+pub struct RegistryKeys {
+    pub name: Name,
+    /// In the order of their indexes.
+    pub keys: Vec<Sym>,
 }
 
 pub struct SourceFile {
@@ -118,9 +126,9 @@ fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
 
 impl Sources {
     fn new(options: Options) -> Self {
-        let (tree, symbols, files, decls, prelude, modules) = Default::default();
+        let (tree, symbols, files, decls, prelude, modules, registries) = Default::default();
         let name = Name { sym: sym::PROGRAM, span: Span::default() };
-        Self { tree, symbols, files, name, decls, prelude, modules, options }
+        Self { tree, symbols, files, name, decls, prelude, modules, registries, options }
     }
 
     pub fn file(&self, file: FileId) -> &SourceFile {

@@ -106,7 +106,7 @@ impl<'a> Editor<'a> {
             }
             ("Tint", [Name(slot)]) => self.constant(field, *slot),
             ("Tint", _) => takes("the name of a constant"),
-            ("Color" | "Derived" | "Multiline" | "Key" | "Text", [_, ..]) => takes("no arguments"),
+            ("Color" | "Derived" | "Multiline" | "Key" | "Text" | "Transient", [_, ..]) => takes("no arguments"),
             _ => Ok(None),
         }
     }

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Expansions, Index, ModuleId, constant, declaration};
-use crate::load::Sources;
+use crate::load::{RegistryKeys, Sources};
 use crate::syntax::*;
 
 /// The most rows that one function makes. LLVM's time grows faster than a function's length.
@@ -81,6 +81,7 @@ pub fn expand(sources: &mut Sources, tables: &Tables, errors: &mut Vec<Diagnosti
     let mut expansions = Expansions::default();
     for table in tables.values() {
         let Registry { name, prefix, .. } = *table.registry;
+        sources.registries.push(RegistryKeys { name, keys: table.rows.iter().map(|row| row.name.sym).collect() });
         let prefix =
             prefix.map_or_else(|| sources.text(name.sym).to_ascii_uppercase(), |given| sources.text(given.sym).into());
         let owner = *prefixes.entry(prefix.clone()).or_insert(name);

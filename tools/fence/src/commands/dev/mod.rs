@@ -17,7 +17,6 @@ use clap::Args;
 use fence_schema::diagnostic;
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
-use tempfile::TempDir;
 
 use self::outline::Outline;
 use self::watch::Watch;
@@ -48,7 +47,7 @@ pub struct Dev {
 struct Session {
     toolchain: Toolchain,
     pipeline: Pipeline,
-    folder: TempDir,
+    folder: scratch::Folder,
     running: Option<Running>,
     /// A hash of the sources as the last build read them, if that is known.
     sources: Option<Key>,

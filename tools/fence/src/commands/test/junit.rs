@@ -8,7 +8,7 @@ pub fn xml(suites: &[Suite]) -> String {
     let all = totals(suites.iter().flat_map(|suite| &suite.cases));
     let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"fence test\" {all}>\n");
     for Suite { file, cases } in suites.iter().filter(|suite| !suite.cases.is_empty()) {
-        let _ = writeln!(xml, "  <testsuite name=\"{}\" {}>", escape(file), totals(cases.iter()));
+        let _ = writeln!(xml, "  <testsuite name=\"{}\" {}>", attribute(file), totals(cases.iter()));
         xml.extend(cases.iter().map(|case| testcase(file, case)));
         xml += "  </testsuite>\n";
     }
@@ -25,13 +25,13 @@ fn totals<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
 fn testcase(suite: &str, case: &Case) -> String {
     let Case { name, at, output, time, .. } = case;
     let located = output.lines().find(|line| line.contains(".ludic:"));
-    let (message, output) = (escape(located.unwrap_or("failed")), escape(output));
+    let (message, output) = (attribute(located.unwrap_or("failed")), escape(output));
     let body = match case.verdict {
         Verdict::Passed => format!("<system-out>{output}</system-out>"),
         Verdict::Failed => format!("<failure message=\"{message}\">{output}</failure>"),
         Verdict::Broken => format!("<error message=\"{message}\">{output}</error>"),
     };
-    let [name, suite, file] = [name, suite, &at.file].map(escape);
+    let [name, suite, file] = [name, suite, &at.file].map(attribute);
     let (line, time) = (at.line, time.as_secs_f64());
     format!(
         "    <testcase name=\"{name}\" classname=\"{suite}\" file=\"{file}\" line=\"{line}\" time=\"{time:.3}\">\
@@ -42,5 +42,10 @@ fn testcase(suite: &str, case: &Case) -> String {
 /// XML has no way to write most control characters, even as references.
 fn escape(text: &str) -> String {
     let forbidden = |c: char| c < ' ' && !matches!(c, '\t' | '\n' | '\r') || matches!(c, '\u{fffe}' | '\u{ffff}');
-    quick_xml::escape::escape(text.replace(forbidden, "\u{fffd}")).into()
+    quick_xml::escape::escape(text.replace(forbidden, "\u{fffd}")).replace('\r', "&#13;")
+}
+
+/// A reader turns a tab or a line end in an attribute into a space, unless it is written as a reference.
+fn attribute(text: &str) -> String {
+    escape(text).replace('\t', "&#9;").replace('\n', "&#10;")
 }

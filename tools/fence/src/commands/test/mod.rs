@@ -143,9 +143,10 @@ impl Test {
     }
 
     fn case(&self, program: &Path, test: Option<&str>, at: &Location) -> Result<Case> {
-        let counts = scratch::file()?;
+        let scratch = scratch::folder()?;
+        let counts = scratch.path().join("coverage");
         let began = Instant::now();
-        let command = duct::cmd(program, test).env("FENCE_COVERAGE", counts.path());
+        let command = duct::cmd(program, test).env("FENCE_COVERAGE", &counts).env("FENCE_SAVES", scratch.path());
         let (finished, Output { status, stdout, .. }) = self.within_time(command).cannot("run", program)?;
         let name = test.unwrap_or(&at.file);
         let printed = String::from_utf8_lossy(&stdout);
@@ -156,7 +157,7 @@ impl Test {
             output += &format!("{}: the test ended early ({status})\n", place(at));
         }
         let verdict = if status.success() { Verdict::Passed } else { Verdict::Failed };
-        let lines = std::fs::read_to_string(counts.path()).unwrap_or_default();
+        let lines = std::fs::read_to_string(counts).unwrap_or_default();
         Ok(Case { name: name.into(), at: at.clone(), verdict, output, time: began.elapsed(), lines })
     }
 

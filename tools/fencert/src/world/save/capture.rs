@@ -1,155 +1,153 @@
-//! Copies the running world into plain data.
+//! Writes the running world as a saved game. Objects are numbered breadth first, so nothing recurses.
 
-use fence_abi::{Slice, TypeKind};
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
 
-use super::format::{Content, Game, Link, Object, SavedColumn, Snapshot};
-use super::layout::{Layout, Slot};
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use super::format::{self, Game, Head, ROW, STATE, SavedColumn};
+use super::layout::{Layout, Target};
 use super::{Extent, shared};
 use crate::world::registered::REGISTERED;
-use crate::world::store;
-use crate::{object, text};
+use crate::world::{store, table};
 
-/// The objects that some roots reach, breadth first, and where each one lives.
-pub struct Graph {
-    pub objects: Vec<Object>,
-    pub addresses: Vec<*mut u8>,
-}
-
-struct Walk<'a> {
+/// The objects that some roots reach. It takes about 20 bytes for each, since a world may have millions.
+pub struct Walk<'a> {
     layout: &'a Layout,
-    graph: Graph,
-    /// By address and plan, since one list can be held under two types.
-    numbers: FxHashMap<(*mut u8, u32), u32>,
+    /// By number: where each object lives, and the plan of the slot that led to it.
+    pub addresses: Vec<*mut u8>,
+    pub slots: Vec<u32>,
+    /// Numbers, by address.
+    numbers: HashTable<u32>,
+    bytes: Vec<u8>,
 }
 
-pub fn snapshot(layout: &Layout, extent: Extent) -> Snapshot {
-    let mut walk = Walk::new(layout);
-    let entities = store::entities();
-    let columns = layout.columns.iter().map(|&(column, plan)| {
-        let mut rows = Content::default();
-        if let Some(plan) = plan {
+/// None if the world is too big for the format.
+pub fn file(layout: &Layout, extent: Extent) -> Option<Vec<u8>> {
+    let (mut walk, entities) = (Walk::new(layout), store::entities());
+    walk.bytes.resize(format::DATA_START, 0);
+    let mut columns = Vec::new();
+    for own in &layout.columns {
+        if let Some(plan) = own.plan {
             // SAFETY: a column with a plan is a component's, with a row of that type for every entity.
-            (0..entities).for_each(|entity| unsafe { walk.read(column.row(entity), plan, &mut rows) });
+            (0..entities).for_each(|entity| unsafe { walk.write_fields(own.column.row(entity), plan) });
         }
-        SavedColumn { present: column.bits(), rows }
-    });
-    let columns = columns.collect();
+        let (name, parts) = (own.column.name().into(), own.parts.clone());
+        columns.push(SavedColumn { name, ty: own.plan, parts, present: own.column.bits() });
+    }
     let game = (extent == Extent::Game).then(|| {
-        let states = layout.states.iter().map(|&(state, plan)| {
-            let mut content = Content::default();
-            // SAFETY: the plan is that of the state's type.
-            unsafe { walk.read(state, plan, &mut content) };
-            content
-        });
-        Game { states: states.collect(), library: crate::library::snapshot() }
+        // SAFETY: the plan is that of the state's type.
+        layout.states.iter().for_each(|&(state, plan)| unsafe { walk.write_fields(state, plan) });
+        Game { states: layout.states.iter().map(|&(_, plan)| plan).collect(), library: crate::library::snapshot() }
     });
-    let mut graph = walk.finish();
-    let globals = shared::note_origins(&mut graph, layout);
-    Snapshot {
-        layout: layout.description.clone(),
+    walk.write_objects();
+    let (roots, origins) = shared::origins(&walk, layout);
+    let head = Head {
+        types: layout.plans[..layout.saved_plans].iter().map(|plan| plan.described.clone()).collect(),
+        numberings: layout.numberings.clone(),
         entities: entities as u32,
         free: store::free_ids(),
         columns,
+        lists_parts: true,
         registered: REGISTERED.with(|all| all.clone()),
         game,
-        objects: graph.objects,
-        globals,
-    }
-}
-
-/// What one of the layout's module-level names reaches.
-pub fn global(layout: &Layout, index: usize) -> Graph {
-    let (_, address, ty) = layout.globals[index];
-    let mut walk = Walk::new(layout);
-    // SAFETY: the global holds a reference of that type.
-    unsafe { walk.link(address.cast::<*mut u8>().read(), ty) };
-    walk.finish()
+        roots,
+        origins,
+    };
+    format::seal(walk.bytes, &head)
 }
 
 impl<'a> Walk<'a> {
     fn new(layout: &'a Layout) -> Self {
-        Self { layout, graph: Graph { objects: Vec::new(), addresses: Vec::new() }, numbers: Default::default() }
+        Self { layout, addresses: Vec::new(), slots: Vec::new(), numbers: HashTable::new(), bytes: Vec::new() }
     }
 
-    /// Reads each object that has been numbered, which numbers more.
-    fn finish(mut self) -> Graph {
+    /// # Safety
+    /// `address` came from a slot whose type has the plan `slot`.
+    pub unsafe fn from(layout: &'a Layout, address: *mut u8, slot: u32) -> Self {
+        let mut walk = Self::new(layout);
+        // SAFETY: the caller's promise.
+        unsafe { walk.link(address, slot) };
+        walk.write_objects();
+        Self { bytes: Vec::new(), ..walk }
+    }
+
+    /// One list can be held under two types, and is then two objects.
+    pub fn number_of(&self, address: *mut u8, slot: u32) -> Option<u32> {
+        let is_it = |&number: &u32| self.addresses[number as usize] == address && self.slots[number as usize] == slot;
+        self.numbers.find(FxBuildHasher.hash_one(address), is_it).copied()
+    }
+
+    fn write_words(&mut self, words: &[u32]) {
+        words.iter().for_each(|word| self.bytes.extend(word.to_le_bytes()));
+    }
+
+    /// Writes each object that has been numbered, which numbers more.
+    fn write_objects(&mut self) {
         let mut next = 0;
-        while let Some(&address) = self.graph.addresses.get(next) {
-            let ty = self.graph.objects[next].ty;
-            let plan = self.layout.plan(ty);
-            let mut content = Content::default();
-            // SAFETY: `link` numbered the object with the plan of its type.
-            let count = unsafe {
-                let (first, count) = match plan.ty.kind {
-                    TypeKind::String => (address, text::bytes(address).len()),
-                    TypeKind::Slice => {
-                        let Slice { data, len, .. } = address.cast::<Slice>().read();
-                        (data, len as usize)
-                    }
-                    _ => (address, 1),
-                };
-                (0..count).for_each(|index| self.read(first.add(index * plan.stride), ty, &mut content));
-                count
-            };
-            self.graph.objects[next] = Object { ty, count: count as u32, content, origin: None };
+        while let Some(&address) = self.addresses.get(next) {
+            // SAFETY: `link` numbered the object with the plan of its slot.
+            match unsafe { self.layout.target(address, self.slots[next]) } {
+                Target::Row { column, entity } => self.write_words(&[ROW, column, entity]),
+                Target::State(plan) => self.write_words(&[STATE, plan]),
+                // SAFETY: the plan is that of the object's type.
+                Target::Object(plan) => unsafe { self.write_object(address, plan) },
+                Target::Null => unreachable!("null has no number"),
+            }
             next += 1;
         }
-        self.graph
+    }
+
+    /// # Safety
+    /// The object is of the type that the plan `ty` describes.
+    unsafe fn write_object(&mut self, address: *mut u8, ty: u32) {
+        let plan = self.layout.plan(ty);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (first, count) = plan.elements(address);
+            self.write_words(&[ty, count as u32][..1 + usize::from(plan.described.has_length())]);
+            match plan.described.has_length() && plan.slots[0].link.is_none() {
+                true => self.bytes.extend_from_slice(table(first, count * plan.stride)),
+                false => (0..count).for_each(|index| self.write_fields(first.add(index * plan.stride), ty)),
+            }
+        }
     }
 
     /// # Safety
     /// `base` is a record, variant or element that the plan `ty` describes.
-    unsafe fn read(&mut self, base: *mut u8, ty: u32, to: &mut Content) {
-        for &slot in &self.layout.plan(ty).slots {
+    unsafe fn write_fields(&mut self, base: *mut u8, ty: u32) {
+        for slot in &self.layout.plan(ty).slots {
             // SAFETY: the caller's promise.
             unsafe {
-                match slot {
-                    Slot::Number { offset, size, .. } => {
-                        to.numbers.extend_from_slice(std::slice::from_raw_parts(base.add(offset), size))
+                let field = base.add(slot.offset);
+                match slot.link {
+                    Some(link) => {
+                        let place = self.link(field.cast::<*mut u8>().read(), link);
+                        self.write_words(&[place]);
                     }
-                    Slot::Link { offset, ty } => {
-                        to.links.push(self.link(base.add(offset).cast::<*mut u8>().read(), ty))
-                    }
+                    None => self.bytes.extend_from_slice(table(field, slot.size)),
                 }
             }
         }
     }
 
-    /// Raw memory that unsafe code passed off as a record is saved as null.
+    /// The object's place, counting from 1, or 0 for null.
     ///
     /// # Safety
-    /// `address` came from a slot of type `slot`.
-    unsafe fn link(&mut self, address: *mut u8, slot: u32) -> Link {
-        let layout = self.layout;
-        if address.is_null() {
-            return Link::Null;
-        }
-        let kind = layout.plan(slot).ty.kind;
-        if matches!(kind, TypeKind::String | TypeKind::Slice) {
-            return self.object(address, slot);
-        }
-        if let Some((column, entity)) = store::locate(address) {
-            let column = layout.columns.iter().position(|&known| known == (column, Some(slot)));
-            let column = column.filter(|_| entity < store::entities());
-            return column.map_or(Link::Null, |column| Link::Row { column: column as u32, entity: entity as u32 });
-        }
-        if kind == TypeKind::State
-            && let Some(state) = layout.states.iter().position(|&known| known == (address, slot))
-        {
-            return Link::State(state as u32);
+    /// `address` came from a slot whose type has the plan `slot`.
+    unsafe fn link(&mut self, address: *mut u8, slot: u32) -> u32 {
+        if let Some(number) = self.number_of(address, slot) {
+            return number + 1;
         }
         // SAFETY: the caller's promise.
-        let own = unsafe { object::type_of(address) };
-        own.and_then(|own| layout.plan_in(slot, own)).map_or(Link::Null, |ty| self.object(address, ty))
-    }
-
-    fn object(&mut self, address: *mut u8, ty: u32) -> Link {
-        let Graph { objects, addresses } = &mut self.graph;
-        Link::Object(*self.numbers.entry((address, ty)).or_insert_with(|| {
-            objects.push(Object { ty, ..Default::default() });
-            addresses.push(address);
-            addresses.len() as u32 - 1
-        }))
+        if unsafe { self.layout.target(address, slot) } == Target::Null {
+            return 0;
+        }
+        let Self { addresses, slots, numbers, .. } = self;
+        let hash = |&number: &u32| FxBuildHasher.hash_one(addresses[number as usize]);
+        numbers.insert_unique(FxBuildHasher.hash_one(address), addresses.len() as u32, hash);
+        addresses.push(address);
+        slots.push(slot);
+        addresses.len() as u32
     }
 }

@@ -1,46 +1,74 @@
-//! Which bytes of which types a saved game holds.
-//!
-//! Columns and states are taken in order of their names, and types as those first lead to them. So a save stays good
-//! when a program's code changes, or its declarations move.
+//! The running program's side of a saved game: which bytes of which types it holds, and under what names.
 
-use fence_abi::{Type, TypeKind};
+use std::borrow::Cow;
+
+use fence_abi::{Slice, Type, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::format::{Form, Numbering, SavedField, SavedType};
+use super::notes::{FieldNotes, Notes};
 use crate::world::store::{self, Column};
 use crate::world::{fields, name, table, type_name};
-use crate::{object, process};
+use crate::{object, process, text};
 
 #[derive(Default)]
 pub struct Layout {
-    /// The column of live entities first. A model has no plan.
-    pub columns: Vec<(Column, Option<u32>)>,
+    /// The column of live entities first.
+    pub columns: Vec<OwnColumn>,
     pub states: Vec<(*mut u8, u32)>,
-    /// The module-level names that hold references which could be saved, with their addresses.
+    /// The module-level names that hold references which could be saved, with those references.
     pub globals: Vec<(String, *mut u8, u32)>,
     pub plans: Vec<Plan>,
-    /// One line for each column, then one for each plan that columns and states lead to.
-    pub description: Vec<String>,
+    /// Columns and states lead to so many of the first plans. Only module-level names lead to the rest.
+    pub saved_plans: usize,
+    pub numberings: Vec<Numbering>,
     numbers: FxHashMap<*const Type, u32>,
     types: Vec<&'static Type>,
+}
+
+pub struct OwnColumn {
+    pub column: Column,
+    /// None for a model.
+    pub plan: Option<u32>,
+    /// The columns of the components that a model lists.
+    pub parts: Vec<String>,
 }
 
 /// How one type is saved.
 pub struct Plan {
     pub ty: &'static Type,
-    /// Those of a record or variant, or of one element of a slice or string.
+    pub described: SavedType,
+    /// One for each described field.
     pub slots: Vec<Slot>,
+    /// The fields that a load sets to their defaults, because they are not saved.
+    pub unsaved: Vec<Slot>,
     /// From one element to the next.
     pub stride: usize,
-    /// The offsets of the references that cannot be saved.
-    pub unsaved: Vec<usize>,
     /// An enum's.
     pub variants: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
-pub enum Slot {
-    Number { offset: usize, size: usize, is_bool: bool },
-    Link { offset: usize, ty: u32 },
+pub struct Slot {
+    pub offset: usize,
+    pub size: usize,
+    /// The plan of a saved reference's type.
+    pub link: Option<u32>,
+    /// What compiled code is asked for, to give the field its default. None if that is zero.
+    pub default: Option<u32>,
+}
+
+/// What a reference of the running program leads to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Null,
+    Row {
+        column: u32,
+        entity: u32,
+    },
+    /// Each of these has its plan.
+    State(u32),
+    Object(u32),
 }
 
 fn element(slice: &'static Type) -> &'static Type {
@@ -51,6 +79,11 @@ fn element(slice: &'static Type) -> &'static Type {
 fn variants(ty: &'static Type) -> &'static [&'static Type] {
     // SAFETY: emit lists the address of each variant's type.
     unsafe { table(ty.variants.cast(), ty.variant_count as usize) }
+}
+
+fn symbol(ty: &'static Type) -> Cow<'static, str> {
+    // SAFETY: emit gives a type a symbol or null.
+    if ty.symbol.is_null() { type_name(ty) } else { unsafe { name(ty.symbol) } }
 }
 
 /// False for a function value or `pointer`, and for a slice or enum with one inside. A record can always be saved,
@@ -71,52 +104,63 @@ fn can_save(ty: &'static Type) -> bool {
 }
 
 impl Layout {
-    pub fn of_program() -> Self {
-        let program = process::program();
-        let mut layout = Self::default();
-
-        let mut columns = store::columns().to_vec();
-        columns.get_mut(1..).unwrap_or_default().sort_by_key(|column| column.name());
-        for column in columns {
-            let plan = column.ty().map(|ty| layout.number(ty));
-            layout.columns.push((column, plan));
-            let component = column.ty().map(|ty| format!("component {}", type_name(ty)));
-            layout.description.push(component.unwrap_or_else(|| column.name().into()));
+    pub fn of_program(notes: &str) -> Self {
+        let (program, mut notes, mut layout) = (process::program(), Notes::read(notes), Self::default());
+        for &column in store::columns() {
+            let (plan, parts) = (column.ty().map(|ty| layout.number(ty)), notes.parts.remove(&*column.name()));
+            layout.columns.push(OwnColumn { column, plan, parts: parts.unwrap_or_default() });
         }
-
         // SAFETY: emit lists each state, and a state has a header.
-        let mut states: Vec<_> = unsafe {
-            let states = table(program.states, program.state_count);
-            states.iter().filter_map(|&state| Some((state, object::type_of(state)?))).collect()
+        let states = unsafe {
+            table(program.states, program.state_count)
+                .iter()
+                .filter_map(|&state| Some((state, object::type_of(state)?)))
         };
-        states.sort_by_key(|&(_, ty)| type_name(ty));
-        layout.states = states.into_iter().map(|(state, ty)| (state, layout.number(ty))).collect();
-        layout.plan_all();
-        layout.description.extend(layout.types.iter().copied().map(describe));
+        layout.states = states.map(|(state, ty)| (state, layout.number(ty))).collect();
+        layout.plan_all(&notes);
+        layout.saved_plans = layout.plans.len();
 
         // SAFETY: emit lists each global, with a name and a type.
-        let globals = unsafe {
-            let globals = table(program.globals, program.global_count);
-            globals.iter().map(|global| (name(global.name), &*global.ty, global.address))
-        };
-        let globals = globals.filter(|&(_, ty, _)| ty.kind.is_reference() && can_save(ty));
-        layout.globals = globals.map(|(name, ty, address)| (name.into(), address, layout.number(ty))).collect();
-        layout.plan_all();
-        layout
+        for global in unsafe { table(program.globals, program.global_count) } {
+            // SAFETY: as above.
+            let (name, ty) = unsafe { (name(global.name), &*global.ty) };
+            if ty.kind.is_reference() && can_save(ty) {
+                // SAFETY: the global holds a reference.
+                let held = (name.into(), unsafe { global.address.cast::<*mut u8>().read() }, layout.number(ty));
+                layout.globals.push(held);
+            }
+        }
+        layout.plan_all(&notes);
+        Self { numberings: notes.numberings, ..layout }
     }
 
     pub fn plan(&self, ty: u32) -> &Plan {
         &self.plans[ty as usize]
     }
 
-    /// The plan for an object of type `own` in a slot of type `slot`, if it belongs there.
-    pub fn plan_in(&self, slot: u32, own: &'static Type) -> Option<u32> {
-        self.numbers.get(&std::ptr::from_ref(own)).copied().filter(|&own| self.fits(slot, own))
-    }
-
-    pub fn fits(&self, slot: u32, own: u32) -> bool {
+    /// Raw memory that unsafe code passed off as a record counts as null.
+    ///
+    /// # Safety
+    /// `address` came from a slot whose type has the plan `slot`.
+    pub unsafe fn target(&self, address: *mut u8, slot: u32) -> Target {
         let plan = self.plan(slot);
-        if plan.ty.kind == TypeKind::Enum { plan.variants.contains(&own) } else { own == slot }
+        if address.is_null() {
+            return Target::Null;
+        }
+        if plan.described.has_length() {
+            return Target::Object(slot);
+        }
+        if let Some((column, entity)) = store::locate(address) {
+            let column = self.columns.iter().position(|own| own.column == column && own.plan == Some(slot));
+            let column = column.filter(|_| entity < store::entities());
+            return column.map_or(Target::Null, |column| Target::Row { column: column as u32, entity: entity as u32 });
+        }
+        if plan.ty.kind == TypeKind::State && self.states.contains(&(address, slot)) {
+            return Target::State(slot);
+        }
+        // SAFETY: the caller's promise.
+        let own = unsafe { object::type_of(address) }.and_then(|own| self.numbers.get(&std::ptr::from_ref(own)));
+        own.filter(|&own| *own == slot || plan.variants.contains(own)).map_or(Target::Null, |&own| Target::Object(own))
     }
 
     fn number(&mut self, ty: &'static Type) -> u32 {
@@ -126,49 +170,75 @@ impl Layout {
         })
     }
 
-    fn plan_all(&mut self) {
+    fn plan_all(&mut self, notes: &Notes) {
         while let Some(&ty) = self.types.get(self.plans.len()) {
-            let mut plan = Plan { ty, slots: Vec::new(), stride: 0, unsaved: Vec::new(), variants: Vec::new() };
-            match ty.kind {
-                TypeKind::String => {
-                    plan.slots.push(Slot::Number { offset: 0, size: 1, is_bool: false });
-                    plan.stride = 1;
+            let form = match ty.kind {
+                TypeKind::String => Form::String,
+                TypeKind::Slice => Form::Slice,
+                TypeKind::State => Form::State,
+                TypeKind::Variant => Form::Variant,
+                TypeKind::Enum => Form::Enum,
+                _ => Form::Record,
+            };
+            let symbol = symbol(ty);
+            let described =
+                SavedType { form, name: type_name(ty).into(), symbol: symbol.to_string(), fields: Vec::new() };
+            let mut plan =
+                Plan { ty, described, slots: Vec::new(), unsaved: Vec::new(), stride: 0, variants: Vec::new() };
+            match form {
+                Form::String => {
+                    let byte = SavedField { name: "".into(), ty: "byte".into(), size: Some(1), claims: Vec::new() };
+                    plan.described.fields.push(byte);
+                    plan.slots.push(Slot { offset: 0, size: 1, link: None, default: None });
                 }
-                TypeKind::Slice => {
-                    let element = element(ty);
-                    plan.slots.push(self.slot(element, 0));
-                    plan.stride = if element.kind.is_reference() { size_of::<usize>() } else { element.size as usize };
-                }
-                TypeKind::Enum => plan.variants = variants(ty).iter().map(|variant| self.number(variant)).collect(),
-                _ => fields(ty).for_each(|(_, field, offset)| match can_save(field) {
-                    true => plan.slots.push(self.slot(field, offset)),
-                    false => plan.unsaved.push(offset),
+                Form::Slice => self.add_field(&mut plan, "", element(ty), 0, FieldNotes::default()),
+                Form::Enum => plan.variants = variants(ty).iter().map(|variant| self.number(variant)).collect(),
+                _ => fields(ty).for_each(|(name, field, offset)| {
+                    let notes = notes.fields.get(&(&symbol, &name)).cloned().unwrap_or_default();
+                    self.add_field(&mut plan, &name, field, offset, notes);
                 }),
             }
+            plan.stride = if plan.described.has_length() { plan.slots[0].size } else { 0 };
             self.plans.push(plan);
         }
     }
 
-    fn slot(&mut self, ty: &'static Type, offset: usize) -> Slot {
-        match ty.kind.is_reference() {
-            true => Slot::Link { offset, ty: self.number(ty) },
-            false => Slot::Number { offset, size: ty.size as usize, is_bool: ty.kind == TypeKind::Bool },
+    fn add_field(&mut self, plan: &mut Plan, name: &str, ty: &'static Type, offset: usize, notes: FieldNotes) {
+        let size = (!ty.kind.is_reference()).then_some(ty.size);
+        let slot = Slot {
+            offset,
+            size: size.map_or(size_of::<usize>(), |size| size as usize),
+            link: None,
+            default: notes.default,
+        };
+        match notes.transient {
+            true if plan.described.form == Form::State => {}
+            false if can_save(ty) => {
+                plan.slots.push(Slot { link: ty.kind.is_reference().then(|| self.number(ty)), ..slot });
+                let (name, ty) = (name.into(), type_name(ty).into());
+                plan.described.fields.push(SavedField { name, ty, size, claims: notes.claims });
+            }
+            _ => plan.unsaved.push(slot),
         }
     }
 }
 
-/// `property Spot { x: int, y: int }`, with only the fields that are saved.
-fn describe(ty: &'static Type) -> String {
-    let saved = || fields(ty).filter(|&(_, field, _)| can_save(field));
-    let named =
-        || saved().map(|(name, field, _)| format!("{name}: {}", type_name(field))).collect::<Vec<_>>().join(", ");
-    let own = type_name(ty);
-    match ty.kind {
-        TypeKind::Record => format!("property {own} {{ {} }}", named()),
-        TypeKind::State => format!("state {own} {{ {} }}", named()),
-        TypeKind::Variant => {
-            format!("variant {own}({})", saved().map(|(_, field, _)| type_name(field)).collect::<Vec<_>>().join(", "))
+impl Plan {
+    /// The first element of an object, and how many it has. A record or variant is its own only one.
+    ///
+    /// # Safety
+    /// The object is of this plan's type.
+    pub unsafe fn elements(&self, object: *mut u8) -> (*mut u8, usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.described.form {
+                Form::String => (object, text::bytes(object).len()),
+                Form::Slice => {
+                    let Slice { data, len, .. } = object.cast::<Slice>().read();
+                    (data, len as usize)
+                }
+                _ => (object, 1),
+            }
         }
-        _ => format!("type {own}"),
     }
 }

@@ -1,32 +1,40 @@
 //! Saved games: the entities, the states and all that they reach, by content.
 //!
-//! Invariant: a load either changes nothing, or gives every field a value of its own type.
+//! Invariant: a load either changes nothing, or gives every field a value of its own type that means what it did.
 //!
-//! `layout` says which bytes of each type are saved. `capture` turns the running world into the plain data of `format`.
-//! The way back is `check`, which refuses all that could go wrong, and then `restore`, which cannot fail. `shared`
-//! finds the objects that module-level data holds too. Objects are numbered breadth first, so nothing recurses.
+//! `layout` says which bytes of each type are saved, with the compiler's `notes`. `capture` writes the running world in
+//! the `format`. The way back is `index`, which measures the file; `check`, which matches it with the program by name
+//! (`conversion`, `numbers`, `renumber`) and refuses all that could go wrong; and `restore`, which cannot fail. `shared`
+//! finds the objects that module-level data holds too.
 
 mod capture;
 mod check;
+mod conversion;
 mod format;
+mod index;
 mod layout;
+mod notes;
+mod numbers;
+mod renumber;
 mod restore;
 mod shared;
+mod version_1;
 
-use std::fs::File;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 
 use fence_abi::Site;
 
-use self::format::Snapshot;
+use self::check::Checked;
+use self::format::{Refusal, Snapshot};
+use self::index::Index;
 use self::layout::Layout;
+use self::restore::Unfinished;
 use crate::global::Global;
-use crate::{io, object, stop};
+use crate::library::Str;
+use crate::{io, object, stop, test_saves};
 
-const FILE: &str = "ludic.sav";
-
-/// What the last load made that has fields which cannot be saved. Compiled code gives those their defaults.
-static UNFINISHED: Global<Vec<*mut u8>> = Global::new(Vec::new());
+/// The fields that the last load had no value for. Compiled code gives those their defaults.
+static UNFINISHED: Global<Vec<Unfinished>> = Global::new(Vec::new());
 
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
@@ -36,68 +44,65 @@ enum Extent {
     Game,
 }
 
-fn save(extent: Extent) -> Vec<u8> {
-    capture::snapshot(&Layout::of_program(), extent).to_bytes()
+fn layout(notes: Str) -> Layout {
+    Layout::of_program(&String::from_utf8_lossy(notes.bytes()))
+}
+
+fn load(notes: Str, bytes: &[u8], extent: Extent, at: &'static Site) -> Result<(), Refusal> {
+    let snapshot = match format::unseal(bytes)? {
+        (1, body) => version_1::upgrade(body)?,
+        (_, body) => Snapshot::from_body(body)?,
+    };
+    let layout = layout(notes);
+    let checked = Checked::new(Index::of(&snapshot)?, &layout, extent)?;
+    // The library checks its part as it takes it, so that comes between the last check and the first change.
+    if snapshot.head.game.as_ref().is_some_and(|game| !crate::library::restore(&game.library)) {
+        return Err(format::damaged("its random seed, tile map or registers are malformed"));
+    }
+    // Declared, since even a string literal comes back as a heap string: a load must not fail its frame.
+    let unfinished = object::declared(|| restore::world(&checked, at));
+    UNFINISHED.with(|list| *list = unfinished);
+    Ok(())
 }
 
 /// Says why on standard error if it gives false.
-fn load(source: &str, bytes: &[u8], extent: Extent, at: &'static Site) -> bool {
-    let layout = Layout::of_program();
-    let loaded = Snapshot::from_bytes(bytes).and_then(|snapshot| {
-        check::snapshot(&snapshot, &layout, extent)?;
-        // The library checks its part as it takes it, so that comes between the last check and the first change.
-        if snapshot.game.as_ref().is_some_and(|game| !crate::library::restore(&game.library)) {
-            return Err(check::damaged("its random seed, tile map or registers are malformed"));
-        }
-        // Declared, since even a string literal comes back as a heap string: a load must not fail its frame.
-        Ok(object::declared(|| restore::snapshot(snapshot, &layout, at)))
-    });
-    loaded.map(|made| UNFINISHED.with(|list| *list = made)).map_err(|why| complain("load", source, why)).is_ok()
-}
-
-fn complain(verb: &str, what: &str, why: impl std::fmt::Display) {
-    io::err(format!("cannot {verb} {what}: {why}\n").as_bytes());
-}
-
-/// A kill or a full disk leaves the earlier save as it was.
-fn write_atomically(bytes: &[u8]) -> std::io::Result<()> {
-    let draft = format!("{FILE}.{}.tmp", std::process::id());
-    let written = File::create(&draft).and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()));
-    written.and_then(|()| std::fs::rename(&draft, FILE)).inspect_err(|_| drop(std::fs::remove_file(&draft)))
+fn succeeded(verb: &str, what: impl std::fmt::Display, outcome: Result<(), String>) -> i32 {
+    outcome.map_err(|why| io::err(format!("cannot {verb} {what}: {why}\n").as_bytes())).is_ok().into()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn fence_save_write() -> i32 {
-    write_atomically(&save(Extent::Game)).map_err(|why| complain("save", FILE, why)).is_ok().into()
+extern "C" fn fence_save_write(notes: Str, path: Str) -> i32 {
+    let bytes = capture::file(&layout(notes), Extent::Game).ok_or("a saved game holds less than 4 GiB".into());
+    let write = |bytes: Vec<u8>| fence_files::replace(&test_saves::to_save(path.path()), &bytes);
+    succeeded("save", path.path().display(), bytes.and_then(|bytes| write(bytes).map_err(|why| why.to_string())))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn fence_save_read(at: &'static Site) -> i32 {
-    match std::fs::read(FILE) {
-        Ok(bytes) => load(FILE, &bytes, Extent::Game, at).into(),
-        Err(why) if why.kind() == ErrorKind::NotFound => 0,
-        Err(why) => {
-            complain("load", FILE, why);
-            0
-        }
-    }
+extern "C" fn fence_save_read(at: &'static Site, notes: Str, path: Str) -> i32 {
+    let loaded = match std::fs::read(test_saves::to_use(path.path())) {
+        Ok(bytes) => load(notes, &bytes, Extent::Game, at),
+        Err(why) if why.kind() == ErrorKind::NotFound => return 0,
+        Err(why) => Err(why.to_string()),
+    };
+    succeeded("load", path.path().display(), loaded)
 }
 
-fn byte_count(at: &Site, bytes: &[u8]) -> i32 {
-    i32::try_from(bytes.len()).unwrap_or_else(|_| stop::at(at, "the world is too big for a buffer"))
+fn entity_bytes(at: &Site, notes: Str) -> Vec<u8> {
+    let bytes = capture::file(&layout(notes), Extent::Entities).filter(|bytes| i32::try_from(bytes.len()).is_ok());
+    bytes.unwrap_or_else(|| stop::at(at, "the world is too big for a buffer"))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn fence_world_size(at: &Site) -> i32 {
-    byte_count(at, &save(Extent::Entities))
+extern "C" fn fence_world_size(at: &Site, notes: Str) -> i32 {
+    entity_bytes(at, notes).len() as i32
 }
 
 /// # Safety
 /// `buffer` has `room` bytes.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn fence_world_save(at: &Site, buffer: *mut u8, room: i32) -> i32 {
-    let bytes = save(Extent::Entities);
-    let count = byte_count(at, &bytes);
+unsafe extern "C" fn fence_world_save(at: &Site, notes: Str, buffer: *mut u8, room: i32) -> i32 {
+    let bytes = entity_bytes(at, notes);
+    let count = bytes.len() as i32;
     if count > room {
         stop::at(at, format_args!("index out of range: the world takes {count} bytes, and the buffer has {room}"));
     }
@@ -109,12 +114,13 @@ unsafe extern "C" fn fence_world_save(at: &Site, buffer: *mut u8, room: i32) -> 
 /// # Safety
 /// `buffer` has `room` bytes.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn fence_world_load(at: &'static Site, buffer: *const u8, count: i32, room: i32) -> i32 {
+unsafe extern "C" fn fence_world_load(at: &'static Site, notes: Str, buffer: *const u8, count: i32, room: i32) -> i32 {
     if !(0..=room).contains(&count) {
         stop::at(at, format_args!("index out of range: {count}, len {room}"));
     }
-    // SAFETY: the caller's promise. The bytes are decoded before anything else is touched.
-    load("the world", unsafe { super::table(buffer, count as usize) }, Extent::Entities, at).into()
+    // SAFETY: the caller's promise. A load writes only to rows and to objects that it makes.
+    let bytes = unsafe { super::table(buffer, count as usize) };
+    succeeded("load", "the world", load(notes, bytes, Extent::Entities, at))
 }
 
 #[unsafe(no_mangle)]
@@ -122,17 +128,20 @@ extern "C" fn fence_unfinished_count() -> i32 {
     UNFINISHED.with(|list| list.len()) as i32
 }
 
+/// The field of the record that `fence_unfinished_next` will give.
+#[unsafe(no_mangle)]
+extern "C" fn fence_unfinished_field() -> u32 {
+    UNFINISHED.with(|list| list.last().map_or(0, |&(_, field)| field))
+}
+
 /// Takes them one by one, in the order of the file. Until the program runs again, its states and rows keep them alive.
 #[unsafe(no_mangle)]
 extern "C" fn fence_unfinished_next() -> *mut u8 {
-    UNFINISHED.with(Vec::pop).unwrap_or_default()
-}
-
-/// # Safety
-/// Both are records.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn fence_same_type(a: *mut u8, b: *mut u8) -> i32 {
-    // SAFETY: the caller's promise.
-    let types = unsafe { object::type_of(a).zip(object::type_of(b)) };
-    types.is_some_and(|(a, b)| std::ptr::eq(a, b)).into()
+    UNFINISHED.with(|list| {
+        let (record, _) = list.pop().unwrap_or_default();
+        if list.is_empty() {
+            list.shrink_to_fit();
+        }
+        record
+    })
 }

@@ -1,45 +1,23 @@
-//! Puts a checked snapshot in place of the running world. Nothing here collects, so new objects need no roots.
+//! Puts a checked game in place of the running world. Nothing here collects, so new objects need no roots.
 
-use fence_abi::{Site, Slice, TypeKind};
+use fence_abi::Site;
 
-use super::format::{Content, Link, Object, Snapshot};
-use super::layout::{Layout, Slot};
+use super::check::{Checked, has_bit};
+use super::conversion::Conversion;
+use super::format::Form;
+use super::index::SavedObject;
+use super::layout::{Plan, Slot, Target};
 use super::shared;
 use crate::object;
 use crate::world::{registered, store};
 
-/// Gives the records whose unsaved fields are now null, the last first.
-pub fn snapshot(mut snapshot: Snapshot, layout: &Layout, at: &'static Site) -> Vec<*mut u8> {
-    let kept = shared::still_there(&snapshot, layout);
-    let sites: Vec<_> = layout.plans.iter().map(|plan| object::site_for(plan.ty, at)).collect();
-    let make = |saved: &Object| new_object(saved, layout, sites[saved.ty as usize]);
-    let objects = snapshot.objects.iter().zip(&kept).map(|(saved, kept)| kept.unwrap_or_else(|| make(saved)));
-    let mut writer = Writer { layout, objects: objects.collect(), unfinished: Vec::new() };
+/// A record, and the number that compiled code takes to give one of its fields the default.
+pub type Unfinished = (*mut u8, u32);
 
-    store::reset(snapshot.entities as usize, std::mem::take(&mut snapshot.free), at);
-    registered::replace(std::mem::take(&mut snapshot.registered));
-    writer.columns(&snapshot);
-    for (saved, &(state, plan)) in snapshot.game.iter().flat_map(|game| &game.states).zip(&layout.states) {
-        // SAFETY: the plan is that of the state's type, and a state has a header.
-        unsafe { writer.write(state, plan, &mut Reader::of(saved), Age::Old) };
-        writer.note_if_unfinished(state, plan);
-    }
-    for (index, saved) in snapshot.objects.iter().enumerate().filter(|&(index, _)| kept[index].is_none()) {
-        writer.fill(writer.objects[index], saved);
-    }
-    writer.unfinished.reverse();
-    writer.unfinished
-}
-
-/// A string is made whole. Anything else is made zeroed, since what it links to may not exist yet.
-fn new_object(saved: &Object, layout: &Layout, site: &'static Site) -> *mut u8 {
-    let ty = layout.plan(saved.ty).ty;
-    match ty.kind {
-        TypeKind::String => object::new_text(site, &saved.content.numbers),
-        TypeKind::Slice => object::new_list(site, saved.count).cast(),
-        TypeKind::Variant if !ty.constant.is_null() => ty.constant.cast_mut(),
-        _ => object::new_record(site),
-    }
+struct Writer<'a> {
+    game: &'a Checked<'a>,
+    objects: Vec<*mut u8>,
+    unfinished: Vec<Unfinished>,
 }
 
 /// Only what was there before the load needs the write barrier.
@@ -49,103 +27,152 @@ enum Age {
     New,
 }
 
-/// What is left of some content.
-struct Reader<'a> {
-    numbers: &'a [u8],
-    links: &'a [Link],
+/// Gives the fields that are now zero and should have their defaults, the last first.
+pub fn world(game: &Checked, at: &'static Site) -> Vec<Unfinished> {
+    let (head, layout, kept) = (game.index.head, game.layout, shared::still_there(game));
+    let sites: Vec<_> = layout.plans.iter().map(|plan| object::site_for(plan.ty, at)).collect();
+    let make = |object: usize| {
+        let plan = game.conversion(object)?.plan;
+        Some(
+            kept.get(&object)
+                .copied()
+                .unwrap_or_else(|| new_object(game, object, layout.plan(plan), sites[plan as usize])),
+        )
+    };
+    let objects = (0..game.index.object_count()).map(|object| make(object).unwrap_or_default()).collect();
+    let mut writer = Writer { game, objects, unfinished: Vec::new() };
+
+    // A program with no components has no entities to load.
+    if !layout.columns.is_empty() {
+        store::reset(head.entities as usize, head.free.clone(), at);
+    }
+    registered::replace(head.registered.clone());
+    writer.states();
+    writer.columns();
+    (0..writer.objects.len()).filter(|object| !kept.contains_key(object)).for_each(|object| writer.fill(object));
+    writer.unfinished.reverse();
+    writer.unfinished
 }
 
-impl<'a> Reader<'a> {
-    fn of(content: &'a Content) -> Self {
-        Self { numbers: &content.numbers, links: &content.links }
+/// A string is made whole. Anything else is made zeroed, since what it links to may not exist yet.
+fn new_object(game: &Checked, object: usize, plan: &Plan, site: &'static Site) -> *mut u8 {
+    match (plan.described.form, game.index.object(object)) {
+        (Form::String, SavedObject::Content { bytes, .. }) => object::new_text(site, bytes),
+        (Form::Slice, _) => object::new_list(site, game.elements(object).len() as u32).cast(),
+        (Form::Variant, _) if !plan.ty.constant.is_null() => plan.ty.constant.cast_mut(),
+        _ => object::new_record(site),
     }
 }
 
-struct Writer<'a> {
-    layout: &'a Layout,
-    objects: Vec<*mut u8>,
-    unfinished: Vec<*mut u8>,
-}
-
 impl Writer<'_> {
-    fn columns(&mut self, snapshot: &Snapshot) {
-        for (saved, &(column, plan)) in snapshot.columns.iter().zip(&self.layout.columns) {
-            column.set_bits(&saved.present);
-            let Some(plan) = plan else { continue };
-            let mut reader = Reader::of(&saved.rows);
-            for entity in 0..snapshot.entities as usize {
-                // SAFETY: the column is a component's, `reset` made room, and a row with references has a header.
-                let row = unsafe {
-                    let row = column.row(entity);
-                    self.write(row, plan, &mut reader, Age::Old);
-                    row
-                };
-                // A disabled component looks absent, and must be whole when it is enabled.
-                if store::live(entity as i32).is_some() {
-                    self.note_if_unfinished(row, plan);
+    fn states(&mut self) {
+        let game = self.game;
+        for (source, &(state, plan)) in game.states.iter().zip(&game.layout.states) {
+            // SAFETY: the plan and the conversion are those of the state's type, and a state has a header.
+            unsafe {
+                match source {
+                    Some((saved, conversion)) => {
+                        self.write(state, conversion, game.index.states[*saved], Age::Old);
+                        self.clear(state, &conversion.missing, true);
+                    }
+                    None => self.clear_all(state, game.layout.plan(plan), true),
                 }
             }
         }
     }
 
-    fn fill(&mut self, object: *mut u8, saved: &Object) {
-        let plan = self.layout.plan(saved.ty);
-        let first = match plan.ty.kind {
-            TypeKind::String => return,
-            // SAFETY: `new_object` made it a slice.
-            TypeKind::Slice => unsafe { object.cast::<Slice>().read().data },
-            _ => object,
-        };
-        let mut reader = Reader::of(&saved.content);
-        for index in 0..saved.count as usize {
-            // SAFETY: `new_object` made it of this type, with `count` elements.
-            unsafe { self.write(first.add(index * plan.stride), saved.ty, &mut reader, Age::New) };
-        }
-        self.note_if_unfinished(object, saved.ty);
-    }
-
-    fn note_if_unfinished(&mut self, record: *mut u8, ty: u32) {
-        if !self.layout.plan(ty).unsaved.is_empty() {
-            self.unfinished.push(record);
-        }
-    }
-
-    /// # Safety
-    /// `base` is a record, variant or element that the plan `ty` describes. If it is old and holds references, it has a
-    /// header.
-    unsafe fn write(&self, base: *mut u8, ty: u32, from: &mut Reader, age: Age) {
-        let plan = self.layout.plan(ty);
-        for &slot in &plan.slots {
-            match slot {
-                Slot::Number { offset, size, .. } => {
-                    let number = from.numbers.split_off(..size).expect("the content was checked");
-                    // SAFETY: the caller's promise.
-                    unsafe { base.add(offset).copy_from_nonoverlapping(number.as_ptr(), size) };
-                }
-                Slot::Link { offset, .. } => {
-                    let target = self.target(*from.links.split_off_first().expect("the content was checked"));
-                    // SAFETY: the caller's promise; the link was checked to have the slot's type.
-                    unsafe {
-                        let slot = base.add(offset).cast::<*mut u8>();
-                        slot.write(target);
-                        if age == Age::Old && !target.is_null() {
-                            object::stored(base, slot);
+    fn columns(&mut self) {
+        let game = self.game;
+        for (source, own) in game.columns.iter().zip(&game.layout.columns) {
+            own.column.set_bits(&source.present);
+            let Some(plan) = own.plan.map(|plan| game.layout.plan(plan)) else { continue };
+            for entity in 0..store::entities() {
+                let gained = has_bit(&source.gained, entity);
+                // SAFETY: the column is a component's, `reset` made room, and a row with references has a header.
+                unsafe {
+                    let row = own.column.row(entity);
+                    match source.saved.zip(source.conversion.as_deref()).filter(|_| !gained) {
+                        Some((saved, conversion)) => {
+                            self.write(row, conversion, &game.index.rows[saved][entity * conversion.width..], Age::Old);
+                            // A disabled component looks absent, and must be whole when it is enabled.
+                            self.clear(row, &conversion.missing, store::live(entity as i32).is_some());
                         }
+                        None => self.clear_all(row, plan, gained),
                     }
                 }
             }
         }
-        // SAFETY: the caller's promise; each is a reference.
-        plan.unsaved.iter().for_each(|&offset| unsafe { base.add(offset).cast::<usize>().write(0) });
     }
 
-    fn target(&self, link: Link) -> *mut u8 {
-        match link {
-            Link::Null => std::ptr::null_mut(),
-            Link::Object(object) => self.objects[object as usize],
-            Link::State(state) => self.layout.states[state as usize].0,
+    fn fill(&mut self, number: usize) {
+        let (game, object) = (self.game, self.objects[number]);
+        let Some(conversion) = game.conversion(number) else { return };
+        let plan = game.layout.plan(conversion.plan);
+        if plan.described.form == Form::String {
+            return;
+        }
+        // SAFETY: `new_object` made it of this type, with this many elements.
+        unsafe {
+            let (first, _) = plan.elements(object);
+            for (at, saved) in game.elements(number).enumerate().filter_map(|(at, saved)| Some((at, saved?))) {
+                self.write(first.add(at * plan.stride), conversion, saved, Age::New);
+            }
+            self.clear(object, &conversion.missing, true);
+        }
+    }
+
+    /// # Safety
+    /// The record is of the plan's type.
+    unsafe fn clear_all(&mut self, record: *mut u8, plan: &Plan, in_use: bool) {
+        // SAFETY: the caller's promise.
+        [&plan.slots, &plan.unsaved].into_iter().for_each(|slots| unsafe { self.clear(record, slots, in_use) });
+    }
+
+    /// # Safety
+    /// The record has these slots.
+    unsafe fn clear(&mut self, record: *mut u8, slots: &[Slot], in_use: bool) {
+        for slot in slots {
+            // SAFETY: the caller's promise.
+            unsafe { record.add(slot.offset).write_bytes(0, slot.size) };
+            self.unfinished.extend(slot.default.filter(|_| in_use).map(|default| (record, default)));
+        }
+    }
+
+    /// # Safety
+    /// `base` is a record, variant or element of the conversion's plan. If it is old and holds references, it has a
+    /// header.
+    unsafe fn write(&self, base: *mut u8, conversion: &Conversion, saved: &[u8], age: Age) {
+        for step in &conversion.steps {
+            // SAFETY: the caller's promise; a link was checked to have the slot's type, and a number has the slot's size.
+            unsafe {
+                let field = base.add(step.slot.offset);
+                if step.slot.link.is_none() {
+                    match step.number(saved, &mut [0; 8]) {
+                        Ok(number) => field.copy_from_nonoverlapping(number.as_ptr(), step.slot.size),
+                        // Only a row that is not in use was let through with such a number.
+                        Err(_) => field.write_bytes(0, step.slot.size),
+                    }
+                    continue;
+                }
+                let target = self.address(self.game.target(step, saved));
+                field.cast::<*mut u8>().write(target);
+                if age == Age::Old && !target.is_null() {
+                    object::stored(base, field.cast());
+                }
+            }
+        }
+    }
+
+    fn address(&self, (target, object): (Target, usize)) -> *mut u8 {
+        let layout = self.game.layout;
+        match target {
+            Target::Null => std::ptr::null_mut(),
+            Target::Object(_) => self.objects[object],
+            Target::State(plan) => {
+                layout.states.iter().find(|state| state.1 == plan).map(|state| state.0).unwrap_or_default()
+            }
             // SAFETY: the link was checked to name a component's column, and an entity that `reset` made room for.
-            Link::Row { column, entity } => unsafe { self.layout.columns[column as usize].0.row(entity as usize) },
+            Target::Row { column, entity } => unsafe { layout.columns[column as usize].column.row(entity as usize) },
         }
     }
 }

@@ -4,82 +4,176 @@
 //! the same content in that place, all the way down, it uses that object: `bag.herb == Herbs[0]` stays true, and the
 //! row's function values stay. Otherwise it makes a copy, so a load never changes module-level data.
 
-use fence_abi::TypeKind;
-use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 
-use super::capture::{self, Graph};
-use super::format::{Link, Object, Origin, Snapshot};
-use super::layout::Layout;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Strings are compared by content, so it does not matter which one is used.
-fn has_identity(object: &Object, layout: &Layout) -> bool {
-    layout.plan(object.ty).ty.kind != TypeKind::String
-}
+use super::capture::Walk;
+use super::check::Checked;
+use super::format::{Form, Origin};
+use super::index::SavedObject;
+use super::layout::{Layout, Target};
+use crate::text;
+use crate::world::table;
 
-/// Gives the names that the origins refer to.
-pub fn note_origins(saved: &mut Graph, layout: &Layout) -> Vec<String> {
-    let objects = saved.objects.iter().zip(&saved.addresses).enumerate();
-    let mut unplaced: FxHashMap<_, _> =
-        objects.filter(|(_, (object, _))| has_identity(object, layout)).map(|(index, (_, &at))| (at, index)).collect();
-    let mut names = Vec::new();
-    for (index, (name, ..)) in layout.globals.iter().enumerate() {
-        let before = unplaced.len();
-        if before == 0 {
-            break;
-        }
-        for (place, address) in capture::global(layout, index).addresses.iter().enumerate() {
-            if let Some(object) = unplaced.remove(address) {
-                saved.objects[object].origin = Some(Origin { global: names.len() as u32, place: place as u32 });
-            }
-        }
-        if unplaced.len() < before {
-            names.push(name.clone());
-        }
-    }
-    names
-}
+/// A name for a reference that module-level data holds, and the plan of its slot.
+type Root = (String, *mut u8, u32);
 
-/// For each object of a checked snapshot, the object of this run that stands for it.
-pub fn still_there(snapshot: &Snapshot, layout: &Layout) -> Vec<Option<*mut u8>> {
-    let mut graphs = FxHashMap::default();
-    for name in &snapshot.globals {
-        if let Some(index) = layout.globals.iter().position(|(own, ..)| own == name) {
-            graphs.entry(name).or_insert_with(|| capture::global(layout, index));
+/// Each registry's rows by their keys, since their places may change.
+fn rows(layout: &Layout) -> Vec<Root> {
+    let mut rows = Vec::new();
+    for numbering in &layout.numberings {
+        let Some(registry) = numbering.title.strip_prefix("registry ") else { continue };
+        let lists = layout.globals.iter().filter(|(name, list, _)| name == registry && !list.is_null());
+        for (list, plan) in lists.map(|&(_, list, plan)| (list, layout.plan(plan))) {
+            let Some(slot) =
+                plan.slots.first().and_then(|slot| slot.link).filter(|_| plan.described.form == Form::Slice)
+            else {
+                continue;
+            };
+            // SAFETY: the global is a slice of references.
+            let records = unsafe {
+                let (first, count) = plan.elements(list);
+                table(first.cast::<*mut u8>(), count)
+            };
+            rows.extend(
+                numbering.names.iter().zip(records).map(|((key, _), &row)| (format!("{registry}.{key}"), row, slot)),
+            );
         }
     }
-    let twin = |saved: &Object| {
-        let Origin { global, place } = saved.origin?;
-        let graph = graphs.get(snapshot.globals.get(global as usize)?)?;
-        Some((graph, graph.objects.get(place as usize)?, graph.addresses[place as usize]))
+    rows
+}
+
+/// The names of the roots that saved objects are found under, and where.
+pub fn origins(saved: &Walk, layout: &Layout) -> (Vec<String>, Vec<Origin>) {
+    let (mut roots, mut origins, mut placed) = (Vec::new(), Vec::new(), FxHashSet::default());
+    if saved.addresses.is_empty() {
+        return (roots, origins);
+    }
+    let mut note = |name: &str, addresses: &[*mut u8], slots: &[u32]| {
+        let (root, before) = (roots.len() as u32, origins.len());
+        for (place, (&address, &slot)) in (0..).zip(addresses.iter().zip(slots)) {
+            // Strings are compared by content, so it does not matter which one is used.
+            let object = saved.number_of(address, slot).filter(|_| layout.plan(slot).described.form != Form::String);
+            origins.extend(object.filter(|&object| placed.insert(object)).map(|object| Origin { object, root, place }));
+        }
+        roots.extend((origins.len() > before).then(|| name.to_string()));
     };
-    let mut found: Vec<_> = snapshot.objects.iter().map(|saved| twin(saved).map(|(.., address)| address)).collect();
-
-    // An object stays only while all that it links to does, so each one that goes takes its holders with it.
-    let mut holders = FxHashMap::<u32, Vec<u32>>::default();
-    let mut gone = Vec::new();
-    for (index, saved) in (0..).zip(&snapshot.objects) {
-        let Some((graph, live, _)) = twin(saved) else { continue };
-        let same_link = |(&saved, &live): (&Link, &Link)| match (saved, live) {
-            (Link::Object(saved), Link::Object(live)) if has_identity(&graph.objects[live as usize], layout) => {
-                holders.entry(saved).or_default().push(index);
-                found[saved as usize] == Some(graph.addresses[live as usize])
-            }
-            (Link::Object(saved), Link::Object(live)) => {
-                same_numbers(&snapshot.objects[saved as usize], &graph.objects[live as usize])
-            }
-            _ => saved == live,
-        };
-        if !same_numbers(saved, live) || !saved.content.links.iter().zip(&live.content.links).all(same_link) {
-            gone.push(index);
-        }
+    rows(layout).into_iter().for_each(|(name, row, slot)| note(&name, &[row], &[slot]));
+    for &(ref name, address, slot) in &layout.globals {
+        // SAFETY: the layout read the reference from a global of that type.
+        let walk = unsafe { Walk::from(layout, address, slot) };
+        note(name, &walk.addresses, &walk.slots);
     }
-    while let Some(index) = gone.pop() {
-        found[index as usize] = None;
-        gone.extend(holders.remove(&index).unwrap_or_default());
-    }
-    found
+    (roots, origins)
 }
 
-fn same_numbers(a: &Object, b: &Object) -> bool {
-    a.ty == b.ty && a.count == b.count && a.content.numbers == b.content.numbers
+/// Pairs saved objects with objects of this run.
+struct Twins<'a> {
+    game: &'a Checked<'a>,
+    found: FxHashMap<usize, *mut u8>,
+    pending: Vec<usize>,
+    /// The objects that link to each one.
+    holders: FxHashMap<usize, Vec<usize>>,
+}
+
+/// By the number of a saved object, the object of this run that stands for it.
+pub fn still_there(game: &Checked) -> FxHashMap<usize, *mut u8> {
+    let (head, layout) = (game.index.head, game.layout);
+    let mut twins = Twins { game, found: Default::default(), pending: Vec::new(), holders: Default::default() };
+    if head.origins.is_empty() {
+        return twins.found;
+    }
+    let rows = rows(layout);
+    let roots: FxHashMap<_, _> =
+        rows.iter().chain(&layout.globals).rev().map(|(name, at, slot)| (name, (*at, *slot))).collect();
+    let (mut walks, mut gone) = (FxHashMap::default(), Vec::new());
+    for &Origin { object, root, place } in &head.origins {
+        let Some(&(address, slot)) = head.roots.get(root as usize).and_then(|name| roots.get(name)) else { continue };
+        let (address, slot) = if place == 0 {
+            (address, slot)
+        } else {
+            // SAFETY: the layout read the reference from a global or a registry of that type.
+            let walk = walks.entry(root).or_insert_with(|| unsafe { Walk::from(layout, address, slot) });
+            let Some(&address) = walk.addresses.get(place as usize) else { continue };
+            (address, walk.slots[place as usize])
+        };
+        // SAFETY: the reference came from a slot of that type.
+        unsafe { twins.pair(object as usize, address, slot) };
+        while let Some(object) = twins.pending.pop() {
+            gone.extend((!twins.are_alike(object)).then_some(object));
+        }
+    }
+    // An object stays only while all that it links to does, so each one that goes takes its holders with it.
+    while let Some(object) = gone.pop() {
+        twins.found.remove(&object);
+        gone.extend(twins.holders.remove(&object).unwrap_or_default());
+    }
+    twins.found
+}
+
+impl Twins<'_> {
+    /// False if the two differ in type, or the saved one has another twin.
+    ///
+    /// # Safety
+    /// `address` came from a slot whose type has the plan `slot`.
+    unsafe fn pair(&mut self, object: usize, address: *mut u8, slot: u32) -> bool {
+        let wanted = self.game.conversion(object).map(|conversion| Target::Object(conversion.plan));
+        // SAFETY: the caller's promise.
+        if wanted != Some(unsafe { self.game.layout.target(address, slot) }) {
+            return false;
+        }
+        match self.found.entry(object) {
+            Entry::Occupied(twin) => *twin.get() == address,
+            Entry::Vacant(none) => {
+                none.insert(address);
+                self.pending.push(object);
+                true
+            }
+        }
+    }
+
+    /// Compares the fields that were saved, and pairs what they link to.
+    fn are_alike(&mut self, object: usize) -> bool {
+        let game = self.game;
+        let Some(conversion) = game.conversion(object) else { return false };
+        let (plan, elements) = (game.layout.plan(conversion.plan), game.elements(object));
+        // SAFETY: `pair` found the twin to be of this plan's type.
+        let (first, count) = unsafe { plan.elements(self.found[&object]) };
+        let same_length = elements.len() == count;
+        same_length
+            && elements.enumerate().filter_map(|(at, saved)| Some((at, saved?))).all(|(at, saved)| {
+                // SAFETY: the twin has this element, and the element these slots.
+                conversion.steps.iter().all(|step| unsafe {
+                    let field = first.add(at * plan.stride + step.slot.offset);
+                    match step.slot.link {
+                        Some(slot) => {
+                            self.link_alike(object, game.target(step, saved), field.cast::<*mut u8>().read(), slot)
+                        }
+                        None => step.number(saved, &mut [0; 8]) == Ok(table(field, step.slot.size)),
+                    }
+                })
+            })
+    }
+
+    /// # Safety
+    /// `live` came from a slot whose type has the plan `slot`.
+    unsafe fn link_alike(&mut self, holder: usize, (saved, object): (Target, usize), live: *mut u8, slot: u32) -> bool {
+        let layout = self.game.layout;
+        // SAFETY: the caller's promise.
+        unsafe {
+            match saved {
+                Target::Object(plan) if layout.plan(plan).described.form == Form::String => {
+                    let is_same =
+                        |saved| matches!(saved, SavedObject::Content { bytes, .. } if bytes == text::bytes(live));
+                    !live.is_null() && is_same(self.game.index.object(object))
+                }
+                Target::Object(_) => {
+                    self.holders.entry(object).or_default().push(holder);
+                    self.pair(object, live, slot)
+                }
+                _ => saved == layout.target(live, slot),
+            }
+        }
+    }
 }
