@@ -1,6 +1,6 @@
 # make                      the tools, in target/release
 # make test                 every test
-# make lint                 formatting and clippy
+# make lint                 formatting and clippy, and ruff and mypy for the scripts
 # make build/examples/NAME  an example, through each artifact on disk (see fence.mk)
 # make bench, bench-build   run speed and build speed, beside C and Go
 # make fuzz                 each fuzz target, for FUZZ_SECONDS
@@ -13,9 +13,11 @@ BENCH_LINES ?= 100000
 
 FENCE_BIN = $(CARGO_TARGET_DIR)/release/
 TOOLS = $(addprefix $(FENCE_BIN),fence fence-parse fence-escape fence-frame fence-emit)
+SCRIPT_FOLDERS = benches examples tests tools
+SCRIPTS = $(sort $(shell find $(SCRIPT_FOLDERS) -name '*.py'; grep -rlIE '^.!/usr/bin/env python' $(SCRIPT_FOLDERS)))
 RELEASE = fence-$(lastword $(shell $(FENCE_BIN)fence --version))-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 
-.PHONY: tools test lint bench bench-build fuzz dist clean
+.PHONY: tools test lint lint-scripts bench bench-build fuzz dist clean
 
 tools:
 	$(CARGO) build --release --locked
@@ -23,11 +25,16 @@ tools:
 test:
 	$(CARGO) test --workspace --locked
 
-lint:
+lint: lint-scripts
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir $(CARGO_TARGET_DIR) --all-targets --locked -- -D warnings
+
+# Several scripts are named `run`, so mypy takes one at a time.
+lint-scripts:
+	ruff check --no-cache --target-version py39 --ignore SIM905 $(SCRIPTS)
+	for script in $(SCRIPTS); do mypy --strict --cache-dir $(CARGO_TARGET_DIR)/mypy $$script || exit; done
 
 bench: tools
 	benches/run --fence $(FENCE_BIN)fence

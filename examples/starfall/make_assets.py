@@ -1,11 +1,14 @@
 #!/usr/bin/env python3
 """Draws and synthesises everything in assets/. It needs only Python's standard library."""
 
+from __future__ import annotations
+
 import math
 import random
 import struct
 import wave
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 ASSETS = Path(__file__).parent / "assets"
@@ -69,12 +72,12 @@ HEART = """
 EMPTY_HEART = HEART.translate(str.maketrans("rwpR", "sssk"))
 
 
-def write_png(name, width, height, color_at):
-    def chunk(kind, data):
+def write_png(name: str, width: int, height: int, color_at: Callable[[int, int], int | None]) -> None:
+    def chunk(kind: bytes, data: bytes) -> bytes:
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
     colors = [[color_at(x, y) for x in range(width)] for y in range(height)]
-    palette = [None] + sorted({color for row in colors for color in row} - {None})
+    palette = [None, *sorted({color for row in colors for color in row if color is not None})]
     rows = b"".join(bytes([0] + [palette.index(color) for color in row]) for row in colors)
     (ASSETS / name).parent.mkdir(parents=True, exist_ok=True)
     (ASSETS / name).write_bytes(
@@ -87,7 +90,7 @@ def write_png(name, width, height, color_at):
     )
 
 
-def sheet(x, y):
+def sheet(x: int, y: int) -> int | None:
     whole = [WASP, WASP_UP, JELLY, JELLY_UP, CRAB, CRAB_UP, QUEEN, QUEEN_UP]
     whole += [HULL + "B.....oy .......o", HULL + "B.....yw ......oy .......o", GEM, GEM_UP, HEART]
     halves = [(half, half) for half in whole] + [(HEART, EMPTY_HEART), (EMPTY_HEART, EMPTY_HEART), ("", "")]
@@ -95,12 +98,12 @@ def sheet(x, y):
     return INK.get(rows[y % 16][min(x % 16, 15 - x % 16)]) if y % 16 < len(rows) else None
 
 
-def dither(ramp, level, x, y):
+def dither(ramp: list[int], level: float, x: int, y: int) -> int:
     threshold = [0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5][y % 4 * 4 + x % 4] / 16
     return ramp[max(0, min(len(ramp) - 1, int(level * (len(ramp) - 1) + threshold)))]
 
 
-def nebula(x, y):
+def nebula(x: int, y: int) -> int:
     """Repeats every 240 rows, so that it can scroll."""
     u, v = x / 320 * math.tau, y / 240 * math.tau
     for size in (1, 2, 3, 5, 8):
@@ -111,7 +114,7 @@ def nebula(x, y):
     return dither(violet if cloud > 0 else teal, abs(cloud) ** 2.5 * (0.75 + 0.25 * math.sin(3 * v - u)), x, y)
 
 
-def planet(x, y):
+def planet(x: int, y: int) -> int | None:
     u, v = (x - 70) / 36, (y - 45) / 36
     along, across = u * 0.95 - v * 0.31, u * 0.31 + v * 0.95
     orbit, inside = math.hypot(along, across * 3.6), u * u + v * v < 1
@@ -124,29 +127,29 @@ def planet(x, y):
     return None
 
 
-def write_wav(name, seconds, sample_at):
+def write_wav(name: str, seconds: float, sample_at: Callable[[float], float]) -> None:
     with wave.open(str(ASSETS / name), "wb") as file:
         file.setparams((1, 1, RATE, 0, "NONE", ""))
         file.writeframes(bytes(128 + round(120 * sample_at(i / RATE)) for i in range(int(seconds * RATE))))
 
 
-def square(cycles):
+def square(cycles: float) -> float:
     return 1 if cycles % 1 < 0.5 else -1
 
 
-def triangle(cycles):
+def triangle(cycles: float) -> float:
     return 4 * abs(cycles % 1 - 0.5) - 1
 
 
-def noise():
+def noise() -> float:
     return random.uniform(-1, 1)
 
 
-def hertz(note):
+def hertz(note: int) -> float:
     return 440 * 2 ** ((note - 69) / 12)
 
 
-def theme(t):
+def theme(t: float) -> float:
     step, into = int(t / 0.125), t % 0.125
     chord = [(57, 60, 64), (53, 57, 60), (48, 52, 55), (55, 59, 62)][step // 16]
     lead = chord[[0, 1, 2, 1, 2, 0, 2, 1][step % 8]] + (24 if step % 16 in (6, 12) else 12)
