@@ -3,6 +3,7 @@
 # make lint                 formatting and clippy, and ruff and mypy for the scripts
 # make build/examples/NAME  an example, through each artifact on disk (see fence.mk)
 # make bench, bench-build   run speed and build speed, beside C and Go
+# make bench-library        the standard library beside Go, or only the FAMILIES given
 # make fuzz                 each fuzz target, for FUZZ_SECONDS
 # make dist                 an archive of the tools, in dist/
 
@@ -17,7 +18,7 @@ SCRIPT_FOLDERS = benches examples tests tools
 SCRIPTS = $(sort $(shell find $(SCRIPT_FOLDERS) -name '*.py'; grep -rlIE '^.!/usr/bin/env python' $(SCRIPT_FOLDERS)))
 RELEASE = fence-$(lastword $(shell $(FENCE_BIN)fence --version))-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 
-.PHONY: tools test lint lint-scripts bench bench-build fuzz dist clean
+.PHONY: tools test lint lint-scripts bench bench-build bench-library fuzz dist clean
 
 tools:
 	$(CARGO) build --release --locked
@@ -41,6 +42,9 @@ bench: tools
 
 bench-build: tools
 	benches/compile/run --fence $(FENCE_BIN)fence --lines $(BENCH_LINES)
+
+bench-library: tools
+	benches/library/run --fence $(FENCE_BIN)fence $(FAMILIES)
 
 fuzz:
 	fuzz/run $(FUZZ_SECONDS)
