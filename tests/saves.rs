@@ -40,10 +40,15 @@ fn the_loaded_world_is_the_saved_one_whatever_was_there_before() {
 }
 
 #[test]
-fn a_save_of_format_version_1_opens() {
+fn a_save_of_each_format_version_opens() {
     let project = world();
-    project.write("ludic.sav", std::fs::read(repository("tests/programs/saves/version_1.sav")).unwrap());
-    assert_eq!(play(&project, &[], "load"), play(&project, &busy_script(), "show"));
+    for version in 1..=2 {
+        project.write(
+            "ludic.sav",
+            std::fs::read(repository(&format!("tests/programs/saves/version_{version}.sav"))).unwrap(),
+        );
+        assert_eq!(play(&project, &[], "load"), play(&project, &busy_script(), "show"));
+    }
 }
 
 #[test]

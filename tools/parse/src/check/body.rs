@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::generics::Setting;
 use super::matching::Machine;
-use super::{Checker, Numbering};
+use super::{Checker, Named};
 use crate::game;
 
 #[derive(Default)]
@@ -30,7 +30,7 @@ pub struct Body {
     pub(super) closures: u32,
     pub(super) machines: Vec<Machine>,
     /// The constants that were written as names.
-    pub(super) named: Vec<(Value, Numbering)>,
+    pub(super) named: Vec<(Value, Named)>,
     /// The first binding that it can see, and the first that it declared itself. Those between are captured.
     pub(super) first_visible: usize,
     pub(super) first_own: usize,

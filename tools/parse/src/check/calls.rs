@@ -224,7 +224,7 @@ impl<'s> Checker<'s> {
         if !enumeration.tagged {
             return Operand {
                 enumeration: Some(id),
-                numbering: Some(super::Numbering::Enum(id)),
+                numbering: Some(super::Named::of(super::Numbering::Enum(id))),
                 ..Operand::known(index.into(), TypeId::INT, span)
             };
         }

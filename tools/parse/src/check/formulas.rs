@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::generics::Setting;
 use super::operand::Origin;
-use super::{Body, Checker, Header, Numbering, Operand};
+use super::{Body, Checker, Header, Named, Operand};
 use crate::syntax::{ExprId, Name};
 
 /// The most instructions that are written out at each use.
@@ -38,7 +38,7 @@ pub enum Purpose {
 pub enum Outcome {
     BeingChecked,
     Failed,
-    Known(i64, Option<Numbering>),
+    Known(i64, Option<Named>),
     Short,
     Function(FuncId),
 }

@@ -48,7 +48,7 @@ use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
 
 pub use self::body::{Body, Header, Loop};
-pub use self::numberings::Numbering;
+pub use self::numberings::{Named, Numbering};
 pub use self::operand::{ERROR, Operand};
 pub use self::records::Member;
 pub use self::scopes::Access;

@@ -18,12 +18,37 @@ pub enum Numbering {
     Machine(u32),
 }
 
+/// A constant that was written as a name.
+#[derive(Clone, Copy)]
+pub struct Named {
+    pub numbering: Numbering,
+    /// It is `1 << name`, perhaps combined with other bits.
+    pub shifted: bool,
+}
+
+impl Named {
+    pub(super) fn of(numbering: Numbering) -> Self {
+        Self { numbering, shifted: false }
+    }
+
+    /// What is left of the names in two constants once an operator has been folded.
+    pub(super) fn folded(op: Binary, left: Operand, right: Operand) -> Option<Self> {
+        match op {
+            Binary::Shl if left.bits() == Some(1) => right.numbering.map(|named| Self { shifted: true, ..named }),
+            Binary::And | Binary::Or | Binary::Xor => {
+                left.numbering.into_iter().chain(right.numbering).find(|named| named.shifted)
+            }
+            _ => None,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Numberings {
     /// The fields whose type or `@Ref` says what their integers stand for.
     pub declared: FxHashMap<FieldId, Numbering>,
     /// Each function's constants that were written as names.
-    pub constants: FxHashMap<FuncId, Vec<(Value, Numbering)>>,
+    pub constants: FxHashMap<FuncId, Vec<(Value, Named)>>,
     machines: Vec<Vec<(Sym, i64)>>,
 }
 
@@ -56,10 +81,10 @@ impl<'s> Checker<'s> {
     }
 
     /// The numbering of a constant that is declared at `span`, if it is a registry's row and not its count.
-    pub(super) fn row_numbering(&self, span: Span, constant: Operand) -> Option<Numbering> {
+    pub(super) fn row_numbering(&self, span: Span, constant: Operand) -> Option<Named> {
         let registry = self.registry_at(span)?;
         let rows = self.src.registries[registry as usize].keys.len();
-        (constant.bits()? < rows as i64).then_some(Numbering::Registry(registry))
+        (constant.bits()? < rows as i64).then_some(Named::of(Numbering::Registry(registry)))
     }
 
     /// Marks the values of a machine's states as its own, unless they are variants or rows already.
@@ -67,7 +92,7 @@ impl<'s> Checker<'s> {
         let machine = Numbering::Machine(self.numberings.machines.len() as u32);
         let known = states.iter().zip(&*values).filter_map(|(state, value)| Some((state.name.sym, value.bits()?)));
         self.numberings.machines.push(known.collect());
-        values.iter_mut().for_each(|value| value.numbering = value.numbering.or(Some(machine)));
+        values.iter_mut().for_each(|value| value.numbering = value.numbering.or(Some(Named::of(machine))));
     }
 
     /// The user's plain enums and registries.

@@ -3,7 +3,7 @@
 use fence_schema::ast::{Op, Span, TypeId, Value};
 
 use super::records::EnumId;
-use super::{Checker, Numbering};
+use super::{Checker, Named};
 
 /// The type of an expression whose error has been reported.
 pub const ERROR: TypeId = TypeId::NONE;
@@ -25,7 +25,7 @@ pub struct Operand {
     /// The plain enum that this `int` is known to belong to.
     pub(super) enumeration: Option<EnumId>,
     /// This constant was written as a variant, a row or a machine's state.
-    pub(super) numbering: Option<Numbering>,
+    pub(super) numbering: Option<Named>,
 }
 
 #[derive(Clone, Copy)]

@@ -149,7 +149,7 @@ impl Checker<'_> {
         if is_integer(ty)
             && let Some(bits) = a.bits().zip(b.bits()).and_then(|(a, b)| fold_integers(op, a, b, ty))
         {
-            return Operand::known(bits, result, span);
+            return Operand { numbering: super::Named::folded(op, a, b), ..Operand::known(bits, result, span) };
         }
         let (a, b) = (self.value(a), self.value(b));
         self.make(Op::Binary(op, a, b), result, span)

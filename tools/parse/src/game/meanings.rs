@@ -12,7 +12,7 @@ use fence_schema::ast::*;
 use fence_schema::table::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::check::{Checker, Numbering};
+use crate::check::{Checker, Named, Numbering};
 
 /// What is known of one field.
 #[derive(Clone, Default)]
@@ -129,9 +129,9 @@ impl Flow<'_, '_> {
             let mut values: Vec<Origins> = Vec::with_capacity(body.code.len());
             for (value, inst) in body.code.iter() {
                 let mut origins = self.step(func, value, &values, &mut locals);
-                if let Some(&numbering) = named.get(&value) {
+                if let Some(&Named { numbering, shifted }) = named.get(&value) {
                     origins.remove(&COMPUTED);
-                    origins.extend(only(Source::Named(numbering)));
+                    origins.insert(Origin { source: Source::Named(numbering), shifted });
                 }
                 let followed = matches!(inst.ty, TypeId::INT | TypeId::LONG) || self.depth(inst.ty) > 0;
                 values.push(if followed { origins } else { Origins::default() });
@@ -143,7 +143,7 @@ impl Flow<'_, '_> {
     }
 
     /// The constants that were written as names, and the variables that index a registry, as `i` does in `Items[i]`.
-    fn named_values(&self, func: FuncId) -> FxHashMap<Value, Numbering> {
+    fn named_values(&self, func: FuncId) -> FxHashMap<Value, Named> {
         let code = &self.checker.program.bodies[func].code;
         let constants = self.checker.numberings.constants.get(&func).into_iter().flatten().copied();
         let mut named: FxHashMap<_, _> = constants.collect();
@@ -151,8 +151,9 @@ impl Flow<'_, '_> {
         for inst in &code.rows {
             if let Op::Index(list, index) = inst.op
                 && let Op::GetGlobal(global) = code[list].op
-                && let Some(registry) = self.registry_in(Cell::Global(global))
+                && let Some(numbering) = self.registry_in(Cell::Global(global))
             {
+                let registry = Named { numbering, shifted: false };
                 named.insert(index, registry);
                 if let Op::Get(local) = code[index].op {
                     locals.insert(local, registry);

@@ -7,7 +7,9 @@ use std::fmt::Write;
 
 use fence_schema::ast::*;
 use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 
+use super::helpers::Helper;
 use super::meanings::{self, Meaning};
 use crate::check::{Checker, Numbering};
 
@@ -48,12 +50,26 @@ impl Checker<'_> {
         for (&field, meaning) in saved.fields.iter().filter_map(|field| Some((field, meanings.get(field)?))) {
             self.note_meaning(&mut notes, field, meaning);
         }
+        for field in self.unassigned_fields() {
+            notes.fact(format_args!("constant\t{}", self.field_path(field)));
+        }
         for model in &self.game.models {
             for &component in &model.components {
                 notes.fact(format_args!("part\tmodel {}\t{}", self.text(model.name.sym), self.shape_symbol(component)));
             }
         }
         notes.numberings.into_iter().chain([notes.facts]).collect()
+    }
+
+    /// The saved fields that only get a value when their record is made.
+    fn unassigned_fields(&self) -> Vec<FieldId> {
+        let Program { funcs, bodies, .. } = &self.program;
+        // A load's own code gives fields their defaults.
+        let defaults = self.game.helpers.get(&Helper::DefaultField).copied();
+        let code = funcs.ids().filter(|&func| Some(func) != defaults).flat_map(|func| &bodies[func].code.rows);
+        let stored = code.filter_map(|inst| if let Op::SetField(_, field, _) = inst.op { Some(field) } else { None });
+        let assigned: FxHashSet<_> = stored.collect();
+        self.game.saved.fields.iter().copied().filter(|field| !assigned.contains(field)).collect()
     }
 
     fn field_path(&self, field: FieldId) -> String {

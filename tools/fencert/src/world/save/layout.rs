@@ -56,6 +56,8 @@ pub struct Slot {
     pub link: Option<u32>,
     /// What compiled code is asked for, to give the field its default. None if that is zero.
     pub default: Option<u32>,
+    /// No code assigns to it.
+    pub constant: bool,
 }
 
 /// What a reference of the running program leads to.
@@ -189,7 +191,7 @@ impl Layout {
                 Form::String => {
                     let byte = SavedField { name: "".into(), ty: "byte".into(), size: Some(1), claims: Vec::new() };
                     plan.described.fields.push(byte);
-                    plan.slots.push(Slot { offset: 0, size: 1, link: None, default: None });
+                    plan.slots.push(Slot { offset: 0, size: 1, link: None, default: None, constant: true });
                 }
                 Form::Slice => self.add_field(&mut plan, "", element(ty), 0, FieldNotes::default()),
                 Form::Enum => plan.variants = variants(ty).iter().map(|variant| self.number(variant)).collect(),
@@ -210,6 +212,7 @@ impl Layout {
             size: size.map_or(size_of::<usize>(), |size| size as usize),
             link: None,
             default: notes.default,
+            constant: notes.constant,
         };
         match notes.transient {
             true if plan.described.form == Form::State => {}

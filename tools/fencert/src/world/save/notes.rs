@@ -9,6 +9,7 @@
 //! | `is TYPE FIELD N`, and likewise `holds`, `may hold`, `mask` | see [`Relation`] |
 //! | `indexed TYPE FIELD N DEPTH` | see [`Relation::Indexed`] |
 //! | `transient TYPE FIELD` | the field is not saved |
+//! | `constant TYPE FIELD` | no code assigns to the field |
 //! | `default TYPE FIELD NUMBER` | compiled code gives the field its default when it is asked for this number |
 //! | `part MODEL COMPONENT` | the model lists the component. Both are named as their columns are |
 
@@ -27,6 +28,7 @@ pub struct Notes<'a> {
 pub struct FieldNotes {
     pub claims: Vec<Claim>,
     pub transient: bool,
+    pub constant: bool,
     pub default: Option<u32>,
 }
 
@@ -51,7 +53,8 @@ impl<'a> Notes<'a> {
                 let (field, number) =
                     (self.fields.entry((ty, field)).or_default(), |at: usize| numbers.get(at)?.parse().ok());
                 let relation = match fact {
-                    "transient" | "default" => {
+                    "transient" | "constant" | "default" => {
+                        field.constant |= fact == "constant";
                         field.transient |= fact == "transient";
                         field.default = field.default.or(number(0));
                         return Some(());

@@ -3,6 +3,9 @@
 //! Such an object is saved by content like any other, with a note of where module-level data held it. If a load finds
 //! the same content in that place, all the way down, it uses that object: `bag.herb == Herbs[0]` stays true, and the
 //! row's function values stay. Otherwise it makes a copy, so a load never changes module-level data.
+//!
+//! A registry's row is found by its key. A number or string in it that no code assigns can differ only because an
+//! update changed the row, so that is not compared.
 
 use std::collections::hash_map::Entry;
 
@@ -10,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::capture::Walk;
 use super::check::Checked;
+use super::conversion::Step;
 use super::format::{Form, Origin};
 use super::index::SavedObject;
 use super::layout::{Layout, Target};
@@ -87,6 +91,8 @@ pub fn still_there(game: &Checked) -> FxHashMap<usize, *mut u8> {
     let rows = rows(layout);
     let roots: FxHashMap<_, _> =
         rows.iter().chain(&layout.globals).rev().map(|(name, at, slot)| (name, (*at, *slot))).collect();
+    let is_row = |origin: &&Origin| head.roots.get(origin.root as usize).is_some_and(|name| name.contains('.'));
+    let keyed: FxHashSet<_> = head.origins.iter().filter(is_row).map(|origin| origin.object as usize).collect();
     let (mut walks, mut gone) = (FxHashMap::default(), Vec::new());
     for &Origin { object, root, place } in &head.origins {
         let Some(&(address, slot)) = head.roots.get(root as usize).and_then(|name| roots.get(name)) else { continue };
@@ -101,7 +107,7 @@ pub fn still_there(game: &Checked) -> FxHashMap<usize, *mut u8> {
         // SAFETY: the reference came from a slot of that type.
         unsafe { twins.pair(object as usize, address, slot) };
         while let Some(object) = twins.pending.pop() {
-            gone.extend((!twins.are_alike(object)).then_some(object));
+            gone.extend((!twins.are_alike(object, keyed.contains(&object))).then_some(object));
         }
     }
     // An object stays only while all that it links to does, so each one that goes takes its holders with it.
@@ -134,17 +140,19 @@ impl Twins<'_> {
     }
 
     /// Compares the fields that were saved, and pairs what they link to.
-    fn are_alike(&mut self, object: usize) -> bool {
+    fn are_alike(&mut self, object: usize, is_row: bool) -> bool {
         let game = self.game;
         let Some(conversion) = game.conversion(object) else { return false };
         let (plan, elements) = (game.layout.plan(conversion.plan), game.elements(object));
         // SAFETY: `pair` found the twin to be of this plan's type.
         let (first, count) = unsafe { plan.elements(self.found[&object]) };
+        let is_text = |link| game.layout.plan(link).described.form == Form::String;
+        let counts = |step: &&Step| !(is_row && step.slot.constant && step.slot.link.is_none_or(is_text));
         let same_length = elements.len() == count;
         same_length
             && elements.enumerate().filter_map(|(at, saved)| Some((at, saved?))).all(|(at, saved)| {
                 // SAFETY: the twin has this element, and the element these slots.
-                conversion.steps.iter().all(|step| unsafe {
+                conversion.steps.iter().filter(counts).all(|step| unsafe {
                     let field = first.add(at * plan.stride + step.slot.offset);
                     match step.slot.link {
                         Some(slot) => {
