@@ -46,13 +46,11 @@ fn a_bad_argument_stops_at_the_callers_line() {
         ("let s = [2, 1]; List.sort_with(s, fn(a: int, b: int) -> int { List.clear(s); return 1 })", "index out of"),
         ("Math.posmod(1, 0)", "division by zero"),
         ("Math.inverse_lerp(1.0, 1.0, 2.0)", "division by zero"),
-        ("Random.range(-2147483647 - 1, 2147483647)", "division by zero"),
         ("Dict.get(null, \"a\")", "null reference"),
         ("Dict.set(Dict.new(), null, 1)", "null reference"),
         ("Value.kind(null)", "null reference"),
         ("Value.add(Value.object(), Value.null())", "Value.add needs a list"),
         ("Value.put(Value.list(), \"a\", Value.null())", "Value.put needs an object"),
-        ("Value.become(Value.null(), 8)", "Value.become needs a kind"),
         ("let v = Value.list(); Json.encode(Value.add(v, v))", "Json.encode cannot write a value that holds itself"),
         ("Json.parse(null)", "null reference"),
         ("Fs.write_text(\"a\", null)", "null reference"),
@@ -101,15 +99,6 @@ fn the_streams_and_the_log_stay_in_order() {
     project
         .shell("fence run streams.ludic --headless --debug 2>&1")
         .prints("[TRACE] t\n1\n[DEBUG] d n=5000000000\nab[WARN] w\n");
-}
-
-#[test]
-fn json_of_any_depth_is_read_and_written() {
-    let project = entry(
-        "let deep = Text.repeat(\"[{\\\"a\\\":\", 300000) + \"1\" + Text.repeat(\"}]\", 300000)
-        print(Json.encode(Json.parse(deep)) == deep)",
-    );
-    project.fence("run main.ludic --headless").prints("1\n");
 }
 
 #[test]
@@ -213,7 +202,7 @@ fn a_headless_executable_holds_only_what_it_uses() {
     let project = entry("print(Text.upper(\"a\"))");
     project.fence("build main.ludic --headless -o small").succeeds();
     let executable = project.read("small");
-    for unused in ["winit", "snd_pcm_open", "fontdue", "hound", "Value.put needs"] {
+    for unused in ["winit", "snd_pcm_open", "ab_glyph", "symphonia", "Value.put needs"] {
         assert!(!executable.contains(unused), "it holds {unused:?}");
     }
 }

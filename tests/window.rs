@@ -108,6 +108,35 @@ fn a_game_takes_keys_and_clicks_and_is_scaled_by_whole_pixels() {
 }
 
 #[test]
+fn each_stroke_notch_and_movement_counts_once() {
+    if !have("Xvfb") || !have("xdotool") {
+        return;
+    }
+    let project = built("tally");
+    let desktop = Desktop::start(&project);
+    let _game = desktop.client("./tally", "").stderr_null().unchecked().start().unwrap();
+    let counts = |keys: &str, wanted: &str| {
+        desktop.xdotool(keys);
+        let (began, seen) = (Instant::now(), || std::fs::read_to_string(project.path("counts")).unwrap_or_default());
+        while !seen().contains(wanted) {
+            assert!(began.elapsed() < PATIENCE, "after `{keys}`, wanted {wanted:?}, but saw {:?}", seen());
+            sleep(Duration::from_millis(20));
+        }
+    };
+    desktop.shows(&[(0, 0, NAVY)]);
+    counts("mousemove 1050 790 keydown Tab search --name Tally windowfocus --sync", "tabs 0, held 1");
+    counts("keyup Tab", "tabs 0, held 0");
+    counts("key --delay 0 Tab Tab Tab", "tabs 3, held 0");
+    counts("key --delay 0 a a Caps_Lock a Caps_Lock", "left 3 3");
+    counts(
+        "mousemove 300 300 click --repeat 3 --delay 1 4 click 5 key ctrl+s alt+d l",
+        "notches 2, turned 0, typed aaAl",
+    );
+    counts("key y", "typed aaAly");
+    counts("mousemove_relative 30 0 mousemove_relative 30 0 mousemove_relative 30 0 key z", "turned 30, typed aaAlyz");
+}
+
+#[test]
 fn with_no_display_a_game_says_to_run_headless() {
     let project = built("probe");
     project.shell("env -u DISPLAY -u WAYLAND_DISPLAY ./probe").exits(1).stderr_has("use --headless");

@@ -1,4 +1,4 @@
-//! `Json.parse` takes any text, and what it gives can be encoded.
+//! `Json.parse` takes any text, and what it gives is encoded as text that reads back the same.
 
 #![no_main]
 

@@ -14,6 +14,12 @@ pub(super) fn begin<R>(write: impl FnOnce(&mut Vec<u8>) -> R) -> R {
     })
 }
 
+/// Adds whatever `write` puts at the end.
+#[inline(always)]
+pub(super) fn add(write: impl FnOnce(&mut Vec<u8>)) {
+    DRAFT.with(write);
+}
+
 /// The result of an `@allocates` native.
 pub(super) fn text(write: impl FnOnce(&mut Vec<u8>)) -> *const u8 {
     begin(write);
@@ -30,24 +36,6 @@ unsafe extern "C" fn fence_draft_text(text: Str, len: u32) {
     // SAFETY: the prelude passes no more than the string's length.
     let text = unsafe { text.first(len) };
     DRAFT.with(|draft| draft.extend_from_slice(text));
-}
-
-/// Adds a JSON string.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn fence_draft_quoted(text: Str, len: u32) {
-    // SAFETY: the prelude passes the string's length.
-    let text = unsafe { text.first(len) };
-    DRAFT.with(|draft| {
-        draft.push(b'"');
-        for &byte in text {
-            match byte {
-                b'"' | b'\\' => draft.extend([b'\\', byte]),
-                b'\n' => draft.extend(b"\\n"),
-                _ => draft.push(byte),
-            }
-        }
-        draft.push(b'"');
-    });
 }
 
 #[unsafe(no_mangle)]

@@ -8,6 +8,7 @@
 mod draft;
 mod files;
 mod grid;
+mod json;
 mod os;
 mod saved;
 mod sine;

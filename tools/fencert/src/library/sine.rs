@@ -28,8 +28,8 @@ const fn taylor_sine(x: f64) -> f64 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn fence_fixed_sin(x: i32) -> i32 {
-    let place = (i64::from(x) * STEPS_PER_RADIAN) >> 16;
+extern "C" fn fence_fixed_sin(raw: i64) -> i32 {
+    let place = (raw * STEPS_PER_RADIAN) >> 16;
     let step = (place >> 16) as usize % STEPS;
     let fraction = (place & 0xFFFF) as i32;
     TABLE[step] + (((TABLE[step + 1] - TABLE[step]) * fraction) >> 16)

@@ -50,6 +50,11 @@ unsafe extern "C" fn fence_sort_bytes(data: *mut u8, len: u32) {
 /// Lends a slice of `len` zeros.
 #[unsafe(no_mangle)]
 extern "C" fn fence_scratch_borrow(len: u32) -> *mut Slice {
+    lend(|numbers| numbers.resize(len as usize, 0))
+}
+
+/// Lends a slice of whatever `fill` pushes.
+pub(super) fn lend(fill: impl FnOnce(&mut Vec<i64>)) -> *mut Slice {
     SCRATCH.with(|scratch| {
         if scratch.lent == scratch.parts.len() {
             let slice = Slice { data: null_mut(), len: 0, capacity: 0, buffer: null_mut() };
@@ -57,8 +62,8 @@ extern "C" fn fence_scratch_borrow(len: u32) -> *mut Slice {
         }
         let part = &mut *scratch.parts[scratch.lent];
         scratch.lent += 1;
-        part.numbers.resize(len as usize, 0);
-        (part.slice.data, part.slice.len) = (part.numbers.as_mut_ptr().cast(), len);
+        fill(&mut part.numbers);
+        (part.slice.data, part.slice.len) = (part.numbers.as_mut_ptr().cast(), part.numbers.len() as u32);
         &raw mut part.slice
     })
 }

@@ -1,4 +1,4 @@
-//! The loops of `Text` and `Json` that go over many bytes at a time. Each string comes with its length.
+//! The loops of `Text` that go over many bytes at a time. Each string comes with its length.
 
 use std::iter::repeat_n;
 
@@ -81,44 +81,4 @@ unsafe extern "C" fn fence_text_replace(
         }
         out.extend_from_slice(rest);
     })
-}
-
-/// The text that the inside of a JSON string stands for.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn fence_text_unescape(text: Str, from: u32, to: u32) -> *const u8 {
-    // SAFETY: the prelude passes no more than the string's length.
-    let mut rest = &unsafe { text.first(to) }[from as usize..];
-    draft::text(|out| {
-        loop {
-            let (byte, after) = match rest {
-                [] | [b'\\'] => return,
-                [b'\\', b'u', ..] => {
-                    let (character, taken) = escaped_character(rest);
-                    out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
-                    rest = &rest[taken..];
-                    continue;
-                }
-                [b'\\', b'n', after @ ..] => (b'\n', after),
-                [b'\\', b't', after @ ..] => (b'\t', after),
-                [b'\\', byte, after @ ..] | [byte, after @ ..] => (*byte, after),
-            };
-            out.push(byte);
-            rest = after;
-        }
-    })
-}
-
-/// What the `\uXXXX` or the surrogate pair at the start of `text` stands for, and how many bytes spell it.
-/// Bad digits, half a pair, and the zero that no string can hold all give U+FFFD.
-fn escaped_character(text: &[u8]) -> (char, usize) {
-    const ESCAPE: usize = r"\uXXXX".len();
-    let unit = |escape: &[u8]| {
-        let mut digits = escape.strip_prefix(br"\u")?.iter().map(|&digit| char::from(digit).to_digit(16));
-        digits.try_fold(0, |unit, digit| Some(unit << 4 | digit? as u16))
-    };
-    match char::decode_utf16(text.chunks_exact(ESCAPE).map_while(unit)).next() {
-        Some(Ok(character)) if character != '\0' => (character, ESCAPE * character.len_utf16()),
-        Some(_) => (char::REPLACEMENT_CHARACTER, ESCAPE),
-        None => (char::REPLACEMENT_CHARACTER, r"\u".len()),
-    }
 }

@@ -38,7 +38,7 @@ pub struct Request {
 impl Request {
     pub fn kind(&self) -> Kind {
         match self.path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("wav" | "mp3" | "ogg") => Kind::Sound,
+            Some("wav" | "mp3" | "ogg" | "oga" | "flac") => Kind::Sound,
             Some("ttf" | "ttc" | "otf") => Kind::Font,
             _ => Kind::Image,
         }

@@ -3,7 +3,7 @@
 use std::mem;
 
 const TAPE_COMMITS: usize = 8192;
-const TYPED_BYTES: usize = 256;
+pub const TYPED_BYTES: usize = 256;
 pub const MOST_ACTIONS: usize = 32;
 const MOST_BINDINGS: usize = 4;
 
@@ -45,6 +45,8 @@ pub struct Mouse {
 pub struct Sample {
     pub key: i32,
     pub held: Keys,
+    /// Keys that were already down when the window got the focus, which are held but were not pressed.
+    pub carried: Keys,
     pub mouse: Mouse,
     /// How far a locked mouse moved, which its position does not tell.
     pub travel: Option<[i32; 2]>,
@@ -152,6 +154,7 @@ impl Input {
             self.tape.push(sample);
         }
         self.before = mem::replace(&mut self.last, Commit { sample, pad_buttons: self.pads[0].buttons });
+        self.before.sample.held = self.before.sample.held.with(sample.carried);
         let (from, to) = (self.before.sample.mouse, sample.mouse);
         let moved = sample.travel.unwrap_or([to.x.wrapping_sub(from.x), to.y.wrapping_sub(from.y)]);
         self.motion = if mem::replace(&mut self.tracks_motion, true) { moved } else { [0; 2] };
@@ -212,10 +215,23 @@ impl Input {
         self.action(name)
     }
 
-    /// Whether the frame key is bound to the action.
+    /// Whether the frame key is bound to the action. Shift and Caps Lock do not change a letter.
     pub fn is_struck(&mut self, name: &[u8], when: When) -> bool {
         let key = self.sample(when).key;
-        key != 0 && self.action(name).is_some_and(|action| action.keys.0.contains(&key))
+        let either_case = |key: i32| u8::try_from(key).map_or(key, |key| key.to_ascii_lowercase().into());
+        let is_key = |&bound: &i32| either_case(bound) == either_case(key);
+        key != 0 && self.action(name).is_some_and(|action| action.keys.0.iter().any(is_key))
+    }
+
+    /// Whether the action is active at one time and not at the other. An injected button changes at once, so its edge
+    /// lasts to the next commit if the program has seen it, and else to the one after.
+    pub fn has_edge(&mut self, name: &[u8], active_at: When, idle_at: When) -> bool {
+        let has_edge = self.is_active(name, active_at) && !self.is_active(name, idle_at);
+        if let Some(action) = self.action(name).filter(|_| has_edge) {
+            let seen = action.buttons.0.iter().fold(0, |mask, &bit| mask | 1u32.unbounded_shl(bit as u32));
+            self.last.pad_buttons = self.last.pad_buttons & !seen | self.pads[0].buttons & seen;
+        }
+        has_edge
     }
 
     /// Whether a key or pad button of the action is held.

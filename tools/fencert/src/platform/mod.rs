@@ -17,3 +17,5 @@ mod sound;
 mod sprites;
 mod truetype;
 mod window;
+
+pub use assets::warn;

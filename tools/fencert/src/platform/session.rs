@@ -46,7 +46,7 @@ impl Session {
                 self.input_ended |= matches!(byte, None | Some(b'q'));
                 let (key, mut held) = (byte.map_or(0, i32::from), Keys::default());
                 held.set(key, key != 0);
-                Sample { key, held, mouse, travel: None }
+                Sample { key, held, mouse, ..Sample::default() }
             }),
         }
         self.end_entry_if_closed();

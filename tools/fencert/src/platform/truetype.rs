@@ -1,8 +1,8 @@
-//! TrueType text. A size is the font's em, in pixels.
+//! TrueType text. A size is the font's em, in pixels. A glyph is read from the file when it is first drawn.
 
 use std::path::Path;
 
-use fontdue::{FontSettings, Metrics};
+use ab_glyph::{Font as _, FontVec, GlyphId};
 use rustc_hash::FxHashMap;
 
 use super::screen::{Axis, Screen};
@@ -12,91 +12,115 @@ use crate::outside::Use;
 const LARGEST_SIZE: i32 = 1024;
 /// The cache is emptied past this many bytes, and a glyph that alone is larger is not drawn.
 const CACHE_BYTES: usize = 8 << 20;
+/// No glyph reaches further than this many ems from its pen, so one that is further from the screen is not read.
+const REACH: i64 = 8;
 
 pub struct Font {
-    outlines: fontdue::Font,
-    /// The coverage of each pixel, by character and size.
-    cache: FxHashMap<(char, i32), Vec<u8>>,
+    outlines: FontVec,
+    units_per_em: f32,
+    /// By glyph and size.
+    cache: FxHashMap<(GlyphId, i32), Bitmap>,
     cached_bytes: usize,
-    file_bytes: usize,
+}
+
+#[derive(Default)]
+struct Bitmap {
+    /// Its top left, from the pen.
+    corner: [i64; 2],
+    size: [i64; 2],
+    /// By rows.
+    coverage: Vec<u8>,
 }
 
 impl Asset for Font {
     const NAME: &str = "font";
     const USE: Use = Use::Fonts;
 
-    fn decode(file: Vec<u8>) -> Loaded<Self> {
-        let settings = FontSettings { load_substitutions: false, ..FontSettings::default() };
-        let outlines = fontdue::Font::from_bytes(&*file, settings)?;
-        Ok(Self { outlines, cache: FxHashMap::default(), cached_bytes: 0, file_bytes: file.len() })
+    fn decode(mut file: Vec<u8>) -> Loaded<Self> {
+        const NOT_A_FONT: &str = "it is damaged, or is not a TrueType or OpenType font";
+        file.shrink_to_fit();
+        let outlines = FontVec::try_from_vec(file).map_err(|_| NOT_A_FONT)?;
+        let units_per_em = outlines.units_per_em().ok_or(NOT_A_FONT)?;
+        Ok(Self { outlines, units_per_em, cache: FxHashMap::default(), cached_bytes: 0 })
     }
 
     fn bytes(&self) -> usize {
-        self.file_bytes
+        self.outlines.as_slice().len()
     }
 }
 
 impl Font {
     pub fn line_height(&self, size: i32) -> i32 {
-        self.outlines.horizontal_line_metrics(em(size)).map_or(0, |line| line.new_line_size.round() as i32)
+        self.pixels(self.outlines.height_unscaled() + self.outlines.line_gap_unscaled(), size).round() as i32
     }
 
     /// The width of the widest line.
     pub fn width(&self, text: &str, size: i32) -> i32 {
-        let advance = |letter| self.outlines.metrics(letter, em(size)).advance_width;
+        let advance = |letter| self.advance(self.outlines.glyph_id(letter), size);
         text.lines().map(|line| line.chars().map(advance).sum::<f32>().round() as i32).max().unwrap_or(0)
     }
 
     /// Draws from the top left of the first line.
     pub fn draw(&mut self, screen: &mut Screen, [x, y]: [i32; 2], text: &str, color: u32, size: i32) {
-        let ascent = self.outlines.horizontal_line_metrics(em(size)).map_or(0, |line| line.ascent.round() as i32);
-        let mut baseline = i64::from(y) + i64::from(ascent);
+        let mut baseline = i64::from(y) + self.pixels(self.outlines.ascent_unscaled(), size).round() as i64;
+        let reach = REACH * i64::from(size);
         for line in text.lines() {
             let mut pen = 0.0f32;
-            for letter in line.chars() {
-                let metrics = self.outlines.metrics(letter, em(size));
-                let origin = [i64::from(x) + i64::from(pen.round() as i32), baseline];
-                self.draw_glyph(screen, origin, (letter, size), metrics, color);
-                pen += metrics.advance_width;
+            for glyph in line.chars() {
+                let (glyph, left) = (self.outlines.glyph_id(glyph), i64::from(x) + i64::from(pen.round() as i32));
+                let is_near = |axis, at: i64| !screen.visible(axis, at - reach, at + reach).is_empty();
+                if is_near(Axis::X, left) && is_near(Axis::Y, baseline) {
+                    self.bitmap(glyph, size).draw(screen, [left, baseline], color);
+                }
+                pen += self.advance(glyph, size);
             }
             baseline += i64::from(self.line_height(size));
         }
     }
 
-    fn draw_glyph(&mut self, screen: &mut Screen, origin: [i64; 2], key: (char, i32), metrics: Metrics, color: u32) {
-        let Metrics { xmin, ymin, width, height, .. } = metrics;
-        if width.saturating_mul(height) > CACHE_BYTES {
-            return;
-        }
-        let (left, top) = (origin[0] + i64::from(xmin), origin[1] - i64::from(ymin) - height as i64);
-        let columns = screen.visible(Axis::X, left, left + width as i64 - 1);
-        let rows = screen.visible(Axis::Y, top, top + height as i64 - 1);
-        if columns.is_empty() || rows.is_empty() {
-            return;
-        }
-        let coverage = self.coverage(key);
-        for y in rows {
-            for x in columns.clone() {
-                screen.tint(x, y, color, coverage[(y - top) as usize * width + (x - left) as usize]);
-            }
-        }
+    fn pixels(&self, units: f32, size: i32) -> f32 {
+        units * (size.clamp(0, LARGEST_SIZE) as f32 / self.units_per_em)
     }
 
-    fn coverage(&mut self, (letter, size): (char, i32)) -> &[u8] {
+    fn advance(&self, glyph: GlyphId, size: i32) -> f32 {
+        self.pixels(self.outlines.h_advance_unscaled(glyph), size)
+    }
+
+    fn bitmap(&mut self, glyph: GlyphId, size: i32) -> &Bitmap {
         if self.cached_bytes > CACHE_BYTES {
             self.cache.clear();
             self.cached_bytes = 0;
         }
-        self.cache.entry((letter, size)).or_insert_with(|| {
-            let (_, coverage) = self.outlines.rasterize(letter, em(size));
-            self.cached_bytes += coverage.len();
-            coverage
+        // ab_glyph's scale is the height from the descent to the ascent, not the em.
+        let scale = self.pixels(self.outlines.height_unscaled(), size);
+        self.cache.entry((glyph, size)).or_insert_with(|| {
+            let bitmap = Bitmap::of(&self.outlines, glyph, scale).unwrap_or_default();
+            self.cached_bytes += size_of::<Bitmap>() + bitmap.coverage.len();
+            bitmap
         })
     }
 }
 
-fn em(size: i32) -> f32 {
-    size.clamp(0, LARGEST_SIZE) as f32
+impl Bitmap {
+    fn of(font: &FontVec, glyph: GlyphId, scale: f32) -> Option<Self> {
+        let outline = font.outline_glyph(glyph.with_scale(scale))?;
+        let bounds = outline.px_bounds();
+        let (width, height) = (bounds.width() as usize, bounds.height() as usize);
+        let mut coverage = vec![0; width.checked_mul(height).filter(|area| (1..=CACHE_BYTES).contains(area))?];
+        outline.draw(|x, y, share| coverage[y as usize * width + x as usize] = (share * 255.0).round() as u8);
+        let corner = [bounds.min.x, bounds.min.y].map(|side| i64::from(side as i32));
+        Some(Self { corner, size: [width as i64, height as i64], coverage })
+    }
+
+    fn draw(&self, screen: &mut Screen, pen: [i64; 2], color: u32) {
+        let (left, top, [width, height]) = (pen[0] + self.corner[0], pen[1] + self.corner[1], self.size);
+        let columns = screen.visible(Axis::X, left, left + width - 1);
+        for y in screen.visible(Axis::Y, top, top + height - 1) {
+            for x in columns.clone() {
+                screen.tint(x, y, color, self.coverage[((y - top) * width + x - left) as usize]);
+            }
+        }
+    }
 }
 
 /// Handles count from 1, since `Assets.font` gives 0 for none.

@@ -56,14 +56,8 @@ natives! {
     fn fence_input_down(name: Text) -> i32 { ask(|input| input.is_struck(name.bytes(), Now)) }
     fn fence_input_pressed(name: Text) -> i32 { edge(Now, Before, |input, when| input.is_struck(name.bytes(), when)) }
     fn fence_input_active(name: Text) -> i32 { ask(|input| input.is_active(name.bytes(), Now)) }
-
-    fn fence_input_just_pressed(name: Text) -> i32 {
-        edge(Now, Before, |input, when| input.is_active(name.bytes(), when))
-    }
-
-    fn fence_input_just_released(name: Text) -> i32 {
-        edge(Before, Now, |input, when| input.is_active(name.bytes(), when))
-    }
+    fn fence_input_just_pressed(name: Text) -> i32 { ask(|input| input.has_edge(name.bytes(), Now, Before)) }
+    fn fence_input_just_released(name: Text) -> i32 { ask(|input| input.has_edge(name.bytes(), Before, Now)) }
 
     fn fence_input_key_down(key: i32) -> i32 { ask(|input| input.sample(Now).held.has(key)) }
     fn fence_input_key_pressed(key: i32) -> i32 { edge(Now, Before, |input, when| input.sample(when).held.has(key)) }

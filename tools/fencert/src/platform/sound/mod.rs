@@ -1,13 +1,14 @@
 //! Sounds: decoding them, mixing them, and playing the mix on a thread of its own.
 
 pub mod alsa;
+mod decode;
 pub mod mixer;
+mod wav;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use fence_abi::Site;
-use hound::{SampleFormat, WavReader};
 use rustc_hash::FxHashMap;
 
 use self::mixer::{Mixer, Sound, Style};
@@ -26,7 +27,7 @@ impl Asset for Sound {
     const USE: Use = Use::Sounds;
 
     fn decode(file: Vec<u8>) -> Loaded<Self> {
-        decode_wav(&file)
+        decode::decode(file)
     }
 
     fn bytes(&self) -> usize {
@@ -69,59 +70,5 @@ impl Bank {
             self.names.retain(|_, &mut handle| handle != alias + 1);
         }
         !sounds.is_empty()
-    }
-}
-
-fn decode_wav(file: &[u8]) -> Loaded<Sound> {
-    if !file.starts_with(b"RIFF") {
-        return Err("it is not a WAV file, the one format that Fence plays".into());
-    }
-    let reader = WavReader::new(file)?;
-    let spec = reader.spec();
-    if spec.sample_rate == 0 || spec.bits_per_sample > 32 {
-        return Err("its sample rate or size is not supported".into());
-    }
-    let samples: Result<Vec<i16>, _> = match spec.sample_format {
-        SampleFormat::Float => reader.into_samples().map(|sample| sample.map(|s: f32| (s * 32768.0) as i16)).collect(),
-        SampleFormat::Int => {
-            let narrow = |sample: i32| (sample << (32 - spec.bits_per_sample) >> 16) as i16;
-            reader.into_samples().map(|sample| sample.map(narrow)).collect()
-        }
-    };
-    let channels = usize::from(spec.channels);
-    let frames: Arc<[_]> = samples?.chunks_exact(channels).map(|frame| [frame[0], frame[1 % channels]]).collect();
-    Ok(Sound { rate: spec.sample_rate, frames })
-}
-
-#[cfg(test)]
-mod tests {
-    use std::io::Cursor;
-
-    use hound::{Sample, WavSpec, WavWriter};
-
-    use super::*;
-
-    fn wav<S: Sample + Copy>(channels: u16, bits: u16, sample_format: SampleFormat, samples: &[S]) -> Vec<u8> {
-        let mut file = Cursor::new(Vec::new());
-        let spec = WavSpec { channels, sample_rate: 8000, bits_per_sample: bits, sample_format };
-        let mut writer = WavWriter::new(&mut file, spec).unwrap();
-        samples.iter().for_each(|&sample| writer.write_sample(sample).unwrap());
-        writer.finalize().unwrap();
-        file.into_inner()
-    }
-
-    #[test]
-    fn every_sample_format_becomes_16_bit_stereo() {
-        let frames = |file: Vec<u8>| decode_wav(&file).unwrap().frames.to_vec();
-        assert_eq!(frames(wav(1, 8, SampleFormat::Int, &[64i8, -128])), [[16384; 2], [-32768; 2]]);
-        assert_eq!(frames(wav(2, 16, SampleFormat::Int, &[5i16, -6])), [[5, -6]]);
-        assert_eq!(frames(wav(3, 24, SampleFormat::Int, &[256i32, -512, 999])), [[1, -2]]);
-        assert_eq!(frames(wav(2, 32, SampleFormat::Float, &[0.5f32, -7.0])), [[16384, -32768]]);
-    }
-
-    #[test]
-    fn a_file_that_is_cut_short_is_refused() {
-        let file = wav(2, 16, SampleFormat::Int, &[1i16; 8]);
-        assert!((0..file.len()).all(|len| decode_wav(&file[..len]).is_err()));
     }
 }

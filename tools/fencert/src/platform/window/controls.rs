@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, TouchPhase, WindowEvent};
-use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::event::{DeviceEvent, ElementState, KeyEvent, MouseButton, MouseScrollDelta, TouchPhase, WindowEvent};
+use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
 
+use super::switches::Switches;
 use super::viewport::{Viewport, onto_screen};
-use crate::platform::input::{Input, Keys, Mouse, Sample, Touch};
+use crate::platform::input::{Input, Keys, Mouse, Sample, TYPED_BYTES, Touch};
 
 const SHIFT: u8 = 16;
 const ALT: u8 = 18;
@@ -17,35 +18,46 @@ const RIGHT: u8 = 131;
 const MOST_WAITING_KEYS: usize = 32;
 /// How far a touchpad scrolls for one notch of a wheel.
 const PIXELS_A_NOTCH: f64 = 40.0;
+/// X11's numbers for the wheel's four directions, where it is a set of buttons.
+const WHEEL_BUTTONS: std::ops::RangeInclusive<u32> = 4..=7;
 
 #[derive(Default)]
 pub struct Controls {
     /// By place on the keyboard, since both Shift keys have one code.
-    held: Vec<KeyCode>,
-    tapped: Keys,
+    places: Vec<KeyCode>,
+    keys: Switches,
+    carried: Keys,
+    modifiers: ModifiersState,
+    /// Frame keys. A 0 parts two strokes of one key, which would else look like one that is held.
     struck: VecDeque<u8>,
+    last_struck: u8,
     typed: Vec<char>,
     cursor: [f64; 2],
     travel: [f64; 2],
     wheel: f64,
-    buttons: u32,
-    clicked: u32,
+    /// winit reports a notch both when X11's wheel button goes down and when it comes up.
+    wheel_button_came_up: bool,
+    buttons: Switches,
     fingers: [Option<u64>; 8],
-    /// The touch points that changed since the last commit.
-    touches: [Option<Touch>; 8],
+    finger_places: [[f64; 2]; 8],
+    touches: Switches,
+    /// The touch points that were active at the last commit.
+    touching: Keys,
 }
 
 impl Controls {
     pub fn take(&mut self, event: WindowEvent, viewport: &Viewport) {
         match event {
             WindowEvent::KeyboardInput { event, is_synthetic, .. } => self.key(&event, is_synthetic),
+            WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::CursorMoved { position, .. } => self.cursor = viewport.locate(position.into()),
             WindowEvent::MouseInput { state, button, .. } => {
                 let known = [MouseButton::Left, MouseButton::Right, MouseButton::Middle];
-                let mask = known.iter().position(|&known| known == button).map_or(0, |bit| 1 << bit);
-                self.buttons = if state.is_pressed() { self.buttons | mask } else { self.buttons & !mask };
-                self.clicked |= self.buttons & mask;
+                if let Some(bit) = known.iter().position(|&known| known == button) {
+                    self.buttons.set(bit as u8, state.is_pressed());
+                }
             }
+            WindowEvent::MouseWheel { .. } if self.wheel_button_came_up => {}
             WindowEvent::MouseWheel { delta, .. } => {
                 self.wheel += match delta {
                     MouseScrollDelta::LineDelta(_, notches) => f64::from(notches),
@@ -60,6 +72,11 @@ impl Controls {
         }
     }
 
+    /// A device's own event comes just before the window's.
+    pub fn take_raw(&mut self, event: &DeviceEvent) {
+        self.wheel_button_came_up = matches!(event, DeviceEvent::Button { button, state: ElementState::Released } if WHEEL_BUTTONS.contains(button));
+    }
+
     /// Moves a locked mouse.
     pub fn travel(&mut self, [right, down]: [f64; 2]) {
         self.travel = [self.travel[0] + right, self.travel[1] + down];
@@ -68,54 +85,69 @@ impl Controls {
 
     /// A window without the focus is not told of releases.
     pub fn let_go(&mut self) {
-        self.held.clear();
-        self.buttons = 0;
+        self.places.clear();
+        self.keys.release_all();
+        self.buttons.release_all();
     }
 
     pub fn commit(&mut self, input: &mut Input, is_locked: bool) {
-        let mut held = mem::take(&mut self.tapped);
-        self.held.iter().filter_map(|&key| code(key)).for_each(|code| held.set(code.into(), true));
         let [x, y] = self.cursor.map(|side| side as i32);
-        let buttons = self.buttons | mem::take(&mut self.clicked);
+        let down = self.buttons.commit();
+        let buttons = (0..3).map(|bit| u32::from(down.has(bit)) << bit).sum();
         let mouse = Mouse { x, y, buttons, wheel: take_whole(&mut self.wheel) };
         let travel = is_locked.then_some(self.travel.each_mut().map(take_whole));
-        let key = self.struck.pop_front().map_or(0, i32::from);
-        input.commit(|_| Sample { key, held, mouse, travel });
+        self.last_struck = self.struck.pop_front().unwrap_or(0);
+        let (key, held, carried) = (self.last_struck.into(), self.keys.commit(), mem::take(&mut self.carried));
+        input.commit(|_| Sample { key, held, carried, mouse, travel });
         for letter in self.typed.drain(..) {
             input.type_text(letter.encode_utf8(&mut [0; 4]).as_bytes());
         }
-        for (touch, change) in input.touches.iter_mut().zip(&mut self.touches) {
-            *touch = change.take().unwrap_or(*touch);
+        let before = mem::replace(&mut self.touching, self.touches.commit());
+        for ((slot, touch), [x, y]) in (0..).zip(&mut input.touches).zip(self.finger_places) {
+            if self.touching.with(before).has(slot) {
+                *touch = Touch { x: x as i32, y: y as i32, active: self.touching.has(slot) };
+            }
         }
     }
 
     /// A synthetic event tells of a key that was already down when the focus came.
     fn key(&mut self, event: &KeyEvent, is_synthetic: bool) {
-        let mut place_code = None;
-        if let PhysicalKey::Code(key) = event.physical_key {
-            self.held.retain(|&held| held != key);
-            self.held.extend(event.state.is_pressed().then_some(key));
-            place_code = code(key);
+        let (mut place_code, is_down, mut repeats) = (None, event.state.is_pressed(), event.repeat);
+        if let PhysicalKey::Code(place) = event.physical_key {
+            repeats |= self.places.contains(&place);
+            self.places.retain(|&held| held != place);
+            self.places.extend(is_down.then_some(place));
+            place_code = code(place);
         }
-        if !event.state.is_pressed() || is_synthetic {
+        if let Some(key) = place_code {
+            self.keys.set(key, self.places.iter().any(|&place| code(place) == place_code));
+            if is_down && is_synthetic {
+                self.carried.set(key.into(), true);
+            }
+        }
+        if !is_down || is_synthetic {
             return;
         }
         let text = event.text.as_deref().unwrap_or_default();
-        if self.typed.len() < MOST_WAITING_KEYS {
+        let is_shortcut = !(self.modifiers - ModifiersState::SHIFT).is_empty();
+        if !is_shortcut && self.typed.len() < TYPED_BYTES {
             self.typed.extend(text.chars().filter(|letter| !letter.is_control()));
         }
-        if let Some(code) = place_code {
-            self.tapped.set(code.into(), true);
+        let room = if repeats { 1 } else { MOST_WAITING_KEYS };
+        if let Some(key) = frame_key(place_code, text).filter(|_| self.struck.len() < room) {
+            if !repeats && self.struck.back().unwrap_or(&self.last_struck).eq_ignore_ascii_case(&key) {
+                self.struck.push_back(0);
+            }
+            self.struck.push_back(key);
         }
-        let room = if event.repeat { 1 } else { MOST_WAITING_KEYS };
-        self.struck.extend(frame_key(place_code, text).filter(|_| self.struck.len() < room));
     }
 
-    fn touch(&mut self, finger: u64, [x, y]: [f64; 2], active: bool) {
+    fn touch(&mut self, finger: u64, place: [f64; 2], active: bool) {
         let slot_of = |finger| self.fingers.iter().position(|&slot| slot == finger);
         if let Some(slot) = slot_of(Some(finger)).or_else(|| slot_of(None)) {
             self.fingers[slot] = active.then_some(finger);
-            self.touches[slot] = Some(Touch { x: x as i32, y: y as i32, active });
+            self.finger_places[slot] = place;
+            self.touches.set(slot as u8, active);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A window on X11 or Wayland. The program's own thread pumps its events, once a frame.
 
 mod controls;
+mod switches;
 mod viewport;
 
 use std::error::Error;
@@ -13,7 +14,7 @@ use softbuffer::{Context, Surface};
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalSize};
 use winit::event::{DeviceEvent, DeviceId, WindowEvent};
-use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::event_loop::{ActiveEventLoop, DeviceEvents, EventLoop};
 use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
 use winit::platform::x11::EventLoopBuilderExtX11;
 use winit::window::{CursorGrabMode, WindowAttributes, WindowId};
@@ -53,6 +54,10 @@ struct Pane {
     viewport: Viewport,
     controls: Controls,
     cursor_mode: i32,
+    /// While X11 confines the cursor, it sends each of the mouse's own events twice in a row.
+    motion_is_doubled: bool,
+    /// A motion whose double has yet to come.
+    last_motion: Option<(f64, f64)>,
     has_focus: bool,
     wants_to_close: bool,
 }
@@ -170,27 +175,27 @@ impl Pane {
     }
 
     /// The cursor is the player's own again whenever the window loses the focus.
-    fn apply_cursor_mode(&self) {
+    fn apply_cursor_mode(&mut self) {
         let Some(window) = self.window() else { return };
         let mode = if self.has_focus { self.cursor_mode } else { 0 };
         window.set_cursor_visible(!matches!(mode, HIDDEN | LOCKED));
         // X11 cannot lock, and a hidden, confined cursor does as well. A desktop may refuse either.
-        let _ = match mode {
-            LOCKED => window
-                .set_cursor_grab(CursorGrabMode::Locked)
-                .or_else(|_| window.set_cursor_grab(CursorGrabMode::Confined)),
-            CONFINED => window.set_cursor_grab(CursorGrabMode::Confined),
-            _ => window.set_cursor_grab(CursorGrabMode::None),
-        };
+        let grab = |mode| window.set_cursor_grab(mode).is_ok();
+        let is_locked = mode == LOCKED && grab(CursorGrabMode::Locked);
+        let other = if matches!(mode, LOCKED | CONFINED) { CursorGrabMode::Confined } else { CursorGrabMode::None };
+        self.motion_is_doubled = !is_locked && grab(other) && mode == LOCKED;
     }
 }
 
 impl ApplicationHandler for Pane {
     fn resumed(&mut self, events: &ActiveEventLoop) {
+        // The wheel turns over a window that has no focus, too.
+        events.listen_device_events(DeviceEvents::Always);
         self.create(events).unwrap_or_else(|why| cannot_open(&why.to_string()));
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        self.last_motion = None;
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.wants_to_close = true,
             WindowEvent::Resized(size) => self.viewport = Viewport::new(size.into()),
@@ -208,7 +213,11 @@ impl ApplicationHandler for Pane {
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
-        if let (DeviceEvent::MouseMotion { delta }, LOCKED, true) = (event, self.cursor_mode, self.has_focus) {
+        self.controls.take_raw(&event);
+        if let (DeviceEvent::MouseMotion { delta }, LOCKED, true) = (event, self.cursor_mode, self.has_focus)
+            && self.last_motion.take() != Some(delta)
+        {
+            self.last_motion = self.motion_is_doubled.then_some(delta);
             self.controls.travel(self.viewport.shrink(delta.into()));
         }
     }
