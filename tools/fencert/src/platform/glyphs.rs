@@ -9,7 +9,7 @@ const ADVANCE: i64 = 6;
 const PITCH: usize = 7;
 
 #[rustfmt::skip]
-const SHEET: [(&str, [&str; ROWS]); 4] = [
+const SHEET: [(&str, [&str; ROWS]); 6] = [
     ("ABCDEFGHIJKLM", [
         " ###   ####    ####  ####   #####  #####   ####  #   #  #####      #  #   #  #      #   #",
         "#   #  #   #  #      #   #  #      #      #      #   #    #        #  #   #  #      ## ##",
@@ -45,6 +45,24 @@ const SHEET: [(&str, [&str; ROWS]); 4] = [
         "  #      #                   #             #     #####     #     #  ",
         "  #      #                  #        #      #             #         ",
         "        #              #    #                #           #       #  ",
+    ]),
+    ("\"#$&'();@", [
+        " # #    # #     #     ##      #       #    #             ### ",
+        " # #    # #    ####  #  #     #      #      #           #   #",
+        " # #   #####  # #    # #      #     #        #     #    # ###",
+        "        # #    ###    #             #        #          # # #",
+        "       #####    # #  # # #          #        #     #    # ###",
+        "        # #   ####   #  #            #      #      #    #    ",
+        "        # #     #     ## #            #    #      #      ### ",
+    ]),
+    ("[\\]^_`{|}~", [
+        " ###   #       ###     #            #        ##    #    ##          ",
+        " #     #         #    # #            #      #      #      #         ",
+        " #      #        #   #   #                  #      #      #     #   ",
+        " #       #       #                        ##       #       ##  # # #",
+        " #        #      #                          #      #      #       # ",
+        " #         #     #                          #      #      #         ",
+        " ###       #   ###          #####            ##    #    ##          ",
     ]),
 ];
 
@@ -90,9 +108,9 @@ mod tests {
     use super::GLYPHS;
 
     #[test]
-    fn just_the_promised_bytes_have_ink_and_no_two_look_alike() {
+    fn all_of_printable_ascii_has_ink_and_no_two_look_alike() {
         let inked: String = (0..128u8).filter(|&byte| GLYPHS[usize::from(byte)] != 0).map(char::from).collect();
-        assert_eq!(inked, "!%*+,-./0123456789:<=>?ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+        assert_eq!(inked, ('!'..='~').filter(|letter| !letter.is_ascii_lowercase()).collect::<String>());
         assert_eq!(GLYPHS.iter().collect::<HashSet<_>>().len(), inked.len() + 1);
     }
 }
