@@ -101,3 +101,10 @@ fn any_depth_is_read_and_written() {
     project.fence("build main.ludic --headless -o echo").succeeds();
     assert!(project.shell("./echo deep").succeeds().stdout == deep);
 }
+
+#[test]
+fn a_tree_that_the_first_release_saved_opens_whole() {
+    let project = Project::copy_of("tests/programs/json");
+    let loaded = project.shell("cp tree_version_1.sav ludic.sav && fence run tree.ludic --headless --debug");
+    loaded.prints("1\n22 70 [1,2.5,\"x\",true,null]\n");
+}
