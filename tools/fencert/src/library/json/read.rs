@@ -183,6 +183,7 @@ impl Reader<'_> {
         let digits = self.digits()?;
         if text[digits] == b'0' && self.at > digits + 1 {
             self.note(digits, "a number cannot start with a needless 0");
+            return None;
         }
         let whole = value_of(&text[digits..self.at]);
         let fraction = if self.take(b'.') { Some(&text[self.digits()?..self.at]) } else { None };

@@ -132,6 +132,9 @@ mod tests {
         assert_eq!(frames(&format(FLOAT, 1, 8, 64, &[0, 0]), &0.25f64.to_le_bytes()), [[8192; 2]]);
         assert_eq!(frames(&format(6, 1, 1, 8, &[]), &[0xD5]), [[8; 2]], "A-law");
         assert_eq!(frames(&format(7, 1, 1, 8, &[]), &[0x80]), [[32124; 2]], "mu-law");
+        let mut extensible_mu_law = extensible(1, 1, 8, 4);
+        extensible_mu_law[32] = 7;
+        assert_eq!(frames(&extensible_mu_law, &[0x80]), [[32124; 2]]);
     }
 
     #[test]

@@ -4,18 +4,23 @@
 
 use crate::platform::shelf::Loaded;
 
-/// PCM, float, A-law and mu-law: the formats with one sample after another.
-const UNCOMPRESSED: [u16; 4] = [1, 3, 6, 7];
+const A_LAW: u16 = 6;
+const MU_LAW: u16 = 7;
+/// PCM, float and those two: the formats with one sample after another.
+const UNCOMPRESSED: [u16; 4] = [1, 3, A_LAW, MU_LAW];
 const EXTENSIBLE: u16 = 0xFFFE;
 /// A program that writes to a pipe cannot go back to give the length, and puts 0 or one of about 2 or 4 GiB.
 const LEAST_UNKNOWN_LENGTH: usize = 0x7FFF_0000;
 
 pub fn is_wav(file: &[u8]) -> bool {
-    matches!(file.get(..4), Some(b"RIFF" | b"RF64" | b"BW64")) && file.get(8..12) == Some(b"WAVE")
+    matches!(file.get(..4), Some(b"RIFF" | b"RIFX" | b"RF64" | b"BW64")) && file.get(8..12) == Some(b"WAVE")
 }
 
 /// Only the `fmt ` chunk, and then the samples.
 pub fn plain(file: &[u8]) -> Loaded<Vec<u8>> {
+    if file.starts_with(b"RIFX") {
+        return Err("it is a big-endian (RIFX) WAV, which is not played".into());
+    }
     let length_at = |bytes: &[u8], at: usize| bytes.get(at..)?.first_chunk().map(|&n| u32::from_le_bytes(n) as usize);
     let (mut format, mut data, mut long_length, mut at) = (None, None, None, 12);
     let (format, data) = loop {
@@ -48,7 +53,10 @@ fn plain_format(chunk: &[u8]) -> Loaded<Vec<u8>> {
         return Err("its format is damaged, or it has more than 32 channels".into());
     };
     let bits = (frame_bytes / channels).max(stated_bits.div_ceil(8)).saturating_mul(8);
-    if UNCOMPRESSED.contains(&tag) {
+    if let (EXTENSIBLE, Some(&law @ (A_LAW | MU_LAW))) = (tag, words.get(12)) {
+        words[0] = law;
+    }
+    if UNCOMPRESSED.contains(&words[0]) {
         words.splice(7.., [bits, 0]);
     } else if tag == EXTENSIBLE && words.len() >= 20 {
         words.truncate(20);
