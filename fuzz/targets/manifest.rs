@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use fence_parse::load::Manifest;
+use fence_parse::Manifest;
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let parse = |text: &[u8]| Manifest::parse(Path::new("package.ludic"), text);

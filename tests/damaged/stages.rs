@@ -3,9 +3,8 @@
 use std::io::sink;
 use std::path::Path;
 
-use fence_parse::load::{self, Loaded};
+use fence_parse::{Outcome, Request};
 use fence_schema::container::{Artifact, Content, Damage, Kind};
-use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
 use fence_views::{deps, dump, explain, report};
@@ -15,10 +14,8 @@ pub const KINDS: [Kind; 3] = [Kind::Ast, Kind::Placements, Kind::Frames];
 
 /// None if the program has errors.
 pub fn parse(file: &Path, options: Options) -> Option<Artifact> {
-    let meter = &mut Meter::default();
-    let Loaded { sources, diagnostics, summary, .. } = load::program(Some(file), options, meter);
-    let (program, _) = fence_parse::check(sources?, meter).ok()?;
-    (!diagnostics.iter().any(Diagnostic::is_error)).then(|| Artifact::new(summary.options, &program))
+    let Outcome { program, summary, .. } = fence_parse::compile(Request::new(file, options), &mut Meter::default());
+    Some(Artifact::new(summary.options, &program?))
 }
 
 /// Runs the stage that adds `kind`, unless it has run. Panics if that stage accepts its input and breaks its contract.

@@ -1,16 +1,16 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::Parser;
-use fence_parse::load::{self, Loaded};
-use fence_parse::{depfile, limits};
+use fence_parse::{Disk, Goal, Outcome, Request, depfile, limits};
 use fence_schema::container::Artifact;
 use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
 use fence_schema::stage::{Failure, StageIo, write_atomically};
 
-/// It takes memory in huge pages, which saves most of the page faults of a large program.
+/// mimalloc takes memory in huge pages, which saves most of the page faults of a large program.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -52,28 +52,15 @@ fn main() -> ExitCode {
 
 impl Args {
     fn compile(&self, meter: &mut Meter) -> Result<(), Failure> {
-        let Loaded { sources, mut diagnostics, summary, crossings } =
-            meter.time("load", |meter| load::program(self.io.input.as_deref(), self.options.clone(), meter));
+        let goal = if self.check { Goal::Diagnostics } else { Goal::Program };
+        let request =
+            Request { input: self.io.input.as_deref(), options: self.options.clone(), goal, files: Arc::new(Disk) };
+        let Outcome { program, diagnostics, summary, crossings, sources, .. } = fence_parse::compile(request, meter);
         if let Some(path) = &self.summary {
             write_atomically(path, |out| Ok(serde_json::to_writer(out, &summary)?))?;
         }
-        let mut program = None;
-        let loaded = sources.is_some();
-        diagnostics.extend(match sources {
-            Some(sources) if self.check => fence_parse::diagnose(sources, meter),
-            Some(sources) => fence_parse::check(sources, meter).map_or_else(
-                |errors| errors,
-                |(checked, warnings)| {
-                    program = Some(checked);
-                    warnings
-                },
-            ),
-            None => Vec::new(),
-        });
         eprint!("{}", crossings.report());
-        diagnostics.sort();
-        diagnostics.dedup();
-        if !loaded || diagnostics.iter().any(Diagnostic::is_error) {
+        if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(diagnostics.into());
         }
         self.io.work.report(&diagnostics);
@@ -85,7 +72,7 @@ impl Args {
             meter.time("write", |_| self.io.write_artifact(&Artifact::new(summary.options, program)))?;
         }
         // The process is about to end, and freeing a large program takes time.
-        std::mem::forget(program);
+        std::mem::forget((program, sources));
         Ok(())
     }
 }

@@ -2,14 +2,71 @@
 //!
 //! Invariant: a program that this crate accepts passes `fence_schema::verify::ast`, and any other input gives located
 //! errors. It knows nothing of placement or of LLVM.
+//!
+//! It only joins its layers, and gives them the prelude. `fence_project` reads the files with `fence_syntax`, and
+//! `fence_check` checks them with the lowerings of `fence_game`.
 
-mod check;
 pub mod depfile;
-mod game;
 mod late_closures;
-pub mod limits;
-pub mod load;
-pub mod modules;
-pub mod syntax;
 
-pub use check::{check, diagnose};
+use std::path::Path;
+use std::sync::Arc;
+
+pub use fence_check::{Goal, Reference};
+use fence_project::{Crossings, Inputs, LibraryFile, Offer, Sources};
+pub use fence_project::{Disk, Files, Manifest, Unsaved, limits};
+use fence_schema::ast::Program;
+use fence_schema::diagnostic::Diagnostic;
+use fence_schema::meter::Meter;
+use fence_schema::options::Options;
+use fence_schema::summary::Summary;
+
+const PRELUDE: &[LibraryFile] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
+
+pub struct Request<'a> {
+    /// A file, a package's folder, or `-`. Without it, what is piped in is read, or else the package here.
+    pub input: Option<&'a Path>,
+    pub options: Options,
+    pub goal: Goal,
+    pub files: Arc<dyn Files>,
+}
+
+impl<'a> Request<'a> {
+    /// For the program at this path on the disk.
+    pub fn new(input: &'a Path, options: Options) -> Self {
+        Self { input: Some(input), options, goal: Goal::Program, files: Arc::new(Disk) }
+    }
+}
+
+pub struct Outcome {
+    /// None after an error, or if it was not the goal.
+    pub program: Option<Program>,
+    /// The syntax errors in read order, and then the rest in order of place.
+    pub diagnostics: Vec<Diagnostic>,
+    pub summary: Summary,
+    pub crossings: Crossings,
+    /// Empty unless they were the goal.
+    pub references: Vec<Reference>,
+    /// What the references' spans and names mean. None if the program could not be checked.
+    pub sources: Option<Sources>,
+}
+
+/// Needs a stack of [`limits::STACK_BYTES`]. On a thread of a rayon pool, it lexes on the pool's other threads.
+pub fn compile(Request { input, options, goal, files }: Request, meter: &mut Meter) -> Outcome {
+    let mut inputs = Inputs::new(files);
+    let mut loaded = meter.time("load", |meter| fence_project::load(input, options, &mut inputs, PRELUDE, meter));
+    let (mut program, mut references) = (None, Vec::new());
+    if let Some(sources) = &mut loaded.sources {
+        let checked = fence_check::check(sources, &mut inputs, fence_game::LOWERINGS, goal, meter);
+        (program, references) = (checked.program, checked.references);
+        loaded.diagnostics.extend(checked.diagnostics);
+    }
+    let diagnostics = loaded.take_diagnostics();
+    let mut program = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    if let Some(program) = &mut program {
+        meter.count("instructions", program.bodies.rows.iter().map(|body| body.code.len()).sum());
+        meter.time("late closures", |_| late_closures::remake(program));
+    }
+    let summary = Summary { inputs: inputs.into_paths(), ..loaded.summary };
+    Outcome { program, diagnostics, summary, crossings: loaded.crossings, references, sources: loaded.sources }
+}

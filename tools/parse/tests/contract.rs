@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use fence_parse::limits::STACK_BYTES;
-use fence_parse::load::{self, Loaded};
+use fence_parse::{Goal, Outcome, Request};
 use fence_schema::container::Artifact;
 use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
@@ -68,19 +68,16 @@ fn compile(files: &Files) -> Vec<(String, u32)> {
 
 fn errors(entry: &Path) -> Vec<Diagnostic> {
     let (options, meter) = (Options { allow_unsafe: true, globals: true, ..Options::default() }, &mut Meter::default());
-    let diagnosed =
-        load::program(Some(entry), options.clone(), meter).sources.map(|sources| fence_parse::diagnose(sources, meter));
-    let Loaded { sources, diagnostics: mut errors, summary, .. } = load::program(Some(entry), options, meter);
-    let checked = sources.map(|sources| fence_parse::check(sources, meter));
-    assert_eq!(checked.as_ref().map(|(Ok((_, reported)) | Err(reported))| reported), diagnosed.as_ref());
+    let mut run = |goal| fence_parse::compile(Request { goal, ..Request::new(entry, options.clone()) }, meter);
+    let Outcome { program, diagnostics: mut errors, summary, .. } = run(Goal::Program);
+    assert_eq!(errors, run(Goal::Diagnostics).diagnostics);
+    // This goal reads the whole prelude, so what is left unread for the others changes no message.
+    assert_eq!(errors, run(Goal::References).diagnostics);
     errors.retain(Diagnostic::is_error);
-    match checked {
-        Some(Ok((program, _))) if errors.is_empty() => {
-            Artifact::new(summary.options, &program).open().ast().unwrap();
-            return errors;
-        }
-        Some(Err(more)) => errors.extend(more.into_iter().filter(Diagnostic::is_error)),
-        _ => {}
+    if let Some(program) = program {
+        assert_eq!(errors, []);
+        Artifact::new(summary.options, &program).open().ast().unwrap();
+        return errors;
     }
     assert!(!errors.is_empty(), "there is neither a program nor an error");
     errors

@@ -1,0 +1,152 @@
+//! One check of a program, from its syntax to its code.
+
+use fence_project::{Inputs, Sources};
+use fence_schema::ast::*;
+use fence_schema::diagnostic::Diagnostic;
+use fence_schema::meter::Meter;
+
+use crate::code::builder::Code;
+use crate::names::table::Names;
+use crate::operand::ERROR;
+use crate::pool::Pool;
+use crate::references::{Reference, References};
+use crate::report::Reporter;
+use crate::start::setup_order::Owner;
+use crate::types::table::Types;
+use crate::walk::checker::Checker;
+use crate::walk::lowering::{Expansion, Lowering};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    Program,
+    /// Only the errors and warnings, in much less memory.
+    Diagnostics,
+    /// Those, and the index of references.
+    References,
+}
+
+pub struct Checked {
+    /// None after an error, or if it was not the goal.
+    pub program: Option<Program>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub references: Vec<Reference>,
+}
+
+/// A name in each file of the prelude whose functions the checker calls by itself.
+const LIBRARY: &[&str] = &["print_text", "List", "Log"];
+
+pub fn check(
+    sources: &mut Sources,
+    inputs: &mut Inputs,
+    lowerings: &[Lowering],
+    goal: Goal,
+    meter: &mut Meter,
+) -> Checked {
+    let mut diagnostics = Vec::new();
+    meter.time("expand", |_| {
+        let mut expansion = Expansion { sources, inputs, diagnostics: &mut diagnostics };
+        lowerings.iter().for_each(|lowering| (lowering.expand)(&mut expansion));
+        sources.need(LIBRARY);
+        if goal == Goal::References {
+            sources.need_whole_library();
+        }
+        sources.read_library();
+        crate::names::namespaces::intern_function_names(sources);
+    });
+    meter.count("library declarations", sources.prelude().count());
+
+    let (report, references) = (Reporter::new(sources), References::new(goal == Goal::References));
+    let program = meter.time("check", |meter| {
+        let names = Names::new(sources, &report, &references);
+        let declared = report.count();
+        walk(&names, lowerings, goal == Goal::Program, meter).or_else(|| {
+            report.take_from(declared);
+            walk(&names, lowerings, true, meter)
+        })
+    });
+    diagnostics.extend(report.take_from(0));
+    let program = program.filter(|_| goal == Goal::Program && !diagnostics.iter().any(Diagnostic::is_error));
+    Checked { program, diagnostics, references: references.into_sorted() }
+}
+
+/// Asks for all that the user declared, used or not. None if the errors cannot be known without keeping the code.
+fn walk(names: &Names, lowerings: &[Lowering], keeps_code: bool, meter: &mut Meter) -> Option<Program> {
+    let (pool, report) = (&Pool::new(names.src), names.report);
+    let name = pool.name_of(names.src.name.sym);
+    let mut checker = Checker::new(names, pool, lowerings, keeps_code);
+    checker.types.ask_for_user_types();
+    checker.ask_for_user_data();
+    checker.callees().ask_for_user_functions();
+    let (work, states) = checker.choose_start();
+    checker.finish_waiting_work();
+    if !keeps_code && checker.functions.lent_states.may_conflict() && !report.is_halted() {
+        return None;
+    }
+    let values = checker.data.iter().filter_map(|made| Some((Owner::Global(made.global), made.setup.some()?)));
+    let setups: Vec<_> = values.chain(states).collect();
+    let main = if report.has_errors_from(0) { FuncId::NONE } else { checker.start().write_main(&setups, &work) };
+    if keeps_code {
+        for (loan, taker) in checker.functions.lent_states.conflicts(checker.written()) {
+            report.refuse_mutable_loan(&checker.types.type_name(loan.state), loan.argument, Some(taker.parameter));
+        }
+    }
+    try_unused_generics(&mut checker, lowerings);
+    meter.count("functions", checker.code.funcs.len());
+    Some(Program { name, main, ..assemble(checker) })
+}
+
+/// Checks the generics that have no instance, for the errors that every instance would have. Each type parameter stands
+/// for [`ERROR`], and the work is done by a second checker, whose code is thrown away.
+fn try_unused_generics(finished: &mut Checker, lowerings: &[Lowering]) {
+    let Checker { tree, report, names, .. } = *finished;
+    let (functions, records) = (finished.callees().unused_generic_functions(), finished.types.unused_generic_records());
+    if report.is_halted() || functions.is_empty() && records.is_empty() {
+        return;
+    }
+    let (known, pool) = (report.count(), &Pool::new(names.src));
+    let mut trial = Checker::new(names, pool, lowerings, false);
+    trial.types.on_trial = true;
+    for (id, record) in records {
+        let ty = trial.types.record_type(id, &vec![ERROR; tree[record.type_params].len()], record.name.span);
+        trial.types.shape_of(ty).into_iter().for_each(|shape| trial.check_record(shape));
+    }
+    for id in functions {
+        let function = names.template_at(id).function;
+        let instance =
+            trial.callees().instance_of(id, &vec![ERROR; tree[function.type_params].len()], function.name.span);
+        instance.into_iter().for_each(|instance| trial.write_function(instance));
+    }
+    report.keep_only_new_errors(known);
+}
+
+fn assemble(Checker { src, pool, types, code, .. }: Checker) -> Program {
+    let Types { all: types, lists: type_lists, shapes, fields, .. } = types;
+    let Code { funcs, mut bodies, natives, globals, columns, queries, texts, raw_memory, .. } = code;
+    // A cast that lets raw memory through slows all code on its type, for nothing in a program that makes none.
+    if !raw_memory && (src.options.allow_unsafe || src.files.iter().any(|file| file.packaged)) {
+        for inst in bodies.rows.iter_mut().flat_map(|body| &mut body.code.rows) {
+            if let Op::Cast { raw, .. } = &mut inst.op {
+                *raw &= src.in_prelude(inst.span);
+            }
+        }
+    }
+    let files = src.files.iter().map(|file| File { path: file.path.clone(), prelude: file.prelude }).collect();
+    let (names, texts) = (pool.take_names(), texts.into_iter().collect());
+    Program {
+        files,
+        names,
+        texts,
+        types,
+        type_lists,
+        shapes,
+        fields,
+        funcs,
+        bodies,
+        natives,
+        globals,
+        columns,
+        queries,
+        raw_memory,
+        ..Program::default()
+    }
+}

@@ -1,0 +1,48 @@
+//! Lowers Ludic's sugars to plain functions, globals and columns, each by a [`Lowering`] in files of its own.
+//!
+//! What is the same in every game is Ludic, in `prelude/game.ludic`. What depends on the program's declarations is
+//! either more syntax, made from a template, or a `Helper`, whose code is written once if some code asks for it. A
+//! lowering keeps its data in a table of its own, and reaches another's only through that one's module.
+
+mod actions;
+mod countdowns;
+mod entities;
+mod events;
+mod flags;
+mod frame_loop;
+mod handlers;
+mod helpers;
+mod index;
+mod models;
+mod phases;
+mod ports;
+mod public_events;
+mod queries;
+mod registries;
+mod routines;
+mod saves;
+mod scenes;
+mod switches;
+mod triggers;
+
+use fence_check::Lowering;
+
+/// Each hook is called in this order, so a lowering comes after those whose work it needs. One that makes registries,
+/// ports or events from a template comes before theirs.
+pub const LOWERINGS: &[Lowering] = &[
+    registries::LOWERING,
+    ports::LOWERING,
+    flags::LOWERING,
+    models::LOWERING,
+    events::LOWERING,
+    public_events::LOWERING,
+    queries::LOWERING,
+    entities::LOWERING,
+    actions::LOWERING,
+    countdowns::LOWERING,
+    scenes::LOWERING,
+    handlers::LOWERING,
+    switches::LOWERING,
+    frame_loop::LOWERING,
+    saves::LOWERING,
+];

@@ -1,0 +1,31 @@
+//! From an entry file to the syntax of a whole program: its manifest, imports, modules, and the library that it uses.
+//!
+//! Invariant: every path that can change the result, by its content or by coming to exist, is among the [`Inputs`].
+//! It knows no types, and reads only through [`Files`], which an editor can serve from unsaved buffers.
+//!
+//! `entry` finds the program and its manifest, `search` says where an import leads, and `imports` reads them all into
+//! [`Sources`]. `modules` and `access` say what each file may name. `library` reads the prelude as far as it is mentioned.
+
+mod access;
+mod ahead;
+mod entry;
+mod files;
+mod imports;
+mod inputs;
+mod library;
+pub mod limits;
+mod load;
+mod manifest;
+mod modules;
+mod paths;
+mod search;
+mod sources;
+pub mod unsupported;
+
+pub use files::{About, Disk, Files, Identity, Unsaved};
+pub use inputs::{Found, Inputs};
+pub use library::{LibraryFile, Offer};
+pub use load::{Loaded, load};
+pub use manifest::Manifest;
+pub use modules::{Crossings, ModuleId, Modules};
+pub use sources::{RegistryKeys, SourceFile, Sources};

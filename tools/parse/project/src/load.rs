@@ -1,0 +1,106 @@
+//! The steps from a path to [`Sources`].
+
+use std::path::{Path, PathBuf};
+
+use fence_schema::diagnostic::Diagnostic;
+use fence_schema::meter::Meter;
+use fence_schema::options::Options;
+use fence_schema::summary::Summary;
+
+use crate::entry::{self, Entry};
+use crate::imports::Reader;
+use crate::inputs::Inputs;
+use crate::library::LibraryFile;
+use crate::manifest::Manifest;
+use crate::modules::Crossings;
+use crate::search::Search;
+use crate::sources::Sources;
+use crate::{access, paths, unsupported};
+
+#[derive(Default)]
+pub struct Loaded {
+    /// None after an error that would make the checker report false ones.
+    pub sources: Option<Sources>,
+    /// In read order.
+    pub syntax_errors: Vec<Diagnostic>,
+    /// The names that text with a syntax error may have declared, in lower case.
+    lost_names: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Without its inputs, since a lowering may read more.
+    pub summary: Summary,
+    /// The checker adds to these.
+    pub crossings: Crossings,
+}
+
+/// Reads the program that `input` names: a file, a package's folder, or standard input.
+pub fn load(
+    input: Option<&Path>,
+    options: Options,
+    inputs: &mut Inputs,
+    library: &'static [LibraryFile],
+    meter: &mut Meter,
+) -> Loaded {
+    let summary = Summary { entry: input.map(PathBuf::from).unwrap_or_default(), options, ..Summary::default() };
+    let mut loaded = Loaded { summary, ..Loaded::default() };
+    match entry::find(inputs, input) {
+        Ok(entry) => loaded.read(entry, inputs, library, meter),
+        Err(errors) => loaded.diagnostics = errors,
+    }
+    loaded
+}
+
+impl Loaded {
+    fn read(&mut self, mut entry: Entry, inputs: &mut Inputs, library: &'static [LibraryFile], meter: &mut Meter) {
+        let beside_entry = || Manifest { folder: paths::folders_of(&entry.path).swap_remove(0), ..Manifest::default() };
+        let mut manifest = entry.manifest.take().unwrap_or_else(beside_entry);
+        manifest.settle(&mut self.summary.options);
+        self.diagnostics.append(&mut manifest.diagnostics);
+        self.summary.entry.clone_from(&entry.path);
+
+        let maps = manifest.maps.unwrap_or_else(|| manifest.folder.join("assets/maps"));
+        let mut sources = Sources::new(self.summary.options.clone(), maps);
+        let only_report = std::env::var_os("LUDIC_VIS_REPORT").is_some_and(|value| !value.is_empty() && value != "0");
+        sources.modules.crossings = only_report.then(|| self.crossings.clone());
+        let mut reader = Reader::new(&mut sources, inputs, Search::new(manifest.folder));
+        let outcome = meter.time("parse", |_| reader.program(&entry, library));
+        let Reader { bytes, mut diagnostics, faults, .. } = reader;
+        meter.count("source bytes", bytes);
+        self.diagnostics.append(&mut diagnostics);
+        self.syntax_errors.extend(faults.errors.into_iter().map(|error| sources.error(error.span, error.message)));
+        self.lost_names.extend(faults.lost_names.iter().map(|&name| sources.text(name).to_lowercase()));
+        if let Err(stop) = outcome {
+            return self.diagnostics.push(*stop);
+        }
+        meter.count("source files", sources.files.iter().filter(|file| !file.prelude).count());
+
+        self.summary.tests = sources.tests();
+        let by_default = self.summary.tests.is_empty() && sources.has_frame_loop();
+        let options = &mut sources.options;
+        options.windowed |= !options.headless && by_default;
+        options.headless = !options.windowed;
+        self.summary.options = options.clone();
+        if faults.is_partial {
+            return;
+        }
+
+        self.diagnostics.extend(unsupported::refuse(&sources));
+        if !self.diagnostics.iter().any(Diagnostic::is_error) {
+            self.diagnostics.extend(access::declare(&mut sources));
+            self.sources = Some(sources);
+        }
+    }
+
+    /// The syntax errors, and then the rest in order of place. What may only follow from a syntax error is left out:
+    /// a message that names something lost, as `fire`, or as a namespace or a registry would, as `kiln_fire`.
+    pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        let lost: rustc_hash::FxHashSet<&str> = self.lost_names.iter().map(String::as_str).collect();
+        let is_lost = |name: &str| {
+            let name = name.to_lowercase();
+            lost.contains(&*name) || name.match_indices(['_', '.']).any(|(at, _)| lost.contains(&name[at + 1..]))
+        };
+        self.diagnostics.retain(|found| !found.message.split('`').skip(1).step_by(2).any(is_lost));
+        self.diagnostics.sort();
+        self.diagnostics.dedup();
+        self.syntax_errors.drain(..).chain(self.diagnostics.drain(..)).collect()
+    }
+}

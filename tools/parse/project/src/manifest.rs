@@ -1,0 +1,145 @@
+//! `package.ludic`: one directive a line, in bare or double-quoted words.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use fence_schema::diagnostic::{Diagnostic, Location};
+use fence_schema::options::{FenceMode, Options};
+
+use crate::inputs::{Inputs, unreadable};
+use crate::paths;
+use crate::unsupported;
+use fence_syntax::{lookalike, text_of};
+
+pub const FILE_NAME: &str = "package.ludic";
+
+/// How far above a program its manifest may be.
+const FOLDERS_ABOVE: usize = 4;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Manifest {
+    /// Its paths start from here.
+    pub folder: PathBuf,
+    pub entry: Option<(PathBuf, Location)>,
+    /// What its `fence`, `arena`, `native` and `app name` lines ask for.
+    pub options: Options,
+    pub maps: Option<PathBuf>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Manifest {
+    pub fn nearest(inputs: &mut Inputs, folder: &Path) -> Option<Self> {
+        let folders = std::iter::successors(Some(folder.to_path_buf()), |folder| Some(folder.join("..")));
+        folders.take(1 + FOLDERS_ABOVE).find_map(|folder| Self::in_folder(inputs, &folder))
+    }
+
+    pub fn in_folder(inputs: &mut Inputs, folder: &Path) -> Option<Self> {
+        let path = inputs.find(&folder.join(FILE_NAME))?.path;
+        Some(match inputs.read(&path) {
+            Ok(bytes) => Self::parse(&path, &bytes),
+            Err(error) => Self { diagnostics: vec![unreadable(&path, &error)], ..Self::default() },
+        })
+    }
+
+    pub fn parse(path: &Path, bytes: &[u8]) -> Self {
+        let mut manifest = Self { folder: path.parent().unwrap_or(path).into(), ..Self::default() };
+        let at = |line: usize| Location { file: path.display().to_string(), line: line as u32 + 1, col: 1 };
+        match text_of(bytes).map(String::from_utf8_lossy) {
+            Ok(text) => text.lines().enumerate().for_each(|(index, line)| manifest.line(line, at(index))),
+            Err(message) => manifest.diagnostics.push(Diagnostic::error(at(0), message)),
+        }
+        manifest
+    }
+
+    fn line(&mut self, line: &str, at: Location) {
+        let (words, fault) = words(line);
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        // Other lines are for Ludic's project tools, and may hold anything.
+        if !matches!(
+            words[..],
+            ["entry" | "fence" | "arena" | "native" | "maps" | "lang", ..] | ["app", "name", ..] | []
+        ) {
+            return;
+        }
+        if let Some((col, message)) = fault {
+            return self.diagnostics.push(Diagnostic::error(Location { col, ..at }, message));
+        }
+        let options = &mut self.options;
+        match words[..] {
+            [] => {}
+            ["entry", file] => self.entry = Some((self.folder.join(file), at)),
+            ["fence", "warm", frames] if let Ok(frames) = frames.parse() => options.fence_warm = Some(frames),
+            ["fence", "census", file] => options.fence_census = Some(file.into()),
+            ["fence", mode] if let Ok(mode) = FenceMode::from_str(mode, false) => options.fence = Some(mode),
+            ["arena", mode @ ("on" | "off" | "strict")] => {
+                (options.arena, options.arena_strict) = (mode != "off", mode == "strict");
+            }
+            ["native", target, ref libraries @ ..] if !libraries.is_empty() => {
+                let wanted = libraries.iter().filter(|_| target == native_target());
+                options.link.extend(wanted.map(|library| paths::tidy(&self.folder.join(library))));
+            }
+            ["app", "name", ref title @ ..] if !title.is_empty() => options.title = Some(title.join(" ")),
+            ["maps", folder] => self.maps = Some(self.folder.join(folder)),
+            ["lang", ..] => self.diagnostics.push(unsupported::refusal(at, "`lang`", unsupported::TEXT_KEYS)),
+            [directive, ..] => {
+                let message = format!("this `{directive}` line is not understood, and is ignored");
+                self.diagnostics.push(Diagnostic::warning(at, message).help(format!("write {}", usage(directive))));
+            }
+        }
+    }
+
+    /// Adds what the manifest asks for to the command line's `options`, which win.
+    pub fn settle(&self, options: &mut Options) {
+        let own = &self.options;
+        if options.fence.is_none() && options.fence_warm.is_none() && options.fence_census.is_none() {
+            (options.fence, options.fence_warm) = (own.fence, own.fence_warm);
+            options.fence_census.clone_from(&own.fence_census);
+            options.arena |= own.arena;
+            options.arena_strict |= own.arena_strict;
+        }
+        options.title = options.title.take().or_else(|| own.title.clone());
+        options.link.extend(own.link.iter().cloned());
+    }
+}
+
+fn usage(directive: &str) -> &'static str {
+    match directive {
+        "entry" => "`entry \"file\"`",
+        "fence" => "`fence off`, `count`, `warn` or `fail`, `fence warm N` or `fence census \"file\"`",
+        "arena" => "`arena on` or `arena strict`",
+        "native" => "`native \"linux-x64\" \"file\"`",
+        "maps" => "`maps \"folder\"`",
+        _ => "`app name \"title\"`",
+    }
+}
+
+fn native_target() -> String {
+    let machine = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+    std::env::var("LUDIC_NATIVE_TARGET").unwrap_or_else(|_| format!("{}-{machine}", std::env::consts::OS))
+}
+
+/// The words of a line up to its first fault, and that fault's column and message.
+fn words(line: &str) -> (Vec<String>, Option<(u32, String)>) {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut fault = None;
+    let mut letters = line.chars().zip(1..).peekable();
+    while let Some((letter, col)) = letters.next() {
+        match (letter, quote) {
+            ('"', Some(_)) => quote = None,
+            ('"', None) => (quote, word) = (Some(col), Some(word.unwrap_or_default())),
+            ('\\', Some(_)) => {
+                let escaped = letters.next_if(|&(next, _)| next == '"' || next == '\\');
+                word.get_or_insert_default().push(escaped.map_or('\\', |(next, _)| next));
+            }
+            ('#', None) => break,
+            (' ' | '\t' | '\r', None) => words.extend(word.take()),
+            (_, None) if let Some(message) = lookalike(letter) => {
+                fault = Some((col, message));
+                break;
+            }
+            _ => word.get_or_insert_default().push(letter),
+        }
+    }
+    words.extend(word);
+    (words, fault.or(quote.map(|col| (col, "this string has no closing `\"`".into()))))
+}

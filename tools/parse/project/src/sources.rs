@@ -1,0 +1,145 @@
+//! The syntax of a whole program.
+
+use std::path::PathBuf;
+
+use fence_schema::ast::{FileId, Span};
+use fence_schema::diagnostic::{Diagnostic, Location};
+use fence_schema::options::Options;
+use fence_schema::summary::Test;
+use fence_syntax::{Decl, DeclKind, Name, Quote, Sym, Symbols, Tree, sym};
+
+use crate::library::{Library, LibraryFile, Offer};
+use crate::modules::Modules;
+
+/// What parsed of a program, and of the prelude.
+pub struct Sources {
+    pub tree: Tree,
+    pub symbols: Symbols,
+    /// Indexed by `FileId`. The entry file is the first.
+    pub files: Vec<SourceFile>,
+    /// The `program` line's name.
+    pub name: Name,
+    /// The user's declarations in read order, the `program` line among them. Imports, module lines and `numbers` lines
+    /// are gone.
+    pub decls: Vec<Decl>,
+    pub(crate) library: Library,
+    /// The folder that holds one folder for each map.
+    pub maps: PathBuf,
+    pub modules: Modules,
+    pub registries: Vec<RegistryKeys>,
+    /// With `package.ludic` merged in, and exactly one of `headless` and `windowed` set.
+    pub options: Options,
+}
+
+/// What is left of a registry once it has become other declarations.
+pub struct RegistryKeys {
+    pub name: Name,
+    /// In the order of their indexes.
+    pub keys: Vec<Sym>,
+}
+
+pub struct SourceFile {
+    /// As messages show it.
+    pub path: String,
+    pub prelude: bool,
+    /// A `.lres` file, where a bare record or an empty list takes the type of its field.
+    pub resource: bool,
+    /// Its decimal literals are `float`.
+    pub numbers_float: bool,
+    /// The file is in a package, so it may use `unsafe` without the flag.
+    pub packaged: bool,
+}
+
+impl Sources {
+    pub(crate) fn new(options: Options, maps: PathBuf) -> Self {
+        let (tree, symbols, files, decls, library, modules, registries) = Default::default();
+        let name = Name { sym: sym::PROGRAM, span: Span::default() };
+        Self { tree, symbols, files, name, decls, library, modules, registries, options, maps }
+    }
+
+    #[inline]
+    pub fn file(&self, file: FileId) -> &SourceFile {
+        &self.files[file.get() as usize]
+    }
+
+    #[inline]
+    pub fn text(&self, sym: Sym) -> &str {
+        self.symbols.text(sym)
+    }
+
+    pub fn locate(&self, span: Span) -> Location {
+        Location { file: self.file(span.file()).path.clone(), line: span.line(), col: span.col() }
+    }
+
+    pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.locate(span), message)
+    }
+
+    pub fn twice(&self, message: String, second: Span, first: Span) -> Diagnostic {
+        self.error(second, message).label(self.locate(first), "the first is here")
+    }
+
+    #[inline]
+    pub fn in_prelude(&self, span: Span) -> bool {
+        self.file(span.file()).prelude
+    }
+
+    /// Starts a template, whose own words stand at `span`.
+    pub fn quote(&mut self, span: Span) -> Quote<'_> {
+        Quote::new(&mut self.tree, &mut self.symbols, span)
+    }
+
+    pub fn new_name(&mut self, text: &str, span: Span) -> Name {
+        Name { sym: self.symbols.intern(text), span }
+    }
+
+    /// A name that is resolved as the prelude's own code would, so it may be private, and no program can hide it.
+    pub fn library_name(&mut self, text: &str) -> Name {
+        self.new_name(text, Span::new(self.library.first_file, 1, 1))
+    }
+
+    /// Has the prelude's files that declare these names read, though the program may not mention them.
+    pub fn need(&mut self, names: &[&str]) {
+        names.iter().for_each(|name| _ = self.symbols.intern(name));
+    }
+
+    /// Reads the prelude's files whose names have come to be mentioned.
+    pub fn read_library(&mut self) {
+        self.library.read_mentioned(&mut self.tree, &mut self.symbols);
+    }
+
+    /// Has all of the prelude read, as an editor needs for completion.
+    pub fn need_whole_library(&mut self) {
+        self.library.unread().for_each(|file| _ = self.symbols.intern(file.names[0].0));
+    }
+
+    /// The declarations of the prelude's files that have been read, in the order of the files.
+    pub fn prelude(&self) -> impl Iterator<Item = &Decl> {
+        self.library.read.iter().flatten().flatten()
+    }
+
+    /// The names of one kind that the rest of the prelude would give a program.
+    pub fn unread_names(&self, wanted: Offer) -> impl Iterator<Item = &'static str> {
+        let names = self.library.unread().flat_map(|file: &LibraryFile| file.names);
+        names.filter(move |(_, offer)| *offer == wanted).map(|&(name, _)| name)
+    }
+
+    pub(crate) fn tests(&self) -> Vec<Test> {
+        let test = |decl: &Decl| match &decl.kind {
+            DeclKind::Test(test) => Some(Test { name: self.text(test.name.sym).into(), at: self.locate(decl.span) }),
+            _ => None,
+        };
+        self.decls.iter().filter_map(test).collect()
+    }
+
+    /// Whether the program has a scene, or a handler that is neither a listener nor an entity's hook.
+    pub(crate) fn has_frame_loop(&self) -> bool {
+        let is_hook = |name: &str| name.starts_with("On") && name != "OnStart" && name != "OnQuit";
+        self.decls.iter().any(|decl| match &decl.kind {
+            DeclKind::Handler(handler) => {
+                !self.tree[handler.attrs].iter().any(|attr| is_hook(self.text(attr.name.sym)))
+            }
+            kind => matches!(kind, DeclKind::Scene(_)),
+        })
+    }
+}
