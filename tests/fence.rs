@@ -92,9 +92,10 @@ fn a_windowed_build_is_not_fenced_unless_it_is_under_development() {
 }
 
 #[test]
-fn a_run_that_asked_for_the_fence_and_judged_nothing_says_so() {
+fn a_run_that_judged_nothing_says_so() {
     let project = script("--headless");
-    act(&project, "", "+.+.").succeeds().lacks("alloc-fence");
+    act(&project, "", "+").succeeds().lacks("alloc-fence");
+    act(&project, "", "+.+.").succeeds().stderr_has("no frame was judged");
     act(&project, "FENCE=off", "+.+.").succeeds().lacks("alloc-fence");
     act(&project, "FENCE=fail", "ps.").succeeds().lacks("alloc-fence");
     for (script, why) in [("+", "before tracking started"), ("+.+.", "in the warm-up"), ("ps", "before the first")] {

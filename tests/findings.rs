@@ -68,7 +68,8 @@ fn a_row_of_a_resource_file_is_a_line_of_the_users() {
 #[test]
 fn deps_prints_the_totals_and_lists_each_kind() {
     let project = Project::of(GAME);
-    let totals = "frame_allocs: 2\nframe_keeps: 1\nbirth_leaks: 1\nresource_drops: 0\nowned_leaks: 0\n";
+    let totals =
+        "frame_allocs: 2\nframe_keeps: 1\nbirth_leaks: 1\nresource_drops: 0\nowned_leaks: 0\nframe_growths: 1\n";
     project.fence("deps").prints(totals);
     project.fence("deps --allocs").prints(
         "main.ludic:4: falloc: `mint` makes this `Coin` in a frame (Tick>collect>mint)
@@ -81,6 +82,11 @@ frame_allocs: 2
 main.ludic:8: fbirth: `Boot` makes this text outside a frame, and drops it
 frame_keeps: 1
 birth_leaks: 1
+",
+    );
+    project.fence("deps --growths").prints(
+        "main.ludic:6: fgrow: `collect` adds to `Bag.coins`, and nothing ever takes from it (Tick>collect)
+frame_growths: 1
 ",
     );
     project.fence("deps --owned").prints("resource_drops: 0\nowned_leaks: 0\n");
@@ -105,7 +111,11 @@ fn one_more_template_in_a_handler_fails_the_ratchet() {
     project.edit("main.ludic", "    collect(bag)\n", "    collect(bag)\n    print(`{len(bag.coins)} coins`)\n");
     let worse = project.fence("deps --check build/deps.txt").exits(1).lacks("OK").lacks("fkeep");
     let worse = worse.stdout_has("  deps: frame_allocs 3 (baseline 2)  WORSE\n");
-    worse.stdout_has("main.ludic:11: falloc").stdout_has("  deps: frame_keeps 1 (baseline 1)\n");
+    worse
+        .stdout_has("main.ludic:11: falloc")
+        .lacks("main.ludic:4")
+        .lacks("main.ludic:6")
+        .stdout_has("  deps: frame_keeps 1 (baseline 1)\n");
     project.shell("fence deps --check build/deps.txt | true").exits(1);
 
     project.edit("main.ludic", "    collect(bag)\n", "");
@@ -126,6 +136,39 @@ fn a_baseline_of_format_1_is_read() {
   deps: OK
 ",
     );
+}
+
+#[test]
+fn a_failed_ratchet_lists_the_new_finding_though_the_old_ones_have_moved() {
+    let project = Project::of(GAME);
+    project.fence("deps --baseline deps.txt").succeeds();
+    project.edit(
+        "main.ludic",
+        "    push(bag.coins, mint())\n",
+        "    print(`at {arg_count()}`)\n\tpush(bag.coins,  mint())\r\n",
+    );
+    let worse =
+        project.fence("deps --check deps.txt").exits(1).stdout_has("main.ludic:6: falloc: `collect` makes this text");
+    assert_eq!(worse.stdout.matches("falloc").count(), 1, "{worse}");
+}
+
+#[test]
+fn a_handle_that_is_only_shown_or_boxed_is_dropped() {
+    let source = r#"program Art {
+      property Picture { @owns(Texture) face: int = 0 }
+      @creates(Texture) extern function texture(size: int) -> int = "abs"
+      @releases(Texture) extern function drop_texture(id: int) = "srand"
+      function note(id: int) { Log.info(`made {id}`) }
+      function printed() { let id = texture(1); print(id) }
+      function logged() { let id = texture(2); note(id) }
+      function boxed() { let picture = new Picture { face: texture(3) } }
+      function released() { let id = texture(4); note(id); drop_texture(id) }
+      function unboxed() { let picture = new Picture { face: texture(5) }; drop_texture(picture.face) }
+      handler Tick { printed(); logged(); boxed(); released(); unboxed() }
+    }"#;
+    let lines = Project::of(source).fence("deps --unsafe --memory").succeeds().stdout;
+    let dropped = lines.lines().filter(|line| line.starts_with("rdrop")).map(|line| line.split(' ').nth(3).unwrap());
+    assert_eq!(Vec::from_iter(dropped), ["printed", "logged", "boxed"]);
 }
 
 #[test]
@@ -175,7 +218,8 @@ fn sarif_has_each_finding_with_its_chain_as_a_code_flow() {
         project.shell(&format!("rm -f out.sarif; fence {command} 'né #1.ludic' --sarif out.sarif")).succeeds();
         let results = sarif_results(&project);
         let rules = Value::from_iter(results.iter().map(|result| result["ruleId"].clone()));
-        assert_eq!(rules, json!(["falloc", "falloc", "fkeep", "fbirth"]));
+        assert_eq!(rules, json!(["falloc", "falloc", "fkeep", "fbirth", "fgrow"]));
+        assert_eq!((&results[2]["level"], &results[4]["level"]), (&json!("note"), &json!("warning")));
         assert_eq!(results[2]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "n%C3%A9%20%231.ludic");
         let steps = results[2]["codeFlows"][0]["threadFlows"][0]["locations"].as_array().unwrap();
         let lines = steps.iter().map(|step| step["location"]["physicalLocation"]["region"]["startLine"].clone());

@@ -4,11 +4,14 @@ mod text;
 
 pub use text::{Kind as FindingKind, Link};
 
-use crate::ast::{FieldId, FuncId, LocalId, NameId, ShapeId, Span, TypeId, Value};
+use crate::ast::{ColumnId, FieldId, FuncId, GlobalId, LocalId, NameId, ShapeId, Span, TypeId, Value};
 use crate::placement::{Keep, UseId};
-use crate::table::{Table, ids, rows, tables};
+use crate::table::{Table, U32, ids, rows, tables};
 
 pub type Frames = ArchivedFrameReport;
+
+/// A header has seven bits for a [`Call`]'s tag.
+pub const MOST_TAG: u8 = 127;
 
 ids! {
     StepId;
@@ -16,8 +19,10 @@ ids! {
 
 tables! {
     pub struct FrameReport {
-        /// For each function, the caller that a leak report names after it; none for an entry point. Following it ends.
-        pub callers: Table<FuncId, FuncId>,
+        /// The calls that a leak report may name, by caller and then callee. They come from the release plan.
+        pub calls: Vec<Call>,
+        pub asks: Asks,
+        pub limits: Vec<Limit>,
         pub reach: Table<FuncId, Reach>,
         /// One row for each site and each placement that it takes in the built plan, in source order.
         pub sites: Vec<Site>,
@@ -28,6 +33,32 @@ tables! {
 }
 
 rows! {
+    /// All the calls of one function by another.
+    #[repr(C)]
+    pub struct Call {
+        pub caller: FuncId,
+        pub callee: FuncId,
+        /// What goes on the heap during them is stamped with this, unless it is 0.
+        pub tag: u8,
+    }
+
+    /// Code that changes the holder compares its size with this.
+    #[repr(C)]
+    pub struct Limit {
+        pub holder: Holder,
+        pub most: U32,
+    }
+
+    /// How the program's own calls ask for the frame judge.
+    #[derive(Default)]
+    #[repr(C)]
+    pub struct Asks {
+        /// It calls `Mem.frame`, `play`, `rewarm`, `settled`, `kept` or `bad_frames`.
+        pub protocol: bool,
+        /// It calls one of the last two, which give that judge's figures.
+        pub figures: bool,
+    }
+
     /// Whether a function is frame code.
     #[repr(u8)]
     pub enum Reach {
@@ -102,6 +133,28 @@ rows! {
         Drop { kind: NameId, bound: LocalId },
         /// The function releases a record, but not this field. `released` is the name of what it does release.
         Leak { field: FieldId, released: NameId },
+        /// It adds to something long-lived from which nothing takes.
+        Grow(Growth, Holder),
+    }
+
+    #[repr(u8)]
+    pub enum Growth {
+        List,
+        /// One of the library's containers, such as a `Dict`.
+        Table,
+        Entities,
+        /// A record that holds its predecessor.
+        Chain,
+        /// A string that is appended to itself.
+        Text,
+    }
+
+    #[repr(u8)]
+    pub enum Holder {
+        Field(FieldId),
+        Global(GlobalId),
+        /// The entities of a model, or for those of none, of a component.
+        Model(ColumnId),
     }
 
     #[repr(u8)]

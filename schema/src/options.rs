@@ -24,7 +24,7 @@ pub struct Options {
     /// Allow module-level `var`
     #[arg(long)]
     pub globals: bool,
-    /// What a frame that keeps memory does to the run
+    /// How the run is judged: by lasting growth, or frame by frame
     #[arg(long, value_name = "MODE")]
     pub fence: Option<FenceMode>,
     /// Quiet frames that end the warm-up
@@ -66,6 +66,7 @@ pub enum FenceMode {
     Count,
     Warn,
     Fail,
+    Growth,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]

@@ -77,9 +77,28 @@ fn a_bad_frame_leads_to_its_line_and_its_chain() {
     assert!(!page.complaints().is_empty(), "a request went unnoticed");
 }
 
+#[test]
+fn the_page_opens_on_the_growth_judges_verdict() {
+    if !have("chromium") {
+        return;
+    }
+    let project = purse();
+    project.edit("main.ludic", "== 99", "== 19999");
+    let report = project.shell("fence report --headless --debug -o page.html < /dev/zero");
+    report.succeeds().stderr_has("frames: 20000 run; Bag.top -> Coin.next grows without bound");
+    let mut page = Browser::start(&project);
+    page.open(&project, "page.html");
+    page.shows("#verdict", "Growth judge: Bag.top -> Coin.next grows without bound");
+    page.shows(".grower .chart-title", "in an hour of play");
+    page.shows(".grower td:nth-child(2)", "from collect");
+    page.shows(".line[aria-selected=true]", "function mint");
+    assert_eq!(page.count(".grower canvas"), 1);
+    assert_eq!(page.complaints(), [""; 0]);
+}
+
 fn filters_and_sorts(page: &mut Browser) {
     page.click("#tab-findings");
-    page.shows("#finding-rows tr", "fkeep");
+    page.shows("#finding-rows tr", "fgrow");
     page.click("#finding-columns th:nth-child(2) button");
     page.click("#finding-columns th:nth-child(2) button");
     page.shows("#finding-rows tr", "main.ludic:10");

@@ -42,6 +42,13 @@ macro_rules! with_helpers {
             /// As `fence_list_grow`, but wherever the slice lives it takes the heap's steps, and leaves its old elements
             /// behind. So a view stops sharing at the same push in every build.
             fn fence_list_move(list: *mut Slice, site: *const Site) -> ();
+            /// Precedes the dropping of a slice's elements from `len` on, so that the frame judge sees them go.
+            fn fence_list_dropping(list: *mut Slice, len: u32) -> ();
+            /// Gives a slice with no cap the `@max` of the field with this name.
+            fn fence_cap_set(list: *mut Slice, field: *const c_char, most: u32) -> ();
+            /// Each takes a capped slice. The first lifts the cap, and the second reports a length past it.
+            fn fence_cap_clear(list: *mut Slice) -> ();
+            fn fence_cap_check(list: *mut Slice) -> ();
 
             /// Moves the draft that ends at `end` to where `bytes` more fit, and gives its end there.
             fn fence_draft_room(end: *mut u8, bytes: usize) -> *mut u8;

@@ -6,7 +6,7 @@
 //! # Objects
 //!
 //! A reference is the address of an object's first field. The word before it is the header: the address of a [`Site`],
-//! plus the flags below. The rest of its top byte is zero at birth, and is the runtime's own.
+//! plus the flags below. The rest of its top two bytes is zero at birth, and is the runtime's own.
 //!
 //! | object | after the header |
 //! | --- | --- |
@@ -48,8 +48,13 @@ pub const HEAP: u64 = 4;
 pub const TEXT: u64 = 8;
 /// Header flag: only the field that this record was stored in refers to it, so a store there may write over it.
 pub const OWNED: u64 = 1 << 62;
+/// Header flag: a field with a `@max` holds this slice, so a push must call `fence_cap_check`.
+pub const CAPPED: u64 = 1 << 61;
 /// The bits of a header that hold the address of its site.
-pub const SITE_MASK: u64 = 0x00FF_FFFF_FFFF_FFF0;
+pub const SITE_MASK: u64 = 0x0000_FFFF_FFFF_FFF0;
+/// The bits of a heap object's header that hold the tag of the [`Call`] that it was made in, or 0.
+pub const TAG_SHIFT: u32 = 48;
+pub const TAG_MASK: u64 = 0x7F << TAG_SHIFT;
 
 pub const HEADER_BYTES: usize = 8;
 pub const TEXT_SLACK: usize = 32;
@@ -95,8 +100,8 @@ pub struct Context {
     pub top: *const GcFrame,
     /// Not 0 when a collection is due.
     pub poll: u64,
-    /// [`DECLARED`] while `@alloc_ok` code runs, else 0. It is added to the header of each heap object.
-    pub declared: u64,
+    /// What is added to the header of each heap object: [`DECLARED`] while `@alloc_ok` code runs, and a call's tag.
+    pub stamp: u64,
     /// A recursive function whose frame lies below this stops with a stack overflow.
     pub stack_limit: usize,
     /// How many more recursive calls may nest. It starts at [`MOST_NESTED_CALLS`].
@@ -135,6 +140,39 @@ pub struct Slice {
 pub struct Origin {
     pub function: *const c_char,
     pub file: *const c_char,
+    /// The function's number in [`Call`], which no other function has.
+    pub id: u64,
+}
+
+/// All the calls of one function by another, for a leak report to name.
+#[repr(C)]
+pub struct Call {
+    pub callee: u64,
+    pub caller: u64,
+    /// Null if the user did not write the caller.
+    pub caller_name: *const c_char,
+    /// What is in the headers of the heap objects that are made during them; 0 if they have no tag of their own.
+    pub tag: u64,
+}
+
+/// What the compiler can tell of how big one holder gets.
+#[repr(C)]
+pub struct Bound {
+    /// `Record.field`, or the name of a module-level variable or a model.
+    pub holder: *const c_char,
+    pub kind: BoundKind,
+    pub most: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum BoundKind {
+    /// It has a `@max`.
+    Capped,
+    /// Code that changes it compares its size with `most`.
+    Limited,
+    /// Frames add to it, and nothing takes from it.
+    OnlyGrows,
 }
 
 /// A line of source that allocates, or that a native may blame.
@@ -272,8 +310,14 @@ pub struct Program {
     pub column_count: usize,
     pub lines: *const LineCount,
     pub line_count: usize,
-    /// A line for each function that may put something on the heap: its name, then up to three callers, split by tabs.
-    pub callers: *const c_char,
+    /// Sorted by callee.
+    pub calls: *const Call,
+    pub call_count: usize,
+    pub bounds: *const Bound,
+    pub bound_count: usize,
+    /// 1 if the program calls any of `Mem`'s functions of the frame judge, and if it reads that judge's figures.
+    pub calls_frame_judge: u32,
+    pub reads_frame_judge: u32,
     /// What a flag or the manifest asked for; each is null if neither did.
     pub fence_mode: *const c_char,
     pub fence_warm: *const c_char,

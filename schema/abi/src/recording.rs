@@ -15,7 +15,7 @@
 //!
 //! | key | meaning |
 //! | --- | --- |
-//! | `mode` | `off`, `count`, `warn` or `fail` |
+//! | `mode` | `off`, `count`, `warn`, `fail` or `growth` |
 //! | `start_us`, `time_us` | microseconds since the run began, and the length; a frame's includes its pauses |
 //! | `arena` | bytes of `frame` objects that the frame made, spilled ones included |
 //! | `heap` | bytes of heap blocks not yet freed, garbage and declared ones included |
@@ -24,6 +24,8 @@
 //! | `pauses[].kind` | `young`, `slice` (of the old generation's marking) or `full` |
 //! | `bad` | only in a bad frame: the bytes that it kept, and the sites that grew, largest first |
 //! | `exit` | the status; the line is missing if the run crashed |
+//! | `growth` | beside `exit`, unless the fence is off: the growth judge's `too_short`, and the `holders` that were rising |
+//! | `holders[]` | `holder`, `leaks`, `unit`, `since`, `per_hour`, `bytes_per_hour`, `samples` as `[frame, amount]`, and `sites` |
 
 /// The environment variable that names the file.
 pub const VARIABLE: &str = "FENCE_RECORD";

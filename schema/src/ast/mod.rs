@@ -47,6 +47,8 @@ tables! {
         pub columns: Table<ColumnId, Column>,
         /// The columns that each query requires; at least one.
         pub queries: Table<QueryId, Vec<ColumnId>>,
+        /// The slice fields with a `@max`.
+        pub caps: Vec<Cap>,
         /// The whole run, set-up and frame loop included. It takes nothing, and returns the exit status.
         pub main: FuncId,
         pub name: NameId,
@@ -229,6 +231,13 @@ rows! {
         pub symbol: NameId,
         pub ty: TypeId,
         pub span: Span,
+    }
+
+    #[repr(C)]
+    pub struct Cap {
+        pub field: FieldId,
+        /// The most elements, or `u32::MAX` if that is not a constant. A push that names the field has its own check.
+        pub most: U32,
     }
 
     /// One presence bit for each entity, and for a component one row that never moves.

@@ -90,6 +90,12 @@ impl Ast {
         }
     }
 
+    /// Whether the native may make something outside the heap that the fence counts against the calling line.
+    pub fn is_charged(&self, native: NativeId) -> bool {
+        let Native { located, effect, result, .. } = self.natives[native];
+        located && effect == Effect::Writes && result != TypeId::VOID
+    }
+
     /// Whether the instruction itself makes an object, so that `fence-escape` gives it a use.
     #[inline]
     pub fn is_site(&self, op: Op) -> bool {

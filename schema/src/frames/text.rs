@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Finding, Frames, Made, Placement, Reach, Step, StepId, Store, What};
+use super::{Call, Finding, Frames, Growth, Holder, Made, Placement, Reach, Step, StepId, Store, What};
 use crate::ast::{Ast, FuncId, Span, TypeId};
 use crate::placement::Keep;
 
@@ -16,19 +16,20 @@ pub enum Kind {
     Birth,
     Drop,
     Leak,
+    Grow,
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] = [Self::Alloc, Self::Keep, Self::Birth, Self::Drop, Self::Leak];
+    pub const ALL: [Self; 6] = [Self::Alloc, Self::Keep, Self::Birth, Self::Drop, Self::Leak, Self::Grow];
 
     /// The word that opens its line.
     pub fn word(self) -> &'static str {
-        ["falloc", "fkeep", "fbirth", "rdrop", "oleak"][self as usize]
+        ["falloc", "fkeep", "fbirth", "rdrop", "oleak", "fgrow"][self as usize]
     }
 
     /// The name of its total.
     pub fn total(self) -> &'static str {
-        ["frame_allocs", "frame_keeps", "birth_leaks", "resource_drops", "owned_leaks"][self as usize]
+        ["frame_allocs", "frame_keeps", "birth_leaks", "resource_drops", "owned_leaks", "frame_growths"][self as usize]
     }
 }
 
@@ -40,6 +41,24 @@ impl Finding {
             What::Birth(_) => Kind::Birth,
             What::Drop { .. } => Kind::Drop,
             What::Leak { .. } => Kind::Leak,
+            What::Grow(..) => Kind::Grow,
+        }
+    }
+}
+
+impl Growth {
+    pub fn word(self) -> &'static str {
+        ["list", "table", "entities", "chain", "text"][self as usize]
+    }
+}
+
+impl Holder {
+    /// `Bag.items`, or the name of a module-level variable or a model.
+    pub fn name(self, ast: &Ast) -> String {
+        match self {
+            Self::Field(field) => ast.field_path(field),
+            Self::Global(global) => ast.name(ast.globals[global].name).into(),
+            Self::Model(column) => ast.name(ast.columns[column].name).trim_start_matches("model ").into(),
         }
     }
 }
@@ -104,6 +123,11 @@ impl Frames {
         &self.findings[self.findings.partition_point(|finding| finding.kind() < kind)..end]
     }
 
+    pub fn calls_by(&self, caller: FuncId) -> &[Call] {
+        let end = self.calls.partition_point(|call| call.caller <= caller);
+        &self.calls[self.calls.partition_point(|call| call.caller < caller)..end]
+    }
+
     /// A site's uses, from its own to the one that chooses its home.
     pub fn path(&self, first: StepId) -> impl Iterator<Item = &Step> {
         std::iter::successors(Some(&self.steps[first]), |step| Some(&self.steps[step.next.some()?]))
@@ -152,6 +176,9 @@ impl Frames {
             }
             What::Leak { field, released } => {
                 (ast.field_path(field).replace(' ', ""), format!("{func} {}", ast.name(released)))
+            }
+            What::Grow(growth, holder) => {
+                (growth.word().into(), format!("{} {}", holder.name(ast).replace(' ', ""), chain()))
             }
         };
         format!("{} {subject} {place} {rest}", finding.kind().word())

@@ -38,6 +38,9 @@ pub fn ast(ast: &Ast) -> Verdict {
         require(!columns.is_empty(), "it has no column")?;
         columns.iter().try_for_each(|&column| row(&ast.columns, column).map(drop))
     })?;
+    each("cap", &ast.caps, |_, cap| {
+        require(ast.element(row(&ast.fields, cap.field)?.ty).is_some(), "it is not on a slice")
+    })?;
     unique(ast, "shape", ast.shapes.rows.iter().map(|shape| shape.symbol))?;
     unique(ast, "function", ast.funcs.rows.iter().map(|func| func.symbol))?;
     unique(ast, "export", ast.funcs.rows.iter().filter_map(|func| func.export.some()))?;

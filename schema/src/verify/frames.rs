@@ -1,28 +1,29 @@
 //! The contract of `fence-frame`:
 //!
-//! - every function has a row in `callers` and in `reach`, and every id is in range;
-//! - following callers ends, and following a chain ends at a root;
+//! - every function has a row in `reach`, and every id is in range;
+//! - calls are sorted, and following a chain ends at a root;
 //! - a step leads only to an earlier one, and only if its use has its home at the caller;
-//! - findings are sorted by kind, and a `falloc` or an `fkeep` is in frame code.
+//! - findings are sorted by kind, and a `falloc`, `fkeep` or `fgrow` is in frame code.
 
 use super::ast::span;
 use super::{Verdict, each, require, row};
 use crate::ast::{Ast, FuncId};
-use crate::frames::{Finding, Frames, Made, Reach, Store, What};
+use crate::frames::{Finding, Frames, Holder, MOST_TAG, Made, Reach, Store, What};
 use crate::placement::{Home, Placements};
 use crate::table::Id;
 
 pub fn frames(ast: &Ast, placements: &Placements, frames: &Frames) -> Verdict {
-    require(frames.callers.len() == ast.funcs.len(), "not every function has a caller row")?;
     require(frames.reach.len() == ast.funcs.len(), "not every function has a reach row")?;
-    each("caller", &frames.callers.rows, |_, caller| caller.some().map_or(Ok(()), |id| row(&ast.funcs, id).map(drop)))?;
+    each("call", &frames.calls, |_, call| row(&ast.funcs, call.caller).and(row(&ast.funcs, call.callee)).map(drop))?;
+    require(frames.calls.iter().all(|call| call.tag <= MOST_TAG), "a tag is too big")?;
+    require(frames.calls.is_sorted_by_key(|call| (call.caller, call.callee)), "the calls are not sorted")?;
+    each("limit", &frames.limits, |_, limit| check_holder(ast, limit.holder))?;
     each("reach", &frames.reach.rows, |_, &reach| match reach {
         Reach::From { caller, at } => {
             require(*row(&frames.reach, caller)? != Reach::Outside, "its caller is not frame code").and(span(ast, at))
         }
         Reach::Root | Reach::Outside => Ok(()),
     })?;
-    require(ends(ast, |func| frames.callers[func].some()), "the callers form a cycle")?;
     let link = |func| if let Reach::From { caller, .. } = frames.reach[func] { Some(caller) } else { None };
     require(ends(ast, link), "a chain forms a cycle")?;
     each("step", &frames.steps.rows, |index, step| {
@@ -60,6 +61,14 @@ fn check_made(ast: &Ast, made: Made) -> Verdict {
     }
 }
 
+fn check_holder(ast: &Ast, holder: Holder) -> Verdict {
+    match holder {
+        Holder::Field(field) => row(&ast.fields, field).map(drop),
+        Holder::Global(global) => row(&ast.globals, global).map(drop),
+        Holder::Model(column) => row(&ast.columns, column).map(drop),
+    }
+}
+
 fn check_finding(ast: &Ast, frames: &Frames, finding: &Finding) -> Verdict {
     let in_frame = require(*row(&frames.reach, finding.func)? != Reach::Outside, "it is not in frame code");
     span(ast, finding.span)?;
@@ -73,6 +82,7 @@ fn check_finding(ast: &Ast, frames: &Frames, finding: &Finding) -> Verdict {
             }
             row(&ast.names, kind).map(drop)
         }
+        What::Grow(_, holder) => check_holder(ast, holder).and(in_frame),
         What::Leak { field, released } => row(&ast.fields, field).and(row(&ast.names, released)).map(drop),
     }
 }

@@ -3,10 +3,11 @@
 use std::fmt::Display;
 
 use clap::ValueEnum;
-use fence_abi::{self as abi, SiteKind, TypeKind, WATCHED};
+use fence_abi::{self as abi, BoundKind, SiteKind, TypeKind, WATCHED};
 use fence_schema::ast::*;
-use fence_schema::placement::Home;
+use fence_schema::frames::{Call, Holder, What};
 use fence_schema::table::Id;
+use rustc_hash::FxHashMap;
 
 use crate::function;
 use crate::layout::HEADER;
@@ -18,24 +19,23 @@ use crate::symbols::c_name;
 
 /// fence-abi's structs, field for field.
 pub const STRUCTS: &str = "\
-%Origin = type { ptr, ptr }
+%Origin = type { ptr, ptr, i64 }
+%Bound = type { ptr, i32, i32 }
+%Call = type { i64, i64, ptr, i64 }
 %Site = type { ptr, ptr, i32, i32, i64 }
 %Type = type { %Site, ptr, ptr, ptr, ptr, ptr, ptr, i32, i32, i32, i32, i32, i32, ptr }
 %Field = type { ptr, ptr, i64 }
 %Column = type { ptr, ptr, ptr, ptr, i64 }
 %Global = type { ptr, ptr, ptr }
 %LineCount = type { ptr, i64, ptr }
-%Program = type { ptr, ptr, ptr, i64, ptr, i64, ptr, i64, ptr, i64, ptr, ptr, ptr, ptr, ptr, ptr }
+%Program = type { ptr, ptr, ptr, i64, ptr, i64, ptr, i64, ptr, i64, ptr, i64, ptr, i64, i32, i32, ptr, ptr, ptr, ptr, ptr }
 ";
 
 const _: () = {
-    assert!(size_of::<abi::Origin>() == 16 && size_of::<abi::Site>() == 32 && size_of::<abi::Type>() == 112);
+    assert!(size_of::<abi::Origin>() == 24 && size_of::<abi::Site>() == 32 && size_of::<abi::Type>() == 112);
     assert!(size_of::<abi::Field>() == 24 && size_of::<abi::Column>() == 40 && size_of::<abi::Global>() == 24);
-    assert!(size_of::<abi::LineCount>() == 24 && size_of::<abi::Program>() == 128);
+    assert!(size_of::<abi::LineCount>() == 24 && size_of::<abi::Program>() == 160 && size_of::<abi::Call>() == 32);
 };
-
-/// A leak report names this many callers.
-const CALLERS: usize = 3;
 
 pub fn site_value(ty: Operand, origin: Operand, line: u32, kind: SiteKind) -> impl Display {
     std::fmt::from_fn(move |out| {
@@ -260,21 +260,34 @@ impl Data<'_, '_> {
         self.table("%LineCount", &rows)
     }
 
-    fn callers(&mut self) -> String {
-        let Program { ast, plan, frames, survey, .. } = self.program;
-        let mut table = String::new();
-        for &func in survey.funcs.iter().filter(|&&func| !ast.funcs[func].library) {
-            let grows = ast.bodies[func].code.rows.iter().any(|inst| match inst.op {
-                Op::Call(callee, _) => ast.funcs[callee].library,
-                Op::CallNative(native, _) => ast.natives[native].located,
-                op => matches!(op, Op::Push { .. }),
-            });
-            if grows || plan.uses_of(func).iter().any(|own| matches!(own.home, Home::Heap | Home::Caller(_))) {
-                let chain = std::iter::successors(Some(func), |&func| frames.callers[func].some()).take(1 + CALLERS);
-                table.extend([&chain.map(|func| ast.func_name(func)).collect::<Vec<_>>().join("\t"), "\n"]);
-            }
-        }
-        self.text(Some(&table))
+    fn calls(&mut self) -> String {
+        let program @ Program { ast, frames, .. } = self.program;
+        let mut calls: Vec<_> = frames.calls.iter().map(|call| (program.hash(call.callee), call)).collect();
+        calls.sort_by_key(|&(callee, _)| callee);
+        let mut names = FxHashMap::default();
+        let mut row = |(callee, call): (u64, &Call)| {
+            let (caller, tag) = (&ast.funcs[call.caller], if program.tags_calls() { call.tag } else { 0 });
+            let shown = (!caller.hidden && !caller.library).then(|| ast.name(caller.name));
+            let name = names.entry(shown).or_insert_with(|| self.text(shown));
+            format!("%Call {{ i64 {}, i64 {}, {name}, i64 {tag} }}", callee as i64, program.hash(call.caller) as i64)
+        };
+        let rows: Vec<String> = calls.into_iter().map(&mut row).collect();
+        self.table("%Call", &rows)
+    }
+
+    fn bounds(&mut self) -> String {
+        let Program { ast, frames, .. } = self.program;
+        let capped = ast.caps.iter().map(|cap| (Holder::Field(cap.field), BoundKind::Capped, cap.most.get()));
+        let limited = frames.limits.iter().map(|limit| (limit.holder, BoundKind::Limited, limit.most.get()));
+        let growing = frames.findings.iter().filter_map(|finding| match finding.what {
+            What::Grow(_, holder) => Some((holder, BoundKind::OnlyGrows, 0)),
+            _ => None,
+        });
+        let row = |(holder, kind, most): (Holder, BoundKind, u32)| {
+            format!("%Bound {{ {}, i32 {}, i32 {} }}", self.text(Some(&holder.name(ast))), kind as u32, most as i32)
+        };
+        let rows: Vec<String> = capped.chain(limited).chain(growing).map(row).collect();
+        self.table("%Bound", &rows)
     }
 
     fn wrappers(&mut self) {
@@ -299,7 +312,7 @@ impl Data<'_, '_> {
     }
 
     fn program(&mut self, lines: &[CountedLine]) {
-        let Program { ast, options, .. } = self.program;
+        let Program { ast, options, frames, .. } = self.program;
         let mode = options.fence.and_then(|mode| mode.to_possible_value());
         let parts = [
             format!("ptr {}", self.program.callback(ast.main)),
@@ -308,7 +321,9 @@ impl Data<'_, '_> {
             self.globals(),
             self.columns(),
             self.lines(lines),
-            self.callers(),
+            self.calls(),
+            self.bounds(),
+            format!("i32 {}, i32 {}", u8::from(frames.asks.protocol), u8::from(frames.asks.figures)),
             self.text(mode.as_ref().map(|mode| mode.get_name())),
             self.text(options.fence_warm.map(|frames| frames.to_string()).as_deref()),
             self.text(options.fence_census.as_deref()),

@@ -37,7 +37,9 @@ operations! {
     "GC frame slots": Slot = "slot";
     "safepoints": Due = "due";
     "declared regions": Declare = "declare";
-    "other operations": Undeclare = "undeclare", Ascend = "ascend",
+    "tagged calls": Tag = "tag";
+    "other operations": Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
+        Ascend = "ascend",
         PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
         HasRoom = "has_room", Disown = "disown", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
@@ -102,7 +104,7 @@ static PARAGRAPHS: LazyLock<Vec<String>> = LazyLock::new(|| {
         ("DRAFT_LIMIT", context(offset_of!(Context, draft_limit))),
         ("TOP", context(offset_of!(Context, top))),
         ("POLL", context(offset_of!(Context, poll))),
-        ("DECLARING", context(offset_of!(Context, declared))),
+        ("STAMP", context(offset_of!(Context, stamp))),
         ("STACK_LIMIT", context(offset_of!(Context, stack_limit))),
         ("CALLS_LEFT", context(offset_of!(Context, calls_left))),
         ("ENTITIES", context(offset_of!(Context, entities))),
@@ -129,6 +131,7 @@ static PARAGRAPHS: LazyLock<Vec<String>> = LazyLock::new(|| {
         ("HEAP", HEAP as usize),
         ("OWNED", OWNED as usize),
         ("TEXT", TEXT as usize),
+        ("CAPPED", CAPPED as usize),
         ("IN_HEAP", home::HEAP as usize),
         ("IN_LOAN", home::LENT as usize),
         ("STOP_NULL", Stop::Null as usize),
@@ -154,14 +157,14 @@ const _: () = assert!(
 /// Defines the operations that `used` counts, those that they call, and what every module needs.
 pub fn define(program: &Program, used: &Tally, out: &mut String) {
     let local = if program.options.dev { "" } else { "dso_local" };
-    let declares = if program.survey.declares { "true" } else { "false" };
+    let stamps = if program.survey.declares || program.tags_calls() { "true" } else { "false" };
     let mut called: String =
         OPERATIONS.iter().zip(used.0).filter(|&(_, calls)| calls > 0).map(|(row, _)| row.0).collect();
     // An operation calls only those below it.
     for paragraph in PARAGRAPHS.iter() {
         let name = paragraph.find("@fence.").and_then(|start| paragraph[start..].split_inclusive('(').next());
         if name.is_none_or(|name| called.contains(name)) {
-            put!(*out, "{}\n", paragraph.replace("<LOCAL>", local).replace("<DECLARES>", declares));
+            put!(*out, "{}\n", paragraph.replace("<LOCAL>", local).replace("<STAMPS>", stamps));
             called.push_str(paragraph);
         }
     }
@@ -170,7 +173,7 @@ pub fn define(program: &Program, used: &Tally, out: &mut String) {
             // The census and the coverage report read the program's memory as the run ends.
             "fence_stop" => " cold noreturn",
             "fence_frame_block" | "fence_heap_block" | "fence_heap_row" | "fence_safepoint" | "fence_barrier"
-            | "fence_draft_room" => " cold",
+            | "fence_draft_room" | "fence_cap_set" => " cold",
             "fence_text_len" | "fence_text_equal" => " readonly willreturn",
             "fence_write_int" | "fence_write_long" | "fence_write_float" | "fence_write_double" => {
                 " argmemonly willreturn"

@@ -445,10 +445,10 @@ some:
 }
 
 define internal ptr @fence.heap_header(ptr %site) #0 {
-  %declaring = load i64, ptr <DECLARING>, !tbaa !46
-  %declared = select i1 <DECLARES>, i64 %declaring, i64 0
+  %stamp = load i64, ptr <STAMP>, !tbaa !46
+  %stamped = select i1 <STAMPS>, i64 %stamp, i64 0
   %placed = getelementptr i8, ptr %site, i64 <HEAP>
-  %flagged = getelementptr i8, ptr %placed, i64 %declared
+  %flagged = getelementptr i8, ptr %placed, i64 %stamped
   ret ptr %flagged
 }
 
@@ -779,14 +779,68 @@ define internal i1 @fence.due() #0 {
 }
 
 define internal i64 @fence.declare() #0 {
-  %before = load i64, ptr <DECLARING>, !tbaa !46
-  store i64 <DECLARED>, ptr <DECLARING>, !tbaa !46
+  %before = load i64, ptr <STAMP>, !tbaa !46
+  %declared = or i64 %before, <DECLARED>
+  store i64 %declared, ptr <STAMP>, !tbaa !46
   ret i64 %before
 }
 
-define internal void @fence.undeclare(i64 %before) #0 {
-  store i64 %before, ptr <DECLARING>, !tbaa !46
+define internal i64 @fence.tag(i64 %tag) #0 {
+  %before = load i64, ptr <STAMP>, !tbaa !46
+  %declared = and i64 %before, <DECLARED>
+  %tagged = or i64 %declared, %tag
+  store i64 %tagged, ptr <STAMP>, !tbaa !46
+  ret i64 %before
+}
+
+define internal void @fence.restamp(i64 %before) #0 {
+  store i64 %before, ptr <STAMP>, !tbaa !46
   ret void
+}
+
+define internal void @fence.cap(ptr %list, ptr %field, i32 %most) #0 {
+  %none = icmp eq ptr %list, null
+  %capped = call i1 @fence.is_capped(ptr %list)
+  %settled = or i1 %none, %capped
+  br i1 %settled, label %done, label %set, !prof !11
+set:
+  call void @fence_cap_set(ptr %list, ptr %field, i32 %most)
+  br label %done
+done:
+  ret void
+}
+
+define internal void @fence.uncap(ptr %list) #0 {
+  %capped = call i1 @fence.is_capped(ptr %list)
+  br i1 %capped, label %clear, label %done
+clear:
+  call void @fence_cap_clear(ptr %list)
+  br label %done
+done:
+  ret void
+}
+
+define internal void @fence.check_cap(ptr %list) #0 {
+  %capped = call i1 @fence.is_capped(ptr %list)
+  br i1 %capped, label %check, label %done, !prof !10
+check:
+  call void @fence_cap_check(ptr %list)
+  br label %done
+done:
+  ret void
+}
+
+define internal i1 @fence.is_capped(ptr %list) #0 {
+  %none = icmp eq ptr %list, null
+  br i1 %none, label %nothing, label %some
+nothing:
+  ret i1 false
+some:
+  %header.at = getelementptr i8, ptr %list, i64 -<HEADER>
+  %header = load i64, ptr %header.at, !tbaa !22
+  %flag = and i64 %header, <CAPPED>
+  %capped = icmp ne i64 %flag, 0
+  ret i1 %capped
 }
 
 define internal ptr @fence.row(ptr %column, i64 %entity, i64 %stride, ptr %origin, i32 %line) #0 {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use fence_schema::ast::*;
 use fence_schema::frames::Frames;
-use fence_schema::options::{Options, Place};
+use fence_schema::options::{FenceMode, Options, Place};
 use fence_schema::placement::{Outlet, Plan};
 
 use crate::Input;
@@ -28,6 +28,7 @@ pub struct Program<'a> {
     pub nulls: Nulls,
     pub streams: Streams,
     pub recycling: Recycling,
+    has_tags: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,7 +63,8 @@ impl<'a> Program<'a> {
             }
             _ => Default::default(),
         };
-        Self { ast, plan, frames, options, layout, symbols, survey, nulls, streams, recycling }
+        let has_tags = options.dev || frames.calls.iter().any(|call| call.tag != 0);
+        Self { ast, plan, frames, options, layout, symbols, survey, nulls, streams, recycling, has_tags }
     }
 
     pub fn outlets(&self, func: FuncId) -> &'a [Outlet] {
@@ -132,6 +134,25 @@ impl<'a> Program<'a> {
         params.extend(self.closure_params(func).map(|number| (Ty::Ptr, Operand::Named("%code", number))));
         params.extend((version == Version::Appending).then_some((Ty::Ptr, DRAFT_END)));
         params
+    }
+
+    /// Whether the fence is on unless the environment says otherwise, so that its reports should name real callers.
+    pub fn tags_calls(&self) -> bool {
+        self.is_fenced() && self.has_tags
+    }
+
+    fn is_fenced(&self) -> bool {
+        self.options.fence.map_or(self.options.headless, |mode| mode != FenceMode::Off)
+    }
+
+    /// Whether the frame judge is on, which is quicker if stores of null and shortened slices have barriers too.
+    pub fn watches_drops(&self) -> bool {
+        let asks = self.frames.asks;
+        self.is_fenced()
+            && match self.options.fence {
+                None => asks.protocol || self.options.fence_warm.is_some(),
+                Some(mode) => mode != FenceMode::Growth || asks.figures,
+            }
     }
 
     pub fn optimises(&self) -> bool {

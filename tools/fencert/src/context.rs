@@ -12,7 +12,7 @@ static mut CONTEXT: Context = Context {
     draft_limit: ptr::null_mut(),
     top: ptr::null(),
     poll: 0,
-    declared: 0,
+    stamp: 0,
     stack_limit: 0,
     calls_left: fence_abi::MOST_NESTED_CALLS,
     entities: 0,

@@ -6,10 +6,15 @@ use fence_abi::{DECLARED, HEADER_BYTES, HEAP, SITE_MASK, Site, Slice, TEXT, Type
 
 use crate::context;
 
-/// The runtime's own flags, in the header's top byte. An object with none is laid out as its site's type says.
+/// The runtime's own flags, in the header's top bits. An object with none is laid out as its site's type says.
 pub mod flag {
     /// An object on the stack or in the arena that the running trace has seen.
     pub const VISITED: u64 = 1 << 56;
+    /// On a heap object, which no trace flags, the fence's sketches use these in turn to tell what they have seen.
+    pub const SKETCH_STAMPS: [u64; 2] = [VISITED, 1 << 63];
+    pub const SKETCHED: u64 = SKETCH_STAMPS[0] | SKETCH_STAMPS[1];
+    /// Two sketches have seen it.
+    pub const SKETCHED_TWICE: u64 = 1 << 55;
     pub const STRING: u64 = 1 << 57;
     /// A slice's elements.
     pub const BUFFER: u64 = 1 << 58;
@@ -34,7 +39,7 @@ impl Header {
     /// The header of a new heap object.
     #[inline(always)]
     pub fn on_heap(site: *const Site, flags: u64) -> Self {
-        Self(site as u64 | HEAP | flags | context::with(|context| context.declared))
+        Self(site as u64 | HEAP | flags | context::with(|context| context.stamp))
     }
 
     /// # Safety

@@ -50,8 +50,9 @@ mod helpers_match_the_table {
     use crate::text::draft::*;
 
     use crate::collector::{fence_barrier, fence_raw_barrier, fence_safepoint};
+    use crate::fence::{fence_cap_check, fence_cap_clear, fence_cap_set};
     use crate::heap::{fence_frame_block, fence_heap_block, fence_heap_row};
-    use crate::list::{fence_list_grow, fence_list_move, fence_list_new};
+    use crate::list::{fence_list_dropping, fence_list_grow, fence_list_move, fence_list_new};
     use crate::object::{fence_blame, fence_check_cast, fence_keep};
     use crate::process::fence_start;
     use crate::stop::fence_stop;

@@ -164,6 +164,21 @@ pub unsafe extern "C" fn fence_list_shift(list: *mut Slice, to: u32, from: u32, 
     }
 }
 
+/// # Safety
+/// `list` is a slice of references.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fence_list_dropping(list: *mut Slice, len: u32) {
+    // SAFETY: the caller's promise, and the run lies within the slice.
+    unsafe {
+        let slice = list.read();
+        if len < slice.len && slice.buffer != context::no_buffer() {
+            let [from, to] =
+                [len, slice.len].map(|index| slice.data as usize + index as usize * 8 - slice.buffer as usize);
+            collector::run_changed(slice.buffer, from..to);
+        }
+    }
+}
+
 /// A heap slice with the same elements as `original`.
 ///
 /// # Safety

@@ -174,9 +174,10 @@ pub fn site_for(ty: &'static Type, at: &Site) -> &'static Site {
 
 /// Makes what `make` allocates declared.
 pub fn declared<R>(make: impl FnOnce() -> R) -> R {
-    let outer = context::with(|context| std::mem::replace(&mut context.declared, DECLARED));
+    let outer = context::with(|context| context.stamp);
+    context::with(|context| context.stamp |= DECLARED);
     let made = make();
-    context::with(|context| context.declared = outer);
+    context::with(|context| context.stamp = outer);
     made
 }
 

@@ -1,6 +1,6 @@
 //! The account of memory outside the heap that the fence counts as held.
 
-use fence_abi::Site;
+use fence_abi::{DECLARED, Site};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::context;
@@ -23,7 +23,8 @@ pub enum Use {
 pub struct Account {
     pub site: *const Site,
     pub what: Use,
-    pub declared: bool,
+    /// `Context::stamp` as it was then.
+    pub stamp: u64,
 }
 
 /// One block's entry, which [`refund`] undoes.
@@ -51,13 +52,13 @@ static LEDGER: Global<Ledger> = Global::new(Ledger {
 
 impl Totals {
     fn bytes_for(&mut self, account: Account) -> &mut usize {
-        if account.declared { &mut self.declared_bytes } else { &mut self.held_bytes }
+        if account.stamp & DECLARED != 0 { &mut self.declared_bytes } else { &mut self.held_bytes }
     }
 }
 
 /// Counts a block against `site`: as declared if `@alloc_ok` code is running, else as held.
 pub fn charge(site: &'static Site, bytes: usize, what: Use) -> Charge {
-    let account = Account { site, what, declared: context::with(|context| context.declared != 0) };
+    let account = Account { site, what, stamp: context::with(|context| context.stamp) };
     LEDGER.with(|ledger| {
         *ledger.accounts.entry(account).or_default() += Amount { bytes, blocks: 1 };
         *ledger.totals.bytes_for(account) += bytes;

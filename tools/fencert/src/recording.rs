@@ -17,6 +17,7 @@ struct Recording {
     frame_start_us: u64,
     spilled_before: usize,
     pauses: Vec<Value>,
+    growth: Option<Value>,
 }
 
 static RECORDING: Global<Option<Recording>> = Global::new(None);
@@ -26,11 +27,21 @@ pub fn start(mode: Mode) {
     let Some(path) = process::variable(VARIABLE) else { return };
     let file = File::create(&path)
         .unwrap_or_else(|error| stop::fail(format_args!("cannot write the recording {}: {error}", path.display())));
-    RECORDING.with(|slot| *slot = Some(Recording { file, frame_start_us: 0, spilled_before: 0, pauses: Vec::new() }));
+    RECORDING.with(|slot| {
+        *slot = Some(Recording { file, frame_start_us: 0, spilled_before: 0, pauses: Vec::new(), growth: None })
+    });
     // SAFETY: the title is static text.
     let title = String::from_utf8_lossy(unsafe { text::bytes(process::program().title.cast()) });
     write_line(&json!({ "format": FORMAT, "version": VERSION, "title": title, "mode": mode.name() }));
-    process::at_exit(|status| write_line(&json!({ "exit": status })));
+    process::at_exit(|status| match RECORDING.try_with(|recording| recording.as_mut()?.growth.take()).flatten() {
+        Some(growth) => write_line(&json!({ "exit": status, "growth": growth })),
+        None => write_line(&json!({ "exit": status })),
+    });
+}
+
+/// Keeps the growth judge's verdict for the last line.
+pub fn growth(verdict: impl FnOnce() -> Value) {
+    RECORDING.try_with(|recording| recording.as_mut().map(|recording| recording.growth = Some(verdict())));
 }
 
 #[inline]
@@ -63,14 +74,7 @@ pub fn frame(number: u64, arena_bytes: usize, weighed: &Weighed) {
     });
     let Some(mut line) = line else { return };
     if let Some(bad) = &weighed.bad {
-        let sites = bad.sites.iter().map(|grown| {
-            let place = &grown.place;
-            json!({
-                "bytes": grown.bytes, "function": place.function, "file": place.file, "line": place.line,
-                "kind": place.kind, "holder": grown.holder, "callers": place.callers(),
-            })
-        });
-        line["bad"] = json!({ "kept": bad.kept, "sites": sites.collect::<Vec<_>>() });
+        line["bad"] = bad.json();
     }
     write_line(&line);
 }

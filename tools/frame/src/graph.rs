@@ -7,8 +7,10 @@
 
 use fence_schema::ast::{Ast, FuncId, Op, Region, ShapeKind, Type, Value};
 use fence_schema::table::Id;
+use rustc_hash::FxHashSet;
 
 use crate::groups::Groups;
+use crate::messages;
 use crate::values::{Holder, Values};
 
 /// The strongest of the regions around an instruction.
@@ -32,6 +34,8 @@ pub struct Graph {
     pub values: Values,
     /// For each function, the instructions at which its cover changes.
     covers: Groups<(Value, Cover)>,
+    /// The text that only a stop is given, which is quiet wherever it is made.
+    messages: FxHashSet<(FuncId, Value)>,
     /// Functions that a `Reach` names. Something else calls them on the frame's behalf.
     pub deferred: Vec<bool>,
 }
@@ -77,12 +81,14 @@ impl Graph {
         let flows = values.flows.drain(..);
         edges.extend(flows.map(|(holder, to)| (holder, Edge { to, cover: Cover::Plain, inst: Value::NONE })));
         let (edges, covers) = (Groups::new(values.nodes(), &edges), Groups::new(ast.funcs.len(), &covers));
-        Self { edges, values, covers, deferred }
+        Self { edges, values, covers, messages: messages::only_for_stops(ast), deferred }
     }
 
     pub fn cover(&self, func: FuncId, inst: Value) -> Cover {
         let changes = self.covers.of(func.index());
-        changes[..changes.partition_point(|&(at, _)| at <= inst)].last().map_or(Cover::Plain, |&(_, cover)| cover)
+        let region = changes[..changes.partition_point(|&(at, _)| at <= inst)].last();
+        let least = if self.messages.contains(&(func, inst)) { Cover::Quiet } else { Cover::Plain };
+        region.map_or(least, |&(_, cover)| cover.max(least))
     }
 
     pub fn func(&self, node: usize) -> Option<FuncId> {

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::graph::Graph;
 use crate::groups::Groups;
+use crate::sinks::Sinks;
 
 pub fn findings(ast: &Ast, graph: &Graph) -> Vec<Finding> {
     let kinds = ast.funcs.rows.iter().map(|func| [func.creates, func.releases]);
@@ -22,16 +23,27 @@ pub fn findings(ast: &Ast, graph: &Graph) -> Vec<Finding> {
     {
         return Vec::new();
     }
+    let prints = Sinks::new(ast, shows);
     let (mut findings, mut releases) = (Vec::new(), Vec::new());
     for (func, body) in ast.bodies.iter().filter(|&(func, _)| !ast.funcs[func].library) {
         if body.code.rows.iter().any(|inst| marks(ast, inst.op) != [NameId::NONE; 2]) {
             let copies = Copies::new(body);
-            drops(ast, func, &copies, &mut findings);
+            drops(ast, func, &copies, &prints, &mut findings);
             released_fields(ast, func, &copies, &mut releases);
         }
     }
     leaks(ast, graph, &releases, &mut findings);
     findings
+}
+
+/// To print a handle, or to put it in text, is not to hand it on.
+fn shows(ast: &Ast, op: Op) -> bool {
+    match op {
+        Op::CallNative(native, _) => {
+            ["fence_print_int", "fence_print_long"].contains(&ast.name(ast.natives[native].symbol))
+        }
+        op => matches!(op, Op::Text { .. }),
+    }
 }
 
 /// The kinds of handle that a call creates and releases.
@@ -70,20 +82,33 @@ impl Copies {
     }
 }
 
-fn drops(ast: &Ast, func: FuncId, copies: &Copies, findings: &mut Vec<Finding>) {
+fn drops(ast: &Ast, func: FuncId, copies: &Copies, prints: &Sinks, findings: &mut Vec<Finding>) {
     let body = &ast.bodies[func];
     let mut handed = Vec::new();
-    for inst in body.code.rows.iter() {
+    // A handle in a new record or list goes where that does, or where what is read from it does.
+    let mut sources: Vec<_> = (0..copies.sources.keys())
+        .flat_map(|node| copies.sources.of(node).iter().map(move |&from| (node, from)))
+        .collect();
+    for (at, inst) in body.code.iter() {
         match inst.op {
+            Op::New(_, values) | Op::List(values) => {
+                sources.extend(body.values(values).iter().map(|value| (at.index(), value.index())))
+            }
+            Op::Field(whole, _) | Op::Index(whole, _) => sources.push((at.index(), whole.index())),
             Op::SetField(.., item) | Op::SetIndex(.., item) | Op::SetGlobal(_, item) | Op::Push { item, .. } => {
                 handed.push(item)
             }
             Op::Return(value) => handed.extend(value.some()),
             Op::Text { .. } => {}
-            op => handed.extend(body.values(op.run())),
+            op => {
+                let (releases, args) = (marks(ast, op)[1].some().is_some(), body.values(op.run()).iter().enumerate());
+                handed
+                    .extend(args.filter(|&(position, _)| releases || !prints.takes(op, position)).map(|(_, &arg)| arg))
+            }
         }
     }
-    let handed_on = copies.sources.flood(handed.into_iter().map(Value::index));
+    let sources = Groups::new(copies.sources.keys(), &sources);
+    let handed_on = sources.flood(handed.into_iter().map(Value::index));
     for (at, inst) in body.code.iter().filter(|(at, _)| !handed_on[at.index()]) {
         let Some(kind) = marks(ast, inst.op)[0].some() else { continue };
         let holds = copies.targets.flood([at.index()]);

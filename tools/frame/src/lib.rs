@@ -5,7 +5,7 @@
 //! `graph` joins functions by their calls and by the function values that they name, and `reach` searches it.
 //! `contexts` carries each caller's choice of home down to the sites, `library` moves what the prelude allocates to
 //! the line that called it, and `sites` turns both into rows and findings. Each is linear in the program, and none
-//! builds a string.
+//! builds a string. `growth` finds what only ever grows, and `callers` readies the run-time reports.
 //!
 //! Statement order is ignored: a call on any path counts on every path.
 
@@ -13,10 +13,13 @@ mod callers;
 mod contexts;
 mod graph;
 mod groups;
+mod growth;
 mod handles;
 mod library;
+mod messages;
 mod raw;
 mod reach;
+mod sinks;
 mod sites;
 mod stores;
 mod values;
@@ -44,8 +47,13 @@ pub fn analyse(ast: &Ast, placements: &Placements, meter: &mut Meter) -> FrameRe
         let order = Order::new(ast);
         let mut findings = release.as_ref().unwrap_or(&built).findings();
         findings.extend(handles::findings(ast, &graph));
+        let release_plan = placements.release.as_ref().unwrap_or(&placements.built);
+        let (growths, limits) = growth::analyse(&code, release_plan);
+        findings.extend(growths);
         FrameReport {
-            callers: callers::choose(&code, release.as_ref().unwrap_or(&built)),
+            calls: callers::calls(ast, release_plan),
+            limits,
+            asks: code.asks(),
             reach: ast.funcs.ids().map(|func| code.reach(func)).collect(),
             sites: built.rows(&order),
             steps: built.contexts.steps(),

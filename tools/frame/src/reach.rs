@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use fence_schema::ast::{Ast, FuncId, Role, Value};
-use fence_schema::frames::Reach;
+use fence_schema::ast::{Ast, Effect, FuncId, Native, Op, Role, Value};
+use fence_schema::frames::{Asks, Reach};
 use fence_schema::table::Id;
 
 use crate::graph::{Cover, Graph};
@@ -97,9 +97,21 @@ impl<'a> Code<'a> {
         inherited.max(self.graph.cover(func, inst))
     }
 
-    /// The caller on a shortest chain from a root, or else from `main`.
-    pub fn nearest_caller(&self, func: FuncId) -> Option<FuncId> {
-        [&self.frame].into_iter().chain(&self.whole).find(|search| search.has(func))?.caller(func)
+    /// The built-in loop ends frames too, so only the user's own calls count, in code that can run.
+    pub fn asks(&self) -> Asks {
+        let (ast, mut asks) = (self.ast, Asks::default());
+        for (_, body) in ast.bodies.iter().filter(|&(func, _)| self.whole[Cover::Declared as usize].has(func)) {
+            for inst in body.code.rows.iter() {
+                if let Op::CallNative(native, _) = inst.op
+                    && !ast.files[inst.span.file()].prelude
+                {
+                    let Native { symbol, effect, .. } = ast.natives[native];
+                    asks.figures |= ["fence_mem_kept", "fence_mem_bad_frames"].contains(&ast.name(symbol));
+                    asks.protocol |= asks.figures || effect == Effect::Marks;
+                }
+            }
+        }
+        asks
     }
 }
 

@@ -178,7 +178,7 @@ impl<'a> Writer<'a> {
                 writer.label(letter, number);
             }
             if let (Kind::Declared(before), false) = (&kind, writer.flow.dead) {
-                writer.operate(Operation::Undeclare, Ty::Void, &[(Ty::I64, *before)]);
+                writer.operate(Operation::Restamp, Ty::Void, &[(Ty::I64, *before)]);
             }
         });
     }
@@ -227,7 +227,7 @@ impl<'a> Writer<'a> {
     /// Undoes the declared regions among the constructs from `depth` inwards.
     fn leave_regions(&mut self, depth: usize) {
         if let Some(before) = self.region_within(depth) {
-            self.operate(Operation::Undeclare, Ty::Void, &[(Ty::I64, before)]);
+            self.operate(Operation::Restamp, Ty::Void, &[(Ty::I64, before)]);
         }
     }
 

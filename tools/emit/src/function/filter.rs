@@ -65,7 +65,7 @@ impl<'a> Writer<'a> {
         let [Inst { op: Op::Push { list, item, .. }, .. }, Inst { op: Op::End, .. }, ..] = *rest else { return None };
         let facts = self.program.survey.types[self.body.type_of(list)];
         let is_own = list < self.at && self.list_homes.contains_key(&self.values[list]);
-        (is_own && !facts.viewed && !facts.loose).then_some((steps, list, item))
+        (is_own && !self.may_be_capped(list) && !facts.viewed && !facts.loose).then_some((steps, list, item))
     }
 
     /// Whether it has no effect, and can fail only by a null or an index.

@@ -129,7 +129,7 @@ pub fn wrapper(program: &Program, func: FuncId, linkage: &str, name: &str, needs
                 let origin = format!("{site}.origin");
                 put!(*out, "{site}.name = private constant {}\n", CString(ast.name(row.name)));
                 put!(*out, "{site}.file = private constant {}\n", CString(ast.path(row.span)));
-                put!(*out, "{origin} = private constant %Origin {{ ptr {site}.name, ptr {site}.file }}\n");
+                put!(*out, "{origin} = private constant %Origin {{ ptr {site}.name, ptr {site}.file, i64 0 }}\n");
                 let value = site_value(Operand::Null, Operand::Symbol(&origin, 0), row.span.line(), SiteKind::Call);
                 put!(*out, "{site} = private constant {value}, align 16\n");
             }

@@ -171,7 +171,11 @@ impl<'a> Writer<'a> {
     pub(super) fn truncate(&mut self, list: Value, len: Value) {
         let holds_references = self.ast.is_reference(self.element_of(self.body.type_of(list)));
         let cleared = if holds_references { self.element_size(list) } else { (Ty::I64, Operand::Int(0)) };
-        let (reference, len, [origin, line]) = (self.not_null(list), self.wide(len), self.here());
+        let (reference, given) = (self.not_null(list), self.values[len]);
+        if holds_references && self.program.watches_drops() {
+            act!(self, "call void @fence_list_dropping(ptr {reference}, i32 {given})");
+        }
+        let (len, [origin, line]) = (self.wide(len), self.here());
         self.operate(Operation::Truncate, Ty::Void, &[(Ty::Ptr, reference), len, cleared, origin, line]);
     }
 }

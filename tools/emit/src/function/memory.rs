@@ -124,10 +124,10 @@ impl<'a> Writer<'a> {
     pub(super) fn is_watched(&self, parent: Value, value: Value) -> bool {
         let on_heap = |value: Value| self.program.survey.types[self.body.type_of(value)].on_heap;
         let unwatched = &self.program.plan.unwatched[self.plan.unwatched.range()];
+        let adds = || !self.values[value].is_constant() && unwatched.binary_search(&self.at).is_err();
         self.ast.is_reference(self.body.type_of(value))
-            && !self.values[value].is_constant()
             && on_heap(parent)
             && on_heap(value)
-            && unwatched.binary_search(&self.at).is_err()
+            && (self.program.watches_drops() || adds())
     }
 }

@@ -16,6 +16,7 @@ mod closures;
 mod control;
 mod debug;
 mod draft;
+mod fence;
 mod filter;
 mod foreign;
 mod instrument;
@@ -283,7 +284,9 @@ impl<'a> Writer<'a> {
             Op::Index(of, index) => return self.index(of, index),
             Op::Text { lone, parts } => return self.text(lone, self.body.values(parts)),
             Op::Substring(text, from, to) => return self.substring(text, from, to),
-            Op::Call(callee, args) => return self.call(callee, self.body.values(args)),
+            Op::Call(callee, args) => {
+                return self.tagged(callee, |writer| writer.call(callee, writer.body.values(args)));
+            }
             Op::CallValue(args) => return self.call_value(self.body.values(args), inst.ty),
             Op::CallNative(native, args) => return self.call_native(native, self.body.values(args)),
             Op::Callback(func) => return self.callback(func),
@@ -302,7 +305,12 @@ impl<'a> Writer<'a> {
                 _ => self.set_field(object, field, value, self.values[value]),
             },
             Op::SetIndex(of, index, value) => self.set_index(of, index, value),
-            Op::Push { list, item, .. } => self.push(list, item),
+            Op::Push { list, item, quiet } => {
+                self.push(list, item);
+                if !quiet {
+                    self.check_cap(list);
+                }
+            }
             Op::Truncate(list, len) => self.truncate(list, len),
             Op::SetHas(column, entity, present) => self.set_has(column, entity, present),
             Op::Reach(_) => {}

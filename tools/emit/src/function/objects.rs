@@ -82,6 +82,7 @@ impl<'a> Writer<'a> {
     fn store_field(&mut self, object: Operand<'a>, field: FieldId, value: Operand<'a>) -> Operand<'a> {
         let (address, class) = (self.offset(object, self.program.layout.offsets[field]), self.field_class(field));
         self.store(self.ast.fields[field].ty, address, value, class);
+        self.cap(field, value);
         address
     }
 
@@ -93,6 +94,7 @@ impl<'a> Writer<'a> {
         let object = self.not_null(object);
         let (address, class) = (self.offset(object, offset), self.field_class(field));
         let loaded = self.load(row.ty, address, class);
+        self.cap_loaded(field, loaded);
         if self.part() == Some(Part::Disowns) {
             self.operate(Operation::Disown, Ty::Void, &[(Ty::Ptr, loaded)]);
         }
@@ -102,6 +104,7 @@ impl<'a> Writer<'a> {
     /// Stores `value`, or the copy of it that is `stored`.
     pub(super) fn set_field(&mut self, object: Value, field: FieldId, value: Value, stored: Operand<'a>) {
         let parent = self.not_null(object);
+        self.uncap(parent, field);
         let args = [(Ty::Ptr, parent), (Ty::Ptr, self.store_field(parent, field, stored))];
         if !self.is_watched(object, value) {
             return;

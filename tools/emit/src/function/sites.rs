@@ -54,8 +54,9 @@ impl<'a> Writer<'a> {
         put!(self.data, "{name} = private unnamed_addr constant {}\n", CString(self.ast.name(self.func.name)));
         put!(
             self.data,
-            "{origin} = private constant %Origin {{ ptr {name}, ptr @file{} }}\n",
-            self.program.symbols.files[file]
+            "{origin} = private constant %Origin {{ ptr {name}, ptr @file{}, i64 {} }}\n",
+            self.program.symbols.files[file],
+            self.hash as i64
         );
         self.need(Need::FileName(file));
         self.sites.origins.push((file, origin));

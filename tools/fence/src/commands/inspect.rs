@@ -21,6 +21,7 @@ use crate::native::Toolchain;
 use crate::scratch;
 use crate::stages::{Goal, Pipeline};
 
+const FENCE_WARM: &str = "R3D_ALLOC_WARM";
 const FENCE_MODE: &str = "R3D_ALLOC_FENCE";
 
 /// Show where each allocation lives, and what put it there
@@ -156,9 +157,11 @@ impl Report {
     fn record(&self, bundle: Bundle, pipeline: &mut Pipeline, artifact: &Artifact, recording: &Path) -> Result<()> {
         let program = build::executable(&Toolchain::find(bundle)?, pipeline, &Destination::Cache)?;
         let mut command = duct::cmd(&program, &self.arguments).env("FENCE_RECORD", recording).unchecked();
-        // A window's default would judge no frame, and a headless build's would stop at the first bad one.
+        // A window's default would judge nothing, and the frame judge's would stop at the first bad frame.
         if artifact.options.fence.is_none() && std::env::var_os(FENCE_MODE).is_none() {
-            command = command.env(FENCE_MODE, "count");
+            let asks = artifact.open().frames().is_ok_and(|frames| frames.asks.protocol);
+            let by_frames = asks || artifact.options.fence_warm.is_some() || std::env::var_os(FENCE_WARM).is_some();
+            command = command.env(FENCE_MODE, if by_frames { "count" } else { "growth" });
         }
         if self.output == Path::new("-") {
             command = command.stdout_to_stderr();

@@ -7,12 +7,18 @@ const SERIES = [
   { key: "held", title: "Held", format: formatBytes, tint: "--heap", fromLowest: true },
   { key: "pause", title: "Pauses", format: formatTime, tint: "--static" },
   { key: "entities", title: "Entities", format: formatNumber, tint: "--stack" },
-].filter(({ key }) => key !== "entities" || data.run?.entities.some(Boolean));
+].filter(({ key }) => (key !== "entities" || data.run?.entities.some(Boolean)) && (key !== "held" || judgesFrames));
 
 /** A colour of the current theme. A canvas cannot read `light-dark()`, so an element works it out. */
 function themeColour(canvas, name) {
   canvas.style.color = `var(${name})`;
   return getComputedStyle(canvas).color;
+}
+
+function onThemeChange(draw) {
+  for (const source of [matchMedia("(prefers-color-scheme: dark)"), byId("theme")]) {
+    source.addEventListener("change", () => requestAnimationFrame(draw));
+  }
 }
 
 /** Clears the canvas at its present size, and splits the frames in view among its columns of pixels. */
@@ -50,7 +56,7 @@ function drawSeries(canvas, series, view) {
   pen.fillStyle = themeColour(canvas, "--rule");
   pen.fillRect(0, height - scale, width, scale);
   columns.forEach((range, x) => {
-    if (largest(data.run.judged, range)) return;
+    if (!judgesFrames || largest(data.run.judged, range)) return;
     for (let y = (8 * scale - (x % (8 * scale))) | 0; y < height; y += 8 * scale) pen.fillRect(x, y, 1, scale);
   });
   pen.fillStyle = themeColour(canvas, series.tint);

@@ -14,9 +14,15 @@ for (const { index, sites } of data.run?.bad ?? []) {
 }
 data.growth.sort((a, b) => b.bytes - a.bytes);
 
+/** The holders that were rising as the run ended, leaks first. */
+const growers = data.run?.growth?.holders ?? [];
+/** Under `growth` no single frame is judged. */
+const judgesFrames = data.run?.mode !== "growth";
+
 const SHAPES = { static: "○", stack: "▲", frame: "◆", heap: "■" };
 const KINDS = {
-  fkeep: { serious: true, meaning: "may outlive its frame" },
+  fgrow: { serious: true, meaning: "only ever grows" },
+  fkeep: { serious: false, meaning: "may outlive its frame" },
   falloc: { serious: false, meaning: "allocated in a frame" },
   fbirth: { serious: false, meaning: "garbage made outside a frame" },
   rdrop: { serious: true, meaning: "a new handle is dropped" },

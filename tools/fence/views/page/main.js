@@ -30,6 +30,12 @@ function verdict() {
   const judged = run.judged.filter(Boolean).length;
   const ending = run.exit === null ? "the recording is cut short" : `exit ${run.exit}`;
   const whole = `${counted(frameCount, "frame")} in all; ${ending}`;
+  if (growers[0]?.leaks) return ["bad-mark", `▼ Growth judge: ${growers[0].holder} grows without bound (${whole})`];
+  if (!judgesFrames) {
+    if (!run.growth) return ["", `No verdict (${whole})`];
+    if (run.growth.too_short || growers.length) return ["", `Growth judge: the run is too short to judge (${whole})`];
+    return [run.exit === 0 ? "good-mark" : "", `✓ Growth judge: nothing grows without bound (${whole})`];
+  }
   if (run.bad.length)
     return ["bad-mark", `▼ ${counted(run.bad.length, "bad frame")} of ${formatNumber(judged)} judged (${whole})`];
   if (!judged) return ["", `No frame was judged${run.mode === "off" ? ": the fence was off" : ""} (${whole})`];
@@ -55,8 +61,9 @@ setUpSource();
 setUpFindings();
 setUpRoots();
 setUpRun();
+setUpGrowth();
 
-const firstCulprit = data.growth[0];
+const firstCulprit = growers[0]?.sites[0] ?? data.growth[0];
 const firstSerious = data.findings.find((finding) => KINDS[finding.kind].serious);
 const start = [firstCulprit, firstSerious, data.sites[0], { file: data.files[0].path, line: 1 }].find((at) =>
   files.has(at?.file),

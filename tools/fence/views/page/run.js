@@ -7,6 +7,7 @@ const SNAP = 5;
 
 const run = data.run;
 const frameCount = run?.time.length ?? 0;
+if (!judgesFrames) run.bad = [];
 const badFrames = new Map(run?.bad.map((bad) => [bad.index, bad]));
 const view = { start: 0, length: frameCount, cursor: 0 };
 const frameName = (index) => `frame ${run.first + index}`;
@@ -37,7 +38,8 @@ function chooseFrame(index) {
   drawCharts();
   const bad = badFrames.get(view.cursor);
   const calm = run.judged[view.cursor] ? "kept nothing" : "was not judged";
-  const verdict = `Frame ${run.first + view.cursor} ${bad ? `is bad: it kept ${formatBytes(bad.kept)}` : calm}`;
+  const judgement = bad ? `is bad: it kept ${formatBytes(bad.kept)}` : calm;
+  const verdict = `Frame ${run.first + view.cursor}${judgesFrames ? ` ${judgement}` : ""}`;
   const values = charts.map(({ series, value }) => `${series.title} ${value.textContent}`);
   byId("charts").setAttribute("aria-valuenow", run.first + view.cursor);
   byId("charts").setAttribute("aria-valuetext", [verdict, ...values].join(", "));
@@ -118,11 +120,10 @@ function setUpRun() {
   const buttons = { "next-bad": next, "previous-bad": previous, "zoom-in": zoomIn, "zoom-out": zoomOut };
   for (const id in buttons) byId(id).addEventListener("click", buttons[id]);
   byId("next-bad").disabled = byId("previous-bad").disabled = run.bad.length === 0;
+  for (const node of document.querySelectorAll(".frame-judge")) node.hidden = !judgesFrames;
   byId("frame-number").addEventListener("change", ({ target }) => chooseFrame(Math.round(target.value - run.first)));
 
-  for (const source of [matchMedia("(prefers-color-scheme: dark)"), byId("theme")]) {
-    source.addEventListener("change", () => requestAnimationFrame(drawCharts));
-  }
+  onThemeChange(drawCharts);
   new ResizeObserver(drawCharts).observe(area);
   if (run.bad.length) drawCulprits();
   chooseFrame(run.bad[0]?.index ?? 0);

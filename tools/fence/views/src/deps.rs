@@ -20,6 +20,9 @@ pub struct Args {
     /// List what may outlive its frame
     #[arg(long)]
     pub keeps: bool,
+    /// List what frames add to and nothing takes from
+    #[arg(long)]
+    pub growths: bool,
     /// List what is made and dropped outside frame code
     #[arg(long)]
     pub births: bool,
@@ -43,6 +46,7 @@ impl Args {
             FindingKind::Alloc => self.allocs,
             FindingKind::Keep => self.keeps,
             FindingKind::Birth => self.births,
+            FindingKind::Grow => self.growths,
             FindingKind::Drop | FindingKind::Leak => self.resources,
         }
     }
@@ -53,7 +57,7 @@ pub fn run(reader: &Reader, args: &Args, out: &mut dyn Write) -> Result<bool, Er
     let analysis = Analysis::of(reader)?;
     let baseline = args.check.as_deref().map(ratchet::Baseline::read).transpose()?;
     if let Some(path) = &args.baseline {
-        write_file(path, |out| ratchet::write_baseline(analysis.frames, out))?;
+        write_file(path, |out| ratchet::write_baseline(analysis, out))?;
     }
     if let Some(path) = &args.sarif {
         write_file(path, |out| sarif::write_log(&[], Some(analysis), out))?;
@@ -73,7 +77,7 @@ fn print(analysis: Analysis, args: &Args, out: &mut dyn Write) -> std::io::Resul
         analysis.frames.write_lines(analysis.ast, out)?;
     }
     let mut totals: Vec<FindingKind> = FindingKind::ALL.into_iter().filter(|&kind| args.lists(kind)).collect();
-    totals.iter().try_for_each(|&kind| analysis.write_findings(kind, "", out))?;
+    totals.iter().try_for_each(|&kind| analysis.write_findings(analysis.frames.of_kind(kind), "", out))?;
     if totals.is_empty() && !args.memory && args.check.is_none() {
         totals = FindingKind::ALL.into();
     }

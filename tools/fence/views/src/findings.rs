@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use fence_schema::frames::{Finding, FindingKind, Made, Store, What};
+use fence_schema::frames::{Finding, FindingKind, Growth, Made, Store, What};
 
 use crate::Analysis;
 
@@ -30,15 +30,31 @@ impl Analysis<'_> {
             What::Leak { field, released } => {
                 format!("`{func}` releases `{}`, but not `{}`", ast.name(released), ast.field_path(field))
             }
+            What::Grow(growth, holder) => {
+                let holder = holder.name(ast);
+                match growth {
+                    Growth::List => format!("`{func}` adds to `{holder}`, and nothing ever takes from it"),
+                    Growth::Table => format!("`{func}` adds keys to `{holder}`, and nothing ever removes one"),
+                    Growth::Entities => format!("`{func}` spawns `{holder}`, and nothing ever despawns one"),
+                    Growth::Chain => format!("each record that `{func}` puts in `{holder}` holds the one before it"),
+                    Growth::Text => format!("`{func}` appends to `{holder}`, and nothing ever shortens it"),
+                }
+            }
         }
     }
 
-    /// One `file:line: word: message` line for each finding of a kind, with its chain if frames reach it.
-    pub fn write_findings(&self, kind: FindingKind, indent: &str, out: &mut dyn Write) -> io::Result<()> {
-        self.frames.of_kind(kind).iter().try_for_each(|finding| {
+    /// One `file:line: word: message` line for each finding, with its chain if frames reach it.
+    pub fn write_findings<'f>(
+        &self,
+        findings: impl IntoIterator<Item = &'f Finding>,
+        indent: &str,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        findings.into_iter().try_for_each(|finding| {
+            let kind = finding.kind();
             write!(out, "{indent}{}: {}: {}", self.ast.place(finding.span), kind.word(), self.message(finding))?;
             match kind {
-                FindingKind::Alloc | FindingKind::Keep => {
+                FindingKind::Alloc | FindingKind::Keep | FindingKind::Grow => {
                     writeln!(out, " ({})", self.frames.chain_text(self.ast, finding))
                 }
                 _ => writeln!(out),

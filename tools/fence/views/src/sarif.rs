@@ -43,10 +43,11 @@ pub(crate) fn write_log(diagnostics: &[Diagnostic], analysis: Option<Analysis>, 
 fn rule(kind: FindingKind) -> (&'static str, &'static str) {
     match kind {
         FindingKind::Alloc => ("note", "Frame code allocates"),
-        FindingKind::Keep => ("warning", "What a frame allocates may outlive it"),
+        FindingKind::Keep => ("note", "What a frame allocates may outlive it"),
         FindingKind::Birth => ("note", "Code outside a frame leaves garbage for the collector"),
         FindingKind::Drop => ("warning", "A new handle is never handed on"),
         FindingKind::Leak => ("warning", "A record is released, and a handle that it owns is not"),
+        FindingKind::Grow => ("warning", "Frames add to something long-lived, and nothing takes from it"),
     }
 }
 

@@ -121,13 +121,21 @@ pub fn changed_places() -> usize {
 
 /// Visits every reference that may have changed.
 pub fn each_change(mut visit: impl FnMut(usize)) {
+    // SAFETY: each slot is part of a survivor, a state or a row.
+    each_changed_slot(|slot| visit(unsafe { read_word(slot) }));
+    CHANGES.with(|changes| changes.pins[changes.old_pins..].iter().copied().for_each(visit));
+}
+
+/// Visits the address of every reference that may have changed.
+#[inline(always)]
+pub fn each_changed_slot(mut visit: impl FnMut(usize)) {
     CHANGES.with(|changes| {
         for (number, &parent) in changes.objects.iter().enumerate() {
             if let Some(later) = changes.objects.get(number + LOOKAHEAD) {
                 prefetch(later - HEADER_BYTES);
             }
             // SAFETY: the barrier saw a header there, and only a collection frees a survivor.
-            unsafe { each_reference(parent, &mut visit) };
+            unsafe { each_slot(parent, &mut visit) };
         }
         let first_changed = |card: usize, slots: u64| card + slots.trailing_zeros() as usize * 8;
         for (number, (&card, &(mut slots))) in changes.cards.iter().enumerate() {
@@ -135,12 +143,10 @@ pub fn each_change(mut visit: impl FnMut(usize)) {
                 prefetch(first_changed(later, slots));
             }
             while slots != 0 {
-                // SAFETY: the slot is part of a buffer that is a survivor.
-                visit(unsafe { read_word(first_changed(card, slots)) });
+                visit(first_changed(card, slots));
                 slots &= slots - 1;
             }
         }
-        changes.pins[changes.old_pins..].iter().copied().for_each(visit);
     });
 }
 
@@ -198,13 +204,19 @@ pub fn keep_changes_to(test: impl Fn(Block) -> bool) {
 /// # Safety
 /// `object` is one of those.
 pub unsafe fn each_reference(object: usize, mut visit: impl FnMut(usize)) {
-    // SAFETY: the header says which words are references.
-    unsafe {
-        match Header::of(object).references() {
-            References::Fields(offsets) => {
-                offsets.iter().for_each(|&offset| visit(read_word(object + offset as usize)))
-            }
-            References::Elements => (object..buffer_end(object)).step_by(8).for_each(|slot| visit(read_word(slot))),
-        }
+    // SAFETY: the caller's promise, and each slot is part of the object.
+    unsafe { each_slot(object, |slot| visit(read_word(slot))) }
+}
+
+/// Visits the addresses of those references.
+///
+/// # Safety
+/// `object` is a heap object, a state or a row.
+#[inline(always)]
+pub unsafe fn each_slot(object: usize, mut visit: impl FnMut(usize)) {
+    // SAFETY: the caller's promise.
+    match unsafe { Header::of(object).references() } {
+        References::Fields(offsets) => offsets.iter().for_each(|&offset| visit(object + offset as usize)),
+        References::Elements => (object..buffer_end(object)).step_by(8).for_each(visit),
     }
 }

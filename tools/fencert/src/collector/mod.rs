@@ -7,12 +7,13 @@
 //! stay so until the old generation has been marked, which is done a slice at a time after young collections. The same
 //! changes tell that marking what moved behind it, and it ends when it runs dry straight after reading the roots. A
 //! full collection forgets all survivors and finds them again at once. In the middle of a frame, promotion is on `trial`,
-//! and the fence has a way to `count` without collecting.
+//! and the fence has a way to `count` without collecting, and a `ledger` to count only what changed.
 //!
 //! Everything is paced by bytes and never by a clock, so each run of a program collects alike.
 
 mod barrier;
 mod count;
+mod ledger;
 mod mark;
 #[cfg(test)]
 mod model;
@@ -21,9 +22,10 @@ mod trial;
 
 use std::fmt;
 
-pub use self::barrier::{CARD_BYTES, each_pin, each_reference, fence_barrier, fence_raw_barrier, pin, run_changed};
-use self::count::YoungCount;
-pub use self::count::{count_all, count_young, reachable_bound};
+pub use self::barrier::{CARD_BYTES, each_pin, fence_barrier, fence_raw_barrier, pin, run_changed};
+use self::count::{Thrift, YoungCount};
+pub use self::count::{count_all, count_young, note_needless_count, reachable_bound};
+use self::ledger::Ledger;
 pub use self::mark::Marked;
 use self::mark::{MarkOld, Marker, Promote};
 use self::trial::{Blocks, Trial};
@@ -86,6 +88,9 @@ struct Collector {
     /// At least the survivors that are reachable.
     survivors: Marked,
     young_count: YoungCount,
+    /// Open while the frame judge would otherwise count the whole heap again and again.
+    ledger: Option<Ledger>,
+    thrift: Thrift,
     trial: Option<Trial>,
     /// Whether the running frame has needed a collection, and whether the one before it did.
     is_long_frame: bool,
@@ -110,6 +115,8 @@ static COLLECTOR: Global<Collector> = Global::new(Collector {
     old: None,
     survivors: Marked::NOTHING,
     young_count: YoungCount::NONE,
+    ledger: None,
+    thrift: Thrift::NEW,
     trial: None,
     is_long_frame: false,
     was_long_frame: false,
@@ -263,7 +270,7 @@ impl Collector {
             self.survivors = self.survivors - trial.promoted;
             trial.take_back(&mut heap.lasting)
         });
-        let is_trial = when == When::InFrame && self.old.is_none();
+        let is_trial = when == When::InFrame && self.old.is_none() && self.ledger.is_none();
         let trial = is_trial.then(|| (Blocks::young_in(&heap.lasting), barrier::Earlier::now()));
         // SAFETY: the caller's promise.
         let promoted = unsafe { self.promote_young(heap) };
@@ -308,6 +315,10 @@ impl Collector {
 
     /// Makes survivors of all that the variables and the young marker's list reach.
     unsafe fn promote_from_variables(&mut self, heap: &mut Heap) -> Marked {
+        if let Some(ledger) = &mut self.ledger {
+            // SAFETY: the caller's promise, and only the next line makes the barrier forget.
+            unsafe { ledger.update(heap) };
+        }
         barrier::watch_again();
         self.young_count = YoungCount::NONE;
         // SAFETY: the caller's promise.
@@ -356,6 +367,9 @@ impl Collector {
     }
 
     fn keep_only(&mut self, heap: &mut Heap, survivors: Marked) {
+        if self.ledger.as_ref().is_some_and(|ledger| !ledger.has_only_survivors(&heap.lasting)) {
+            self.close_ledger(heap);
+        }
         heap.lasting.sweep_all(&mut heap.supply, heap.poison);
         self.survivors = survivors;
         self.old_limit = survivors.bytes() + LEAST_OLD_GROWTH.max(survivors.bytes() / 2);

@@ -39,10 +39,14 @@ pub fn each_watched(mut visit: impl FnMut(usize)) {
 
 /// Visits the states, and the rows that hold references.
 pub fn each_static_object(mut visit: impl FnMut(usize)) {
+    each_state(&mut visit);
+    world::each_row(&mut |row, _| visit(row as usize));
+}
+
+pub fn each_state(mut visit: impl FnMut(usize)) {
     let program = process::program();
     // SAFETY: emit lists that many states.
     unsafe { table(program.states, program.state_count) }.iter().for_each(|&state| visit(state as usize));
-    world::each_row(&mut |row| visit(row as usize));
 }
 
 /// Visits the name and value of each module-level variable that is a reference.

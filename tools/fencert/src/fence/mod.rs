@@ -1,75 +1,43 @@
-//! Ends frames, and judges whether each one kept memory.
+//! Ends frames, and has two judges say whether the game keeps memory that it should not.
 //!
-//! Invariant: a judged frame is bad exactly when it ends with more held bytes than the floor, which then rises. Held
-//! means reachable and not declared, so the verdict never depends on placement or on when the collector ran.
-//!
-//! A frame passes at once if the collector's bound fits under the floor. Otherwise a count of the young objects
-//! tightens the bound, and only if it still does not fit does a count of everything decide.
+//! The judge of `frames` fails any frame that sets a new peak, which suits code that pools everything. The judge of
+//! `growth` fails only what rises for good, which suits any game. `settings` says which of them can end a run.
 
+mod callers;
+mod caps;
 mod census;
+mod frames;
+mod growth;
 mod holders;
 mod place;
 mod report;
 mod settings;
 mod survey;
+mod walk;
 mod windows;
 
-use self::holders::Holders;
+pub use self::caps::{fence_cap_check, fence_cap_clear, fence_cap_set};
+pub use self::frames::Weighed;
+use self::frames::{FrameJudge, Phase};
+use self::growth::{GrowthJudge, Verdict};
 pub use self::place::line_of;
-use self::report::{BadFrame, say};
+use self::report::say;
 pub use self::settings::{Mode, Settings};
-use self::survey::{Class, Survey};
-use self::windows::Windows;
 use crate::global::Global;
 use crate::heap::HEAP;
-use crate::{arena, collector, outside, process, recording, text};
+use crate::{arena, collector, process, recording, text};
 
 const LEAKED: i32 = 86;
 const OVERFLOWED: i32 = 87;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
-    Untracked,
-    WarmingUp,
-    Judging,
-}
-
-/// What the end of a frame found.
-#[derive(Default)]
-pub struct Weighed {
-    pub held: Option<usize>,
-    pub judged: bool,
-    pub bad: Option<Box<BadFrame>>,
-    unbounded: bool,
-}
-
-struct BlockCounts {
-    blocks_ever: usize,
-    blocks_reachable: usize,
-}
-
 struct Fence {
-    settings: Settings,
-    phase: Phase,
-    floor: usize,
-    quiet_frames: u64,
-    /// The first frame that is judged however the warm-up goes.
-    deadline: Option<u64>,
-    held_at_judging_start: usize,
-    judged_since_start: u64,
-    has_judged: bool,
-    judged: u64,
-    bad: u64,
-    overflows: u64,
-    windows: Windows,
-    holders: Holders,
-    /// Surveys, if anything will show them: from when the floor last moved, and from when judging last started.
-    latest: Survey,
-    at_judging_start: Survey,
-    at_tracking_start: BlockCounts,
+    frames: FrameJudge,
+    growth: GrowthJudge,
+    /// A judge or an overflow is ending the run, so nothing more is to be said.
+    has_failed: bool,
 }
 
-static FENCE: Global<Fence> = Global::new(Fence::new(Settings::OFF));
+static FENCE: Global<Fence> = Global::new(Fence::new(Settings::OFF, false));
 static FRAME: Global<u64> = Global::new(0);
 
 /// The number of the running frame, which is how many have ended.
@@ -79,267 +47,110 @@ pub fn frame() -> u64 {
 }
 
 pub fn configure(settings: Settings) {
-    FENCE.with(|fence| *fence = Fence::new(settings));
-    process::at_exit(|status| {
+    let judges_growth = settings.mode.reports() || settings.mode == Mode::Count && recording::is_on();
+    FENCE.with(|fence| *fence = Fence::new(settings, judges_growth));
+    process::at_exit(|_| {
         // A run that ran out of memory inside the collector or the fence has no figures to give.
         if HEAP.try_with(|_| ()).is_some() {
-            FENCE.try_with(|fence| fence.sum_up(status));
+            FENCE.try_with(Fence::sum_up);
         }
     });
 }
 
-/// At least the held bytes, and exactly those straight after a count of everything.
-#[inline]
-fn held_bound() -> usize {
-    collector::reachable_bound().held_bytes + outside::totals().held_bytes
-}
-
-fn blocks_ever() -> usize {
-    HEAP.with(|heap| {
-        heap.empty_pools();
-        heap.lasting.allocated().blocks + outside::totals().blocks_ever
-    })
-}
-
-/// Each `unsafe` method needs the program to be at a safepoint.
 impl Fence {
-    const fn new(settings: Settings) -> Self {
-        Self {
-            settings,
-            phase: Phase::Untracked,
-            floor: 0,
-            quiet_frames: 0,
-            deadline: None,
-            held_at_judging_start: 0,
-            judged_since_start: 0,
-            has_judged: false,
-            judged: 0,
-            bad: 0,
-            overflows: 0,
-            windows: Windows::new(),
-            holders: Holders::new(),
-            latest: Survey::EMPTY,
-            at_judging_start: Survey::EMPTY,
-            at_tracking_start: BlockCounts { blocks_ever: 0, blocks_reachable: 0 },
-        }
+    const fn new(settings: Settings, judges_growth: bool) -> Self {
+        Self { frames: FrameJudge::new(settings), growth: GrowthJudge::new(judges_growth), has_failed: false }
     }
 
-    #[inline]
-    unsafe fn end_frame(&mut self, frame: u64) -> Weighed {
-        let mut weighed = Weighed { judged: self.phase == Phase::Judging, ..Weighed::default() };
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.note_locals();
-            match self.phase {
-                Phase::Untracked if self.settings.auto_start.is_none_or(|first| frame < first) => return weighed,
-                Phase::Untracked => self.start_tracking(frame),
-                Phase::WarmingUp => self.quiet_frames = if self.raise_floor() > 0 { 0 } else { self.quiet_frames + 1 },
-                Phase::Judging => self.judge(frame, &mut weighed),
-            }
-            if self.phase == Phase::WarmingUp
-                && (self.is_warm() || self.deadline.is_some_and(|first| frame + 1 >= first))
-            {
-                self.start_judging();
-            }
-        }
-        weighed.held = recording::is_on().then(held_bound);
-        weighed
+    fn mode(&self) -> Mode {
+        self.frames.settings.mode
     }
 
-    /// Keeps what the locals hold now for the census, in place of what they held before.
+    /// Tells whether the run must end.
+    ///
+    /// # Safety
+    /// The program is at a frame's end.
     #[inline]
-    unsafe fn note_locals(&self) {
-        if self.settings.census.is_some() {
+    unsafe fn end_frame(&mut self, frame: u64, arena_bytes: usize) -> bool {
+        let mut weighed = Weighed::default();
+        if self.frames.settings.frame_mode != Mode::Off {
             // SAFETY: the caller's promise.
-            let locals = unsafe { collector::locals() };
-            collector::roots::NOTED_LOCALS.with(|noted| *noted = locals);
+            weighed = unsafe { self.frames.end_frame(frame) };
         }
-    }
-
-    /// Sets the floor to what is held. All of that is promoted, so that later counts can pass over it.
-    unsafe fn reset_floor(&mut self) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.note_locals();
-            collector::collect_all();
+        if recording::is_on() {
+            recording::frame(frame, arena_bytes, &weighed);
         }
-        self.floor = held_bound();
-    }
-
-    unsafe fn kept(&self) -> i64 {
-        if self.phase != Phase::Judging {
-            return 0;
+        if (weighed.bad.is_some() || weighed.unbounded) && self.mode() == Mode::Fail {
+            say("the frame judge allows no new peak; under --fence=growth only lasting growth fails");
+            return true;
         }
         // SAFETY: the caller's promise.
-        unsafe {
-            self.note_locals();
-            collector::count_all();
-        }
-        held_bound() as i64 - self.held_at_judging_start as i64
-    }
-
-    fn is_warm(&self) -> bool {
-        self.settings.warm.is_some_and(|enough| self.quiet_frames >= enough)
-    }
-
-    /// Raises the floor to what is held if that is more, and tells by how much.
-    #[inline]
-    unsafe fn raise_floor(&mut self) -> usize {
-        if held_bound() <= self.floor {
-            return 0;
-        }
-        // SAFETY: the caller's promise.
-        unsafe { collector::count_young() };
-        if held_bound() <= self.floor {
-            return 0;
-        }
-        // SAFETY: the caller's promise.
-        unsafe { collector::count_all() };
-        let kept = held_bound().saturating_sub(self.floor);
-        self.floor += kept;
-        kept
-    }
-
-    #[inline]
-    unsafe fn judge(&mut self, frame: u64, weighed: &mut Weighed) {
-        self.judged += 1;
-        self.judged_since_start += 1;
-        // SAFETY: the caller's promise.
-        unsafe {
-            let kept = self.raise_floor();
-            if kept > 0 {
-                weighed.bad = Some(self.blame(frame, kept));
-            }
-            if self.judged_since_start.is_multiple_of(self.settings.window) {
-                weighed.unbounded = self.close_window(frame);
-            }
-        }
+        frame >= self.growth.next_look && unsafe { self.look_at_growth(frame) }
     }
 
     #[cold]
-    unsafe fn blame(&mut self, frame: u64, kept: usize) -> Box<BadFrame> {
-        self.bad += 1;
+    unsafe fn look_at_growth(&mut self, frame: u64) -> bool {
         // SAFETY: the caller's promise.
-        let before = unsafe { self.survey_if_shown() };
-        let bad = BadFrame::new(kept, self.latest.changes_since(&before, Class::Held, &self.holders));
-        if self.settings.mode >= Mode::Warn {
-            bad.report(frame);
+        let early = unsafe { self.growth.look(frame, &mut self.frames.walker) };
+        early.filter(|_| self.mode().ends_runs()).is_some_and(|verdict| self.pronounce(&verdict))
+    }
+
+    /// Tells whether the verdict fails the run.
+    fn pronounce(&self, verdict: &Verdict) -> bool {
+        recording::growth(|| verdict.json());
+        if self.mode().reports() {
+            verdict.report(self.mode() != Mode::Growth);
         }
-        Box::new(bad)
+        self.mode().ends_runs() && !verdict.leaks.is_empty()
     }
 
-    /// Renews the latest survey, and returns the one before.
-    unsafe fn survey_if_shown(&mut self) -> Survey {
-        let is_shown = self.settings.mode >= Mode::Warn || self.settings.census.is_some() || recording::is_on();
-        // SAFETY: the caller's promise.
-        let survey = if is_shown { unsafe { Survey::take(&mut self.holders) } } else { Survey::EMPTY };
-        std::mem::replace(&mut self.latest, survey)
-    }
-
-    /// Tells whether it found a declared site that is unbounded.
-    #[cold]
-    unsafe fn close_window(&mut self, frame: u64) -> bool {
-        let may_be_declared = || collector::reachable_bound().declared_bytes + outside::totals().declared_bytes > 0;
-        // SAFETY: the caller's promise.
-        let survey = unsafe {
-            if may_be_declared() {
-                collector::count_young();
+    fn sum_up(&mut self) {
+        let (frames, mode) = (frame(), self.mode());
+        if !self.has_failed && mode != Mode::Off {
+            let verdict = (frames > 0 || self.frames.settings.asked_for)
+                .then(|| self.growth.conclude(frames, &self.frames.walker));
+            if mode != Mode::Growth && verdict.as_ref().is_none_or(|verdict| verdict.leaks.is_empty()) {
+                self.frames.say_if_idle(frames);
             }
-            if may_be_declared() { Survey::take(&mut self.holders) } else { Survey::EMPTY }
-        };
-        let sites = survey.changes_since(&Survey::EMPTY, Class::Declared, &self.holders);
-        let unbounded = self.windows.close(sites, self.settings.rises);
-        if self.settings.mode >= Mode::Warn {
-            unbounded.iter().for_each(|site| report::unbounded(frame, site));
-        }
-        !unbounded.is_empty()
-    }
-
-    #[cold]
-    unsafe fn start_tracking(&mut self, frame: u64) {
-        self.phase = Phase::WarmingUp;
-        self.deadline = self.settings.warm_max.map(|frames| frame.saturating_add(frames));
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.reset_floor();
-            if self.settings.census.is_some() {
-                self.survey_if_shown();
-                self.at_tracking_start =
-                    BlockCounts { blocks_ever: blocks_ever(), blocks_reachable: self.latest.blocks() };
+            if verdict.is_some_and(|verdict| self.pronounce(&verdict)) {
+                say_failing(mode);
+                process::fail_unless_exiting(LEAKED);
             }
         }
-    }
-
-    #[cold]
-    unsafe fn start_judging(&mut self) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.reset_floor();
-            self.survey_if_shown();
-        }
-        self.phase = Phase::Judging;
-        self.has_judged = true;
-        self.held_at_judging_start = self.floor;
-        self.at_judging_start = self.latest.clone();
-        self.judged_since_start = 0;
-        self.windows.restart();
-    }
-
-    unsafe fn play(&mut self, frame: u64) {
-        if self.phase == Phase::Untracked {
-            // SAFETY: the caller's promise.
-            unsafe {
-                self.start_tracking(frame);
-                if self.deadline == Some(frame) {
-                    self.start_judging();
-                }
-            }
-        } else {
-            self.phase = Phase::WarmingUp;
-            self.quiet_frames = 0;
-            self.deadline = self.deadline.map(|deadline| deadline.max(frame.saturating_add(self.settings.rewarm)));
-        }
-    }
-
-    fn sum_up(&mut self, status: i32) {
-        if self.settings.mode != Mode::Off && self.settings.asked_for && self.judged == 0 && status != OVERFLOWED {
-            let why = match self.phase {
-                Phase::Untracked => "before tracking started; end frames with Mem.frame(), or call Mem.play()",
-                Phase::WarmingUp => "in the warm-up; run longer, lower R3D_ALLOC_WARM, or call Mem.settled()",
-                Phase::Judging => "before the first judged frame did; run longer",
-            };
-            say(format!("no frame was judged: the run ended in frame {}, {why}", frame()));
-        }
-        if let Some(path) = self.settings.census.take_if(|_| self.phase != Phase::Untracked)
-            && let Err(error) = fence_files::replace(path.as_ref(), self.census().as_ref())
-        {
-            say(format!("cannot write the census {}: {error}", path.display()));
-            process::fail_unless_exiting(1);
-        }
+        self.frames.write_census();
     }
 }
 
-/// Calls `use_it` unless the fence is off.
+fn say_failing(mode: Mode) {
+    say(format!("failing the run (R3D_ALLOC_FENCE={})", mode.name()));
+}
+
+#[cold]
+fn fail(status: i32) -> ! {
+    say_failing(FENCE.with(|fence| {
+        fence.has_failed = true;
+        fence.mode()
+    }));
+    process::exit(status)
+}
+
+/// Calls `use_it` unless the frame judge is off.
 #[inline]
-fn if_on<R: Default>(use_it: impl FnOnce(&mut Fence) -> R) -> R {
-    FENCE.with(|fence| if fence.settings.mode == Mode::Off { R::default() } else { use_it(fence) })
-}
-
-fn fail_if_asked(status: i32) {
-    if if_on(|fence| fence.settings.mode == Mode::Fail) {
-        say("failing the run (R3D_ALLOC_FENCE=fail)");
-        process::exit(status);
-    }
+fn with_frame_judge<R: Default>(use_it: impl FnOnce(&mut FrameJudge) -> R) -> R {
+    FENCE.with(
+        |fence| if fence.frames.settings.frame_mode == Mode::Off { R::default() } else { use_it(&mut fence.frames) },
+    )
 }
 
 fn overflow(message: &[&[u8]]) {
-    if_on(|fence| {
-        fence.overflows += 1;
-        if fence.settings.mode >= Mode::Warn {
-            say(message.concat());
-        }
-    });
-    fail_if_asked(OVERFLOWED);
+    with_frame_judge(|judge| judge.overflows += 1);
+    let mode = FENCE.with(|fence| fence.mode());
+    if mode.reports() {
+        say(message.concat());
+    }
+    if mode.ends_runs() {
+        fail(OVERFLOWED);
+    }
 }
 
 pub fn table_is_full(what: &[u8], advice: &str) {
@@ -356,15 +167,12 @@ pub unsafe extern "C" fn fence_mem_frame() {
     let number = frame();
     let arena_bytes = arena::reset();
     // SAFETY: the caller's promise.
-    let weighed = unsafe {
+    let fails = unsafe {
         collector::end_frame();
-        if_on(|fence| fence.end_frame(number))
+        FENCE.with(|fence| fence.end_frame(number, arena_bytes))
     };
-    if recording::is_on() {
-        recording::frame(number, arena_bytes, &weighed);
-    }
-    if weighed.bad.is_some() || weighed.unbounded {
-        fail_if_asked(LEAKED);
+    if fails {
+        fail(LEAKED);
     }
     FRAME.with(|frame| *frame += 1);
     if let Some(after_frame) = process::program().after_frame {
@@ -381,7 +189,7 @@ pub unsafe extern "C" fn fence_mem_frame() {
 pub unsafe extern "C" fn fence_mem_play() {
     crate::world::release_despawned();
     // SAFETY: the caller's promise.
-    if_on(|fence| unsafe { fence.play(frame()) });
+    with_frame_judge(|judge| unsafe { judge.play(frame()) });
 }
 
 /// # Safety
@@ -389,10 +197,10 @@ pub unsafe extern "C" fn fence_mem_play() {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fence_mem_settled() {
     crate::world::release_despawned();
-    if_on(|fence| {
-        if fence.phase == Phase::WarmingUp {
+    with_frame_judge(|judge| {
+        if judge.phase == Phase::WarmingUp {
             // SAFETY: the caller's promise.
-            unsafe { fence.start_judging() };
+            unsafe { judge.start_judging() };
         }
     });
 }
@@ -403,12 +211,12 @@ pub unsafe extern "C" fn fence_mem_settled() {
 pub unsafe extern "C" fn fence_mem_kept() -> i64 {
     crate::world::release_despawned();
     // SAFETY: the caller's promise.
-    if_on(|fence| unsafe { fence.kept() })
+    with_frame_judge(|judge| unsafe { judge.kept() })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn fence_mem_bad_frames() -> i64 {
-    if_on(|fence| fence.bad as i64)
+    with_frame_judge(|judge| judge.bad as i64)
 }
 
 /// `Mem.scan()` gives the bytes that nothing reaches and nothing will free, and with a collector there are none.
@@ -421,10 +229,4 @@ extern "C" fn fence_mem_scan() -> i64 {
 unsafe extern "C" fn fence_mem_over(what: *const u8) {
     // SAFETY: the program passes a string.
     table_is_full(unsafe { text::shown(what) }, "make it bigger at load, or find what fills it and is never taken out");
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn fence_over_cap(field: *const u8, max: i32, holds: i32) {
-    // SAFETY: the program passes a string.
-    overflow(&[unsafe { text::shown(field) }, format!(" grew past its @max({max}) (it holds {holds})").as_bytes()]);
 }

@@ -3,16 +3,44 @@
 use std::ffi::c_char;
 use std::fmt;
 
-use fence_abi::{Site, SiteKind, TypeKind};
+use fence_abi::{Site, SiteKind, TAG_MASK, TAG_SHIFT, TypeKind};
 
-use crate::{outside, process, text};
+use crate::header::Header;
+use crate::{outside, text};
 
 /// What a block is to its site, which may make both a slice and its elements.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Part {
     Object,
     Buffer,
+    Entity,
     Outside(outside::Use),
+}
+
+/// What made some blocks: the site and the stamp in their header, and which part of the site's work they are.
+#[derive(Clone, Copy)]
+pub struct Maker {
+    pub header: u64,
+    pub part: Part,
+}
+
+impl Maker {
+    fn site(self) -> &'static Site {
+        // SAFETY: the header was a live object's, or was made like one, and sites last.
+        unsafe { Header(self.header).site() }
+    }
+
+    pub fn is_declared(self) -> bool {
+        Header(self.header).is_declared()
+    }
+
+    pub fn place(self) -> Place {
+        Place::of(self.site(), self.part)
+    }
+
+    pub fn callers(self) -> Vec<String> {
+        super::callers::callers(self.site(), ((self.header & TAG_MASK) >> TAG_SHIFT) as u8)
+    }
 }
 
 /// The copies of a site, one for each instance or calling context, are one place.
@@ -45,15 +73,6 @@ impl Place {
         };
         Self { file, line: site.line, function, kind: kind(site, part) }
     }
-
-    /// Up to three functions that call this one.
-    pub fn callers(&self) -> Vec<String> {
-        // SAFETY: the table is static text or null.
-        let table = unsafe { text::bytes(process::program().callers.cast()) };
-        let mut rows = table.split(|&byte| byte == b'\n').map(|row| row.split(|&byte| byte == b'\t'));
-        let callers = rows.find_map(|mut row| (row.next() == Some(self.function.as_bytes())).then_some(row));
-        callers.into_iter().flatten().map(|caller| String::from_utf8_lossy(caller).into_owned()).collect()
-    }
 }
 
 impl fmt::Display for Place {
@@ -71,6 +90,7 @@ fn kind(site: &Site, part: Part) -> String {
         (Part::Outside(outside::Use::Images), ..) => "image",
         (Part::Outside(outside::Use::Fonts), ..) => "font",
         (Part::Outside(outside::Use::Sounds), ..) => "sound",
+        (Part::Entity, ..) => "spawn",
         (Part::Buffer, ..) => "slice data",
         (_, SiteKind::Concat, _) => "concat",
         (_, SiteKind::Number, _) => "string(n)",

@@ -1,5 +1,8 @@
 //! The fence's words on standard error.
 
+use serde_json::{Value, json};
+
+use super::place::Place;
 use super::survey::Change;
 use crate::io;
 
@@ -7,12 +10,12 @@ const MOST_SITES: usize = 12;
 
 /// A frame that ended above the floor.
 pub struct BadFrame {
-    pub kept: usize,
+    kept: usize,
     /// The blocks by which the sites that grew did, and by which the others shrank.
     made: i64,
     freed: i64,
     /// Those that grew, largest first.
-    pub sites: Vec<Change>,
+    sites: Vec<Change>,
 }
 
 impl BadFrame {
@@ -21,6 +24,12 @@ impl BadFrame {
         let freed = sites.iter().map(|site| (-site.blocks).max(0)).sum();
         sites.retain(|site| site.bytes > 0);
         Self { kept, made, freed, sites }
+    }
+
+    /// The `bad` of a recording's frame.
+    pub fn json(&self) -> Value {
+        let sites = self.sites.iter().map(|site| site_json(site.bytes, &site.place, &site.callers, &site.holder));
+        json!({ "kept": self.kept, "sites": Value::from_iter(sites) })
     }
 
     pub fn report(&self, frame: u64) {
@@ -38,10 +47,21 @@ pub fn unbounded(frame: u64, site: &Change) {
     say(format!("frame {frame}: declared but unbounded{}", rows(site)));
 }
 
-/// A site's lines, each after a newline.
 fn rows(site: &Change) -> String {
-    let callers: String = site.place.callers().iter().map(|caller| format!("\n      from {caller}")).collect();
-    format!("\n  +{} B  {}{callers}\n      held by {}", site.bytes, site.place, site.holder)
+    site_rows(site.bytes, &site.place, &site.callers, &site.holder)
+}
+
+/// A site's lines, each after a newline.
+pub fn site_rows(bytes: i64, place: &Place, callers: &[String], holder: &str) -> String {
+    let callers: String = callers.iter().map(|caller| format!("\n      from {caller}")).collect();
+    format!("\n  +{bytes} B  {place}{callers}\n      held by {holder}")
+}
+
+pub fn site_json(bytes: i64, place: &Place, callers: &[String], holder: &str) -> Value {
+    json!({
+        "bytes": bytes, "function": place.function, "file": place.file, "line": place.line, "kind": place.kind,
+        "holder": holder, "callers": callers,
+    })
 }
 
 pub fn say(text: impl AsRef<[u8]>) {

@@ -12,12 +12,14 @@ use crate::text;
 const WARM: i64 = 600;
 const WARMS_TO_DEADLINE: i64 = 5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Off,
     Count,
     Warn,
     Fail,
+    /// Only the growth judge can end the run.
+    Growth,
 }
 
 impl Mode {
@@ -27,17 +29,31 @@ impl Mode {
             Self::Count => "count",
             Self::Warn => "warn",
             Self::Fail => "fail",
+            Self::Growth => "growth",
         }
+    }
+
+    pub fn reports(self) -> bool {
+        !matches!(self, Self::Off | Self::Count)
+    }
+
+    pub fn ends_runs(self) -> bool {
+        matches!(self, Self::Fail | Self::Growth)
     }
 
     /// A word that is no mode means `fail`, so that a slip of the hand cannot turn a check off.
     fn named(word: OsString) -> Self {
-        [Self::Off, Self::Count, Self::Warn].into_iter().find(|mode| word == mode.name()).unwrap_or(Self::Fail)
+        [Self::Off, Self::Count, Self::Warn, Self::Growth]
+            .into_iter()
+            .find(|mode| word == mode.name())
+            .unwrap_or(Self::Fail)
     }
 }
 
 pub struct Settings {
     pub mode: Mode,
+    /// What the frame judge does. Under `growth` it counts if its figures are read, and else is off.
+    pub frame_mode: Mode,
     /// Whether anyone asked for the fence, rather than its being on by default.
     pub asked_for: bool,
     /// The quiet frames in a row that end the warm-up, and the frames after which it ends anyway.
@@ -55,6 +71,7 @@ pub struct Settings {
 impl Settings {
     pub const OFF: Self = Self {
         mode: Mode::Off,
+        frame_mode: Mode::Off,
         asked_for: false,
         warm: None,
         warm_max: None,
@@ -71,12 +88,24 @@ impl Settings {
         let census = variable("R3D_ALLOC_CENSUS").or_else(|| built_in(program.fence_census));
         let asked_for = mode.is_some() || warm.is_some() || census.is_some();
 
-        let on_by_default = program.platform.is_none() || std::env::var_os("R3D_DEV").is_some();
+        let warm_max = number("R3D_ALLOC_WARM_MAX");
+        let mode = mode.unwrap_or(match program.platform {
+            Some(_) if std::env::var_os("R3D_DEV").is_some() => Mode::Fail,
+            Some(_) => Mode::Off,
+            None if program.calls_frame_judge != 0 || warm.is_some() || warm_max.is_some() => Mode::Fail,
+            None => Mode::Growth,
+        });
+        let frame_mode = match mode {
+            Mode::Growth if program.reads_frame_judge != 0 || census.is_some() => Mode::Count,
+            Mode::Growth => Mode::Off,
+            mode => mode,
+        };
         let warm: i64 = warm.unwrap_or(WARM);
-        let warm_max = number("R3D_ALLOC_WARM_MAX").unwrap_or(warm.saturating_mul(WARMS_TO_DEADLINE));
+        let warm_max = warm_max.unwrap_or(warm.saturating_mul(WARMS_TO_DEADLINE));
         let nth_mark = number("R3D_ALLOC_PLAY").and_then(|nth: i64| u64::try_from(nth).ok()?.checked_sub(1));
         Self {
-            mode: mode.unwrap_or(if on_by_default { Mode::Fail } else { Mode::Off }),
+            mode,
+            frame_mode,
             asked_for,
             warm: warm.try_into().ok(),
             warm_max: warm_max.try_into().ok(),

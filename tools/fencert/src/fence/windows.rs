@@ -53,8 +53,15 @@ mod tests {
     fn reported(sizes: &[i64]) -> Vec<usize> {
         let place = Place { file: "a.ludic".into(), line: 1, function: "f".into(), kind: "grow".into() };
         let mut windows = Windows::new();
-        let site =
-            |bytes| (bytes > 0).then(|| Change { place: place.clone(), bytes, blocks: 1, holder: String::new() });
+        let site = |bytes| {
+            (bytes > 0).then(|| Change {
+                place: place.clone(),
+                bytes,
+                blocks: 1,
+                holder: String::new(),
+                callers: Vec::new(),
+            })
+        };
         (0..sizes.len()).filter(|&window| !windows.close(Vec::from_iter(site(sizes[window])), 3).is_empty()).collect()
     }
 

@@ -57,6 +57,15 @@ impl Bitmap {
         fresh
     }
 
+    #[inline(always)]
+    pub fn remove(&self, block: usize) {
+        self.word(block).update(|word| word & !(1 << (block % 64)));
+    }
+
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(word, other)| word.get() & !other.get() == 0)
+    }
+
     pub fn clear(&self) {
         self.0.iter().for_each(|word| word.set(0));
     }
@@ -111,6 +120,9 @@ pub struct Page {
     pub mapped_bytes: Cell<usize>,
     /// Whether it still holds the zeros that it was mapped with.
     pub untouched: Cell<bool>,
+    /// The address of the ledger's shadow of the page, or 0, and the blocks that are on the ledger.
+    pub shadow: Cell<usize>,
+    pub counted: Bitmap,
 }
 
 impl Page {
@@ -192,6 +204,21 @@ impl Page {
             // SAFETY: a collection has just found these blocks dead.
             unsafe { system::poison(self.block_start(run.start), run.len() * self.block_bytes.get()) };
             run = self.free_run(run.end..end, usize::MAX);
+        }
+    }
+
+    #[inline(always)]
+    pub fn make_shadow(&self) {
+        if self.shadow.get() == 0 {
+            self.shadow.set(system::try_map(self.mapped_bytes.get()).unwrap_or_else(|| crate::stop::out_of_memory()));
+        }
+    }
+
+    pub fn drop_shadow(&self) {
+        if self.shadow.get() != 0 {
+            self.counted.clear();
+            // SAFETY: only the page knows of the mapping, and no block of it is counted any more.
+            unsafe { system::unmap(self.shadow.take(), self.mapped_bytes.get()) };
         }
     }
 

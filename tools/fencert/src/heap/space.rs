@@ -221,6 +221,7 @@ impl Space {
     }
 
     fn remove_page(&mut self, page: &Page) {
+        page.drop_shadow();
         let position = page.position.get();
         self.pages.swap_remove(position);
         if let Some(moved) = self.pages.get(position) {

@@ -14,8 +14,8 @@ use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 
 use fence_abi::{Field, Type};
-pub use population::{live_entities, population};
-pub use store::{each_row, release_despawned, row_type};
+pub use population::{live_entities, model_spawned_at, population};
+pub use store::{bytes_per_entity, each_present_row, each_row, each_spawn, release_despawned, row_type};
 
 /// One of the program's tables, whose address may be null when it is empty.
 ///

@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 
+use fence_abi::SITE_MASK;
+
 use super::reflect::MODEL;
-use super::store::{Column, columns};
+use super::store::{Column, columns, last_spawned};
 
 const MODELS_SHOWN: usize = 3;
 
@@ -13,6 +15,12 @@ fn count(column: &Column) -> u32 {
 
 pub fn live_entities() -> u32 {
     columns().first().map_or(0, count)
+}
+
+/// The model of the live entities that this spawn made, or else their first component.
+pub fn model_spawned_at(spawn: u64) -> Option<String> {
+    let entity = last_spawned(|own| (own ^ spawn) & SITE_MASK == 0)?;
+    columns().iter().skip(1).find(|column| column.has(entity)).map(|column| column.name().replace(MODEL, ""))
 }
 
 /// `1025 live: 912 Trail, 80 Spark, 12 Bolt`, with the most numerous models first.

@@ -13,7 +13,7 @@ use fence_abi::{CHUNK_ROWS, HEADER_BYTES, Site, Type, WATCHED};
 use super::{foreign, references, registered};
 use crate::global::Global;
 use crate::outside::{self, Use};
-use crate::{context, process, stop};
+use crate::{context, object, process, stop};
 
 /// Ids are `int`s, and the stores double.
 pub(super) const MOST_ENTITIES: usize = 1 << 30;
@@ -24,6 +24,7 @@ static STORE: Global<Store> = Global::new(Store {
     capacity: 0,
     bits: Vec::new(),
     holders: Vec::new(),
+    spawns: Vec::new(),
     rows_used: 0,
     blocks: BTreeMap::new(),
 });
@@ -38,6 +39,8 @@ struct Store {
     /// Each column's presence bits, and the columns whose rows hold references.
     bits: Vec<*mut u64>,
     holders: Vec<Column>,
+    /// For each id, the site of the spawn that last took it, with the flags that a heap object's header would have.
+    spawns: Vec<u64>,
     /// The most ids there were before a load. The program may still hold rows up to here.
     rows_used: usize,
     /// The rows that each growth added to each component, by the address of the first.
@@ -136,6 +139,15 @@ impl Column {
         self.with_bits(|bits| bits[entity / 64] >> (entity % 64) & 1 == 1)
     }
 
+    fn each_entity(self, mut visit: impl FnMut(usize)) {
+        for (word, mut bits) in self.bits().into_iter().enumerate() {
+            while bits != 0 {
+                visit(word * 64 + bits.trailing_zeros() as usize);
+                bits &= bits - 1;
+            }
+        }
+    }
+
     /// # Safety
     /// It is a component's column, and the stores have room for `entity`.
     pub unsafe fn row(self, entity: usize) -> *mut u8 {
@@ -151,7 +163,13 @@ impl Column {
     unsafe fn release(self, entity: usize) {
         for &offset in self.references() {
             // SAFETY: a column with references is a component's, and each offset is that of a reference in its rows.
-            unsafe { self.row(entity).add(offset as usize).cast::<usize>().write(0) };
+            unsafe {
+                let (row, slot) = (self.row(entity), self.row(entity).add(offset as usize).cast::<*mut u8>());
+                // The collector needs no barrier for a null, but the frame judge learns of the loss by it.
+                if !slot.replace(std::ptr::null_mut()).is_null() {
+                    object::stored(row, slot);
+                }
+            }
         }
     }
 
@@ -234,6 +252,7 @@ impl Store {
             }
             self.capacity = new;
         }
+        self.spawns.resize(self.capacity, spawned_at(at));
         self.bits = columns().iter().map(|column| column.get().bits).collect();
         self.holders = columns().iter().copied().filter(|column| !column.references().is_empty()).collect();
     }
@@ -245,6 +264,7 @@ pub(super) fn reset(count: usize, free: Vec<u32>, at: &'static Site) {
         store.rows_used = store.rows_used.max(entities());
         store.make_room(count, at);
         (store.free, store.released) = (free, 0);
+        store.spawns.fill(spawned_at(at));
         for column in columns() {
             column.with_bits(|bits| bits.fill(0));
             // SAFETY: the stores never shrink.
@@ -279,16 +299,47 @@ pub fn row_type(address: *const u8) -> Option<&'static Type> {
 }
 
 /// Visits every row that may hold references. A program can write to the row of a dead entity, so those count too.
-pub fn each_row(visit: &mut dyn FnMut(*mut u8)) {
+/// With each comes its entity's spawn.
+pub fn each_row(visit: &mut dyn FnMut(*mut u8, u64)) {
     // The store is lent if memory ran out while it grew, and the census is being taken.
-    let rows = STORE.try_with(|store| store.rows_used).unwrap_or(0).max(entities());
-    if rows == 0 {
-        return;
-    }
-    for column in columns().iter().filter(|column| !column.references().is_empty()) {
-        // SAFETY: a column with references is a component's, and the stores never shrink.
-        (0..rows).for_each(|entity| visit(unsafe { column.row(entity) }));
-    }
+    STORE.try_with(|store| {
+        let spawns = &store.spawns[..store.rows_used.max(entities())];
+        for column in &store.holders {
+            // SAFETY: a column with references is a component's, and the stores never shrink.
+            spawns.iter().enumerate().for_each(|(entity, &spawn)| visit(unsafe { column.row(entity) }, spawn));
+        }
+    });
+}
+
+/// The same, but only the rows of components that are present.
+pub fn each_present_row(visit: &mut dyn FnMut(*mut u8, u64)) {
+    STORE.with(|store| {
+        for column in &store.holders {
+            // SAFETY: a column with references is a component's, and has a row for each bit.
+            column.each_entity(|entity| visit(unsafe { column.row(entity) }, store.spawns[entity]));
+        }
+    });
+}
+
+/// Visits the spawn of each live entity. The fence may flag it.
+pub fn each_spawn(visit: &mut dyn FnMut(&mut u64)) {
+    STORE.with(|store| {
+        columns().iter().take(1).for_each(|alive| alive.each_entity(|entity| visit(&mut store.spawns[entity])))
+    });
+}
+
+/// The last live entity whose spawn passes a test.
+pub(super) fn last_spawned(test: impl Fn(u64) -> bool) -> Option<usize> {
+    STORE.with(|store| (0..entities()).rfind(|&entity| test(store.spawns[entity]) && columns()[0].has(entity)))
+}
+
+/// An id has a row in every column, whatever its components.
+pub fn bytes_per_entity() -> usize {
+    columns().iter().map(|column| column.stride()).sum::<usize>() + size_of::<u64>()
+}
+
+fn spawned_at(at: &'static Site) -> u64 {
+    std::ptr::from_ref(at) as u64 | context::with(|context| context.stamp)
 }
 
 /// A live entity with no kind and no component.
@@ -301,7 +352,10 @@ extern "C" fn fence_entity_new(at: &'static Site) -> i32 {
             store.make_room(entity + 1, at);
         }
         // SAFETY: the stores have room for the entity.
-        unsafe { *store.bits[0].add(entity / 64) |= 1 << (entity % 64) };
+        unsafe {
+            *store.bits[0].add(entity / 64) |= 1 << (entity % 64);
+            *store.spawns.get_unchecked_mut(entity) = spawned_at(at);
+        }
         changed(count.max(entity + 1));
         entity as i32
     })

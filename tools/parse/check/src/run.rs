@@ -121,7 +121,7 @@ fn try_unused_generics(finished: &mut Checker, lowerings: &[Lowering]) {
 
 fn assemble(Checker { src, pool, types, code, .. }: Checker) -> Program {
     let Types { all: types, lists: type_lists, shapes, fields, .. } = types;
-    let Code { funcs, mut bodies, natives, globals, columns, queries, texts, raw_memory, .. } = code;
+    let Code { funcs, mut bodies, natives, globals, columns, caps, queries, texts, raw_memory, .. } = code;
     // A cast that lets raw memory through slows all code on its type, for nothing in a program that makes none.
     if !raw_memory && (src.options.allow_unsafe || src.files.iter().any(|file| file.packaged)) {
         for inst in bodies.rows.iter_mut().flat_map(|body| &mut body.code.rows) {
@@ -145,6 +145,7 @@ fn assemble(Checker { src, pool, types, code, .. }: Checker) -> Program {
         natives,
         globals,
         columns,
+        caps,
         queries,
         raw_memory,
         ..Program::default()

@@ -105,7 +105,7 @@ impl Manifest {
 fn usage(directive: &str) -> &'static str {
     match directive {
         "entry" => "`entry \"file\"`",
-        "fence" => "`fence off`, `count`, `warn` or `fail`, `fence warm N` or `fence census \"file\"`",
+        "fence" => "`fence off`, `count`, `warn`, `fail` or `growth`, `fence warm N` or `fence census \"file\"`",
         "arena" => "`arena on` or `arena strict`",
         "native" => "`native \"linux-x64\" \"file\"`",
         "maps" => "`maps \"folder\"`",

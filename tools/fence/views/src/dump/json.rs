@@ -61,7 +61,7 @@ fn function(reader: &Reader, selection: &Selection, func: FuncId) -> Result<Valu
             Kind::Frames => {
                 let frames = reader.frames()?;
                 json!({
-                    "caller": frames.callers[func],
+                    "calls": frames.calls_by(func),
                     "reach": frames.reach[func],
                     "sites": Vec::from_iter(frames.sites.iter().filter(|site| site.func == func)),
                     "findings": Vec::from_iter(frames.findings.iter().filter(|finding| finding.func == func)),

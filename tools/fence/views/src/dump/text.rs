@@ -102,8 +102,10 @@ fn frames(ast: &Ast, frames: &Frames, funcs: &[FuncId], out: &mut dyn Write) -> 
             Reach::Root => "a frame root".into(),
             Reach::From { caller, at } => format!("frame code, from {} at {}", symbol(caller), ast.place(at)),
         };
-        let caller = frames.callers[func].some().map(|caller| format!("; blamed after it: {}", symbol(caller)));
-        writeln!(out, "function {func:?} {}: {reach}{}", symbol(func), caller.unwrap_or_default())?;
+        writeln!(out, "function {func:?} {}: {reach}", symbol(func))?;
+        for call in frames.calls_by(func).iter().filter(|call| call.tag != 0) {
+            writeln!(out, "  its calls of {} have tag {}", symbol(call.callee), call.tag)?;
+        }
     }
     for site in frames.sites.iter().filter(|site| funcs.binary_search(&site.func).is_ok()) {
         let (made, place) = (site.made.word(ast), ast.place(ast.bodies[site.func].code[site.inst].span));

@@ -6,7 +6,7 @@ use fence_schema::table::Id;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::recording::{Culprit, Frame, Recording};
+use super::recording::{Culprit, Frame, GrowthVerdict, Recording};
 use crate::Analysis;
 use crate::reasons::Row;
 
@@ -62,6 +62,7 @@ struct Entry<'a> {
 struct Run<'a> {
     mode: &'a str,
     exit: Option<i32>,
+    growth: Option<&'a GrowthVerdict>,
     first: u64,
     time: Vec<u64>,
     arena: Vec<u64>,
@@ -175,6 +176,7 @@ impl<'a> Run<'a> {
         Self {
             mode: &recording.mode,
             exit: recording.exit,
+            growth: recording.growth.as_ref(),
             first: frames.first().map_or(0, |frame| frame.frame),
             time: column(|frame| frame.time_us),
             arena: column(|frame| frame.arena),

@@ -17,12 +17,13 @@ use recording::Recording;
 const PAGE: &str = include_str!("../../page/page.html");
 const STYLE: &str = include_str!("../../page/style.css");
 /// They share one scope, and each may use those before it.
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 7] = [
     include_str!("../../page/common.js"),
     include_str!("../../page/source.js"),
     include_str!("../../page/findings.js"),
     include_str!("../../page/charts.js"),
     include_str!("../../page/run.js"),
+    include_str!("../../page/growth.js"),
     include_str!("../../page/main.js"),
 ];
 

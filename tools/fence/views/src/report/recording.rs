@@ -16,6 +16,37 @@ pub struct Recording {
     pub frames: Vec<Frame>,
     /// None if the run crashed, or the file is cut short.
     pub exit: Option<i32>,
+    /// None too if the growth judge was off, or the recording is from before it.
+    pub growth: Option<GrowthVerdict>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct GrowthVerdict {
+    too_short: bool,
+    holders: Vec<Grower>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+struct Grower {
+    holder: String,
+    leaks: bool,
+    unit: String,
+    since: u64,
+    per_hour: u64,
+    bytes_per_hour: u64,
+    samples: Vec<(u64, u64)>,
+    sites: Vec<Growth>,
+}
+
+impl GrowthVerdict {
+    fn in_words(&self) -> String {
+        match self.holders.first() {
+            Some(Grower { holder, leaks: true, .. }) => format!("{holder} grows without bound"),
+            Some(Grower { holder, .. }) => format!("too short to judge {holder}, which is still growing"),
+            None if self.too_short => "too short for the growth judge".into(),
+            None => "nothing grows without bound".into(),
+        }
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -77,6 +108,7 @@ struct Header {
 #[derive(Deserialize)]
 struct End {
     exit: i32,
+    growth: Option<GrowthVerdict>,
 }
 
 impl Recording {
@@ -89,7 +121,9 @@ impl Recording {
     pub fn verdict(&self) -> String {
         let count = |which: fn(&&Frame) -> bool| self.frames.iter().filter(which).count();
         let (judged, bad) = (count(|frame| frame.judged), count(|frame| frame.bad.is_some()));
-        format!("frames: {} run, {judged} judged, {bad} bad", self.frames.len())
+        let by_frames = (self.mode != "growth").then(|| format!(", {judged} judged, {bad} bad"));
+        let by_growth = self.growth.as_ref().map(|verdict| format!("; {}", verdict.in_words()));
+        format!("frames: {} run{}{}", self.frames.len(), by_frames.unwrap_or_default(), by_growth.unwrap_or_default())
     }
 
     fn parse(input: impl BufRead) -> Result<Self, String> {
@@ -101,10 +135,12 @@ impl Recording {
         if version != VERSION {
             return Err(format!("this recording has format version {version}, and this fence reads {VERSION}"));
         }
-        let mut recording = Self { title, mode, frames: Vec::new(), exit: None };
+        let mut recording = Self { title, mode, frames: Vec::new(), exit: None, growth: None };
         for line in lines {
             let Ok(frame) = serde_json::from_str(&line) else {
-                recording.exit = serde_json::from_str::<End>(&line).ok().map(|end| end.exit);
+                if let Ok(End { exit, growth }) = serde_json::from_str(&line) {
+                    (recording.exit, recording.growth) = (Some(exit), growth);
+                }
                 break;
             };
             recording.frames.push(frame);

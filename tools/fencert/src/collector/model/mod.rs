@@ -280,7 +280,7 @@ fn run(steps: Vec<Step>, mode: Mode, census: bool) {
     arena::configure(4096, true);
     with_heap(|_, heap| heap.poison = true);
     // The census is never written, since no run ends, but asking for it changes the roots and takes surveys.
-    fence::configure(Settings { mode, census: census.then(Default::default), ..Settings::OFF });
+    fence::configure(Settings { mode, frame_mode: mode, census: census.then(Default::default), ..Settings::OFF });
     let mut run = Run { model: Model::default(), program: Program::start(), is_judged: mode != Mode::Off };
     run.take(Step::JudgeAfresh);
     for step in steps {

@@ -8,6 +8,7 @@
 use std::mem;
 
 use fence_schema::ast::*;
+use fence_schema::table::U32;
 use fence_syntax::{Arg, Data, DataKind, ExprId, ExprKind, List};
 use smallvec::SmallVec;
 
@@ -208,11 +209,16 @@ impl<'s> Checker<'s> {
         if !self.src.in_prelude(self.types.shapes[shape].span) {
             for index in members.range() {
                 let member = self.types.members[index];
-                self.types.member_formula(member).into_iter().chain(self.types.cap_formula(member)).for_each(
-                    |formula| {
-                        self.check_formula(formula);
-                    },
-                );
+                let (default, cap) = (self.types.member_formula(member), self.types.cap_formula(member));
+                if let Some(default) = default {
+                    self.check_formula(default);
+                }
+                if let (Some(cap), Some(field)) = (cap, member.field.some()) {
+                    let known = if let Outcome::Known(most, _) = self.check_formula(cap) { Some(most) } else { None };
+                    self.code
+                        .caps
+                        .push(Cap { field, most: U32::of(known.map_or(u32::MAX, |most| most.max(0) as u32)) });
+                }
             }
         }
     }
