@@ -25,7 +25,7 @@ use crate::verify;
 
 pub const MAGIC: [u8; 8] = *b"FENCE\0\r\n";
 /// Rises with any change to a section's types.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 const PREFIX_BYTES: usize = 24;
 const ALIGN: usize = 16;

@@ -1,7 +1,8 @@
 //! What compiled code and fencert agree on: the layout of objects and tables, and the helpers that code calls.
 //!
 //! Invariant: neither side spells a layout or a signature of its own. `fence-emit` takes offsets and declarations from
-//! here, and fencert is checked against [`with_helpers`] when it is compiled.
+//! here, and fencert is checked against [`with_helpers`] when it is compiled. The prelude is checked against the
+//! table of [`natives`].
 //!
 //! # Objects
 //!
@@ -31,6 +32,7 @@
 //! collection traces it afresh. Like the arena, it is dead when the frame ends.
 
 mod helpers;
+pub mod natives;
 pub mod recording;
 
 use std::ffi::c_char;

@@ -182,7 +182,6 @@ rows! {
     ///
     /// It borrows its arguments for the call. A `bool` or `fixed` crosses as an `int`, and a slice as the address of
     /// its first element. A reference that it returns is raw or static memory, unless `allocates` says otherwise.
-    /// Like the helpers of that name, fencert's `fence_list_` natives take the slice itself.
     #[derive(Default)]
     #[repr(C)]
     pub struct Native {
@@ -201,6 +200,8 @@ rows! {
         pub aliases: bool,
         /// It takes the `Site` of the user's line before its declared parameters, to blame it.
         pub located: bool,
+        /// It takes a slice itself, and not the address of its first element.
+        pub whole_slices: bool,
     }
 
     #[derive(Default)]

@@ -1,11 +1,9 @@
 //! Appends how often each line ran to an LCOV file, in a build with `--coverage`.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Write;
 
-use crate::header::table;
-use crate::{io, process, text};
+use fencert_system::lent::{self, table};
+use fencert_system::{files, io, process};
 
 pub fn write(_status: i32) {
     let program = process::program();
@@ -17,12 +15,12 @@ pub fn write(_status: i32) {
     // SAFETY: emit lists that many lines, each with its file and counter.
     unsafe {
         for line in table(program.lines, program.line_count) {
-            *files.entry(text::bytes(line.file.cast())).or_default().entry(line.line).or_default() += *line.count;
+            *files.entry(lent::bytes(line.file.cast())).or_default().entry(line.line).or_default() += *line.count;
         }
     }
     let report: Vec<u8> = files.iter().flat_map(|(file, lines)| record(file, lines)).collect();
     // One write, so that tests that run side by side do not mix their records.
-    if let Err(error) = File::options().append(true).create(true).open(&path).and_then(|mut to| to.write_all(&report)) {
+    if let Err(error) = files::append(path.as_ref(), &report) {
         io::err(format!("cannot write coverage to {}: {error}\n", path.display()).as_bytes());
         process::fail_unless_exiting(1);
     }

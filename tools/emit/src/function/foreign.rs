@@ -55,7 +55,7 @@ impl<'a> Writer<'a> {
         for &value in values {
             let ty = self.body.type_of(value);
             let given = match self.ast.element(ty) {
-                Some(_) if self.ast.name(native.symbol).starts_with("fence_list_") => self.values[value],
+                Some(_) if native.whole_slices => self.values[value],
                 Some(_) => self.operate(Operation::DataOrNull, Ty::Ptr, &[self.typed(value)]),
                 None if matches!(layout.held(ty), Ty::Words(_)) => {
                     self.repack(self.values[value], layout.held(ty), layout.foreign(ty))

@@ -118,6 +118,7 @@ known! {
     MARKS "marks" MAX "max" MUTATES "mutates" NEEDS_UNSAFE "needs_unsafe" OWNS "owns" PER_MAP "PerMap"
     PRIVATE "private" PURE "pure" REF "Ref" TRANSIENT "Transient"
     QUERIES "Queries" READS "reads" REENTERS "reenters" RELEASES "releases" SEEKS "seeks" STOPS "stops" VALUE "value"
+    WHOLE "whole"
 
     // An attribute that no program can write.
     ONCE "runs once"

@@ -165,6 +165,7 @@ impl<'s> Callees<'_, 's> {
                 .find(|(attr, _)| self.names.library_attr(decl, *attr))
                 .map_or(usual, |found| found.1),
             allocates: self.names.library_attr(decl, sym::ALLOCATES),
+            whole_slices: self.names.library_attr(decl, sym::WHOLE),
             aliases: self.names.library_attr(decl, sym::ALIASES),
             located: self.names.library_attr(decl, sym::LOCATED),
         };

@@ -1,6 +1,6 @@
 //! Writes what fencert must know of the declarations to load a save that another version of the program wrote.
 //!
-//! The notes are one string. `tools/fencert/src/world/save/notes.rs` reads it, and lists its kinds of line.
+//! The notes are one string. `tools/fencert/saves/src/notes.rs` reads it, and lists its kinds of line.
 
 use std::collections::BTreeSet;
 

@@ -1,0 +1,29 @@
+//! The natives under the standard library, whose methods are Ludic in the prelude.
+//!
+//! Invariant: no native here keeps or makes an object. It borrows its arguments, and answers with a number or with
+//! temporary bytes that the caller copies, so the escape analysis sees every reference that the library handles.
+//!
+//! Only the prelude calls them, and it has already stopped on a null argument. A `bool` crosses as an `i32`.
+
+#![allow(unsafe_code)]
+
+mod draft;
+mod files;
+mod grid;
+mod json;
+mod os;
+mod saved;
+mod sine;
+mod solids;
+mod sort;
+mod text;
+
+pub use saved::{restore, snapshot};
+
+/// The most bytes that an idle scratch buffer holds on to, so that one big call does not cost memory for good.
+const IDLE_BYTES: usize = 1 << 20;
+
+fn recycle<T>(scratch: &mut Vec<T>) {
+    scratch.clear();
+    scratch.shrink_to(IDLE_BYTES / size_of::<T>());
+}

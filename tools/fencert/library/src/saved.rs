@@ -1,0 +1,171 @@
+//! The library's own state that a saved game holds: the random stream, the tile map and the registers.
+
+use fencert_system::global::Global;
+use fencert_system::native;
+
+const FIRST_SEED: u32 = 0x1234_5678;
+const REGISTERS: usize = 64;
+const MAX_WIDTH: i32 = 96;
+const MAX_HEIGHT: i32 = 64;
+pub(super) const MAX_CELLS: usize = (MAX_WIDTH * MAX_HEIGHT) as usize;
+
+static RANDOM: Global<u32> = Global::new(FIRST_SEED);
+static REGISTER: Global<[i32; REGISTERS]> = Global::new([0; REGISTERS]);
+pub(super) static MAP: Global<TileMap> = Global::new(TileMap::EMPTY);
+
+/// Invariant: the size is within the limits, and the rows lie one after another from the first cell.
+pub(super) struct TileMap {
+    width: i32,
+    height: i32,
+    cells: [u8; MAX_CELLS],
+}
+
+impl TileMap {
+    const EMPTY: Self = Self { width: 0, height: 0, cells: [0; MAX_CELLS] };
+
+    /// A cell's place, which rises with `y` and then with `x`. None outside the map.
+    pub(super) fn index(&self, (x, y): (i32, i32)) -> Option<usize> {
+        ((0..self.width).contains(&x) && (0..self.height).contains(&y)).then(|| (y * self.width + x) as usize)
+    }
+
+    pub(super) fn cell(&self, index: usize) -> (i32, i32) {
+        (index as i32 % self.width, index as i32 / self.width)
+    }
+
+    pub(super) fn glyph(&self, cell: (i32, i32)) -> Option<i32> {
+        self.index(cell).map(|index| self.cells[index].into())
+    }
+
+    pub(super) fn area(&self) -> usize {
+        (self.width * self.height) as usize
+    }
+}
+
+/// A snapshot opens with the random state, the registers, and the map's width and height. The map's cells follow.
+const HEAD_BYTES: usize = 4 + 4 * REGISTERS + 2;
+
+/// All of it, as bytes that mean the same on every machine.
+pub fn snapshot() -> Vec<u8> {
+    let mut bytes = RANDOM.with(|state| state.to_le_bytes().to_vec());
+    REGISTER.with(|registers| bytes.extend(registers.iter().flat_map(|value| value.to_le_bytes())));
+    MAP.with(|map| {
+        bytes.extend([map.width as u8, map.height as u8]);
+        bytes.extend(&map.cells[..map.area()]);
+    });
+    bytes
+}
+
+/// Puts a [`snapshot`] back. False, with nothing changed, if the bytes are not one.
+pub fn restore(bytes: &[u8]) -> bool {
+    let Some((head, cells)) = bytes.split_first_chunk::<HEAD_BYTES>() else { return false };
+    let (words, size) = head.as_chunks::<4>();
+    let (width, height) = (i32::from(size[0]), i32::from(size[1]));
+    if width > MAX_WIDTH || height > MAX_HEIGHT || cells.len() != (width * height) as usize {
+        return false;
+    }
+    fence_random_seed(u32::from_le_bytes(words[0]));
+    REGISTER.with(|registers| *registers = std::array::from_fn(|i| i32::from_le_bytes(words[1 + i])));
+    fence_map_resize(width, height);
+    MAP.with(|map| map.cells[..cells.len()].copy_from_slice(cells));
+    true
+}
+
+#[native]
+fn fence_random_seed(seed: u32) {
+    RANDOM.with(|state| *state = if seed == 0 { FIRST_SEED } else { seed });
+}
+
+#[native]
+fn fence_random_draw() -> u32 {
+    RANDOM.with(|x| {
+        *x ^= *x << 13;
+        *x ^= *x >> 17;
+        *x ^= *x << 5;
+        *x & 0x7FFF_FFFF
+    })
+}
+
+#[native]
+fn fence_register(index: u32) -> i32 {
+    REGISTER.with(|registers| registers.get(index as usize).copied().unwrap_or(0))
+}
+
+#[native]
+fn fence_set_register(index: u32, value: i32) {
+    REGISTER.with(|registers| {
+        if let Some(register) = registers.get_mut(index as usize) {
+            *register = value;
+        }
+    });
+}
+
+#[native]
+fn fence_map_resize(width: i32, height: i32) {
+    MAP.with(|map| {
+        map.width = width.clamp(0, MAX_WIDTH);
+        map.height = height.clamp(0, MAX_HEIGHT);
+        map.cells.fill(b' ');
+    });
+}
+
+#[native]
+fn fence_map_width() -> i32 {
+    MAP.with(|map| map.width)
+}
+
+#[native]
+fn fence_map_height() -> i32 {
+    MAP.with(|map| map.height)
+}
+
+#[native]
+fn fence_map_tile(x: i32, y: i32) -> i32 {
+    MAP.with(|map| map.glyph((x, y)).unwrap_or(b'#'.into()))
+}
+
+#[native]
+fn fence_map_rect(x: i32, y: i32, width: i32, height: i32, glyph: i32) {
+    let clip = |start: i32, size: i32, limit: i32| {
+        start.clamp(0, limit) as usize..start.saturating_add(size.max(0)).clamp(0, limit) as usize
+    };
+    MAP.with(|map| {
+        for row in clip(y, height, map.height) {
+            map.cells[row * map.width as usize..][clip(x, width, map.width)].fill(glyph as u8);
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fencert_system::global::exclusive;
+
+    #[test]
+    fn a_snapshot_brings_back_the_stream_the_registers_and_the_map() {
+        let _statics = exclusive();
+        fence_random_seed(77);
+        fence_set_register(63, -5);
+        fence_map_resize(3, 2);
+        fence_map_rect(2, 1, 1, 1, b'x'.into());
+        let bytes = snapshot();
+        let next = fence_random_draw();
+        fence_set_register(63, 0);
+        fence_map_resize(9, 9);
+
+        assert!(restore(&bytes));
+        assert_eq!((fence_random_draw(), fence_register(63)), (next, -5));
+        assert_eq!((fence_map_width(), fence_map_height(), fence_map_tile(2, 1)), (3, 2, b'x'.into()));
+    }
+
+    #[test]
+    fn a_snapshot_whose_map_is_cut_short_or_too_wide_is_refused() {
+        let _statics = exclusive();
+        let one_row = |width: u8, cells: usize| [&[1; 260][..], &[width, 1], &vec![b' '; cells]].concat();
+        assert!(restore(&one_row(96, 96)));
+        let before = snapshot();
+        for damaged in [one_row(96, 95), one_row(97, 97), vec![]] {
+            assert!(!restore(&damaged));
+            assert_eq!(snapshot(), before);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Sorts of numbers, and the scratch slices in which the prelude orders the positions of other elements.
+//!
+//! A scratch slice lies outside the heap and holds no reference, so the collector need not know of it. They are lent
+//! and returned as a stack, since a sort may run inside another's key or comparison function.
+
+use std::ptr::null_mut;
+
+use fence_abi::Slice;
+use fencert_system::global::Global;
+use fencert_system::lent::elements;
+use fencert_system::native;
+
+use crate::recycle;
+
+static SCRATCH: Global<Scratch> = Global::new(Scratch { loans: Vec::new(), lent: 0 });
+static KEYED: Global<Vec<(i64, u32)>> = Global::new(Vec::new());
+
+struct Scratch {
+    /// Each is leaked, so that it stays where it is while it is lent.
+    loans: Vec<&'static mut Loan>,
+    lent: usize,
+}
+
+#[repr(C)]
+struct Loan {
+    /// With no flag set.
+    header: u64,
+    slice: Slice,
+    numbers: Vec<i64>,
+}
+
+// Equal numbers cannot be told apart, so these need not be stable.
+
+#[native]
+unsafe fn fence_sort_ints(data: *mut i32, len: u32) {
+    // SAFETY: the prelude passes a slice and its length.
+    unsafe { elements(data, len) }.sort_unstable();
+}
+
+#[native]
+unsafe fn fence_sort_longs(data: *mut i64, len: u32) {
+    // SAFETY: the prelude passes a slice and its length.
+    unsafe { elements(data, len) }.sort_unstable();
+}
+
+#[native]
+unsafe fn fence_sort_bytes(data: *mut u8, len: u32) {
+    // SAFETY: the prelude passes a slice and its length.
+    unsafe { elements(data, len) }.sort_unstable();
+}
+
+/// Lends a slice of `len` zeros.
+#[native]
+fn fence_scratch_borrow(len: u32) -> *mut Slice {
+    lend(|numbers| numbers.resize(len as usize, 0))
+}
+
+/// Lends a slice of whatever `fill` pushes.
+pub(super) fn lend(fill: impl FnOnce(&mut Vec<i64>)) -> *mut Slice {
+    SCRATCH.with(|scratch| {
+        if scratch.lent == scratch.loans.len() {
+            let slice = Slice { data: null_mut(), len: 0, capacity: 0, buffer: null_mut() };
+            scratch.loans.push(Box::leak(Box::new(Loan { header: 0, slice, numbers: Vec::new() })));
+        }
+        let loan = &mut *scratch.loans[scratch.lent];
+        scratch.lent += 1;
+        fill(&mut loan.numbers);
+        (loan.slice.data, loan.slice.len) = (loan.numbers.as_mut_ptr().cast(), loan.numbers.len() as u32);
+        &raw mut loan.slice
+    })
+}
+
+/// Takes back the slice that was lent last.
+#[native]
+fn fence_scratch_return() {
+    SCRATCH.with(|scratch| {
+        scratch.lent -= 1;
+        recycle(&mut scratch.loans[scratch.lent].numbers);
+    });
+}
+
+/// Replaces keys by their positions in ascending order of key. Equal keys keep their order.
+#[native]
+unsafe fn fence_order_keys(data: *mut i64, len: u32) {
+    // SAFETY: the prelude passes a slice and its length.
+    let keys = unsafe { elements(data, len) };
+    if keys.iter().all(|&key| i32::try_from(key).is_ok()) {
+        // A narrow key leaves room for its position in the same word.
+        keys.iter_mut().zip(0..).for_each(|(key, position)| *key = *key << 32 | position);
+        keys.sort_unstable();
+        return keys.iter_mut().for_each(|key| *key &= i64::from(u32::MAX));
+    }
+    KEYED.with(|keyed| {
+        keyed.extend(keys.iter().copied().zip(0..));
+        keyed.sort_unstable();
+        keys.iter_mut().zip(&*keyed).for_each(|(key, &(_, position))| *key = position.into());
+        recycle(keyed);
+    });
+}

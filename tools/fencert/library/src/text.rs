@@ -1,0 +1,78 @@
+//! The loops of `Text` that go over many bytes at a time. Each string comes with its length.
+
+use std::iter::repeat_n;
+
+use fencert_system::lent::Str;
+use fencert_system::{c, native};
+
+use crate::draft;
+
+/// Where `sub` first stands in `text`. An empty one stands at 0.
+fn find(text: &[u8], sub: &[u8]) -> Option<usize> {
+    if sub.is_empty() {
+        return Some(0);
+    }
+    c::find(text, sub)
+}
+
+#[native]
+unsafe fn fence_text_find(text: Str, len: u32, sub: Str, sub_len: u32, from: u32) -> i32 {
+    // SAFETY: the prelude passes each string's length.
+    let (text, sub) = unsafe { (text.first(len), sub.first(sub_len)) };
+    find(&text[from as usize..], sub).map_or(-1, |at| (from as usize + at) as i32)
+}
+
+#[native]
+unsafe fn fence_text_upper(text: Str, len: u32) -> *const u8 {
+    // SAFETY: the prelude passes the string's length.
+    let text = unsafe { text.first(len) };
+    draft::text(|out| out.extend(text.iter().map(u8::to_ascii_uppercase)))
+}
+
+#[native]
+unsafe fn fence_text_lower(text: Str, len: u32) -> *const u8 {
+    // SAFETY: the prelude passes the string's length.
+    let text = unsafe { text.first(len) };
+    draft::text(|out| out.extend(text.iter().map(u8::to_ascii_lowercase)))
+}
+
+#[native]
+unsafe fn fence_text_repeat(text: Str, len: u32, times: i32) -> *const u8 {
+    // SAFETY: the prelude passes the string's length.
+    let text = unsafe { text.first(len) };
+    let total = text.len() * times.max(0) as usize;
+    draft::text(|out| {
+        out.reserve(total + 1);
+        out.extend_from_slice(&text[..text.len().min(total)]);
+        while out.len() < total {
+            out.extend_from_within(..out.len().min(total - out.len()));
+        }
+    })
+}
+
+#[native]
+unsafe fn fence_text_pad(text: Str, len: u32, before: u32, after: u32) -> *const u8 {
+    // SAFETY: the prelude passes the string's length.
+    let text = unsafe { text.first(len) };
+    draft::text(|out| {
+        out.extend(repeat_n(b' ', before as usize));
+        out.extend_from_slice(text);
+        out.extend(repeat_n(b' ', after as usize));
+    })
+}
+
+#[native]
+unsafe fn fence_text_replace(text: Str, len: u32, old: Str, old_len: u32, new: Str, new_len: u32) -> *const u8 {
+    // SAFETY: the prelude passes each string's length.
+    let (mut rest, old, new) = unsafe { (text.first(len), old.first(old_len), new.first(new_len)) };
+    draft::text(|out| {
+        while !old.is_empty()
+            && let Some(at) = find(rest, old)
+        {
+            out.extend_from_slice(&rest[..at]);
+            out.extend_from_slice(new);
+            rest = &rest[at + old.len()..];
+        }
+        out.extend_from_slice(rest);
+    })
+}

@@ -1,0 +1,284 @@
+//! Marks heap objects from a work list, without recursion.
+
+use std::marker::PhantomData;
+use std::ops::{AddAssign, Range, Sub};
+
+use fence_abi::{HEADER_BYTES, WATCHED};
+
+use crate::header::{Header, References, read_word};
+use crate::heap::{Block, Page};
+
+/// How many objects are being fetched from memory while an earlier one is scanned.
+pub const LOOKAHEAD: usize = 16;
+/// An object this close to the last one is in the cache, or on its way there.
+const NEAR_BYTES: usize = 256;
+const LINE_BYTES: usize = 64;
+/// A buffer is scanned this much at a time, which bounds both the work list and a slice of marking.
+const STRIDE_BYTES: usize = 2048;
+/// The work of marking an object, in words scanned.
+const OBJECT_WORK: usize = 4;
+
+/// What a marking has reached.
+#[derive(Clone, Copy, Default)]
+pub struct Marked {
+    pub held_bytes: usize,
+    pub declared_bytes: usize,
+    /// In words scanned.
+    pub work: usize,
+}
+
+impl Marked {
+    pub const NOTHING: Self = Self { held_bytes: 0, declared_bytes: 0, work: 0 };
+
+    pub fn bytes(self) -> usize {
+        self.held_bytes + self.declared_bytes
+    }
+}
+
+impl AddAssign for Marked {
+    fn add_assign(&mut self, more: Self) {
+        self.held_bytes += more.held_bytes;
+        self.declared_bytes += more.declared_bytes;
+        self.work += more.work;
+    }
+}
+
+impl Sub for Marked {
+    type Output = Self;
+
+    fn sub(self, earlier: Self) -> Self {
+        Self {
+            held_bytes: self.held_bytes - earlier.held_bytes,
+            declared_bytes: self.declared_bytes - earlier.declared_bytes,
+            work: self.work - earlier.work,
+        }
+    }
+}
+
+/// Which blocks a marking takes. It passes over the rest, and over what only they reach.
+pub trait Goal {
+    const TAKES_YOUNG: bool;
+    const TAKES_SURVIVORS: bool;
+    /// Whether it makes them survivors. Otherwise it sets their marks.
+    const PROMOTES: bool = false;
+}
+
+pub enum Promote {}
+pub enum MarkOld {}
+pub enum MarkYoung {}
+pub enum MarkAll {}
+
+impl Goal for Promote {
+    const TAKES_YOUNG: bool = true;
+    const TAKES_SURVIVORS: bool = false;
+    const PROMOTES: bool = true;
+}
+
+impl Goal for MarkOld {
+    const TAKES_YOUNG: bool = false;
+    const TAKES_SURVIVORS: bool = true;
+}
+
+impl Goal for MarkYoung {
+    const TAKES_YOUNG: bool = true;
+    const TAKES_SURVIVORS: bool = false;
+}
+
+impl Goal for MarkAll {
+    const TAKES_YOUNG: bool = true;
+    const TAKES_SURVIVORS: bool = true;
+}
+
+pub struct Marker<G> {
+    goal: PhantomData<G>,
+    references: Vec<usize>,
+    /// The parts of buffers that are yet to be scanned.
+    slots: Vec<Range<usize>>,
+    pub marked: Marked,
+}
+
+impl<G: Goal> Marker<G> {
+    pub const fn new() -> Self {
+        Self { goal: PhantomData, references: Vec::new(), slots: Vec::new(), marked: Marked::NOTHING }
+    }
+
+    /// Lists what `reference` leads to, if that is this marker's to mark.
+    #[inline]
+    pub fn reach(&mut self, reference: usize) {
+        self.marked.work += 1;
+        if Block::lasting(reference).is_some_and(Self::is_unmarked) {
+            self.references.push(reference);
+        }
+    }
+
+    /// Lists a reference to an object that may be young now, but will be a survivor before the next drain.
+    pub fn reach_later(&mut self, reference: usize) {
+        if Block::lasting(reference).is_some_and(|block| !block.page.marked.contains(block.index)) {
+            self.references.push(reference);
+        }
+    }
+
+    #[inline(always)]
+    fn is_unmarked(Block { page, index }: Block) -> bool {
+        let is_taken = if page.survivors.contains(index) { G::TAKES_SURVIVORS } else { G::TAKES_YOUNG };
+        is_taken && (G::PROMOTES || !page.marked.contains(index))
+    }
+
+    /// Marks all that is left, and starts its count afresh.
+    pub fn finish(&mut self) -> Marked {
+        self.drain(usize::MAX);
+        std::mem::take(&mut self.marked)
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.references.is_empty() && self.slots.is_empty()
+    }
+
+    /// Marks until nothing is left, or `budget` more work is done.
+    pub fn drain(&mut self, budget: usize) {
+        let enough = self.marked.work.saturating_add(budget);
+        loop {
+            self.drain_references(enough);
+            let Some(slots) = self.slots.pop_if(|_| self.marked.work < enough) else { return };
+            let middle = slots.end.min(slots.start + STRIDE_BYTES);
+            if middle < slots.end {
+                self.slots.push(middle..slots.end);
+            }
+            for slot in (slots.start..middle).step_by(8).rev() {
+                // SAFETY: the buffer is marked, and no such block is freed while a marking is under way.
+                self.reach(unsafe { read_word(slot) });
+            }
+        }
+    }
+
+    /// Goes depth first and through fields in order, which is how most structures were made and so how they lie in
+    /// memory. An object that lies elsewhere waits in a queue while it is fetched.
+    fn drain_references(&mut self, enough: usize) {
+        // Locals, so that they stay in registers across the stores to headers and bitmaps.
+        let (mut list, mut marked) = (std::mem::take(&mut self.references), self.marked);
+        let (mut ahead, mut taken, mut fetched) = ([0; LOOKAHEAD], 0, 0);
+        let mut layout = Layout::NONE;
+        // A chain that was built at its head leads backwards. For a while after one, that memory is fetched too.
+        let mut look_back_until = 0;
+        while marked.work < enough {
+            while fetched - taken < LOOKAHEAD
+                && let Some(reference) = list.pop()
+            {
+                let header = reference.wrapping_sub(HEADER_BYTES);
+                prefetch(header);
+                if fetched < look_back_until {
+                    (1..NEAR_BYTES / LINE_BYTES).for_each(|lines| prefetch(header.wrapping_sub(lines * LINE_BYTES)));
+                }
+                if G::TAKES_SURVIVORS
+                    && let Some(page) = Page::of(reference)
+                {
+                    prefetch(std::ptr::from_ref(page) as usize);
+                }
+                ahead[fetched % LOOKAHEAD] = reference;
+                fetched += 1;
+            }
+            if taken == fetched {
+                break;
+            }
+            if G::TAKES_SURVIVORS
+                && let Some(block) = Block::of(ahead[(taken + LOOKAHEAD / 2) % LOOKAHEAD])
+            {
+                // The bits of an old object are as far from the cache as it is.
+                prefetch(block.page.survivors.address_of(block.index));
+                prefetch(block.page.marked.address_of(block.index));
+            }
+            let first = ahead[taken % LOOKAHEAD];
+            let mut reference = first;
+            taken += 1;
+            let Some(mut block) = Block::lasting(reference) else { continue };
+            loop {
+                let child =
+                    if Self::is_unmarked(block) { self.mark(block, &mut layout, &mut list, &mut marked) } else { None };
+                let Some(next) = child.or_else(|| list.pop()) else { break };
+                if !is_near(next, reference) || marked.work >= enough {
+                    list.push(next);
+                    break;
+                }
+                (reference, block) = (next, block.page.block_of(next));
+            }
+            if reference + LINE_BYTES < first {
+                look_back_until = fetched + 4 * LOOKAHEAD;
+            }
+        }
+        list.extend((taken..fetched).map(|turn| ahead[turn % LOOKAHEAD]));
+        (self.references, self.marked) = (list, marked);
+    }
+
+    /// Gives the object's first reference, and lists the others.
+    #[inline(always)]
+    fn mark(&mut self, block: Block, layout: &mut Layout, list: &mut Vec<usize>, marked: &mut Marked) -> Option<usize> {
+        let (object, bytes) = (block.start() + HEADER_BYTES, block.bytes());
+        if G::PROMOTES { &block.page.survivors } else { &block.page.marked }.set(block.index);
+        // SAFETY: a reference leads into the block, so it holds a whole object.
+        let header = unsafe { Header::of(object) };
+        if header.is_declared() {
+            // A branch costs less than adding to both counts, and objects of one kind come together.
+            std::hint::cold_path();
+            marked.declared_bytes += bytes;
+        } else {
+            marked.held_bytes += bytes;
+        }
+        marked.work += OBJECT_WORK;
+        if header.0 != layout.header.0 {
+            // SAFETY: as above.
+            *layout = Layout { header, references: unsafe { header.references() } };
+        }
+        let mut first = None;
+        match layout.references {
+            References::Fields([]) => return None,
+            References::Fields(offsets) => {
+                for &offset in offsets.iter().rev() {
+                    // SAFETY: the object's type has a reference there.
+                    let reference = unsafe { read_word(object + offset as usize) };
+                    if reference != 0
+                        && let Some(later) = first.replace(reference)
+                    {
+                        list.push(later);
+                    }
+                }
+            }
+            References::Elements => self.slots.push(object..block.end()),
+        }
+        if G::PROMOTES {
+            // SAFETY: only a flag changes.
+            unsafe { header.with(WATCHED).write(object) };
+        }
+        first
+    }
+}
+
+/// The last object's. The next is often from the same site, and need not wait for its type to be read.
+struct Layout {
+    header: Header,
+    references: References,
+}
+
+impl Layout {
+    const NONE: Self = Self { header: Header(0), references: References::Fields(&[]) };
+}
+
+/// Whether two references are close together in one page.
+#[inline(always)]
+fn is_near(a: usize, b: usize) -> bool {
+    a.wrapping_sub(b).wrapping_add(NEAR_BYTES) < 2 * NEAR_BYTES && Block::share_page(a, b)
+}
+
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    let address = address as *const i8;
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint, and takes any address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch is a hint, and takes any address.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+}

@@ -1,0 +1,198 @@
+//! Makes slices and grows them. A slice's buffer lives where the slice does.
+
+use fence_abi::{HEADER_BYTES, HEAP, Site, Slice};
+use fencert_system::{native, pages, stop};
+
+use crate::collector::changes::CARD_BYTES;
+use crate::header::{Header, flag};
+use crate::{allocate, barrier, context, heap};
+
+const FIRST_CAPACITY: u32 = 8;
+const QUICK_CAPACITY: u32 = 128;
+const MOST_ELEMENTS: u32 = i32::MAX as u32;
+const SLICE_BYTES: usize = HEADER_BYTES + size_of::<Slice>();
+
+#[derive(Clone, Copy)]
+struct Element {
+    bytes: usize,
+    is_reference: bool,
+}
+
+impl Element {
+    /// # Safety
+    /// `site`'s type is a slice.
+    #[inline(always)]
+    unsafe fn of(site: *const Site) -> Self {
+        // SAFETY: the caller's promise, and a slice's type names its element's.
+        let ty = unsafe { &*(*(*site).ty).inner };
+        let is_reference = ty.kind.is_reference();
+        Self { bytes: if is_reference { 8 } else { ty.size as usize }, is_reference }
+    }
+
+    #[inline(always)]
+    fn room_for(self, count: u32) -> usize {
+        (count as usize * self.bytes).next_multiple_of(8)
+    }
+}
+
+/// Room for `capacity` elements, as a slice of none. `frame` room goes without a header unless it spills.
+#[inline(always)]
+fn storage(on_heap: bool, site: *const Site, element: Element, capacity: u32) -> Slice {
+    let bytes = element.room_for(capacity);
+    if !on_heap && let Some(data) = allocate::arena_block(bytes) {
+        return Slice { data, len: 0, capacity, buffer: context::no_buffer() };
+    }
+    let (block, header) = if on_heap {
+        let carded = if bytes >= CARD_BYTES { flag::CARDED } else { 0 };
+        let flags = if element.is_reference { flag::OF_REFERENCES | carded } else { 0 };
+        (allocate::lasting_block(HEADER_BYTES + bytes), allocate::heap_header(site, flag::BUFFER | flags))
+    } else {
+        (allocate::spilled_block(HEADER_BYTES + bytes), Header(site as u64 | flag::BUFFER))
+    };
+    let buffer = block.wrapping_add(HEADER_BYTES);
+    if element.is_reference && bytes >= pages::HUGE_PAGE_BYTES {
+        // The collector reads all of it anyway, and later the changed slots, which lie far apart.
+        heap::prefer_huge_pages(buffer);
+    }
+    // SAFETY: the block is new, and starts with room for a header.
+    unsafe { header.write(buffer as usize) };
+    Slice { data: buffer, len: 0, capacity, buffer }
+}
+
+/// # Safety
+/// `site`'s type is a slice.
+#[native]
+pub unsafe fn fence_list_new(heap: u32, site: *const Site, len: u32) -> *mut Slice {
+    let (block, header) = match heap {
+        0 => (allocate::frame_block(SLICE_BYTES), Header(site as u64)),
+        _ => (allocate::lasting_block(SLICE_BYTES), allocate::heap_header(site, 0)),
+    };
+    let mut slice = Slice { data: context::no_buffer(), len, capacity: 0, buffer: context::no_buffer() };
+    // SAFETY: the caller's promise, and only new blocks are written.
+    unsafe {
+        if len > 0 {
+            let element = Element::of(site);
+            slice = Slice { len, ..storage(heap != 0, site, element, len) };
+            if slice.buffer == context::no_buffer() {
+                slice.data.write_bytes(0, element.room_for(len));
+            } else {
+                heap::zero_rest(slice.data);
+            }
+        }
+        let list = block.add(HEADER_BYTES).cast::<Slice>();
+        header.write(list as usize);
+        list.write(slice);
+        list
+    }
+}
+
+/// # Safety
+/// `list` is a slice with no room left, and `site` has its type.
+#[native]
+pub unsafe fn fence_list_grow(list: *mut Slice, site: *const Site) {
+    // SAFETY: the caller's promise.
+    let (slice, element, on_heap) = unsafe { (&mut *list, Element::of(site), Header::of(list as usize).has(HEAP)) };
+    let capacity = doubled(slice.len);
+    if !on_heap && slice.len < MOST_ELEMENTS {
+        // Unused room in the arena costs nothing, so a short slice takes bigger steps there.
+        let capacity = if slice.len < QUICK_CAPACITY { capacity.max(slice.len * 4) } else { capacity };
+        // A view has no capacity, so it never grows over the elements that follow its own.
+        let had = element.room_for(slice.capacity);
+        if had > 0 && allocate::extend_in_arena(slice.data as usize + had, element.room_for(capacity) - had) {
+            slice.capacity = capacity;
+            return;
+        }
+        if let Some(data) = allocate::arena_block(element.room_for(capacity)) {
+            // SAFETY: the block is new, and has room for the elements.
+            unsafe { data.copy_from_nonoverlapping(slice.data, slice.len as usize * element.bytes) };
+            *slice = Slice { data, len: slice.len, capacity, buffer: context::no_buffer() };
+            return;
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe { move_elements(list, site, capacity) }
+}
+
+/// # Safety
+/// `list` is a slice with no room left, and `site` has its type.
+#[native]
+pub unsafe fn fence_list_move(list: *mut Slice, site: *const Site) {
+    // SAFETY: the caller's promise.
+    unsafe { move_elements(list, site, doubled((*list).len)) }
+}
+
+fn doubled(len: u32) -> u32 {
+    FIRST_CAPACITY.max(len * 2).min(MOST_ELEMENTS)
+}
+
+#[inline(never)]
+unsafe fn move_elements(list: *mut Slice, site: *const Site, capacity: u32) {
+    // SAFETY: `list` is a slice of `site`'s type, and the new storage has room for its elements.
+    unsafe {
+        let (old, element, header) = (list.read(), Element::of(site), Header::of(list as usize));
+        if old.len == MOST_ELEMENTS {
+            stop::at(&*site, format_args!("out of memory: a slice holds at most {MOST_ELEMENTS} elements"));
+        }
+        let new = Slice { len: old.len, ..storage(header.has(HEAP), site, element, capacity) };
+        let used = old.len as usize * element.bytes;
+        if used > 0 {
+            new.data.copy_from_nonoverlapping(old.data, used);
+        }
+        if header.has(HEAP) && element.is_reference {
+            heap::zero_rest(new.data.add(used));
+        }
+        list.write(new);
+        if header.is_watched() {
+            barrier::fence_barrier(list.cast(), &raw mut (*list).buffer);
+        }
+    }
+}
+
+/// Copies `count` elements within a slice, as `memmove` does.
+///
+/// # Safety
+/// Both runs lie within the slice.
+#[native]
+pub unsafe fn fence_list_shift(list: *mut Slice, to: u32, from: u32, count: u32) {
+    // SAFETY: the caller's promise, and a slice's header leads to its type.
+    unsafe {
+        let (slice, element) = (list.read(), Element::of(Header::of(list as usize).site()));
+        let [to, from, bytes] = [to, from, count].map(|elements| elements as usize * element.bytes);
+        slice.data.add(to).copy_from(slice.data.add(from), bytes);
+        if element.is_reference && slice.buffer != context::no_buffer() {
+            let start = slice.data as usize + to - slice.buffer as usize;
+            barrier::run_changed(slice.buffer, start..start + bytes);
+        }
+    }
+}
+
+/// # Safety
+/// `list` is a slice of references.
+#[native]
+pub unsafe fn fence_list_dropping(list: *mut Slice, len: u32) {
+    // SAFETY: the caller's promise, and the run lies within the slice.
+    unsafe {
+        let slice = list.read();
+        if len < slice.len && slice.buffer != context::no_buffer() {
+            let [from, to] =
+                [len, slice.len].map(|index| slice.data as usize + index as usize * 8 - slice.buffer as usize);
+            barrier::run_changed(slice.buffer, from..to);
+        }
+    }
+}
+
+/// A heap slice with the same elements as `original`.
+///
+/// # Safety
+/// `original` is a slice, and `site` has its type.
+pub unsafe fn copy_to_heap(site: *const Site, original: *const Slice) -> *mut Slice {
+    // SAFETY: the caller's promise, and the copy is as long.
+    unsafe {
+        let Slice { data, len, .. } = original.read();
+        let copy = fence_list_new(1, site, len);
+        if len > 0 {
+            (*copy).data.copy_from_nonoverlapping(data, len as usize * Element::of(site).bytes);
+        }
+        copy
+    }
+}

@@ -1,0 +1,61 @@
+//! A string that compiled code is writing, when the arena has no room for it or it goes to the heap.
+
+use fence_abi::{HEADER_BYTES, SMALL_NUMBERS, Site};
+use fencert_system::{native, stop};
+
+use crate::mutator;
+
+#[unsafe(export_name = "fence_small_numbers")]
+static DIGITS: [[u8; 4]; SMALL_NUMBERS] = {
+    let mut table = [[0; 4]; SMALL_NUMBERS];
+    let mut number = 0;
+    while number < SMALL_NUMBERS {
+        let [hundreds, tens, ones] =
+            [b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8];
+        table[number] = match number {
+            ..10 => [ones, 0, 0, 1],
+            10..100 => [tens, ones, 0, 2],
+            _ => [hundreds, tens, ones, 3],
+        };
+        number += 1;
+    }
+    table
+};
+
+/// Where the open draft starts, if it is still in the arena.
+fn start_in_arena() -> Option<*mut u8> {
+    mutator().context.with(|context| {
+        (context.draft_limit == context.arena.limit).then(|| context.arena.cursor.wrapping_add(HEADER_BYTES))
+    })
+}
+
+/// # Safety
+/// `end` is the end of the open draft.
+#[native]
+pub unsafe fn fence_draft_room(end: *mut u8, bytes: usize) -> *mut u8 {
+    mutator().draft_aside.with(|aside| {
+        let in_arena = start_in_arena();
+        let len = end as usize - in_arena.unwrap_or(aside.as_mut_ptr()) as usize;
+        // SAFETY: the draft's `len` bytes are written, and the room for them is reserved before they move.
+        unsafe {
+            aside.set_len(if in_arena.is_some() { 0 } else { len });
+            if aside.try_reserve(len - aside.len() + bytes).is_err() {
+                stop::out_of_memory();
+            }
+            if let Some(start) = in_arena.filter(|_| len > 0) {
+                aside.as_mut_ptr().copy_from_nonoverlapping(start, len);
+            }
+            mutator().context.with(|context| context.draft_limit = aside.as_mut_ptr().add(aside.capacity()));
+            aside.as_mut_ptr().add(len)
+        }
+    })
+}
+
+/// # Safety
+/// `site` is a site, and `end` is the end of the open draft.
+#[native]
+pub unsafe fn fence_draft_close(heap: u32, site: *const Site, end: *mut u8) -> *mut u8 {
+    let start = start_in_arena().unwrap_or_else(|| mutator().draft_aside.with(Vec::as_mut_ptr));
+    // SAFETY: the caller's promise.
+    unsafe { super::copy_of(heap, site, start, end as usize - start as usize) }
+}

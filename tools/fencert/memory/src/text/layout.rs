@@ -1,0 +1,31 @@
+//! How a string lies in memory: its length, its bytes and a zero.
+
+use std::ptr;
+
+use fence_abi::TEXT;
+
+pub const LENGTH_BYTES: usize = 8;
+
+/// What a string of `len` bytes takes with its length and its zero.
+#[inline(always)]
+pub fn stored_bytes(len: usize) -> usize {
+    (LENGTH_BYTES + len + 1).next_multiple_of(8)
+}
+
+/// Lays a string out at `at`, and returns the reference to it.
+///
+/// # Safety
+/// `at` is aligned and has [`stored_bytes`] of room, which `from`'s `len` bytes may overlap.
+#[inline(always)]
+pub unsafe fn store(at: *mut u8, from: *const u8, len: usize) -> *mut u8 {
+    // SAFETY: the caller's promise. The bytes move first, because the length may land on them.
+    unsafe {
+        let text = at.add(LENGTH_BYTES);
+        if text.cast_const() != from {
+            ptr::copy(from, text, len);
+        }
+        text.add(len).write(0);
+        at.cast::<u64>().write(TEXT | (len as u64) << 32);
+        text
+    }
+}

@@ -1,0 +1,147 @@
+//! Strings: reading, making, comparing and printing them.
+//!
+//! Any string is the address of zero-terminated bytes. One that the runtime makes also has its length before it.
+
+pub mod draft;
+mod layout;
+pub mod number;
+pub(crate) mod table;
+
+use std::ffi::c_char;
+use std::ptr;
+
+use fence_abi::{HEADER_BYTES, Site, TypeKind};
+use fencert_system::lent::{self, bytes, shown};
+use fencert_system::{c, io, native, stop};
+
+use self::layout::{store, stored_bytes};
+use crate::header::flag;
+use crate::{allocate, mutator, types};
+
+/// The bytes of a string; null stops the run.
+///
+/// # Safety
+/// As for [`bytes`].
+pub unsafe fn required<'a>(site: &Site, text: *const u8) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    if text.is_null() { stop::null_reference(site) } else { unsafe { bytes(text) } }
+}
+
+/// A zero-terminated copy that lasts until the next call. Compiled code makes a string of it where the caller chose.
+pub fn temporary(bytes: &[u8]) -> *const u8 {
+    mutator().passing_text.with(|text| {
+        text.clear();
+        text.extend_from_slice(bytes);
+        text.push(0);
+        text.as_ptr()
+    })
+}
+
+/// # Safety
+/// `site` is a site, and `len` bytes are at `bytes`.
+pub unsafe fn copy_of(heap: u32, site: *const Site, bytes: *const u8, len: usize) -> *mut u8 {
+    // SAFETY: the caller's promise, and each block has room for the string.
+    unsafe {
+        if len > i32::MAX as usize {
+            stop::at(&*site, format_args!("out of memory: a string of {len} bytes is too long"));
+        }
+        if heap == 0 {
+            return store(allocate::frame_block(stored_bytes(len)), bytes, len);
+        }
+        let object = allocate::lasting_block(HEADER_BYTES + stored_bytes(len)).add(HEADER_BYTES);
+        allocate::heap_header(site, flag::STRING).write(object as usize);
+        store(object, bytes, len)
+    }
+}
+
+/// # Safety
+/// `site` is a site, and `text` is null or zero-terminated.
+#[native]
+pub unsafe fn fence_text_from_c(heap: u32, site: *const Site, text: *const c_char) -> *mut u8 {
+    if text.is_null() {
+        return ptr::null_mut();
+    }
+    // SAFETY: the caller's promise.
+    unsafe { copy_of(heap, site, text.cast(), c::strlen(text)) }
+}
+
+/// # Safety
+/// `text` is zero-terminated.
+#[native]
+pub unsafe fn fence_text_len(text: *const u8) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { bytes(text) }.len() as u32
+}
+
+/// # Safety
+/// Each is null or zero-terminated.
+#[native]
+pub unsafe fn fence_text_equal(a: *const u8, b: *const u8) -> u32 {
+    // SAFETY: the caller's promise.
+    u32::from(a == b || !a.is_null() && !b.is_null() && unsafe { c::strcmp(a.cast(), b.cast()) } == 0)
+}
+
+/// # Safety
+/// Each is null, an object, or raw memory that can be read as far as the other's text goes.
+#[native]
+pub unsafe fn fence_pointer_equal(a: *const u8, b: *const u8) -> u32 {
+    if a == b || a.is_null() || b.is_null() {
+        return u32::from(a == b);
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match [a, b].map(|pointer| types::type_of(pointer).map(|ty| ty.kind)) {
+            [Some(TypeKind::String), Some(TypeKind::String) | None] | [None, Some(TypeKind::String)] => {
+                fence_text_equal(a, b)
+            }
+            _ => 0,
+        }
+    }
+}
+
+/// `text_of`: the prelude has clamped `len` to the slice.
+#[native]
+unsafe fn fence_text_of(data: *const u8, len: i32) -> *const u8 {
+    // SAFETY: the slice has that many bytes.
+    temporary(unsafe { lent::table(data, len.max(0) as usize) })
+}
+
+fn print_line(stream: i32, text: &[u8]) {
+    if stream == 2 {
+        io::err(&[text, b"\n"].concat());
+    } else {
+        io::out(text);
+        io::out(b"\n");
+    }
+}
+
+#[native]
+unsafe fn fence_print_text(stream: i32, text: *const u8) {
+    // SAFETY: the program passes a string.
+    print_line(stream, unsafe { shown(text) });
+}
+
+#[native]
+fn fence_print_int(stream: i32, number: i32) {
+    fence_print_long(stream, number.into());
+}
+
+#[native]
+fn fence_print_long(stream: i32, number: i64) {
+    print_line(stream, itoa::Buffer::new().format(number).as_bytes());
+}
+
+#[native]
+fn fence_print_float(stream: i32, number: f32) {
+    print_line(stream, number::float_text(number).as_bytes());
+}
+
+#[native]
+fn fence_print_double(stream: i32, number: f64) {
+    print_line(stream, number::float_text(number).as_bytes());
+}
+
+#[native]
+fn fence_format_g(number: f64) -> *const u8 {
+    temporary(number::general_text(number).as_bytes())
+}

@@ -1,0 +1,275 @@
+//! The text of numbers.
+
+use std::fmt::{LowerExp, Write};
+use std::str::FromStr;
+
+use arrayvec::ArrayString;
+use fence_abi::NUMBER_TEXT_BYTES;
+use fencert_system::native;
+
+pub type NumberText = ArrayString<NUMBER_TEXT_BYTES>;
+
+/// The precision of C's plain `%g`, and the least that a float is shown with.
+const LEAST_PRECISION: usize = 6;
+const MOST_PRECISION: usize = 17;
+const FITS: &str = "a number's text is shorter than its buffer";
+
+pub trait Float: zmij::Float + LowerExp + FromStr + PartialEq + Into<f64> {
+    /// Any decimal of this many digits survives being read and written again, unless it is below `LEAST_NORMAL`.
+    const SAFE_DIGITS: usize;
+    const LEAST_NORMAL: f64;
+}
+
+impl Float for f32 {
+    const SAFE_DIGITS: usize = Self::DIGITS as usize;
+    const LEAST_NORMAL: f64 = Self::MIN_POSITIVE as f64;
+}
+
+impl Float for f64 {
+    const SAFE_DIGITS: usize = Self::DIGITS as usize;
+    const LEAST_NORMAL: f64 = Self::MIN_POSITIVE;
+}
+
+/// C's `%.Pg` with the least precision from 6 up that reads back, and `.0` if that would look like an integer.
+pub fn float_text<F: Float>(number: F) -> NumberText {
+    plain_text(number, &mut zmij::Buffer::new()).map_or_else(|| any_text(number), |text| text.try_into().expect(FITS))
+}
+
+/// The usual numbers, for which that rule gives the shortest digits with no exponent.
+#[inline(always)]
+fn plain_text<F: Float>(number: F, buffer: &mut zmij::Buffer) -> Option<&str> {
+    let size = number.into().abs();
+    ((1e-3..1e6).contains(&size) || size == 0.0).then(|| buffer.format_finite(number))
+}
+
+#[cold]
+fn any_text<F: Float>(number: F) -> NumberText {
+    if let Some(text) = not_finite(number.into()) {
+        return text;
+    }
+    let shortest = written(format_args!("{number:e}"));
+    let digits = shortest.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
+    let least = digits.max(LEAST_PRECISION);
+    let mut text = if digits <= F::SAFE_DIGITS && number.into().abs() >= F::LEAST_NORMAL {
+        general(&shortest, least)
+    } else {
+        // The shortest digits that read back are not always the ones that rounding gives.
+        let reads_back = |&precision: &usize| rounded(number, precision).parse().is_ok_and(|read: F| read == number);
+        let precision = (least..MOST_PRECISION).find(reads_back).unwrap_or(MOST_PRECISION);
+        general(&rounded(number, precision), precision)
+    };
+    if !text.contains(['.', 'e']) {
+        text.push_str(".0");
+    }
+    text
+}
+
+/// C's `%g`.
+pub fn general_text(number: f64) -> NumberText {
+    not_finite(number).unwrap_or_else(|| general(&rounded(number, LEAST_PRECISION), LEAST_PRECISION))
+}
+
+fn not_finite(number: f64) -> Option<NumberText> {
+    (!number.is_finite())
+        .then(|| if number.is_nan() { written(format_args!("nan")) } else { written(format_args!("{number}")) })
+}
+
+fn written(what: std::fmt::Arguments) -> NumberText {
+    NumberText::try_from(what).expect(FITS)
+}
+
+fn rounded(number: impl LowerExp, precision: usize) -> NumberText {
+    written(format_args!("{number:.*e}", precision - 1))
+}
+
+/// Lays Rust's `-1.250e3` out as `%g` of that precision does.
+fn general(scientific: &str, precision: usize) -> NumberText {
+    let (mantissa, exponent) = scientific.split_once('e').expect("`{:e}` writes an exponent");
+    let exponent: i32 = exponent.parse().expect("`{:e}` writes a decimal exponent");
+    let (lead, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let ((sign, first), rest) = (lead.split_at(lead.len() - 1), fraction.trim_end_matches('0'));
+
+    let mut text = NumberText::new();
+    let zeros = |text: &mut NumberText, count: usize| (0..count).for_each(|_| text.push('0'));
+    text.push_str(sign);
+    if (-4..0).contains(&exponent) {
+        text.push_str("0.");
+        zeros(&mut text, (-exponent - 1) as usize);
+        text.push_str(first);
+        text.push_str(rest);
+        return text;
+    }
+    let positional = (0..precision as i32).contains(&exponent);
+    let more_whole_digits = if positional { exponent as usize } else { 0 };
+    let (whole, fraction) = rest.split_at(more_whole_digits.min(rest.len()));
+    text.push_str(first);
+    text.push_str(whole);
+    zeros(&mut text, more_whole_digits - whole.len());
+    if !fraction.is_empty() {
+        text.push('.');
+        text.push_str(fraction);
+    }
+    if !positional {
+        write!(text, "e{exponent:+03}").expect(FITS);
+    }
+    text
+}
+
+/// # Safety
+/// `to` has room for `text`.
+#[inline(always)]
+unsafe fn put(to: *mut u8, text: &str) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        to.copy_from_nonoverlapping(text.as_ptr(), text.len());
+        to.add(text.len())
+    }
+}
+
+/// # Safety
+/// `to` has `NUMBER_TEXT_BYTES` of room.
+#[inline(always)]
+unsafe fn put_float(to: *mut u8, number: impl Float) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match plain_text(number, &mut zmij::Buffer::new()) {
+            Some(text) => put(to, text),
+            None => put(to, &any_text(number)),
+        }
+    }
+}
+
+/// The digits of a number below 10^8, one in each byte with the first lowest, by halving all the lanes at once.
+#[inline(always)]
+fn eight_digits(number: u32) -> u64 {
+    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
+    let twos = hundreds | (fours - hundreds * 100) << 16;
+    let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
+    tens | (twos - tens * 10) << 8
+}
+
+/// # Safety
+/// `to` has `NUMBER_TEXT_BYTES` of room.
+#[native]
+pub unsafe fn fence_write_int(to: *mut u8, number: i32) -> *mut u8 {
+    // SAFETY: the caller's promise. The usual numbers are one store with no branch on their length.
+    unsafe {
+        if number.unsigned_abs() >= 100_000_000 {
+            return fence_write_long(to, number.into());
+        }
+        to.write(b'-');
+        let to = to.add(usize::from(number < 0));
+        let digits = eight_digits(number.unsigned_abs());
+        let leading_zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        to.cast::<[u8; 8]>().write(((digits | 0x3030_3030_3030_3030) >> (leading_zeros * 8)).to_le_bytes());
+        to.add(8 - leading_zeros as usize)
+    }
+}
+
+/// # Safety
+/// `to` has `NUMBER_TEXT_BYTES` of room.
+#[unsafe(no_mangle)]
+#[inline(never)]
+pub unsafe extern "C" fn fence_write_long(to: *mut u8, number: i64) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe { put(to, itoa::Buffer::new().format(number)) }
+}
+
+/// # Safety
+/// `to` has `NUMBER_TEXT_BYTES` of room.
+#[native]
+pub unsafe fn fence_write_float(to: *mut u8, number: f32) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe { put_float(to, number) }
+}
+
+/// # Safety
+/// `to` has `NUMBER_TEXT_BYTES` of room.
+#[native]
+pub unsafe fn fence_write_double(to: *mut u8, number: f64) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe { put_float(to, number) }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn c_general(number: f64, precision: usize) -> String {
+        let mut text = [0u8; 64];
+        // SAFETY: the format takes an int and a double, and the buffer's size is given.
+        let len = unsafe { libc::snprintf(text.as_mut_ptr().cast(), 64, c"%.*g".as_ptr(), precision as i32, number) };
+        String::from_utf8_lossy(&text[..len as usize]).into_owned()
+    }
+
+    /// The rule as the language states it.
+    fn by_the_book<F: Float>(number: F) -> String {
+        let mut texts = (6..=17).map(|precision| c_general(number.into(), precision));
+        let text = texts.find(|text| text.parse().is_ok_and(|read: F| read == number)).unwrap();
+        if text.contains(['.', 'e', 'i']) { text } else { text + ".0" }
+    }
+
+    fn int_text(number: i32) -> String {
+        let mut text = [0; NUMBER_TEXT_BYTES];
+        // SAFETY: the buffer has the room.
+        let len = unsafe { fence_write_int(text.as_mut_ptr(), number).offset_from_unsigned(text.as_ptr()) };
+        String::from_utf8_lossy(&text[..len]).into_owned()
+    }
+
+    #[test]
+    fn floats_show_as_the_language_says() {
+        let shown = [4.0, 0.1, -0.0, 250000.0, 2e6, 2000001.0, 1e-5, f32::NEG_INFINITY, -f32::NAN].map(float_text);
+        assert_eq!(
+            shown.each_ref().map(|text| text.as_str()).join(" "),
+            "4.0 0.1 -0.0 250000.0 2e+06 2000001.0 1e-05 -inf nan"
+        );
+    }
+
+    #[test]
+    fn powers_of_two_and_ties_round_as_in_c() {
+        for exponent in 0..2047 {
+            let double = f64::from_bits(exponent << 52);
+            assert_eq!(float_text(double).as_str(), by_the_book(double));
+            assert_eq!(float_text(double as f32).as_str(), by_the_book(double as f32));
+        }
+        for number in (0..64)
+            .flat_map(|step| [1048576.0 + step as f32 / 8.0, 524288.0 + step as f32 / 16.0, f32::from_bits(step)])
+        {
+            assert_eq!(float_text(number).as_str(), by_the_book(number));
+        }
+    }
+
+    #[test]
+    fn integers_of_every_length_are_decimal() {
+        let near_powers = (0..10).flat_map(|power| (-2..3).map(move |near| 10i32.pow(power) + near));
+        for number in near_powers.chain(0..20_000).flat_map(|number| [number, -number]).chain([i32::MIN, i32::MAX]) {
+            assert_eq!(int_text(number), number.to_string());
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 4096, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn numbers_of_everyday_size_show_as_in_c(power in -4.0..7.0, cut in 0..52) {
+            let double = f64::from_bits(10f64.powf(power).to_bits() >> cut << cut);
+            prop_assert_eq!(float_text(double).to_string(), by_the_book(double));
+            prop_assert_eq!(float_text(double as f32).to_string(), by_the_book(double as f32));
+        }
+
+        #[test]
+        fn any_number_shows_as_in_c(float: f32, double: f64, short in -999_999..999_999, int in -200_000_000..200_000_000) {
+            let short = f64::from(short) / 1000.0;
+            prop_assert_eq!(float_text(float).to_string(), by_the_book(float));
+            prop_assert_eq!(float_text(short as f32).to_string(), by_the_book(short as f32));
+            prop_assert_eq!(float_text(double).to_string(), by_the_book(double));
+            prop_assert_eq!(float_text(short).to_string(), by_the_book(short));
+            prop_assert_eq!(general_text(double).to_string(), c_general(double, 6));
+            prop_assert_eq!(int_text(int), int.to_string());
+        }
+    }
+}

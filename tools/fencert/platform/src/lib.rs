@@ -1,0 +1,21 @@
+//! What a game is played through: the screen, input, sprites, fonts and sound, with a window or without.
+//!
+//! Invariant: only `fence_window_platform` refers to `window` and `sound::alsa`, and only a loader to its decoder. So
+//! the linker leaves out whatever a program does not use. Nothing here lives in the collected heap.
+//!
+//! `natives` holds the C functions that the prelude declares, and the statics that they act on.
+
+#![allow(unsafe_code)]
+
+mod assets;
+mod glyphs;
+mod input;
+mod natives;
+mod screen;
+mod session;
+mod shapes;
+mod shelf;
+mod sound;
+mod sprites;
+mod truetype;
+mod window;

@@ -1,0 +1,65 @@
+//! The C functions that the prelude's `screen`, `input`, `assets` and `audio` files declare.
+//!
+//! Each takes any number and any text, null included. A `bool` or `fixed` crosses as an `i32`.
+
+mod assets;
+mod audio;
+mod input;
+mod screen;
+
+use fencert_system::global::Global;
+use fencert_system::{lent, native, process};
+
+use super::input::Input;
+use super::screen::Screen;
+use super::session::Session;
+use super::sound::{Bank, alsa};
+use super::sprites::Sprites;
+use super::window::Window;
+
+static SESSION: Lazy<Session> = Lazy::new();
+static SCREEN: Lazy<Screen> = Lazy::new();
+static INPUT: Lazy<Input> = Lazy::new();
+static SPRITES: Lazy<Sprites> = Lazy::new();
+static SOUNDS: Lazy<Bank> = Lazy::new();
+
+/// A global that is made when it is first used.
+struct Lazy<T>(Global<Option<T>>);
+
+impl<T: Default> Lazy<T> {
+    const fn new() -> Self {
+        Self(Global::new(None))
+    }
+
+    fn with<R>(&self, act: impl FnOnce(&mut T) -> R) -> R {
+        self.0.with(|value| act(value.get_or_insert_default()))
+    }
+}
+
+#[native]
+fn fence_window_platform() {
+    // SAFETY: the title is static text.
+    let title = String::from_utf8_lossy(unsafe { lent::bytes(process::program().title.cast()) }).into_owned();
+    SESSION.with(|session| session.display = Some(Box::new(Window::new(title))));
+    SOUNDS.with(|bank| bank.start_speaker = Some(alsa::start));
+}
+
+#[native]
+fn fence_platform_open() {
+    SESSION.with(Session::open)
+}
+
+#[native]
+fn fence_platform_running() -> i32 {
+    SESSION.with(|session| session.is_running()).into()
+}
+
+#[native]
+fn fence_platform_poll() {
+    SESSION.with(|session| INPUT.with(|input| session.poll(input)))
+}
+
+#[native]
+fn fence_platform_close() {
+    SESSION.with(|session| SCREEN.with(|screen| session.close(screen)))
+}

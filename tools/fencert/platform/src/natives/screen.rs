@@ -1,0 +1,124 @@
+//! `Screen` and `Camera`.
+
+use fencert_system::lent::Text;
+use fencert_system::native;
+
+use super::{SCREEN, SESSION};
+use crate::shapes::Point;
+
+const STATUS_BYTES: usize = 95;
+
+fn at(x: i32, y: i32) -> Point {
+    [x.into(), y.into()]
+}
+
+#[native]
+fn fence_screen_clear(color: u32) {
+    SCREEN.with(|screen| screen.clear(color))
+}
+
+#[native]
+fn fence_screen_put_pixel(x: i32, y: i32, color: u32) {
+    SCREEN.with(|screen| screen.point(x.into(), y.into(), color))
+}
+
+#[native]
+fn fence_screen_fill_rectangle(x: i32, y: i32, width: i32, height: i32, color: u32) {
+    SCREEN.with(|screen| screen.fill(x.into(), y.into(), width.into(), height.into(), color))
+}
+
+#[native]
+fn fence_screen_draw_rectangle(x: i32, y: i32, width: i32, height: i32, color: u32) {
+    SCREEN.with(|screen| screen.outline(x.into(), y.into(), width.into(), height.into(), color))
+}
+
+#[native]
+fn fence_screen_line(x1: i32, y1: i32, x2: i32, y2: i32, color: u32) {
+    SCREEN.with(|screen| screen.line(at(x1, y1), at(x2, y2), color))
+}
+
+#[native]
+fn fence_screen_fill_triangle(x1: i32, y1: i32, x2: i32, y2: i32, x3: i32, y3: i32, color: u32) {
+    SCREEN.with(|screen| screen.fill_triangle([at(x1, y1), at(x2, y2), at(x3, y3)], color))
+}
+
+#[native]
+fn fence_screen_circle(x: i32, y: i32, radius: i32, color: u32) {
+    SCREEN.with(|screen| screen.circle(at(x, y), radius.into(), color))
+}
+
+#[native]
+fn fence_screen_fill_circle(x: i32, y: i32, radius: i32, color: u32) {
+    SCREEN.with(|screen| screen.fill_circle(at(x, y), radius.into(), color))
+}
+
+#[native]
+fn fence_screen_oval(x: i32, y: i32, rx: i32, ry: i32, color: u32) {
+    SCREEN.with(|screen| screen.oval(at(x, y), rx.into(), ry.into(), color))
+}
+
+#[native]
+fn fence_screen_draw_text(x: i32, y: i32, text: Text, color: u32, scale: i32) {
+    SCREEN.with(|screen| screen.text(x.into(), y.into(), text.bytes(), color, scale.into()))
+}
+
+#[native]
+fn fence_screen_draw_number(x: i32, y: i32, value: i32, color: u32, scale: i32) {
+    let mut digits = itoa::Buffer::new();
+    SCREEN.with(|screen| screen.text(x.into(), y.into(), digits.format(value).as_bytes(), color, scale.into()))
+}
+
+#[native]
+fn fence_screen_clip(x: i32, y: i32, width: i32, height: i32) {
+    SCREEN.with(|screen| screen.set_clip(x.into(), y.into(), width.into(), height.into()))
+}
+
+#[native]
+fn fence_screen_clip_reset() {
+    SCREEN.with(|screen| screen.reset_clip())
+}
+
+#[native]
+fn fence_screen_blend_mode(mode: i32) {
+    SCREEN.with(|screen| screen.adds = mode == 1)
+}
+
+#[native]
+fn fence_screen_pixel(x: i32, y: i32) -> u32 {
+    SCREEN.with(|screen| screen.pixel(x, y))
+}
+
+#[native]
+fn fence_screen_show() {
+    SESSION.with(|session| SCREEN.with(|screen| session.show(screen)))
+}
+
+#[native]
+fn fence_screen_status(text: Text) {
+    SESSION.with(|session| {
+        if let Some(display) = &mut session.display {
+            let status = text.utf8();
+            display.set_status(&status[..status.floor_char_boundary(STATUS_BYTES)]);
+        }
+    })
+}
+
+#[native]
+fn fence_camera_set(x: i32, y: i32) {
+    SCREEN.with(|screen| screen.camera = [x, y])
+}
+
+#[native]
+fn fence_camera_set_shake(x: i32, y: i32) {
+    SCREEN.with(|screen| screen.shake = [x, y])
+}
+
+#[native]
+fn fence_camera_zoom(scale: i32) {
+    SCREEN.with(|screen| screen.zoom = scale)
+}
+
+#[native]
+fn fence_camera_follow(x: i32, y: i32, share: i32) {
+    SCREEN.with(|screen| screen.follow([x, y], share))
+}

@@ -1,0 +1,164 @@
+//! Images, and the two tables of sprites cut from them: `png_load`'s tiles, and the atlas of `Sprite`.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use fencert_memory::outside::Use;
+use rustc_hash::FxHashMap;
+
+use super::screen::{Axis, Screen, is_opaque};
+use super::shelf::{Aliases, Asset, Loaded, Shelf};
+
+const TILE: i32 = 16;
+const MOST_PIXELS: u64 = 1 << 26;
+const LONGEST_STRIP: i32 = 1 << 16;
+
+pub struct Image {
+    width: i32,
+    height: i32,
+    /// `0xAARRGGBB`, by rows.
+    pixels: Vec<u32>,
+}
+
+impl Asset for Image {
+    const NAME: &str = "image";
+    const USE: Use = Use::Images;
+
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.pixels)
+    }
+
+    fn decode(file: Vec<u8>) -> Loaded<Self> {
+        let mut decoder = png::Decoder::new(Cursor::new(file));
+        decoder.set_transformations(png::Transformations::ALPHA | png::Transformations::STRIP_16);
+        let mut reader = decoder.read_info()?;
+        let (width, height) = reader.info().size();
+        if u64::from(width) * u64::from(height) > MOST_PIXELS {
+            return Err(format!("{width} by {height} is more than {MOST_PIXELS} pixels").into());
+        }
+        let mut samples = vec![0; reader.output_buffer_size().ok_or("it is too large")?];
+        let frame = reader.next_frame(&mut samples)?;
+        let pixels =
+            samples[..frame.buffer_size()].chunks_exact(frame.color_type.samples()).map(|pixel| match *pixel {
+                [grey, alpha] => Ok(u32::from_be_bytes([alpha, grey, grey, grey])),
+                [red, green, blue, alpha] => Ok(u32::from_be_bytes([alpha, red, green, blue])),
+                _ => Err("its colour type is not supported"),
+            });
+        Ok(Self { width: frame.width as i32, height: frame.height as i32, pixels: pixels.collect::<Result<_, _>>()? })
+    }
+}
+
+/// A box of an image's pixels. Any part of it outside the image is transparent.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Region {
+    image: i32,
+    corner: [i32; 2],
+    pub size: [i32; 2],
+}
+
+/// Regions under ids that count from 0. Asking for the same ones again in every frame adds nothing.
+#[derive(Default)]
+struct Atlas {
+    regions: FxHashMap<i32, Region>,
+    /// The first id of each run, by its first region and its length.
+    runs: FxHashMap<(Region, i32), i32>,
+    next_id: i32,
+}
+
+impl Atlas {
+    /// The first of `count` consecutive ids, for `first` and the regions after it, each `step` pixels further right.
+    fn run(&mut self, first: Region, count: i32, step: i32) -> i32 {
+        *self.runs.entry((first, count)).or_insert_with(|| {
+            let (id, [x, y]) = (self.next_id, first.corner);
+            let region = |frame: i32| Region { corner: [x.saturating_add(frame.saturating_mul(step)), y], ..first };
+            self.regions.extend((0..count).map(|frame| (id + frame, region(frame))));
+            self.next_id += count;
+            id
+        })
+    }
+
+    fn forget(&mut self, image: i32) {
+        self.regions.retain(|_, region| region.image != image);
+        self.runs.retain(|(first, _), _| first.image != image);
+    }
+}
+
+#[derive(Default)]
+pub struct Sprites {
+    pub images: Shelf<Image>,
+    tiles: Aliases,
+    /// The first cell of each sheet.
+    sheets: Atlas,
+    atlas: Atlas,
+    pub names: FxHashMap<Box<[u8]>, i32>,
+}
+
+impl Sprites {
+    pub fn add_tile(&mut self, image: i32) -> i32 {
+        self.tiles.give(image)
+    }
+
+    pub fn add_sheet(&mut self, image: i32, cell: [i32; 2]) -> i32 {
+        self.sheets.run(Region { image, corner: [0; 2], size: cell }, 1, 0)
+    }
+
+    pub fn add_whole(&mut self, image: i32) -> i32 {
+        let size = self.images.get(image).map_or([0; 2], |image| [image.width, image.height]);
+        self.atlas.run(Region { image, corner: [0; 2], size }, 1, 0)
+    }
+
+    /// The first of `count` consecutive ids, for sprites of `span` cells that lie side by side from `cell` on.
+    pub fn cut(&mut self, sheet: i32, cell: [i32; 2], span: [i32; 2], count: i32) -> Option<i32> {
+        let unit = *self.sheets.regions.get(&sheet).filter(|_| (1..=LONGEST_STRIP).contains(&count))?;
+        let in_pixels = |cells: [i32; 2]| [0, 1].map(|axis| cells[axis].saturating_mul(unit.size[axis]));
+        let first = Region { corner: in_pixels(cell), size: in_pixels(span), ..unit };
+        Some(self.atlas.run(first, count, unit.size[0]))
+    }
+
+    pub fn tile(&self, id: i32) -> Option<Region> {
+        self.tiles.asset(id).map(|image| Region { image, corner: [0; 2], size: [TILE; 2] })
+    }
+
+    pub fn sprite(&self, id: i32) -> Option<Region> {
+        self.atlas.regions.get(&id).copied()
+    }
+
+    /// Frees a file's pixels, and all that was cut from them. False if it was not loaded.
+    pub fn unload(&mut self, path: &Path) -> bool {
+        let images = self.images.unload(path);
+        for &image in &images {
+            self.tiles.forget(image);
+            self.sheets.forget(image);
+            self.atlas.forget(image);
+            self.names.retain(|_, id| self.atlas.regions.contains_key(id));
+        }
+        !images.is_empty()
+    }
+
+    /// Draws each opaque pixel as a point, or with a `scale` as a box.
+    pub fn draw(&mut self, screen: &mut Screen, region: Region, at: [i32; 2], scale: Option<i32>) {
+        let Some(image) = self.images.get(region.image) else { return };
+        let (at, corner) = (at.map(i64::from), region.corner.map(i64::from));
+        let offsets = |axis: Axis, extent: i32| {
+            let (at, corner, size) = (at[axis as usize], corner[axis as usize], region.size[axis as usize]);
+            let (first, last) = ((-corner).max(0), i64::from(size).min(i64::from(extent) - corner) - 1);
+            let seen = screen.visible(axis, at + first, at + last);
+            if scale.is_some() { first..=last } else { seen.start() - at..=seen.end() - at }
+        };
+        let (columns, rows) = (offsets(Axis::X, image.width), offsets(Axis::Y, image.height));
+        if columns.is_empty() {
+            return;
+        }
+        for row in rows {
+            let start = (corner[1] + row) * i64::from(image.width) + corner[0];
+            let colors = &image.pixels[(start + columns.start()) as usize..=(start + columns.end()) as usize];
+            let Some(scale) = scale.map(i64::from) else {
+                screen.opaque_points(at[0] + columns.start(), at[1] + row, colors);
+                continue;
+            };
+            for (column, &color) in columns.clone().zip(colors).filter(|&(_, &color)| is_opaque(color)) {
+                screen.fill(at[0] + column * scale, at[1] + row * scale, scale, scale, color);
+            }
+        }
+    }
+}

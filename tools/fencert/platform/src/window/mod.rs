@@ -1,0 +1,224 @@
+//! A window on X11 or Wayland. The program's own thread pumps its events, once a frame.
+
+mod controls;
+mod switches;
+mod viewport;
+
+use std::error::Error;
+use std::num::NonZeroU32;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+use std::{panic, thread};
+
+use fencert_system::stop;
+use softbuffer::{Context, Surface};
+use winit::application::ApplicationHandler;
+use winit::dpi::{LogicalSize, PhysicalSize};
+use winit::event::{DeviceEvent, DeviceId, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, DeviceEvents, EventLoop};
+use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
+use winit::platform::x11::EventLoopBuilderExtX11;
+use winit::window::{CursorGrabMode, WindowAttributes, WindowId};
+
+use self::controls::Controls;
+use self::viewport::Viewport;
+use super::input::Input;
+use super::screen::{HEIGHT, WIDTH};
+use super::session::Display;
+
+const FRAME_TIME: Duration = Duration::from_nanos(1_000_000_000 / 60);
+const FIRST_SCALE: u32 = 3;
+
+/// The prelude's `CursorMode`.
+const HIDDEN: i32 = 1;
+const LOCKED: i32 = 2;
+const CONFINED: i32 = 3;
+
+type Handle = Rc<winit::window::Window>;
+
+pub struct Window {
+    pane: Pane,
+    events: Option<EventLoop<()>>,
+    next_frame: Instant,
+    shown_this_frame: bool,
+}
+
+/// The part of a [`Window`] that takes its events.
+#[derive(Default)]
+struct Pane {
+    surface: Option<Surface<Handle, Handle>>,
+    title: String,
+    status: String,
+    /// The last picture shown, to paint again when the window is resized or uncovered.
+    picture: Vec<u32>,
+    viewport: Viewport,
+    controls: Controls,
+    cursor_mode: i32,
+    /// While X11 confines the cursor, it sends each of the mouse's own events twice in a row.
+    motion_is_doubled: bool,
+    /// A motion whose double has yet to come.
+    last_motion: Option<(f64, f64)>,
+    has_focus: bool,
+    wants_to_close: bool,
+}
+
+impl Window {
+    pub fn new(title: String) -> Self {
+        let pane = Pane { title, picture: vec![0; WIDTH * HEIGHT], ..Pane::default() };
+        Self { pane, events: None, next_frame: Instant::now(), shown_this_frame: false }
+    }
+
+    fn pump(&mut self) {
+        let events = self.events.get_or_insert_with(connect);
+        if let PumpStatus::Exit(_) = events.pump_app_events(Some(Duration::ZERO), &mut self.pane) {
+            self.pane.wants_to_close = true;
+        }
+    }
+
+    /// A late frame is not made up for by rushing the ones after it.
+    fn wait_for_frame(&mut self) {
+        let now = Instant::now();
+        thread::sleep(self.next_frame.saturating_duration_since(now));
+        self.next_frame = (self.next_frame + FRAME_TIME).max(now);
+        self.shown_this_frame = false;
+        self.pump();
+    }
+}
+
+impl Display for Window {
+    fn open(&mut self) {
+        if self.events.is_none() {
+            self.pump();
+        }
+    }
+
+    fn poll(&mut self, input: &mut Input) {
+        self.wait_for_frame();
+        self.pane.controls.commit(input, self.pane.cursor_mode == LOCKED);
+    }
+
+    fn show(&mut self, pixels: &[u32]) {
+        self.open();
+        // A loop that shows and never polls still keeps time, and still answers the desktop.
+        if self.shown_this_frame {
+            self.wait_for_frame();
+        }
+        self.shown_this_frame = true;
+        self.pane.picture.copy_from_slice(pixels);
+        self.pane.paint();
+    }
+
+    fn set_status(&mut self, status: &str) {
+        if self.pane.status != status {
+            self.pane.status = status.into();
+            self.pane.window().inspect(|window| window.set_title(&self.pane.full_title()));
+        }
+    }
+
+    fn set_cursor_mode(&mut self, mode: i32) {
+        if self.pane.cursor_mode != mode {
+            self.pane.cursor_mode = mode;
+            self.pane.apply_cursor_mode();
+        }
+    }
+
+    fn wants_to_close(&self) -> bool {
+        self.pane.wants_to_close
+    }
+}
+
+fn connect() -> EventLoop<()> {
+    // winit panics when a library that it loads is missing.
+    let usual_hook = panic::take_hook();
+    panic::set_hook(Box::new(|panic| cannot_open(panic.payload_as_str().unwrap_or("a library is missing"))));
+    let events = EventLoop::builder().with_any_thread(true).build();
+    panic::set_hook(usual_hook);
+    events.unwrap_or_else(|_| cannot_open("no X11 or Wayland display was found"))
+}
+
+fn cannot_open(why: &str) -> ! {
+    stop::fail(format_args!("cannot open a window: {why}\nTo play from standard input instead, use --headless."))
+}
+
+impl Pane {
+    fn window(&self) -> Option<&Handle> {
+        self.surface.as_ref().map(Surface::window)
+    }
+
+    fn full_title(&self) -> String {
+        if self.status.is_empty() { self.title.clone() } else { format!("{} - {}", self.title, self.status) }
+    }
+
+    fn create(&mut self, events: &ActiveEventLoop) -> Result<(), Box<dyn Error>> {
+        let (width, height) = (WIDTH as u32, HEIGHT as u32);
+        let attributes = WindowAttributes::default()
+            .with_title(self.full_title())
+            .with_inner_size(LogicalSize::new(width * FIRST_SCALE, height * FIRST_SCALE))
+            .with_min_inner_size(PhysicalSize::new(width, height));
+        let window = Rc::new(events.create_window(attributes)?);
+        self.viewport = Viewport::new(window.inner_size().into());
+        self.surface = Some(Surface::new(&Context::new(window.clone())?, window)?);
+        Ok(())
+    }
+
+    fn paint(&mut self) {
+        let (Some(surface), [Some(width), Some(height)]) = (&mut self.surface, self.viewport.size.map(NonZeroU32::new))
+        else {
+            return;
+        };
+        let painted = surface.resize(width, height).and_then(|()| {
+            let mut buffer = surface.buffer_mut()?;
+            self.viewport.paint(&self.picture, &mut buffer);
+            buffer.present()
+        });
+        painted.unwrap_or_else(|why| stop::fail(format_args!("cannot draw in the window: {why}")));
+    }
+
+    /// The cursor is the player's own again whenever the window loses the focus.
+    fn apply_cursor_mode(&mut self) {
+        let Some(window) = self.window() else { return };
+        let mode = if self.has_focus { self.cursor_mode } else { 0 };
+        window.set_cursor_visible(!matches!(mode, HIDDEN | LOCKED));
+        // X11 cannot lock, and a hidden, confined cursor does as well. A desktop may refuse either.
+        let grab = |mode| window.set_cursor_grab(mode).is_ok();
+        let is_locked = mode == LOCKED && grab(CursorGrabMode::Locked);
+        let other = if matches!(mode, LOCKED | CONFINED) { CursorGrabMode::Confined } else { CursorGrabMode::None };
+        self.motion_is_doubled = !is_locked && grab(other) && mode == LOCKED;
+    }
+}
+
+impl ApplicationHandler for Pane {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        // The wheel turns over a window that has no focus, too.
+        events.listen_device_events(DeviceEvents::Always);
+        self.create(events).unwrap_or_else(|why| cannot_open(&why.to_string()));
+    }
+
+    fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        self.last_motion = None;
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.wants_to_close = true,
+            WindowEvent::Resized(size) => self.viewport = Viewport::new(size.into()),
+            WindowEvent::RedrawRequested => self.paint(),
+            WindowEvent::Focused(has_focus) => {
+                self.has_focus = has_focus;
+                if !has_focus {
+                    self.controls.let_go();
+                }
+                self.apply_cursor_mode();
+            }
+            WindowEvent::CursorMoved { .. } if self.cursor_mode == LOCKED => {}
+            event => self.controls.take(event, &self.viewport),
+        }
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        self.controls.take_raw(&event);
+        if let (DeviceEvent::MouseMotion { delta }, LOCKED, true) = (event, self.cursor_mode, self.has_focus)
+            && self.last_motion.take() != Some(delta)
+        {
+            self.last_motion = self.motion_is_doubled.then_some(delta);
+            self.controls.travel(self.viewport.shrink(delta.into()));
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The start of a run: the program's stack, and the settings of each layer.
+
+use std::ffi::{c_char, c_void};
+
+use fence_abi::Program;
+use fencert_fence::{Settings, recording};
+use fencert_memory::{collection, mutator};
+use fencert_system::lent::table;
+use fencert_system::process::{self, number, program, switch};
+use fencert_system::{io, native, stack, stop};
+
+use crate::coverage;
+
+const ARENA_MB: u32 = 256;
+
+/// # Safety
+/// The arguments are emit's table and those of C's `main`.
+#[native]
+pub unsafe fn fence_start(program: *const Program, argc: i32, argv: *const *const c_char) -> ! {
+    // SAFETY: both last as long as the process.
+    let (program, arguments) = unsafe { (&*program, table(argv, argc as usize)) };
+    process::set_arguments(arguments);
+    io::survive_closed_pipes();
+    if let Some(stack) = stack::map() {
+        process::adopt(program, stack.clone());
+        // SAFETY: the stack is new. The program's thread ends the process.
+        unsafe { stack::run_on(stack, run) };
+    }
+    stop::out_of_memory()
+}
+
+extern "C" fn run(_: *mut c_void) -> *mut c_void {
+    let marker = 0u8;
+    let bottom = process::stack().start;
+    process::adopt(program(), bottom..&raw const marker as usize);
+    mutator().context.with(|context| context.stack_limit = bottom + stack::MARGIN_BYTES);
+    configure();
+    // SAFETY: the runtime is ready for compiled code.
+    process::exit(unsafe { call_main(program()) })
+}
+
+/// Keeps the program's frames below `run`'s, where the collector looks for them.
+#[inline(never)]
+unsafe fn call_main(program: &Program) -> i32 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if let Some(open_platform) = program.platform {
+            open_platform();
+        }
+        (program.main)()
+    }
+}
+
+fn configure() {
+    let stress = switch("FENCE_GC_STRESS", false);
+    let arena_mb = if switch("R3D_ARENA", true) { number("R3D_ARENA_MB").unwrap_or(ARENA_MB) } else { 0 };
+    mutator().configure_arena((arena_mb as usize) << 20, stress || switch("R3D_ARENA_CHECK", false));
+    collection::configure(stress, switch("FENCE_GC_LOG", false));
+    let settings = Settings::of_this_run(program());
+    recording::start(settings.mode);
+    fencert_fence::configure(settings);
+    process::at_exit(coverage::write);
+}

@@ -1,0 +1,28 @@
+//! What the runtime takes from the C library: its allocator, its fast searches of text, and its loader.
+
+use std::ffi::{CStr, CString};
+use std::path::Path;
+
+pub use libc::{calloc, free, getenv, realloc, strcmp, strlen};
+
+/// Where `part`, which is not empty, first stands in `text`.
+#[inline]
+pub fn find(text: &[u8], part: &[u8]) -> Option<usize> {
+    // SAFETY: both addresses come with their lengths.
+    let found = unsafe { libc::memmem(text.as_ptr().cast(), text.len(), part.as_ptr().cast(), part.len()) };
+    (!found.is_null()).then(|| found.addr() - text.as_ptr().addr())
+}
+
+/// Loads a library for good, and runs its constructors once every symbol is bound. Later libraries find its symbols.
+///
+/// # Safety
+/// The library is fit to run in this process.
+pub unsafe fn load_library(path: &Path) -> Result<(), String> {
+    let path = CString::new(path.as_os_str().as_encoded_bytes()).map_err(|error| error.to_string())?;
+    // SAFETY: the caller's promise.
+    if unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) }.is_null() {
+        // SAFETY: a failed `dlopen` leaves a message.
+        return Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into());
+    }
+    Ok(())
+}

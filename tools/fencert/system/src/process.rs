@@ -1,0 +1,128 @@
+//! The running program and the end of its run, its command line and its environment.
+
+use std::ffi::c_char;
+use std::ops::Range;
+use std::str::FromStr;
+use std::time::Instant;
+
+use fence_abi::Program;
+
+use crate::global::Global;
+use crate::{io, native, stop};
+
+struct Process {
+    program: Option<&'static Program>,
+    arguments: &'static [*const c_char],
+    stack: Range<usize>,
+    began: Option<Instant>,
+    exit_hooks: Vec<fn(i32)>,
+    /// The status, once the run is ending.
+    exiting: Option<i32>,
+}
+
+static PROCESS: Global<Process> = Global::new(Process {
+    program: None,
+    arguments: &[],
+    stack: 0..0,
+    began: None,
+    exit_hooks: Vec::new(),
+    exiting: None,
+});
+
+/// Names the program that runs, and the addresses of its objects on the stack.
+pub fn adopt(program: &'static Program, stack: Range<usize>) {
+    PROCESS
+        .with(|process| (process.program, process.stack, process.began) = (Some(program), stack, Some(Instant::now())));
+}
+
+pub fn set_arguments(arguments: &'static [*const c_char]) {
+    PROCESS.with(|process| process.arguments = arguments);
+}
+
+/// Each is zero-terminated.
+pub fn arguments() -> &'static [*const c_char] {
+    PROCESS.with(|process| process.arguments)
+}
+
+#[inline]
+pub fn program() -> &'static Program {
+    PROCESS.with(|process| process.program).expect("`fence_start` names the program before any of it runs")
+}
+
+pub fn stack() -> Range<usize> {
+    PROCESS.with(|process| process.stack.clone())
+}
+
+pub fn elapsed_us() -> u64 {
+    PROCESS.with(|process| process.began.map_or(0, |began| began.elapsed().as_micros() as u64))
+}
+
+/// A variable of the environment that is set to something.
+pub fn variable(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// Even if it is set to nothing.
+pub fn has_variable(name: &str) -> bool {
+    std::env::var_os(name).is_some()
+}
+
+/// A variable that holds a number. Anything else there ends the run, since a guess could turn a check off.
+pub fn number<T: FromStr>(name: &str) -> Option<T> {
+    let value = variable(name)?;
+    let parsed = value.to_str().and_then(|text| text.trim().parse().ok());
+    parsed
+        .or_else(|| stop::fail(format_args!("{name} is `{}`, which is not a number that it can take", value.display())))
+}
+
+/// A variable that turns something off with 0, and on with anything else.
+pub fn switch(name: &str, default: bool) -> bool {
+    variable(name).map_or(default, |value| value != "0")
+}
+
+/// Has `hook` called with the status when the run ends in any way but a crash, latest first.
+pub fn at_exit(hook: fn(i32)) {
+    PROCESS.with(|process| process.exit_hooks.push(hook));
+}
+
+pub fn exit(status: i32) -> ! {
+    PROCESS.try_with(|process| process.exiting = Some(status));
+    io::flush();
+    let status = || PROCESS.try_with(|process| process.exiting).flatten().unwrap_or(status);
+    while let Some(hook) = PROCESS.try_with(|process| process.exit_hooks.pop()).flatten() {
+        hook(status());
+    }
+    // SAFETY: it flushes C's streams, and the main thread only waits.
+    unsafe { libc::exit(status()) }
+}
+
+/// Ends the run with `status`. If it is ending already, only turns a success into that status.
+pub fn fail_unless_exiting(status: i32) {
+    match PROCESS.with(|process| process.exiting) {
+        None => exit(status),
+        Some(0) => PROCESS.with(|process| process.exiting = Some(status)),
+        Some(_) => (),
+    }
+}
+
+#[native]
+fn fence_exit(status: i32) -> ! {
+    exit(status)
+}
+
+#[native]
+fn fence_arg_count() -> i32 {
+    PROCESS.with(|process| process.arguments.len() as i32)
+}
+
+#[native]
+fn fence_read_char() -> i32 {
+    io::read_byte().map_or(-1, i32::from)
+}
+
+#[native]
+unsafe fn fence_run(command: *const c_char) -> i32 {
+    io::flush();
+    // SAFETY: the program passes a string or null, and `system` takes either.
+    unsafe { libc::system(command) }
+}

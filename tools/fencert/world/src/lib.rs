@@ -1,0 +1,16 @@
+//! Entities and what is done to them by name: the stores, reflection and C callbacks.
+//!
+//! Invariant: a row never moves and is never freed, and a dead entity has no presence bit in any column.
+
+#![allow(unsafe_code)]
+
+pub mod describe;
+mod ending;
+mod foreign;
+mod population;
+mod reflect;
+pub mod registered;
+pub mod store;
+
+pub use population::{live_entities, model_spawned_at, population};
+pub use store::{bytes_per_entity, each_present_row, each_row, each_spawn, release_despawned};

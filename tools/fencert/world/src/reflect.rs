@@ -1,0 +1,171 @@
+//! `World`: components reached by name and number.
+//!
+//! A property's id is the number of its column. Those of registered properties follow.
+
+use fence_abi::{Site, TypeKind};
+use fencert_memory::text;
+use fencert_system::{lent, native, stop};
+
+use super::describe::{fields, type_name};
+use super::registered::{self, REGISTERED, Registered};
+use super::store::{self, Column, columns};
+
+/// How the name of a model's column starts, which keeps it apart from a property of the same name.
+pub(super) const MODEL: &str = "model ";
+
+#[derive(Clone, Copy)]
+enum Property {
+    Declared(Column),
+    Registered(usize),
+}
+
+impl Property {
+    fn of(id: i32) -> Option<Self> {
+        let id = usize::try_from(id).ok()?;
+        match id.checked_sub(columns().len()) {
+            None => columns()[id].ty().map(|_| Self::Declared(columns()[id])),
+            Some(index) => (index < REGISTERED.with(|all| all.len())).then_some(Self::Registered(index)),
+        }
+    }
+
+    fn is_on(self, entity: usize) -> bool {
+        match self {
+            Self::Declared(column) => column.has(entity),
+            Self::Registered(index) => REGISTERED.with(|all| all[index].has(entity)),
+        }
+    }
+}
+
+fn id_or_none(id: Option<usize>) -> i32 {
+    id.map_or(-1, |id| id as i32)
+}
+
+fn models() -> impl Iterator<Item = (usize, Column)> {
+    columns().iter().copied().enumerate().skip(1).take_while(|(_, column)| column.ty().is_none())
+}
+
+fn required_entity(at: &Site, number: i32) -> usize {
+    store::made(number).unwrap_or_else(|| {
+        stop::at(at, format_args!("index out of range: entity {number}, of {} ever made", store::entities()))
+    })
+}
+
+/// Stores `new`, if given, in an integer field, and gives what the field then holds.
+fn access(at: &Site, entity: i32, id: i32, field: i32, new: Option<i32>) -> i32 {
+    let entity = required_entity(at, entity);
+    let index = usize::try_from(field).unwrap_or(usize::MAX);
+    let value = match Property::of(id) {
+        None => stop::at(at, format_args!("no property has the id {id}")),
+        Some(Property::Declared(column)) => access_row(at, column, entity, index, new),
+        Some(Property::Registered(property)) => REGISTERED.with(|all| {
+            let slot = all[property].field(entity, index)?;
+            *slot = new.unwrap_or(*slot);
+            Some(*slot)
+        }),
+    };
+    value.unwrap_or_else(|| stop::at(at, format_args!("index out of range: property {id} has no field {field}")))
+}
+
+fn access_row(at: &Site, column: Column, entity: usize, index: usize, new: Option<i32>) -> Option<i32> {
+    let component = column.ty()?;
+    let (name, ty, offset) = fields(component).nth(index)?;
+    // SAFETY: the column is a component's, the entity was made, and the offset is that of one of its fields.
+    let slot = unsafe { column.row(entity).add(offset) };
+    match ty.kind {
+        // SAFETY: the field is a byte.
+        TypeKind::Byte => unsafe {
+            new.inspect(|&new| slot.write(new as u8));
+            Some(slot.read().into())
+        },
+        // SAFETY: the field has 32 bits, and a `bool` is only given 0 or 1.
+        TypeKind::Int | TypeKind::Fixed | TypeKind::Bool => unsafe {
+            new.inspect(|&new| {
+                slot.cast::<i32>().write(if ty.kind == TypeKind::Bool { (new != 0).into() } else { new })
+            });
+            Some(slot.cast::<i32>().read())
+        },
+        _ => stop::at(at, format_args!("`{}.{name}` is a `{}`, not an `int`", type_name(component), type_name(ty))),
+    }
+}
+
+/// # Safety
+/// `name` is null or a string.
+#[native]
+unsafe fn fence_world_prop_id(name: *const u8) -> i32 {
+    // SAFETY: the caller's promise.
+    let name = unsafe { lent::bytes(name) };
+    let declared = columns().iter().position(|column| column.ty().is_some_and(|ty| type_name(ty).as_bytes() == name));
+    let registered = || REGISTERED.with(|all| all.iter().position(|property| property.name == name));
+    id_or_none(declared.or_else(|| Some(columns().len() + registered()?)))
+}
+
+/// # Safety
+/// `name` is null or a string.
+#[native]
+unsafe fn fence_world_field_id(id: i32, name: *const u8) -> i32 {
+    // SAFETY: the caller's promise.
+    let name = unsafe { lent::bytes(name) };
+    let Some(Property::Declared(column)) = Property::of(id) else { return -1 };
+    id_or_none(column.ty().and_then(|ty| fields(ty).position(|(field, ..)| field.as_bytes() == name)))
+}
+
+/// # Safety
+/// `name` is null or a string.
+#[native]
+unsafe fn fence_world_model_id(name: *const u8) -> i32 {
+    // SAFETY: the caller's promise.
+    let name = unsafe { lent::bytes(name) };
+    let named = |column: Column| column.name().strip_prefix(MODEL).is_some_and(|model| model.as_bytes() == name);
+    id_or_none(models().find(|&(_, column)| named(column)).map(|(kind, _)| kind))
+}
+
+#[native]
+fn fence_world_kind(entity: i32) -> i32 {
+    let model = store::made(entity).and_then(|entity| models().find(|(_, column)| column.has(entity)));
+    model.map_or(0, |(kind, _)| kind as i32)
+}
+
+#[native]
+fn fence_world_get(at: &Site, entity: i32, id: i32, field: i32) -> i32 {
+    access(at, entity, id, field, None)
+}
+
+#[native]
+fn fence_world_set(at: &Site, entity: i32, id: i32, field: i32, value: i32) {
+    access(at, entity, id, field, Some(value));
+}
+
+#[native]
+fn fence_world_has(entity: i32, id: i32) -> i32 {
+    Property::of(id).zip(store::live(entity)).is_some_and(|(property, entity)| property.is_on(entity)).into()
+}
+
+#[native]
+fn fence_world_query_next(id: i32, from: i32) -> i32 {
+    (from.max(0)..store::entities() as i32).find(|&entity| fence_world_has(entity, id) == 1).unwrap_or(-1)
+}
+
+/// # Safety
+/// `name` is null or a string.
+#[native]
+unsafe fn fence_world_register_prop(at: &Site, name: *const u8, width: i32) -> i32 {
+    // SAFETY: the caller's promise.
+    let name = unsafe { text::required(at, name) }.to_vec();
+    let Ok(width) = u32::try_from(width) else { stop::at(at, format_args!("index out of range: a size of {width}")) };
+    id_or_none(REGISTERED.with(|all| {
+        (all.len() < registered::MOST).then(|| {
+            all.push(Registered { name, width, ..Default::default() });
+            columns().len() + all.len() - 1
+        })
+    }))
+}
+
+#[native]
+fn fence_world_set_has(at: &Site, number: i32, id: i32, present: i32) {
+    let entity = required_entity(at, number);
+    let Some(Property::Registered(index)) = Property::of(id) else {
+        stop::at(at, format_args!("property {id} did not come from `World.register_prop`"))
+    };
+    let present = present != 0 && store::live(number).is_some();
+    REGISTERED.with(|all| all[index].set_has(entity, present));
+}
