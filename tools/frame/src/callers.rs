@@ -46,7 +46,9 @@ pub fn calls(ast: &Ast, plan: &Plan) -> Vec<Call> {
     let may_be_blamed = callers.flood(keepers().chain(hands_up.map(|used| used.func.index())));
     edges.retain(|&(_, callee)| may_be_blamed[callee.index()]);
     let call = |(caller, callee): (FuncId, FuncId)| {
-        let keeps = keeps_untagged[callee.index()] || kept_results.contains(&(caller, callee));
+        // A recursion that builds does little else, so the stamp would be a twentieth of its work.
+        let keeps = !plan.funcs[callee].recursive
+            && (keeps_untagged[callee.index()] || kept_results.contains(&(caller, callee)));
         let tag = if keeps && is_ambiguous(callee.index()) { tag(ast, caller, callee) } else { 0 };
         Call { caller, callee, tag }
     };
