@@ -15,7 +15,7 @@ const FILLERS: usize = 40;
 
 /// One file of a program, by all that an edit can change in it.
 #[derive(Clone, Debug, Default)]
-struct Part {
+struct Source {
     number: i32,
     blank_lines: usize,
     extra_field: bool,
@@ -24,7 +24,7 @@ struct Part {
     extra_function: bool,
 }
 
-impl Part {
+impl Source {
     /// Each part calls the one before it.
     fn source(&self, index: usize) -> String {
         let Self { number, .. } = self;
@@ -56,7 +56,7 @@ function tell{index}() -> string {{ return `<{{fill{index}_0({number})}}>`{use_e
     }
 }
 
-fn write_part(project: &Project, index: usize, part: &Part) {
+fn write_part(project: &Project, index: usize, part: &Source) {
     project.write(format!("parts/{index}.ludic"), part.source(index));
 }
 
@@ -70,7 +70,7 @@ fn program() -> Project {
         "program Parts {{\nimport \"parts/*.ludic\"\nentry ({jars}) {{\nMem.frame()\n{takes}\nMem.frame()\n{looks}
 take1(jar1, null)\n}}\n}}\n"
     ));
-    (0..PARTS).for_each(|index| write_part(&project, index, &Part::default()));
+    (0..PARTS).for_each(|index| write_part(&project, index, &Source::default()));
     project
 }
 
@@ -83,8 +83,8 @@ fn counter(outcome: &Outcome, name: &str) -> usize {
     figure.unwrap_or_else(|| panic!("no count of {name}\n{outcome}"))
 }
 
-fn any_part() -> impl Strategy<Value = Part> {
-    (0..3, 0..3usize, any::<[bool; 3]>()).prop_map(|(number, blank_lines, [extra_field, keeps, extra_function])| Part {
+fn any_part() -> impl Strategy<Value = Source> {
+    (0..3, 0..3usize, any::<[bool; 3]>()).prop_map(|(number, blank_lines, [extra_field, keeps, extra_function])| Source {
         number,
         blank_lines,
         extra_field,

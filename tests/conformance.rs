@@ -19,7 +19,7 @@ const PLACEMENTS: [&str; 4] = ["stack", "frame", "heap", "local"];
 const FINDINGS: [&str; 3] = ["falloc", "fkeep", "fbirth"];
 
 /// A file of the case, and a line.
-type Place = (PathBuf, u64);
+type CaseLine = (PathBuf, u64);
 
 fn main() -> ExitCode {
     let root = repository("tests/conformance");
@@ -44,7 +44,7 @@ struct Case {
     entry: String,
     expected: Option<Vec<u8>>,
     directives: BTreeMap<String, Vec<String>>,
-    markers: BTreeMap<String, BTreeSet<Place>>,
+    markers: BTreeMap<String, BTreeSet<CaseLine>>,
 }
 
 impl Case {
@@ -68,7 +68,7 @@ impl Case {
         case
     }
 
-    fn read_line(&mut self, line: &str, place: Place) {
+    fn read_line(&mut self, line: &str, place: CaseLine) {
         if let Some(directive) = line.strip_prefix("#! ").filter(|_| place.0 == *self.entry) {
             let (key, value) = directive.split_once(':').unwrap_or((directive, ""));
             assert!(DIRECTIVES.contains(&key.trim()), "unknown directive {key}");
@@ -85,7 +85,7 @@ impl Case {
         Some(self.directives.get(key)?.last()?)
     }
 
-    fn marked(&self, word: &str) -> BTreeSet<Place> {
+    fn marked(&self, word: &str) -> BTreeSet<CaseLine> {
         self.markers.get(word).cloned().unwrap_or_default()
     }
 
@@ -141,7 +141,7 @@ impl Case {
                 let mut fields = line.strip_prefix(word)?.split(' ').filter_map(|field| field.rsplit_once(':'));
                 fields.find_map(|(file, line)| Some((file.into(), line.parse().ok()?)))
             };
-            let found: BTreeSet<Place> = report.lines().filter_map(place_in).collect();
+            let found: BTreeSet<CaseLine> = report.lines().filter_map(place_in).collect();
             let (wanted, unwanted) = (self.marked(word), self.marked(&format!("no-{word}")));
             assert!(wanted.is_subset(&found), "wanted {word} at {wanted:?}\n{report}");
             assert!(unwanted.is_disjoint(&found), "wanted no {word} at {unwanted:?}\n{report}");
@@ -190,6 +190,6 @@ impl Case {
     }
 }
 
-fn place_of(row: &Value) -> Place {
+fn place_of(row: &Value) -> CaseLine {
     (row["file"].as_str().unwrap().into(), row["line"].as_u64().unwrap())
 }

@@ -151,6 +151,16 @@ fn a_wrong_signature_or_effect_is_found() {
 }
 
 #[test]
+fn each_native_that_a_stage_knows_by_name_exists() {
+    let stages = ["parse", "escape", "frame", "emit"].map(|stage| files_under(&repository("tools").join(stage), "rs"));
+    for path in stages.concat() {
+        let text = fs::read_to_string(&path).unwrap();
+        let quoted = text.split('"').filter(|word| word.starts_with("fence_") && !word.contains([' ', ':', '(', '{']));
+        quoted.for_each(|symbol| assert!(TABLE.contains_key(symbol), "{}: there is no `{symbol}`", path.display()));
+    }
+}
+
+#[test]
 fn only_the_system_layer_and_the_back_ends_reach_the_operating_system() {
     let allowed = ["system", "platform/src/window", "platform/src/sound/alsa.rs"]
         .map(|part| repository("tools/fencert").join(part));

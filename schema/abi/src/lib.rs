@@ -169,7 +169,7 @@ pub struct Bound {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum BoundKind {
-    /// It has a `@max`.
+    /// The field has a `@max`.
     Capped,
     /// Code that changes it compares its size with `most`.
     Limited,
@@ -181,7 +181,7 @@ pub enum BoundKind {
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
 pub struct Site {
-    /// Of the object; for growth, of the slice; null where nothing is allocated.
+    /// The object's type, or for growth the slice's; null where nothing is allocated.
     pub ty: *const Type,
     /// Null in [`Type::site`].
     pub origin: *const Origin,
@@ -220,7 +220,7 @@ pub struct Type {
     /// The one object of a variant with no fields; else null.
     pub constant: *const u8,
     pub kind: TypeKind,
-    /// Of an object without its header; for a number or by-value aggregate, of the value; else 8.
+    /// The bytes of an object without its header, or of a number or by-value aggregate; else 8.
     pub size: u32,
     pub field_count: u32,
     pub reference_count: u32,

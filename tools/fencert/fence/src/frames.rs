@@ -51,7 +51,7 @@ pub struct FrameJudge {
     pub bad: u64,
     pub overflows: u64,
     pub windows: Windows,
-    /// It is the growth judge's too.
+    /// The growth judge uses this walker too.
     pub walker: Walker,
     /// Surveys, if anything will show them: from when the floor last moved, and from when judging last started.
     latest: Survey,

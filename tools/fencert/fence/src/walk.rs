@@ -1,7 +1,7 @@
 //! Walks what is reachable, and tallies it by the path that holds it and the site that made it. It frees nothing.
 //!
 //! The walk is breadth first, so each object gets its shortest path, and one from a state or a global before a local's.
-//! It has two depths. An exact walk counts every block. A sketch is for the growth judge, which must cost little: it
+//! A walk has two depths. An exact walk counts every block. A sketch is for the growth judge, which must cost little: it
 //! stamps headers instead of keeping a set, and only measures a long list of records that hold no references.
 
 use std::ops::{AddAssign, Range};
@@ -22,9 +22,9 @@ use super::place::{BlockRole, Maker};
 const ROW_BITS: u64 = SITE_MASK | TAG_MASK | DECLARED | flag::BUFFER | flag::STRING;
 /// A sketch visits the plain records of a path's lists while they are no more than this.
 const FEW_RECORDS: u64 = 64;
-/// It visits more of them if their number has set a record in this many sketches running.
+/// A sketch visits more such records if their number has set a record in this many sketches running.
 const SUSPECT_RECORDS: u32 = 4;
-/// Of the shorter leaves in fields, it looks at one in the second figure, and takes the others to be from that site.
+/// Of the shorter leaves in fields, a sketch looks at one in the second figure, and takes the others to be from that site.
 const SHORT_LEAF: u64 = 512;
 const LEAVES_PER_LOOK: u64 = 32;
 /// About what a leaf takes besides its content.
@@ -109,7 +109,7 @@ struct PathState {
     /// The header and row that it was last asked for, of an object and of a buffer. Neighbours mostly share a site.
     recent: [(u64, usize); 2],
     is_leaf: bool,
-    /// Of a path of lists: their elements in the last sketch, the most in any, and for how many running that rose.
+    /// For a path of lists: their elements in the last sketch, the most in any, and for how many running that rose.
     length: u64,
     longest: u64,
     records_set: u32,

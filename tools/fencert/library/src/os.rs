@@ -14,7 +14,7 @@ fn fence_time_now() -> i32 {
     clock::since_1970().as_secs() as i32
 }
 
-/// It starts at one second, so that a program may take 0 for "never".
+/// The clock starts at one second, so that a program may take 0 for "never".
 #[native]
 fn fence_time_now_us() -> i64 {
     (clock::steady() + Duration::from_secs(1)).as_micros() as i64

@@ -75,7 +75,7 @@ impl Header {
     }
 
     /// # Safety
-    /// It is a live object's header, and not a string's length.
+    /// The word is a live object's header, and not a string's length.
     #[inline(always)]
     pub unsafe fn site(self) -> &'static Site {
         // SAFETY: such a header leads to a site, and sites last.
@@ -83,7 +83,7 @@ impl Header {
     }
 
     /// # Safety
-    /// It is a live object's header or length.
+    /// The word is a live object's header or length.
     #[inline(always)]
     pub unsafe fn references(self) -> References {
         if self.has(TEXT | flag::STRING | flag::BUFFER) {

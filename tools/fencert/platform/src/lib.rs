@@ -3,7 +3,7 @@
 //! Invariant: only `fence_window_platform` refers to `window` and `sound::alsa`, and only a loader to its decoder. So
 //! the linker leaves out whatever a program does not use. Nothing here lives in the collected heap.
 //!
-//! `natives` holds the C functions that the prelude declares, and the statics that they act on.
+//! `natives` holds the functions that the prelude declares, and the statics that they act on.
 
 #![allow(unsafe_code)]
 

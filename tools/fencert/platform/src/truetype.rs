@@ -25,7 +25,7 @@ pub struct Font {
 
 #[derive(Default)]
 struct Bitmap {
-    /// Its top left, from the pen.
+    /// The glyph's top left, from the pen.
     corner: [i64; 2],
     size: [i64; 2],
     /// By rows.

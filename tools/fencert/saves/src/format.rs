@@ -66,7 +66,7 @@ pub struct Head {
 pub struct SavedType {
     pub form: Form,
     pub name: String,
-    /// It tells namesakes in different modules apart.
+    /// The symbol tells namesakes in different modules apart.
     pub symbol: String,
     /// A string or slice has one, for its element.
     pub fields: Vec<SavedField>,
@@ -110,15 +110,15 @@ pub struct Claim {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Relation {
-    /// Its type or `@Ref` says that they are its numbers.
+    /// The field's type or `@Ref` says that its integers are the numbering's.
     Is,
     /// The code gives the field nothing else.
     Holds,
-    /// Some are, or are used as if they were.
+    /// Some of the integers are the numbering's, or are used as if they were.
     MayHold,
-    /// They have a bit for each name.
+    /// The integers have a bit for each name.
     Mask,
-    /// Its numbers index the slices whose type has so many `[]`s.
+    /// The numbering indexes the slices whose type has so many `[]`s.
     Indexed(u32),
 }
 

@@ -25,7 +25,7 @@ pub enum SavedObject<'a> {
         column: u32,
         entity: u32,
     },
-    /// It has its type.
+    /// A state, by its type.
     State(u32),
     Content {
         ty: u32,

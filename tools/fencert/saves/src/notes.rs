@@ -1,6 +1,6 @@
 //! What the compiler says of the program's declarations, beyond their layout.
 //!
-//! It is text, with a fact on each line and tabs between its words. `TYPE` is a type's symbol, and `N` the place of a
+//! The notes are text, with a fact on each line and tabs between its words. `TYPE` is a type's symbol, and `N` the place of a
 //! `names` line among those lines.
 //!
 //! | line | says |

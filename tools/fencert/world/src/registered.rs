@@ -6,7 +6,7 @@ pub const MOST: usize = 32;
 
 pub static REGISTERED: Global<Vec<Registered>> = Global::new(Vec::new());
 
-/// Its tables reach only as far as the highest entity that was written, and read as zero past that.
+/// A property's tables reach only as far as the highest entity that was written, and read as zero past that.
 #[derive(Clone, Default)]
 pub struct Registered {
     pub name: Vec<u8>,

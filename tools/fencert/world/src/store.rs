@@ -149,7 +149,7 @@ impl Column {
     }
 
     /// # Safety
-    /// It is a component's column, and the stores have room for `entity`.
+    /// The column is a component's, and the stores have room for `entity`.
     pub unsafe fn row(self, entity: usize) -> *mut u8 {
         let column = self.get();
         // SAFETY: the caller's promise.

@@ -29,7 +29,7 @@ struct Source<'a> {
 }
 
 #[derive(Serialize)]
-struct Place<'a> {
+struct FileLine<'a> {
     file: &'a str,
     line: u32,
 }
@@ -40,21 +40,21 @@ struct Branch<'a> {
     name: &'a str,
     closure: bool,
     #[serde(flatten)]
-    at: Place<'a>,
+    at: FileLine<'a>,
     parent: Option<usize>,
     /// Where the parent reaches it.
-    from: Option<Place<'a>>,
+    from: Option<FileLine<'a>>,
 }
 
 #[derive(Serialize)]
 struct Entry<'a> {
     kind: &'static str,
     #[serde(flatten)]
-    at: Place<'a>,
+    at: FileLine<'a>,
     function: &'a str,
     message: String,
     branch: Option<usize>,
-    store: Option<Place<'a>>,
+    store: Option<FileLine<'a>>,
 }
 
 /// A recording, in a column for each chart.
@@ -147,8 +147,8 @@ impl<'a> Tree<'a> {
         self.placed[id.index()] = Some(branch);
     }
 
-    fn at(&self, span: Span) -> Place<'a> {
-        Place { file: self.analysis.ast.path(span), line: span.line() }
+    fn at(&self, span: Span) -> FileLine<'a> {
+        FileLine { file: self.analysis.ast.path(span), line: span.line() }
     }
 
     fn entry(&self, finding: &Finding) -> Entry<'a> {

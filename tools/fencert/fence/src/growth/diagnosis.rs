@@ -23,7 +23,7 @@ const MOST_HANGING: usize = 6;
 pub enum Measure {
     Objects,
     Elements,
-    /// Of strings, or of memory outside the heap.
+    /// The bytes of strings, or of memory outside the heap.
     Bytes,
 }
 
@@ -58,7 +58,7 @@ pub struct Grower {
     pub only_grows: bool,
     /// What leaks, then what hangs from it, the largest first.
     pub sites: Vec<Growth>,
-    /// It rises as a population may by chance, which explains all that hangs from it too.
+    /// The count rises as a population may by chance, which explains all that hangs from it too.
     wanders: bool,
     path: Path,
     start: usize,

@@ -31,7 +31,7 @@ const MUCH_BYTES: u64 = 64 << 20;
 const URGENT: [(u64, u64); 3] = [(256 << 20, 300), (768 << 20, 60), (2 << 30, 0)];
 
 /// Sketches are this many frames apart, times the root of the frame's number: 40 in ten minutes, and 96 in an hour.
-/// They are twice as far apart while nothing is stirring.
+/// Sketches are twice as far apart while nothing is stirring.
 const SPACING: u64 = 10;
 /// A big heap is sketched less often: a frame for each so many blocks, but still once in the second figure of frames.
 const BLOCKS_PER_FRAME: u64 = 100;

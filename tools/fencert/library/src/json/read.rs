@@ -16,14 +16,14 @@ enum Token {
     Int,
     Fixed,
     Bool,
-    /// Its payload is 1 if it has escapes, and so is that of a `NewKey`.
+    /// The payload is 1 if the string has escapes, and so is that of a `NewKey`.
     Str,
     List,
     Object,
     Float,
     End,
     NewKey,
-    /// Its payload is the number of `NewKey`s before the same one, so that equal keys share one string.
+    /// The payload is the number of `NewKey`s before the same one, so that equal keys share one string.
     SameKey,
 }
 
@@ -278,7 +278,7 @@ impl Reader<'_> {
     }
 }
 
-/// It stays at the greatest `i64` once it gets there.
+/// The value stays at the greatest `i64` once it gets there.
 fn value_of(digits: &[u8]) -> i64 {
     digits.iter().fold(0, |value: i64, digit| value.saturating_mul(10).saturating_add(i64::from(digit - b'0')))
 }

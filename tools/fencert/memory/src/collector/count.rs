@@ -16,7 +16,7 @@ pub struct YoungCount {
     reached: Marked,
     /// The young bytes that there were then, garbage included.
     out_of: usize,
-    /// Of all such counts.
+    /// The work of all such counts.
     work: usize,
 }
 

@@ -204,7 +204,7 @@ impl Collector {
     unsafe fn promote_young(&mut self, memory: &mut Memory) -> Marked {
         self.changes.each_change(|reference| {
             self.young.reach(reference);
-            // It may have been moved into an object that the old marking has passed.
+            // The reference may have been moved into an object that the old marking has passed.
             if let Some(old) = &mut self.old {
                 old.reach_later(reference);
             }

@@ -115,7 +115,7 @@ pub struct Page {
     pub cursor: Cell<usize>,
     /// None for a big block.
     pub class: Cell<Option<usize>>,
-    /// Its place in its space's list.
+    /// The page's place in its space's list.
     pub position: Cell<usize>,
     pub mapped_bytes: Cell<usize>,
     /// Whether it still holds the zeros that it was mapped with.
