@@ -169,9 +169,9 @@ pub unsafe fn fence_write_int(to: *mut u8, number: i32) -> *mut u8 {
 
 /// # Safety
 /// `to` has `NUMBER_TEXT_BYTES` of room.
-#[unsafe(no_mangle)]
+#[native]
 #[inline(never)]
-pub unsafe extern "C" fn fence_write_long(to: *mut u8, number: i64) -> *mut u8 {
+pub unsafe fn fence_write_long(to: *mut u8, number: i64) -> *mut u8 {
     // SAFETY: the caller's promise.
     unsafe { put(to, itoa::Buffer::new().format(number)) }
 }
