@@ -1,6 +1,6 @@
 //! What the fuzz targets share. Invariant: any input gives a result or an error, and never a panic or a hang.
 
-#[path = "../../tests/damaged/stages.rs"]
+#[path = "../../tests/tools/damaged/stages.rs"]
 pub mod stages;
 
 use std::path::{Path, PathBuf};

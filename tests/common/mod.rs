@@ -2,7 +2,7 @@
 //!
 //! `FENCE_BIN_DIR` names a folder of tools to test in place of those that cargo built, such as an installation.
 //!
-//! A test file says `pub mod common;`, since it uses only a part of this.
+//! A test binary says `pub mod common;`, since it uses only a part of this.
 
 pub mod listing;
 

@@ -1,0 +1,12 @@
+//! The language, its modules and game sugar, and the errors and limits of the front end.
+
+#[path = "../common/mod.rs"]
+pub mod common;
+
+mod compat;
+mod game;
+mod limits;
+mod modules;
+mod registries;
+mod rules;
+mod variants;

@@ -1,0 +1,12 @@
+//! The standard library and its natives, saved games, and the window.
+
+#[path = "../common/mod.rs"]
+pub mod common;
+
+mod json;
+mod methods;
+mod natives;
+mod programs;
+mod save_updates;
+mod saves;
+mod window;

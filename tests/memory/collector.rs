@@ -1,0 +1,196 @@
+//! The collector and the arena, seen from outside: what a collection costs, and how much memory a run takes.
+
+use crate::common;
+
+use common::{Project, have};
+
+fn built(name: &str) -> Project {
+    let project = Project::copy_of(format!("tests/programs/memory/{name}.ludic"));
+    project.fence(&format!("build {name}.ludic --headless -o {name}")).succeeds();
+    project
+}
+
+fn number_after(word: &str, line: &str) -> usize {
+    let rest = line.split_once(word).unwrap_or_else(|| panic!("no {word:?} in {line:?}")).1;
+    rest.split([' ', ',', '\t']).find(|word| !word.is_empty()).unwrap().parse().unwrap()
+}
+
+/// The work of each pause of one kind, from the line `playing` on.
+fn work(log: &str, kind: &str) -> Vec<usize> {
+    let pauses = log.lines().skip_while(|&line| line != "playing").filter(|line| line.contains(kind));
+    pauses.map(|line| number_after("work", line)).collect()
+}
+
+#[test]
+fn a_young_collection_costs_what_changed_and_old_garbage_goes_in_slices() {
+    let project = built("roster");
+    let log = |count| project.shell(&format!("R3D_ALLOC_FENCE=off FENCE_GC_LOG=1 ./roster {count}")).succeeds().stderr;
+    let (small, big) = (log(10_000), log(1_000_000));
+    let most = |log, kind| work(log, kind).into_iter().max().unwrap_or_else(|| panic!("no {kind}:\n{log}"));
+    assert!(most(&big, "young pause") <= 2 * most(&small, "young pause"), "{small}\n{big}");
+    assert!(most(&big, "young pause") < 20_000, "{big}");
+    assert!(most(&small, "slice pause") > 0);
+    assert_eq!((work(&small, "full pause"), work(&big, "full pause")), (vec![], vec![]));
+}
+
+#[test]
+fn judging_a_frame_that_replaces_a_label_does_not_mark_the_level() {
+    let program = r#"program Label {
+  property Tile { next: Tile = null }
+  state Game { level: Tile = null, label: string = "frame" }
+  entry (game: mut Game) {
+    for i in 0 .. 100000 { game.level = new Tile { next: game.level } }
+    game.label = `frame {1000}`
+    Mem.play()
+    Mem.settled()
+    eprint("playing")
+    for frame in 1000 .. 2000 {
+      game.label = `frame {frame}`
+      Mem.frame()
+    }
+  }
+}"#;
+    let log = Project::of(program).shell("FENCE_GC_LOG=1 fence run main.ludic --headless --debug").succeeds().stderr;
+    assert_eq!(work(&log, "full pause").len(), 1, "{log}");
+    assert!(work(&log, "young pause").iter().sum::<usize>() < 100_000, "{log}");
+}
+
+#[test]
+fn only_code_that_may_drop_what_it_makes_is_interrupted() {
+    let project = built("builders");
+    let pauses = |case| {
+        let log = project.shell(&format!("R3D_ALLOC_FENCE=off FENCE_GC_LOG=1 ./builders {case}")).succeeds().stderr;
+        work(&log, "young pause").len()
+    };
+    for case in ["tree", "chain", "list"] {
+        assert!(pauses(case) <= 1, "{case}");
+    }
+    for case in ["pruned", "abandoned", "restarted", "replaced", "skipped", "popped"] {
+        assert!(pauses(case) > 3, "{case}");
+    }
+}
+
+#[test]
+fn replacing_a_record_that_only_its_field_holds_makes_no_garbage() {
+    let program = r#"program Drift {
+  property Vec { x: int = 0 }
+  property Body { pos: Vec = new Vec }
+  state Game { body: Body = new Body }
+  function moved(from: Vec) -> Vec { return new Vec { x: from.x + 1 } }
+  function drift(body: Body) { body.pos = moved(body.pos) }
+  entry (game: mut Game) {
+    eprint("playing")
+    for i in 0 .. 2000000 { drift(game.body) }
+    print(game.body.pos.x)
+  }
+}"#;
+    let pauses = |program: &str| {
+        let outcome = Project::of(program).shell("FENCE_GC_LOG=1 fence run main.ludic --headless").succeeds();
+        assert!(outcome.stdout.starts_with("2000000\n"), "{}", outcome.stdout);
+        work(&outcome.stderr, "young pause").len()
+    };
+    assert_eq!(pauses(program), 0);
+    assert!(pauses(&program.replace("pos.x)", "pos.x); print(Mem.allocated())")) > 3);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_dropped_level_goes_back_to_the_system() {
+    let shown = built("levels").shell("./levels").succeeds().stdout;
+    let megabytes: Vec<usize> = shown.lines().map(|line| number_after("VmRSS:", line) >> 10).collect();
+    let [start, loaded, end] = megabytes[..] else { panic!("{shown}") };
+    assert!(loaded > start + 190 && end < start + 20, "{shown}");
+}
+
+const BUSY: &str = r#"program Busy {
+  property Cell { value: int = 0, label: string = "" }
+  function work(count: int) -> int {
+    let cells = new []Cell
+    for i in 0 .. count { push(cells, new Cell { value: i, label: `cell {i}` }) }
+    var sum = 0
+    for i in 0 .. len(cells) { sum += cells[i].value % 7 + len(cells[i].label) }
+    return sum
+  }
+  entry {
+    Mem.frame()
+    Mem.settled()
+    let before = Mem.allocated()
+    var sum = 0
+    for frame in 0 .. 3 {
+      sum += work(Text.to_int(arg(1)))
+      Mem.frame()
+    }
+    let took_heap = Mem.allocated() > before
+    print(`{sum} {took_heap}`)
+  }
+}"#;
+
+#[test]
+fn a_frame_past_the_arena_spills_and_is_no_leak() {
+    let project = Project::of(BUSY);
+    project.fence("build main.ludic --headless -o busy").succeeds();
+    project.shell("FENCE_GC_LOG=1 R3D_ARENA_CHECK=1 ./busy 100000").prints("3866655 0\n").lacks("spills");
+    project.shell("R3D_ARENA=0 ./busy 100000").prints("3866655 1\n");
+    let spilled = project.shell("FENCE_GC_LOG=1 R3D_ARENA_MB=1 ./busy 100000").prints("3866655 1\n");
+    assert_eq!(spilled.stderr.matches("frame 1: the arena is full at 1 MiB").count(), 1, "{spilled}");
+    assert_eq!(spilled.stderr.matches("the arena is full").count(), 1, "{spilled}");
+}
+
+#[test]
+fn running_out_of_memory_keeps_the_output() {
+    let program = r#"program Hog {
+  property Link { next: Link = null, block: []int = null }
+  state Hoard { head: Link = null }
+  entry (hoard: mut Hoard) {
+    print("before")
+    Mem.play()
+    while true { hoard.head = new Link { next: hoard.head, block: words(Text.to_int(arg(1))) } }
+  }
+}"#;
+    let project = Project::of(program);
+    project.fence("build main.ludic --headless -o hog --fence-census=census").succeeds();
+    for size in [100, 1_000_000, 2_000_000_000] {
+        let outcome = project.shell(&format!("ulimit -v 400000; ./hog {size}")).exits(1).stderr_has("out of memory");
+        assert_eq!(outcome.stdout, "before\n");
+    }
+}
+
+#[test]
+fn a_reference_in_raw_memory_pins_its_object() {
+    let program = r#"program Pinned {
+  property Note { text: string = null }
+  property Cell { note: Note = null }
+  state Scrap { note: Note = null }
+  entry (scrap: mut Scrap) {
+    var cell: Cell = null
+    unsafe { cell = bytes(8) }
+    for frame in 0 .. 9 {
+      if frame == 2 { cell.note = new Note { text: `pinned in {frame}` } }
+      for i in 0 .. 9 { scrap.note = new Note { text: `churned {i}` } }
+      Mem.frame()
+    }
+    print(cell.note.text)
+  }
+}"#;
+    let project = Project::of(program);
+    project.shell("FENCE_GC_STRESS=1 fence run main.ludic --headless --unsafe").prints("pinned in 2\n");
+}
+
+#[test]
+fn a_file_handle_is_no_string() {
+    let program = "program Cast {\n  entry {\n    let text: string = file_stdout()\n    print(len(text))\n  }\n}";
+    Project::of(program).fence("run main.ludic --headless --debug").exits(1).stderr_has("main.ludic:3: wrong type");
+}
+
+#[test]
+fn valgrind_finds_no_error_in_a_run_that_spills_collects_and_reports() {
+    if !have("valgrind") {
+        return;
+    }
+    let valgrind = "valgrind -q --error-exitcode=99";
+    let project = Project::of(BUSY);
+    project.fence("build main.ludic --headless -o busy").succeeds();
+    project.shell(&format!("ulimit -v 8388608; R3D_ARENA_MB=1 {valgrind} ./busy 100000")).prints("3866655 1\n");
+    let settings = "FENCE_GC_STRESS=1 FENCE_RECORD=run R3D_ALLOC_FENCE=warn R3D_ALLOC_CENSUS=census R3D_ALLOC_DWIN=2";
+    built("script").shell(&format!("{settings} {valgrind} ./script 'ps+d.c.mmm.-.k'")).succeeds().lacks("==");
+}

@@ -1,0 +1,190 @@
+//! `fence dev`: code is swapped into a program that waits on its input for each frame.
+
+use crate::common;
+
+use std::io::{BufRead, BufReader, PipeWriter, Write, pipe};
+use std::sync::mpsc::{Receiver, channel};
+use std::thread;
+
+use common::{PATIENCE, Project};
+
+const MAIN: &str = r#"program Live {
+  import "rules.ludic"
+  property Note { text: string = "" }
+  state Desk { frames: int = 0, job: fn() -> string = null }
+
+  function step(desk: mut Desk) -> void {
+    desk.frames += 1
+    let note = new Note { text: `made in frame {desk.frames}` }
+    offer(desk, fn() -> string { return note.text })
+    for i in 0 .. 20 { note_length(new Note { text: `rubbish {i}` }) }
+    if desk.job != null { print(desk.job()) }
+    print(`frame {desk.frames}: {label(desk.frames)}`)
+  }
+
+  function note_length(note: Note) -> int { return len(note.text) }
+
+  entry (desk: mut Desk) {
+    print("ready")
+    Mem.frame()
+    while read_char() != -1 {
+      step(desk)
+      Mem.frame()
+    }
+    exit(9)
+  }
+}
+"#;
+const RULES: &str = r#"function offer(desk: mut Desk, job: fn() -> string) -> void { }
+function label(n: int) -> string { return "first" }
+"#;
+
+struct Session {
+    project: Project,
+    dev: duct::Handle,
+    keys: Option<PipeWriter>,
+    lines: Receiver<String>,
+}
+
+impl Session {
+    fn start(project: Project, flags: &str) -> Self {
+        let ((input, keys), (output, printer)) = (pipe().unwrap(), pipe().unwrap());
+        let dev = project.command("fence", format!("dev main.ludic --headless {flags}").split_whitespace());
+        let dev = dev.env("FENCE_GC_STRESS", "1").stdin_file(input).stderr_to_stdout().stdout_file(printer);
+        let (sender, lines) = channel();
+        thread::spawn(move || BufReader::new(output).lines().try_for_each(|line| sender.send(line.unwrap())));
+        Self { project, dev: dev.unchecked().start().unwrap(), keys: Some(keys), lines }
+    }
+
+    fn live(flags: &str) -> Self {
+        let session = Self::start(Project::with(&[("main.ludic", MAIN), ("rules.ludic", RULES)]), flags);
+        session.until("ready");
+        session
+    }
+
+    /// All that is printed up to the end of the line that holds `text`.
+    #[track_caller]
+    fn until(&self, text: &str) -> String {
+        let mut seen = String::new();
+        while !seen.contains(text) {
+            let Ok(line) = self.lines.recv_timeout(PATIENCE) else { panic!("wanted {text:?} after:\n{seen}") };
+            seen += &(line + "\n");
+        }
+        seen
+    }
+
+    fn press(&self) {
+        self.keys.as_ref().unwrap().write_all(b"k").unwrap();
+    }
+
+    #[track_caller]
+    fn frame(&self) -> String {
+        self.press();
+        self.until(": ")
+    }
+
+    /// Saves as editors do, so that no half-written file is ever built. Gives what `fence dev` makes of it.
+    #[track_caller]
+    fn save(&self, file: &str, old: &str, new: &str) -> String {
+        let text = self.project.read(file);
+        assert!(text.contains(old));
+        self.project.write("draft", text.replace(old, new));
+        std::fs::rename(self.project.path("draft"), self.project.path(file)).unwrap();
+        self.until("fence dev: ")
+    }
+
+    /// The old code runs one more frame, at whose end the new goes in.
+    #[track_caller]
+    fn swap(&self, file: &str, old: &str, new: &str) {
+        let said = self.save(file, old, new);
+        assert!(said.contains("fence dev: built"), "{said}");
+        self.press();
+        self.until("swapped in");
+    }
+
+    fn end(mut self) -> Option<i32> {
+        self.keys = None;
+        self.dev.wait_timeout(PATIENCE).unwrap().expect("it ends with the program").status.code()
+    }
+}
+
+#[test]
+fn a_swapped_function_may_keep_a_closure_that_is_called_frames_later() {
+    for flags in ["", "--release"] {
+        let session = Session::live(flags);
+        assert_eq!(session.frame(), "frame 1: first\n");
+        session.swap("rules.ludic", "-> void { }", "-> void { if desk.job == null { desk.job = job } }");
+        for frame in 3..8 {
+            assert_eq!(session.frame(), format!("made in frame 3\nframe {frame}: first\n"));
+        }
+        // The closure that is alive keeps its code and its captures, though new ones have others.
+        session.swap("main.ludic", "return note.text })", "return `{desk.frames} {note.text}!` })");
+        assert_eq!(session.frame(), "made in frame 3\nframe 9: first\n");
+        session.swap("rules.ludic", "if desk.job == null", "if desk.frames == 11");
+        assert_eq!(session.frame(), "11 made in frame 11!\nframe 11: first\n");
+        assert_eq!(session.frame(), "12 made in frame 11!\nframe 12: first\n");
+        assert_eq!(session.end(), Some(9));
+    }
+}
+
+#[test]
+fn new_functions_and_types_come_and_go() {
+    let session = Session::live("");
+    let added = "return wrap(n).text }
+property Wrap { text: string = \"\" }
+function wrap(n: int) -> Wrap { return new Wrap { text: `<{Text.repeat(\"x\", n)}>` } }";
+    session.swap("rules.ludic", "return \"first\" }", added);
+    assert_eq!(session.frame(), "frame 2: <xx>\n");
+    session.swap("rules.ludic", "\"x\"", "\"y\"");
+    assert_eq!(session.frame(), "frame 4: <yyyy>\n");
+    session.swap("rules.ludic", &added.replace("\"x\"", "\"y\""), "return \"first\" }");
+    assert_eq!(session.frame(), "frame 6: first\n");
+}
+
+#[test]
+fn the_old_code_plays_on_after_an_error_or_a_change_that_needs_a_restart() {
+    let session = Session::live("");
+    let changes = [
+        ("rules.ludic", "\"first\"", "oops", "rules.ludic:2: error: "),
+        ("rules.ludic", "n: int", "n: long", "restart: the signature of `label` has changed from `(int) -> string`"),
+        ("main.ludic", "Note { text: string", "Note { n: int = 0, text: string", "restart: the layout of `Note`"),
+        ("main.ludic", "frames: int = 0", "frames: int = 5", "restart: the starting value of `Desk`"),
+        ("main.ludic", "exit(9)", "exit(8)", "restart: the body of `entry`"),
+    ];
+    for (frame, (file, old, new, why)) in (1..).zip(changes) {
+        let mut said = session.save(file, old, new);
+        if !said.contains("plays on") {
+            said += &session.until("plays on");
+        }
+        assert!(said.contains(why), "{said}");
+        assert_eq!(session.frame(), format!("frame {frame}: first\n"));
+        assert!(session.save(file, new, old).contains("up to date"));
+    }
+    session.swap("rules.ludic", "first", "second");
+    assert_eq!(session.frame(), "frame 7: second\n");
+}
+
+#[test]
+fn a_handler_is_swapped_with_the_entities_intact() {
+    let source = r#"program Walk {
+  property Spot { x: int = 0, name: string = "" }
+  model Walker { Spot }
+  handler Boot phase Start { spawn Walker { Spot { name: `walker {1}` } } }
+  handler Move phase Update {
+    for (spot) in query [Spot] {
+      spot.x += 1
+      print(`{spot.name}: {spot.x}`)
+    }
+  }
+}
+"#;
+    let session = Session::start(Project::of(source), "");
+    assert_eq!(session.frame(), "walker 1: 1\n");
+    session.swap("main.ludic", "+= 1", "+= 100");
+    assert_eq!(session.frame(), "walker 1: 102\n");
+    // The library's own variable is new to the running program.
+    session.swap("main.ludic", "+= 100", "= Log.level() + 7");
+    assert_eq!(session.frame(), "walker 1: 7\n");
+    let added = session.save("main.ludic", "  handler Move", "  handler Late phase Render { }\n  handler Move");
+    assert!(added.contains("needs a restart: the running loop's list of handlers"), "{added}");
+}

@@ -1,0 +1,13 @@
+//! The commands, the stages as a pipe, their artifacts, and the tools around them.
+
+#[path = "../common/mod.rs"]
+pub mod common;
+
+mod benches;
+mod builds;
+mod commands;
+mod damaged;
+mod debugger;
+mod dev;
+mod pipeline;
+mod report;
