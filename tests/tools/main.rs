@@ -9,5 +9,6 @@ mod commands;
 mod damaged;
 mod debugger;
 mod dev;
+mod packages;
 mod pipeline;
 mod report;

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use fence_project::Manifest;
 use fence_schema::diagnostic::{self, Diagnostic, Location};
 use fence_schema::options::Options;
 use fence_schema::stage::{DiagnosticFormat, Work};
@@ -20,6 +21,9 @@ use crate::stages::Pipeline;
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// The command's name, which is the event that its hooks name.
+    #[arg(skip)]
+    event: String,
 }
 
 const EXAMPLES: &str = "Examples:
@@ -37,6 +41,10 @@ enum Command {
     Test(test::Test),
     Dev(dev::Dev),
     New(new::New),
+    #[command(flatten)]
+    Packages(packages::Packages),
+    Script(scripts::Script),
+    Scripts(scripts::Scripts),
     Explain(inspect::Explain),
     Deps(inspect::Deps),
     Report(inspect::Report),
@@ -56,18 +64,44 @@ pub fn parse() -> Cli {
         let command = if words.iter().take_while(|word| *word != "--").any(builds) { "build" } else { "run" };
         words.insert(1, command.into());
     }
-    Cli::parse_from(words)
+    let grammar = Cli::command();
+    let is_own = |word: &&str| *word == "help" || word.starts_with('-') || grammar.find_subcommand(word).is_some();
+    let is_script = |word| Manifest::on_disk_near_here().is_some_and(|it| it.package.script(word).is_some());
+    if words.get(1).and_then(|word| word.to_str()).filter(|word| !is_own(word)).is_some_and(is_script) {
+        words.insert(1, "script".into());
+    }
+    let matches = grammar.get_matches_from(words);
+    let event = matches.subcommand_name().unwrap_or_default().into();
+    Cli { event, ..Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) }
+}
+
+/// The manifest of the project that the working folder is in.
+pub fn manifest() -> Result<Manifest> {
+    Manifest::on_disk_near_here()
+        .ok_or_else(|| Error::Failed("there is no package.ludic here, or in the folders above".into()))
 }
 
 impl Cli {
     pub fn run(self, bundle: Bundle) -> Result<ExitCode> {
         match self.command {
+            command @ (Command::Script(_) | Command::Scripts(_)) => command.run(bundle),
+            command => scripts::with_hooks(&self.event, || command.run(bundle)),
+        }
+    }
+}
+
+impl Command {
+    fn run(self, bundle: Bundle) -> Result<ExitCode> {
+        match self {
             Command::Run(command) => command.run(bundle),
             Command::Build(command) => command.run(bundle),
             Command::Check(command) => command.run(),
             Command::Test(command) => command.run(bundle),
             Command::Dev(command) => command.run(bundle),
             Command::New(command) => command.run(),
+            Command::Packages(command) => command.run(),
+            Command::Script(command) => command.run(),
+            Command::Scripts(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Deps(command) => command.run(),
             Command::Report(command) => command.run(bundle),

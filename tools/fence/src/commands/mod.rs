@@ -7,4 +7,6 @@ pub mod dev;
 pub mod inspect;
 pub mod link;
 pub mod new;
+pub mod packages;
+pub mod scripts;
 pub mod test;

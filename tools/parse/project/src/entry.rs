@@ -89,7 +89,7 @@ fn in_package(inputs: &mut Inputs, folder: &Path, manifest: Option<&Manifest>) -
         return Ok(only.clone());
     }
     let mut here = inputs.sources_in(folder).unwrap_or_default();
-    here.retain(|found| ![manifest::FILE_NAME, "package.lock.ludic"].iter().any(|name| found.path.ends_with(name)));
+    here.retain(|found| ![manifest::FILE_NAME, manifest::LOCK_FILE].iter().any(|name| found.path.ends_with(name)));
     if let [only] = &here[..] {
         return Ok(only.clone());
     }

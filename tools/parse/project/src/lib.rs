@@ -8,6 +8,7 @@
 
 mod access;
 mod ahead;
+mod directive;
 mod entry;
 mod files;
 mod imports;
@@ -17,15 +18,19 @@ pub mod limits;
 mod load;
 mod manifest;
 mod modules;
+mod package;
 mod paths;
 mod search;
 mod sources;
 pub mod unsupported;
 
+pub use directive::{Directive, directives, quoted};
 pub use files::{About, Disk, Files, Identity, Unsaved};
 pub use inputs::{Found, Inputs};
 pub use library::{LibraryFile, Offer};
 pub use load::{Loaded, load};
-pub use manifest::Manifest;
+pub use manifest::{FILE_NAME as MANIFEST_FILE, LOCK_FILE, Manifest, native_target};
 pub use modules::{Crossings, ModuleId, Modules};
+pub use package::{Hook, Package, Phase, Require, Script};
+pub use search::{MODULES_FOLDER, VENDOR_FOLDER};
 pub use sources::{RegistryKeys, SourceFile, Sources};

@@ -61,7 +61,7 @@ impl Loaded {
         let mut sources = Sources::new(self.summary.options.clone(), maps);
         let only_report = std::env::var_os("LUDIC_VIS_REPORT").is_some_and(|value| !value.is_empty() && value != "0");
         sources.modules.crossings = only_report.then(|| self.crossings.clone());
-        let mut reader = Reader::new(&mut sources, inputs, Search::new(manifest.folder));
+        let mut reader = Reader::new(&mut sources, inputs, Search::new(manifest.folder, manifest.package.requires));
         let outcome = meter.time("parse", |_| reader.program(&entry, library));
         let Reader { bytes, mut diagnostics, faults, .. } = reader;
         meter.count("source bytes", bytes);

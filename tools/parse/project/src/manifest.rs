@@ -1,17 +1,21 @@
-//! `package.ludic`: one directive a line, in bare or double-quoted words.
+//! `package.ludic`: where it is, and what it asks of a compilation.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::ValueEnum;
 use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_schema::options::{FenceMode, Options};
 
+use crate::directive::{Directive, directives};
+use crate::files::Disk;
 use crate::inputs::{Inputs, unreadable};
+use crate::package::Package;
 use crate::paths;
 use crate::unsupported;
-use fence_syntax::{lookalike, text_of};
 
 pub const FILE_NAME: &str = "package.ludic";
+pub const LOCK_FILE: &str = "package.lock.ludic";
 
 /// How far above a program its manifest may be.
 const FOLDERS_ABOVE: usize = 4;
@@ -24,6 +28,7 @@ pub struct Manifest {
     /// What its `fence`, `arena`, `native` and `app name` lines ask for.
     pub options: Options,
     pub maps: Option<PathBuf>,
+    pub package: Package,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -37,22 +42,39 @@ impl Manifest {
         let path = inputs.find(&folder.join(FILE_NAME))?.path;
         Some(match inputs.read(&path) {
             Ok(bytes) => Self::parse(&path, &bytes),
-            Err(error) => Self { diagnostics: vec![unreadable(&path, &error)], ..Self::default() },
+            Err(error) => {
+                let mut manifest = Self { folder: paths::tidy(folder), ..Self::default() };
+                manifest.refuse(unreadable(&path, &error));
+                manifest
+            }
         })
+    }
+
+    pub fn on_disk_near_here() -> Option<Self> {
+        Self::nearest(&mut Inputs::new(Arc::new(Disk)), Path::new(""))
+    }
+
+    pub fn on_disk_in(folder: &Path) -> Option<Self> {
+        Self::in_folder(&mut Inputs::new(Arc::new(Disk)), folder)
     }
 
     pub fn parse(path: &Path, bytes: &[u8]) -> Self {
         let mut manifest = Self { folder: path.parent().unwrap_or(path).into(), ..Self::default() };
-        let at = |line: usize| Location { file: path.display().to_string(), line: line as u32 + 1, col: 1 };
-        match text_of(bytes).map(String::from_utf8_lossy) {
-            Ok(text) => text.lines().enumerate().for_each(|(index, line)| manifest.line(line, at(index))),
-            Err(message) => manifest.diagnostics.push(Diagnostic::error(at(0), message)),
+        match directives(path, bytes) {
+            Ok(lines) => lines.into_iter().for_each(|line| manifest.line(line)),
+            Err(fault) => manifest.refuse(*fault),
         }
         manifest
     }
 
-    fn line(&mut self, line: &str, at: Location) {
-        let (words, fault) = words(line);
+    fn refuse(&mut self, fault: Diagnostic) {
+        self.package.faults.push((None, fault.clone()));
+        self.diagnostics.push(fault);
+    }
+
+    fn line(&mut self, line: Directive) {
+        self.package.line(&line);
+        let Directive { at, words, fault, .. } = line;
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         // Other lines are for Ludic's project tools, and may hold anything.
         if !matches!(
@@ -61,8 +83,8 @@ impl Manifest {
         ) {
             return;
         }
-        if let Some((col, message)) = fault {
-            return self.diagnostics.push(Diagnostic::error(Location { col, ..at }, message));
+        if let Some(fault) = fault {
+            return self.diagnostics.push(fault);
         }
         let options = &mut self.options;
         match words[..] {
@@ -113,33 +135,7 @@ fn usage(directive: &str) -> &'static str {
     }
 }
 
-fn native_target() -> String {
+pub fn native_target() -> String {
     let machine = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
     std::env::var("LUDIC_NATIVE_TARGET").unwrap_or_else(|_| format!("{}-{machine}", std::env::consts::OS))
-}
-
-/// The words of a line up to its first fault, and that fault's column and message.
-fn words(line: &str) -> (Vec<String>, Option<(u32, String)>) {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
-    let mut fault = None;
-    let mut letters = line.chars().zip(1..).peekable();
-    while let Some((letter, col)) = letters.next() {
-        match (letter, quote) {
-            ('"', Some(_)) => quote = None,
-            ('"', None) => (quote, word) = (Some(col), Some(word.unwrap_or_default())),
-            ('\\', Some(_)) => {
-                let escaped = letters.next_if(|&(next, _)| next == '"' || next == '\\');
-                word.get_or_insert_default().push(escaped.map_or('\\', |(next, _)| next));
-            }
-            ('#', None) => break,
-            (' ' | '\t' | '\r', None) => words.extend(word.take()),
-            (_, None) if let Some(message) = lookalike(letter) => {
-                fault = Some((col, message));
-                break;
-            }
-            _ => word.get_or_insert_default().push(letter),
-        }
-    }
-    words.extend(word);
-    (words, fault.or(quote.map(|col| (col, "this string has no closing `\"`".into()))))
 }

@@ -4,13 +4,18 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::inputs::{Found, Inputs};
-use crate::paths;
+use crate::package::Require;
+use crate::{manifest, paths};
+
+pub const MODULES_FOLDER: &str = "ludic_modules";
+pub const VENDOR_FOLDER: &str = "vendor";
 
 pub struct Search {
     /// The folder of the manifest, or else of the entry file. It stands in for the working folder when that has nothing,
     /// so that a project builds from anywhere.
     project: PathBuf,
     package_roots: Vec<PathBuf>,
+    requires: Vec<Require>,
 }
 
 /// A package that an import starts.
@@ -28,15 +33,16 @@ pub struct NotFound {
 pub type Imported = Result<(Vec<Found>, Option<Package>), NotFound>;
 
 impl Search {
-    pub fn new(project: PathBuf) -> Self {
+    pub fn new(project: PathBuf, requires: Vec<Require>) -> Self {
         let folder = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let mut package_roots = match folder("LUDIC_MODULES") {
             Some(given) => vec![given],
-            None => vec!["ludic_modules".into(), project.join("ludic_modules")],
+            None => vec![MODULES_FOLDER.into(), project.join(MODULES_FOLDER)],
         };
         package_roots.dedup();
         package_roots.extend(folder("LUDIC_HOME").map(|home| home.join("packages")));
-        Self { project, package_roots }
+        package_roots.extend((!requires.is_empty()).then(|| project.join(VENDOR_FOLDER)));
+        Self { project, package_roots, requires }
     }
 
     /// The files that `import "path"` reads, from a file in the folders `beside`.
@@ -52,7 +58,12 @@ impl Search {
         for root in &self.package_roots {
             if let Some(found) = inputs.find(&root.join(&file)) {
                 let first = path.split('/').find(|part| !matches!(*part, "" | ".")).unwrap_or(path);
-                let package = Package { name: first.replace(['.', '-'], "_"), folder: root.join(first) };
+                // A fetched package is some folders down, at its address.
+                let folders: Vec<_> = file.ancestors().skip(1).map(|folder| root.join(folder)).collect();
+                let mut folders = folders.into_iter().rev().skip(1);
+                let own = folders.find(|folder| inputs.find(&folder.join(manifest::FILE_NAME)).is_some());
+                let folder = paths::tidy(&own.unwrap_or_else(|| root.join(first)));
+                let package = Package { name: first.replace(['.', '-'], "_"), folder };
                 return Ok((vec![found], Some(package)));
             }
         }
@@ -66,6 +77,9 @@ impl Search {
             help = format!("add one, or write `import \"{}/*.ludic\"`", path.trim_end_matches('/'));
         } else if path.contains('*') {
             help = "the only pattern is `folder/*.ludic`".into();
+        } else if let Some(line) = self.requires.iter().find(|line| file.starts_with(&line.name) && !exists(&line.name))
+        {
+            help = format!("run `fence get`, which fetches {}", line.name);
         }
         Err(NotFound { message, help })
     }
@@ -87,7 +101,7 @@ fn glob(inputs: &mut Inputs, beside: &[PathBuf], folder: &str) -> Result<Vec<Fou
         message: format!("cannot read the folder `{}`: {}", paths::tidy(&found).display(), error.kind()),
         help: "a `*.ludic` import looks only beside the file that it is in".into(),
     })?;
-    files.retain(|found| !found.path.ends_with(crate::manifest::FILE_NAME));
+    files.retain(|found| !found.path.ends_with(manifest::FILE_NAME));
     Ok(files)
 }
 
