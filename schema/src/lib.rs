@@ -8,6 +8,7 @@ pub mod container;
 pub mod diagnostic;
 pub mod frames;
 pub mod meter;
+pub mod optimisation;
 pub mod options;
 pub mod placement;
 pub mod stage;

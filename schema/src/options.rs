@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
+use crate::optimisation::Optimisation;
+
 /// Opens the line of a `.ll` file that holds its [`Options`] as JSON, for `fence link`.
 pub const LL_OPTIONS_PREFIX: &str = "; fence-options: ";
 
@@ -42,6 +44,9 @@ pub struct Options {
     /// Where allocations live
     #[arg(long, value_name = "WHERE", default_value = "auto")]
     pub place: Place,
+    /// Leave out an optimisation, or all, to find one that is at fault
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub without: Vec<Optimisation>,
     /// Call named functions through cells, so that `fence dev` can swap them
     #[arg(long)]
     pub dev: bool,

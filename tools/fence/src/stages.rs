@@ -206,6 +206,7 @@ fn option_flags(options: &Options) -> Vec<OsString> {
         ("title", options.title.clone()),
     ];
     flags.extend(values.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?).into())));
+    flags.extend(options.without.iter().map(|off| format!("--without={}", off.name()).into()));
     flags.extend(options.link.iter().map(|path| flag("--link=", path)));
     flags
 }
@@ -213,6 +214,7 @@ fn option_flags(options: &Options) -> Vec<OsString> {
 #[cfg(test)]
 mod tests {
     use clap::Parser;
+    use fence_schema::optimisation::Optimisation;
     use fence_schema::options::{FenceMode, Place};
 
     use super::*;
@@ -237,6 +239,7 @@ mod tests {
             arena: true,
             arena_strict: true,
             place: Place::Heap,
+            without: vec![Optimisation::LateClosures, Optimisation::All],
             dev: true,
             debug: true,
             coverage: true,

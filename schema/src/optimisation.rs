@@ -1,0 +1,56 @@
+//! The names of the rewrites and facts that make code faster, and which builds use each.
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use crate::options::{Options, Place};
+
+/// No program can tell whether one of these is used, so `--without` can bisect a miscompilation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum Optimisation {
+    All,
+    LateClosures,
+    Owning,
+    Barriers,
+    LoneStates,
+    Nulls,
+    Streams,
+    Recycling,
+    Recursion,
+    Filters,
+    Chains,
+    ClosureCode,
+    EarlyLoads,
+    AliasClasses,
+    RolledLoops,
+    SizeLimit,
+}
+
+impl Optimisation {
+    /// As `--without` takes it.
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+    }
+}
+
+impl Options {
+    /// Whether code is written for speed: no debugger will step through it, and no function will be swapped.
+    pub fn optimises(&self) -> bool {
+        !self.debug && !self.dev
+    }
+
+    pub fn uses(&self, optimisation: Optimisation) -> bool {
+        use Optimisation::*;
+        let suits_build = match optimisation {
+            All | LateClosures | Owning | Barriers | LoneStates => true,
+            AliasClasses | SizeLimit => !self.debug,
+            Chains | ClosureCode | EarlyLoads | RolledLoops => self.optimises(),
+            // These write some instructions twice, which coverage would count apart.
+            Recursion | Filters => self.optimises() && !self.coverage,
+            Nulls | Streams | Recycling => self.optimises() && !self.coverage && self.place == Place::Auto,
+        };
+        suits_build && !self.without.iter().any(|&off| off == optimisation || off == All)
+    }
+}
