@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::ast::{Ast, Program};
+use crate::facts::{Facts, ProgramFacts};
 use crate::frames::{FrameReport, Frames};
 use crate::options::Options;
 use crate::placement::{Placements, Plans};
@@ -36,6 +37,7 @@ const MAX_TABLE_BYTES: usize = 1 << 20;
 pub enum Kind {
     Ast,
     Placements,
+    Facts,
     Frames,
     Units,
 }
@@ -45,7 +47,7 @@ impl Kind {
     pub fn stage(self) -> &'static str {
         match self {
             Self::Ast => "fence-parse",
-            Self::Placements => "fence-escape",
+            Self::Placements | Self::Facts => "fence-escape",
             Self::Frames => "fence-frame",
             Self::Units => "fence-emit --units",
         }
@@ -113,6 +115,16 @@ pub struct Section {
     bytes: AlignedVec,
 }
 
+impl Section {
+    /// Lends what was just written as later stages will read it, with no verifier. None if it is not a `T`.
+    pub fn in_place<T>(&self) -> Option<&T>
+    where
+        T: rkyv::Portable + for<'v> CheckBytes<HighValidator<'v, rancor::Failure>>,
+    {
+        rkyv::access::<T, rancor::Failure>(&self.bytes).ok()
+    }
+}
+
 /// The types that a stage adds to the container.
 pub trait Content: for<'a> rkyv::Serialize<HighSerializer<AlignedVec, ArenaHandle<'a>, rancor::Error>> + Sized {
     const KIND: Kind;
@@ -129,6 +141,10 @@ impl Content for Program {
 
 impl Content for Plans {
     const KIND: Kind = Kind::Placements;
+}
+
+impl Content for ProgramFacts {
+    const KIND: Kind = Kind::Facts;
 }
 
 impl Content for FrameReport {
@@ -250,6 +266,11 @@ impl<'a> Reader<'a> {
         once(&self.placements, || self.section(Kind::Placements, |placements| verify::placements(ast, placements)))
     }
 
+    pub fn facts(&self) -> Result<&'a Facts, Damage> {
+        let (ast, plan) = (self.ast()?, &self.placements()?.built);
+        self.section(Kind::Facts, |facts| verify::facts(ast, plan, self.options(), facts))
+    }
+
     pub fn frames(&self) -> Result<&'a Frames, Damage> {
         let (ast, placements) = (self.ast()?, self.placements()?);
         self.section(Kind::Frames, |frames| verify::frames(ast, placements, frames))
@@ -264,8 +285,8 @@ impl<'a> Reader<'a> {
         T: rkyv::Portable + for<'v> CheckBytes<HighValidator<'v, rancor::Failure>>,
     {
         let section = self.artifact.sections.iter().find(|section| section.entry.kind == kind);
-        let content = rkyv::access::<T, rancor::Failure>(&section.ok_or(Damage::Skipped(kind))?.bytes)
-            .map_err(|_| Damage::Contract(kind, "its section does not hold the tables that it should".into()))?;
+        let content = (section.ok_or(Damage::Skipped(kind))?.in_place())
+            .ok_or_else(|| Damage::Contract(kind, "its section does not hold the tables that it should".into()))?;
         contract(content).map_err(|rule| Damage::Contract(kind, Cow::into_owned(rule)))?;
         Ok(content)
     }

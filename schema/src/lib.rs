@@ -1,11 +1,13 @@
 //! The artifacts that join Fence's stages: their types, their container, and a verifier for each.
 //!
 //! Invariant: a section that [`container::Reader`] hands out has passed its checksum and its verifier, so a stage may index by
-//! any id in it. This crate holds no analysis, and knows no stage.
+//! any id in it. This crate knows no stage and decides nothing: `analysis` only answers questions about code.
 
+pub mod analysis;
 pub mod ast;
 pub mod container;
 pub mod diagnostic;
+pub mod facts;
 pub mod frames;
 pub mod meter;
 pub mod optimisation;

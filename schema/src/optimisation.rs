@@ -14,6 +14,7 @@ pub enum Optimisation {
     LateClosures,
     Owning,
     Barriers,
+    Caps,
     LoneStates,
     Nulls,
     Streams,
@@ -44,7 +45,7 @@ impl Options {
     pub fn uses(&self, optimisation: Optimisation) -> bool {
         use Optimisation::*;
         let suits_build = match optimisation {
-            All | LateClosures | Owning | Barriers | LoneStates => true,
+            All | LateClosures | Owning | Barriers | Caps | LoneStates => true,
             AliasClasses | SizeLimit => !self.debug,
             Chains | ClosureCode | EarlyLoads | RolledLoops => self.optimises(),
             // These write some instructions twice, which coverage would count apart.

@@ -6,7 +6,7 @@
 //! in another home is one calling context of the site. All closures of one type share their outlets.
 
 use crate::ast::{Body, FieldId, FuncId, GlobalId, LocalId, Op, ShapeId, Span, TypeId, Value};
-use crate::table::{Run, Table, ids, rows, tables};
+use crate::table::{Run, Table, ids, rows, rows_at, tables};
 
 pub type Placements = ArchivedPlans;
 pub type Plan = ArchivedProgramPlan;
@@ -37,8 +37,6 @@ tables! {
         pub type_outlets: Table<TypeId, Run>,
         pub safepoints: Vec<Safepoint>,
         pub roots: Vec<Root>,
-        /// Stores of a reference that need no write barrier.
-        pub unwatched: Vec<Value>,
         /// Locals that own their record: each assignment copies into the local's own storage.
         pub owning: Vec<LocalId>,
     }
@@ -52,7 +50,6 @@ rows! {
         pub uses: Run,
         pub outlets: Run,
         pub safepoints: Run,
-        pub unwatched: Run,
         pub owning: Run,
         /// It can reach the end of a frame.
         pub spans_frames: bool,
@@ -162,7 +159,7 @@ rows! {
         /// Code asks here, before `inst` (or first thing in each turn, if it opens a loop), whether a collection is
         /// due. Otherwise `inst` is a call that can collect.
         pub poll: bool,
-        /// A run of `roots`: the references that are needed afterwards.
+        /// A run of `roots`: the references that are needed afterwards, oldest first.
         pub roots: Run,
     }
 
@@ -176,6 +173,19 @@ rows! {
 impl Plan {
     pub fn uses_of(&self, func: FuncId) -> &[Use] {
         self.uses.run(self.funcs[func].uses)
+    }
+
+    /// The uses of one instruction, by outlet.
+    pub fn uses_at(&self, func: FuncId, at: Value) -> &[Use] {
+        rows_at(self.uses_of(func), at, |own| own.inst)
+    }
+
+    pub fn safepoints_of(&self, func: FuncId) -> &[Safepoint] {
+        &self.safepoints[self.funcs[func].safepoints.range()]
+    }
+
+    pub fn owning_of(&self, func: FuncId) -> &[LocalId] {
+        &self.owning[self.funcs[func].owning.range()]
     }
 
     /// Those of what the instruction calls, if it is a call.

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 pub use fence_files::replace_with as write_atomically;
 
-use crate::container::{Artifact, Content, Damage, Reader};
+use crate::container::{Artifact, Content, Damage, Kind, Reader, Section};
 use crate::diagnostic::{self, Diagnostic, Location};
 use crate::meter::Meter;
 
@@ -97,14 +97,24 @@ impl StageIo {
         name: &'static str,
         stage: impl FnOnce(&Reader, &mut Meter) -> Result<C, Failure>,
     ) -> ExitCode {
+        self.extend_with(name, C::KIND, |input, meter| Ok([stage(input, meter)?.to_section()]))
+    }
+
+    /// Runs a stage that adds several sections, of which the first is a `first`.
+    pub fn extend_with<const N: usize>(
+        &self,
+        name: &'static str,
+        first: Kind,
+        stage: impl FnOnce(&Reader, &mut Meter) -> Result<[Section; N], Failure>,
+    ) -> ExitCode {
         self.run(name, |meter| {
             let mut artifact = meter.time("read", |_| self.read())?;
-            if artifact.has(C::KIND) {
-                return Err(Damage::Repeated(C::KIND).into());
+            if artifact.has(first) {
+                return Err(Damage::Repeated(first).into());
             }
-            let content = stage(&artifact.open(), meter)?;
+            let sections = stage(&artifact.open(), meter)?;
             meter.time("write", |_| {
-                artifact.append(content.to_section())?;
+                sections.into_iter().try_for_each(|section| artifact.append(section))?;
                 self.write_artifact(&artifact)
             })
         })

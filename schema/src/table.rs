@@ -11,6 +11,38 @@ pub trait Id: Copy {
     fn index(self) -> usize;
 }
 
+impl Id for usize {
+    fn new(index: usize) -> Self {
+        index
+    }
+
+    fn index(self) -> usize {
+        self
+    }
+}
+
+/// Declares id types for a stage's own tables, which no artifact holds.
+#[macro_export]
+macro_rules! plain_ids {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+
+        impl $crate::table::Id for $name {
+            #[inline]
+            fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
 /// Declares plain-data structs and enums that are stored exactly as they are in memory.
 macro_rules! rows {
     ($($item:item)*) => {$(
@@ -174,6 +206,13 @@ impl Default for Run {
     }
 }
 
+/// The rows that have `key`, of some that are sorted by their keys.
+#[inline]
+pub fn rows_at<T, K: Ord>(rows: &[T], key: K, key_of: impl Fn(&T) -> K) -> &[T] {
+    let rest = &rows[rows.partition_point(|row| key_of(row) < key)..];
+    &rest[..rest.partition_point(|row| key_of(row) == key)]
+}
+
 /// Rows of `T`, numbered by `I`.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 #[serde(transparent)]
@@ -202,6 +241,13 @@ impl<I, T> FromIterator<T> for Table<I, T> {
 }
 
 impl<I: Id, T> Table<I, T> {
+    pub fn filled(len: usize, row: T) -> Self
+    where
+        T: Clone,
+    {
+        vec![row; len].into()
+    }
+
     pub fn push(&mut self, row: T) -> I {
         self.rows.push(row);
         I::new(self.rows.len() - 1)

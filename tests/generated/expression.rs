@@ -1,23 +1,23 @@
 //! Expressions of a wanted type, which reuse what is in scope more often than they make something new.
 
-use crate::program::{Feature, Function, Place, Writer};
-use crate::sketch::Part;
+use crate::program::{Access, Feature, Function, Writer};
+use crate::sketch::Seedling;
 use crate::types::{Signature, Type};
 
 impl Writer {
     /// The variables in scope, the global and the components, with all that fields and first elements lead to.
-    pub fn places(&self) -> Vec<Place> {
+    pub fn places(&self) -> Vec<Access> {
         let mut places = self.scope.variables.clone();
         if self.has(Feature::Entities) {
-            let row = |ty: Type| Place { text: format!("{ty}.of(0)"), ty, assignable: false };
+            let row = |ty: Type| Access { text: format!("{ty}.of(0)"), ty, assignable: false };
             places.extend([row(Type::Node), row(Type::Dot)]);
         }
         if self.has(Feature::Globals) {
-            places.push(Place { text: "global".into(), ty: Type::Node, assignable: true });
+            places.push(Access { text: "global".into(), ty: Type::Node, assignable: true });
         }
         let mut next = 0;
-        while let Some(Place { text, ty, .. }) = places.get(next).cloned() {
-            places.extend(ty.parts().into_iter().map(|(step, ty)| Place {
+        while let Some(Access { text, ty, .. }) = places.get(next).cloned() {
+            places.extend(ty.parts().into_iter().map(|(step, ty)| Access {
                 text: text.clone() + &step,
                 ty,
                 assignable: true,
@@ -27,7 +27,7 @@ impl Writer {
         places
     }
 
-    pub fn place(&mut self, fits: impl Fn(&Place) -> bool) -> Option<Place> {
+    pub fn place(&mut self, fits: impl Fn(&Access) -> bool) -> Option<Access> {
         let places = self.places();
         // The choice is made by name, which the program's number and the order of declarations do not change.
         let text = self.dice.choose(places.iter().filter(|place| fits(place)).map(|place| &place.text))?;
@@ -47,7 +47,7 @@ impl Writer {
     pub fn condition(&mut self) -> String {
         let record = self.place(|place| matches!(place.ty, Type::Dot | Type::Node)).filter(|_| self.dice.one_in(4));
         match record {
-            Some(Place { text, ty, .. }) => format!("{text} != {}", self.expression(&ty, 0)),
+            Some(Access { text, ty, .. }) => format!("{text} != {}", self.expression(&ty, 0)),
             None => format!("tick() % {} != 0", 2 + self.dice.below(3)),
         }
     }
@@ -100,7 +100,7 @@ impl Writer {
     }
 
     /// With no statements it calls nothing, and so needs no guard.
-    pub fn closure(&mut self, signature: &Signature, parts: &[Part], depth: u32) -> String {
+    pub fn closure(&mut self, signature: &Signature, parts: &[Seedling], depth: u32) -> String {
         self.scoped(|writer| {
             writer.scope.variables.iter_mut().for_each(|captured| captured.assignable = false);
             writer.scope.may_call &= !parts.is_empty();
@@ -138,7 +138,7 @@ impl Writer {
         }
         let fits = |signature: &Signature| result.is_none_or(|result| signature.result.as_deref() == Some(result));
         let value = self.place(|place| matches!(&place.ty, Type::Function(signature) if fits(signature)));
-        if let Some(Place { text, ty: Type::Function(signature), .. }) = value.filter(|_| !self.dice.one_in(3)) {
+        if let Some(Access { text, ty: Type::Function(signature), .. }) = value.filter(|_| !self.dice.one_in(3)) {
             return Some((format!("{text}({})", self.arguments(&signature, depth)), signature));
         }
         let (recurs, later) = (self.has(Feature::Recursion), self.scope.later);

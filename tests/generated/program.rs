@@ -3,7 +3,7 @@
 //! Invariant: the program is well typed, and gets to the end of its last frame. Every cycle of calls passes through a
 //! call of an earlier function or of a function value, and whatever can be called that way is `guarded` by the fuel.
 
-use crate::sketch::{Dice, Part, Sketch, hash};
+use crate::sketch::{Dice, Seedling, Sketch, hash};
 use crate::types::{self, Signature, Type};
 
 /// What a program prints after its last frame.
@@ -35,7 +35,7 @@ pub struct Function {
 
 /// A variable, or a path from one.
 #[derive(Clone, Hash)]
-pub struct Place {
+pub struct Access {
     pub text: String,
     pub ty: Type,
     pub assignable: bool,
@@ -44,7 +44,7 @@ pub struct Place {
 /// What code can see and do where it stands.
 #[derive(Clone, Default)]
 pub struct Scope {
-    pub variables: Vec<Place>,
+    pub variables: Vec<Access>,
     /// The first function that comes after this one.
     pub later: usize,
     pub may_call: bool,
@@ -95,7 +95,7 @@ fn write(sketch: &Sketch) -> String {
 }
 
 impl Function {
-    fn of(part: &Part, palette: &[Type]) -> Self {
+    fn of(part: &Seedling, palette: &[Type]) -> Self {
         let mut dice = Dice(part.seed.into());
         let signature = match dice.choose(palette) {
             Some(Type::Function(signature)) => signature.clone(),
@@ -118,7 +118,7 @@ impl Writer {
     pub fn declare(&mut self, ty: &Type, assignable: bool) -> String {
         let taken = |name: &String| self.scope.variables.iter().any(|variable| variable.text == *name);
         let name = std::iter::repeat_with(|| format!("v{}", self.dice.below(1000))).find(|name| !taken(name)).unwrap();
-        self.scope.variables.push(Place { text: name.clone(), ty: ty.clone(), assignable });
+        self.scope.variables.push(Access { text: name.clone(), ty: ty.clone(), assignable });
         name
     }
 
@@ -139,7 +139,7 @@ impl Writer {
     }
 
     fn enter(&mut self, world: Option<&Type>, later: usize) {
-        let world = world.map(|ty| Place { text: "world".into(), ty: ty.clone(), assignable: false });
+        let world = world.map(|ty| Access { text: "world".into(), ty: ty.clone(), assignable: false });
         self.scope = Scope { variables: Vec::from_iter(world), later, ..Scope::default() };
     }
 
@@ -224,7 +224,7 @@ impl Writer {
         format!("fuel = 30\nif spend() {{\n{text}ticks += scrub(4) & 1\n{}}}\n", self.observe_from(1))
     }
 
-    fn function(&mut self, index: usize, part: &Part, world: &Type) -> String {
+    fn function(&mut self, index: usize, part: &Seedling, world: &Type) -> String {
         let Function { name, signature, takes_world, guarded } = self.functions[index].clone();
         self.enter(takes_world.then_some(world), index + 1);
         self.scope.may_call = true;
@@ -234,7 +234,7 @@ impl Writer {
     }
 
     /// All of a function or closure after its `(`.
-    pub fn body(&mut self, signature: &Signature, guarded: bool, parts: &[Part], depth: u32) -> String {
+    pub fn body(&mut self, signature: &Signature, guarded: bool, parts: &[Seedling], depth: u32) -> String {
         let params: String = signature.params.iter().map(|ty| format!(", {}: {ty}", self.declare(ty, true))).collect();
         let result = signature.result.as_deref();
         (self.scope.result, self.scope.in_loop) = (result.cloned(), false);

@@ -11,21 +11,21 @@ use proptest::prelude::*;
 pub struct Sketch {
     /// Decides the program's types, and the features that it leaves out.
     pub seed: u32,
-    pub functions: Vec<Part>,
+    pub functions: Vec<Seedling>,
 }
 
 /// A function or a statement.
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct Seedling {
     pub seed: u32,
     /// How deep its expressions go.
     pub depth: u32,
     /// The statements of its block or closure.
-    pub inner: Vec<Part>,
+    pub inner: Vec<Seedling>,
 }
 
-fn part(inner: impl Strategy<Value = Vec<Part>> + 'static) -> BoxedStrategy<Part> {
-    (inner, any::<u32>().no_shrink(), 0..3u32).prop_map(|(inner, seed, depth)| Part { seed, depth, inner }).boxed()
+fn part(inner: impl Strategy<Value = Vec<Seedling>> + 'static) -> BoxedStrategy<Seedling> {
+    (inner, any::<u32>().no_shrink(), 0..3u32).prop_map(|(inner, seed, depth)| Seedling { seed, depth, inner }).boxed()
 }
 
 pub fn sketch() -> impl Strategy<Value = Sketch> {

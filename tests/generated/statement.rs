@@ -1,23 +1,23 @@
 //! Statements, and the reads that turn a dangling reference into different output.
 
-use crate::program::{Feature, Place, Writer};
-use crate::sketch::Part;
+use crate::program::{Access, Feature, Writer};
+use crate::sketch::Seedling;
 use crate::types::{Signature, Type};
 
 impl Writer {
     /// Ends by reading some of what it declared.
-    pub fn statements(&mut self, parts: &[Part]) -> String {
+    pub fn statements(&mut self, parts: &[Seedling]) -> String {
         let first = self.scope.variables.len();
         let text: String =
             parts.iter().map(|part| self.seeded(part.seed.into(), |writer| writer.statement(part))).collect();
         if self.dice.one_in(4) { text } else { text + &self.observe_from(first) }
     }
 
-    fn block(&mut self, parts: &[Part]) -> String {
+    fn block(&mut self, parts: &[Seedling]) -> String {
         self.scoped(|writer| format!("{{\n{}}}", writer.statements(parts)))
     }
 
-    fn statement(&mut self, part: &Part) -> String {
+    fn statement(&mut self, part: &Seedling) -> String {
         let written =
             if part.inner.is_empty() { self.simple(part.depth) } else { self.compound(&part.inner, part.depth) };
         written.unwrap_or_else(|| self.variable(part.depth))
@@ -64,11 +64,11 @@ impl Writer {
     }
 
     pub fn assignment(&mut self, depth: u32) -> Option<String> {
-        let number = |text: String| Place { text, ty: Type::Int, assignable: true };
-        let Place { text, ty, .. } = match self.dice.below(8) {
+        let number = |text: String| Access { text, ty: Type::Int, assignable: true };
+        let Access { text, ty, .. } = match self.dice.below(8) {
             0 => number(self.place(|place| place.ty == Type::Dot)?.text + ".y"),
             1 | 2 => {
-                self.place(|place| place.ty == Type::Node).map(|node| Place { text: node.text + ".next", ..node })?
+                self.place(|place| place.ty == Type::Node).map(|node| Access { text: node.text + ".next", ..node })?
             }
             3 | 4 => self.dice.choose(self.scope.variables.iter().filter(|variable| variable.assignable))?.clone(),
             _ => self.place(|place| place.assignable)?,
@@ -77,7 +77,7 @@ impl Writer {
     }
 
     fn container_edit(&mut self, depth: u32) -> Option<String> {
-        let Place { text, ty, .. } =
+        let Access { text, ty, .. } =
             self.place(|place| matches!(place.ty, Type::List(_) | Type::Boxed(_) | Type::Dict))?;
         Some(match (&ty, self.dice.below(8)) {
             (Type::List(item), 0) => {
@@ -102,7 +102,7 @@ impl Writer {
         })
     }
 
-    fn compound(&mut self, inner: &[Part], depth: u32) -> Option<String> {
+    fn compound(&mut self, inner: &[Seedling], depth: u32) -> Option<String> {
         let function = self.palette.iter().filter(|ty| matches!(ty, Type::Function(_)));
         let function = self.dice.choose(function).cloned();
         Some(match (self.dice.below(12), &function) {
@@ -132,7 +132,7 @@ impl Writer {
     }
 
     /// Each turn makes a value, and then reads the one that the turn before made.
-    fn carrying_loop(&mut self, inner: &[Part], depth: u32) -> String {
+    fn carrying_loop(&mut self, inner: &[Seedling], depth: u32) -> String {
         let ty = self.any_type();
         let first = self.fresh(&ty, 0);
         let carried = self.declare(&ty, true);
@@ -147,7 +147,7 @@ impl Writer {
         format!("var {carried} = {first}\nwhile spend() and tick() % 5 != 0 {{\n{turn}}}\n")
     }
 
-    fn choice(&mut self, inner: &[Part], depth: u32) -> String {
+    fn choice(&mut self, inner: &[Seedling], depth: u32) -> String {
         let subject = self.expression(&Type::Shape, depth);
         let variants = [("One", &[Type::Node][..]), ("Pair", &[Type::Text, Type::Shape]), ("Leaf", &[Type::Dot])];
         let arms =

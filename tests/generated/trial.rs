@@ -15,9 +15,9 @@ pub struct Mode {
     stress: bool,
 }
 
-/// It leans least on the analysis: nothing is placed or optimised, and these programs are too small to be collected
+/// This build leans least on the analysis: nothing is placed or optimised, and these programs are too small to be collected
 /// unless they ask.
-const REFERENCE: Mode = Mode { flags: "--place=heap --debug", stress: false };
+const REFERENCE: Mode = Mode { flags: "--place=heap --debug --without=all", stress: false };
 
 /// Neighbours with the same flags share a build.
 pub const MODES: [Mode; 5] = [

@@ -133,7 +133,7 @@ fn dump_shows_an_artifact_whole_by_section_or_by_function() {
 fn dump_verifies_each_section_and_says_what_is_wrong() {
     let project = inn();
     project.shell("fence-parse main.ludic | fence-escape -o inn.placed").succeeds();
-    let verdict = "ast: keeps the contract of fence-parse\nplacements: keeps the contract of fence-escape\n";
+    let verdict = "ast: keeps the contract of fence-parse\nplacements: keeps the contract of fence-escape\nfacts: keeps the contract of fence-escape\n";
     project.fence("dump inn.placed --verify").prints(verdict);
     project.fence("dump inn.placed --section frames").exits(1).stderr_has("has not been through fence-frame");
     project.shell("head -c 200 inn.placed | fence dump --verify").exits(1).stderr_has("cut short");

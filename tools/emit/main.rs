@@ -26,14 +26,15 @@ struct Args {
 fn main() -> ExitCode {
     let Args { io, units } = Args::parse();
     io.run("fence-emit", |meter| {
+        rayon::ThreadPoolBuilder::new().num_threads(io.work.threads()).build_global().map_err(std::io::Error::other)?;
         let artifact = meter.time("read", |_| io.read())?;
         let reader = artifact.open();
         let input = meter.time("verify", |_| Input::read(&reader))?;
         if units {
-            let units = fence_emit::units(input, io.work.threads(), meter);
+            let units = fence_emit::units(input, meter);
             meter.time("write", |_| io.write_artifact(&Artifact::new(artifact.options.clone(), &units)))
         } else {
-            io.write(|out| fence_emit::module(input, io.work.threads(), meter, out))
+            io.write(|out| fence_emit::module(input, meter, out))
         }
     })
 }

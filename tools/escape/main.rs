@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
+use fence_schema::container::Kind;
 use fence_schema::stage::StageIo;
 
 #[global_allocator]
@@ -19,8 +20,8 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    Args::parse().io.extend("fence-escape", |input, meter| {
+    Args::parse().io.extend_with("fence-escape", Kind::Placements, |input, meter| {
         let ast = meter.time("verify", |_| input.ast())?;
-        Ok(fence_escape::place(ast, input.options(), meter))
+        Ok(fence_escape::analyse(ast, input.options(), meter))
     })
 }

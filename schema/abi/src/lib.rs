@@ -34,10 +34,12 @@
 mod helpers;
 pub mod natives;
 pub mod recording;
+mod target;
 
 use std::ffi::c_char;
 
 pub use helpers::{HELPERS, Helper, Scalar};
+pub use target::{Described, Form, Formed, Struct, Target};
 
 /// Header flag: a store of a reference into this object must call `fence_barrier`. States, and rows that hold
 /// references, are born with it. Code leaves the test out for an object made since the last safepoint.

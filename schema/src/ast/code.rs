@@ -200,10 +200,20 @@ impl Op {
         matches!(self, Self::Block(_) | Self::Loop | Self::Query(_) | Self::If(_))
     }
 
-    /// How many constructs are open after it, if `before` were.
+    /// Whether it opens, closes or leaves a construct, or the function.
     #[inline]
-    pub fn depth_after(self, before: usize) -> usize {
-        before + usize::from(self.opens()) - usize::from(self == Self::End)
+    pub fn is_control(self) -> bool {
+        self.opens() || matches!(self, Self::Else | Self::End | Self::Break(_) | Self::Return(_) | Self::Unreachable)
+    }
+
+    /// The object that it stores into, and what it stores there.
+    #[inline]
+    pub fn store(self) -> Option<(Value, Value)> {
+        match self {
+            Self::SetField(parent, _, value) | Self::SetIndex(parent, _, value) => Some((parent, value)),
+            Self::Push { list, item, .. } => Some((list, item)),
+            _ => None,
+        }
     }
 
     #[inline]

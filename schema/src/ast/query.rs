@@ -33,6 +33,18 @@ impl Ast {
         matches!(self.types[ty], Type::Record(shape) if self.shapes[shape].kind == ShapeKind::State)
     }
 
+    pub fn params(&self, func: FuncId) -> &[Local] {
+        &self.bodies[func].locals.rows[..self.funcs[func].params.get() as usize]
+    }
+
+    /// A variant's place in its enum; 0 for any other shape.
+    pub fn tag_of(&self, shape: ShapeId) -> u32 {
+        match self.types[self.shapes[shape].ty] {
+            Type::Enum { variants, .. } => shape.get() - variants.start.get(),
+            _ => 0,
+        }
+    }
+
     pub fn fields_of(&self, shape: ShapeId) -> &[Field] {
         self.fields.run(self.shapes[shape].fields)
     }
@@ -88,6 +100,16 @@ impl Ast {
             }
             basic => format!("{basic:?}").to_lowercase(),
         }
+    }
+
+    /// The field's `@max`, if it has one and that is a constant.
+    pub fn constant_cap(&self, field: FieldId) -> Option<u32> {
+        self.caps.iter().find(|cap| cap.field == field).map(|cap| cap.most.get()).filter(|&most| most != u32::MAX)
+    }
+
+    /// Whether a field with a `@max` has this type.
+    pub fn may_be_capped(&self, list: TypeId) -> bool {
+        self.caps.iter().any(|cap| self.fields[cap.field].ty == list)
     }
 
     /// Whether the native may make something outside the heap that the fence counts against the calling line.

@@ -8,7 +8,8 @@
 
 use std::collections::HashSet;
 
-use super::{Broken, Verdict, code, each, require, row, rows};
+use super::code;
+use super::rules::{Broken, Verdict, each, require, row, rows};
 use crate::ast::*;
 use crate::table::Id;
 

@@ -4,7 +4,7 @@
 //! - a value or local is used only within the construct that made it, and a local is declared once;
 //! - every operand and result has the type that its instruction needs.
 
-use super::{Broken, Verdict, require, row, rows};
+use super::rules::{Broken, Verdict, require, row, rows};
 use crate::ast::*;
 use crate::table::{Id, Run};
 

@@ -6,7 +6,7 @@
 //! - findings are sorted by kind, and a `falloc`, `fkeep` or `fgrow` is in frame code.
 
 use super::ast::span;
-use super::{Verdict, each, require, row};
+use super::rules::{Verdict, each, require, row};
 use crate::ast::{Ast, FuncId};
 use crate::frames::{Finding, Frames, Holder, MOST_TAG, Made, Reach, Store, What};
 use crate::placement::{Home, Placements};

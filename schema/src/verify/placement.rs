@@ -4,9 +4,10 @@
 //! - each site has exactly one use, and each call has one for each outlet of its callee;
 //! - only what can be is `static` or `stack`, and what is kept is on the heap;
 //! - a closure's body has the outlets of its type, and a function that C code calls has none;
-//! - a root is a reference, and a value comes before its safepoint.
+//! - a root is a reference, and a value comes before its safepoint;
+//! - nothing outlives its home, and the collector sees what is needed (`lifetimes`).
 
-use super::{Verdict, each, require, row, rows};
+use super::rules::{Verdict, each, require, row, rows};
 use crate::ast::*;
 use crate::placement::*;
 use crate::table::Id;
@@ -41,7 +42,8 @@ fn check_plan(ast: &Ast, plan: &Plan) -> Verdict {
         check_uses(ast, plan, id, rows(&plan.uses.rows, own.uses)?)?;
         check_collector(ast, plan, id)
     })?;
-    require(next_use == plan.uses.len(), "a use belongs to no function")
+    require(next_use == plan.uses.len(), "a use belongs to no function")?;
+    super::lifetimes::lifetimes(ast, plan)
 }
 
 fn check_uses(ast: &Ast, plan: &Plan, func: FuncId, mut uses: &[Use]) -> Verdict {
@@ -114,7 +116,6 @@ fn check_collector(ast: &Ast, plan: &Plan, func: FuncId) -> Verdict {
             require(ast.is_reference(ty), "a root is not a reference that exists at its safepoint")?;
         }
     }
-    require(rows(&plan.unwatched, own.unwatched)?.is_sorted(), "its unwatched stores are not sorted")?;
     rows(&plan.owning, own.owning)?.iter().try_for_each(|&local| {
         let is_record = matches!(ast.types[row(&body.locals, local)?.ty], Type::Record(_));
         require(is_record && local.get() >= ast.funcs[func].params.get(), "an owning local is not a record variable")

@@ -5,14 +5,18 @@ mod stages;
 use std::sync::LazyLock;
 
 use fence_schema::ast::{FuncId, Op, Program, TypeId, Value};
-use fence_schema::container::{Artifact, Damage, Kind, MAGIC};
+use fence_schema::container::{Artifact, Content, Damage, Kind, MAGIC};
+use fence_schema::facts::{Fact, Note, ProgramFacts};
+use fence_schema::optimisation::Optimisation;
 use fence_schema::options::{FenceMode, Options, Place};
-use fence_schema::placement::Home;
+use fence_schema::placement::{Home, Keep, Plans, ProgramPlan, Use};
+use fence_schema::table::{Run, U32};
 use fence_schema::units::UnitList;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
+use rkyv::rancor::Panic;
 
 use crate::common::Project;
 use stages::{finish, forged};
@@ -42,7 +46,7 @@ fn options() -> impl Strategy<Value = Options> {
 }
 
 fn program_of(artifact: &Artifact) -> Program {
-    rkyv::deserialize::<_, rkyv::rancor::Panic>(artifact.open().ast().unwrap()).unwrap()
+    rkyv::deserialize::<_, Panic>(artifact.open().ast().unwrap()).unwrap()
 }
 
 proptest! {
@@ -136,19 +140,89 @@ fn a_program_that_breaks_its_contract_is_refused_by_every_stage() {
     }
 }
 
-#[test]
-fn a_plan_that_puts_a_kept_object_on_the_stack_is_refused() {
-    let mut plans = fence_escape::place(SAMPLES[0].open().ast().unwrap(), &Options::default(), &mut Default::default());
-    plans.built.uses.rows.iter_mut().filter(|own| own.home == Home::Heap).for_each(|own| own.home = Home::Stack);
+/// The sample as `fence-escape` would hand it on if it had made these mistakes.
+fn misplaced(edit: impl FnOnce(&mut ProgramPlan, &mut ProgramFacts)) -> Artifact {
+    let reader = SAMPLES[1].open();
+    let mut plans = rkyv::deserialize::<Plans, Panic>(reader.placements().unwrap()).unwrap();
+    let mut facts = rkyv::deserialize::<ProgramFacts, Panic>(reader.facts().unwrap()).unwrap();
+    edit(&mut plans.built, &mut facts);
     let mut artifact = SAMPLES[0].clone();
-    artifact.append(fence_schema::container::Content::to_section(&plans)).unwrap();
-    refused(&artifact, &["fence-frame", "fence-emit"], "breaks the contract of fence-escape");
+    [plans.to_section(), facts.to_section()].into_iter().try_for_each(|section| artifact.append(section)).unwrap();
+    artifact
+}
+
+#[test]
+fn a_plan_that_would_corrupt_memory_is_refused() {
+    fn rehome(plan: &mut ProgramPlan, from: Home, home: Home, keep: Keep) {
+        plan.uses.rows.iter_mut().filter(|own| own.home == from).for_each(|own| *own = Use { home, keep, ..*own });
+    }
+    type Edit = fn(&mut ProgramPlan);
+    let edits: [(Edit, &str); 6] = [
+        (|plan| rehome(plan, Home::Heap, Home::Stack, Keep::Kept), "a home that it cannot have"),
+        (|plan| rehome(plan, Home::Heap, Home::Frame, Keep::Local), "outlives its home"),
+        (|plan| rehome(plan, Home::Caller(0), Home::Frame, Keep::Local), "outlives its home"),
+        (|plan| plan.funcs.rows.iter_mut().for_each(|func| func.owning = Run::EMPTY), "outlives its loop turn"),
+        (|plan| plan.safepoints.iter_mut().for_each(|point| point.roots = Run::EMPTY), "not among its roots"),
+        (|plan| plan.safepoints.iter_mut().for_each(|point| point.poll = true), "is no safepoint"),
+    ];
+    for (edit, why) in edits {
+        refused(&misplaced(|plan, _| edit(plan)), &["fence-frame", "fence-emit"], why);
+    }
+}
+
+#[test]
+fn a_false_fact_is_refused() {
+    let why = |artifact: Artifact| artifact.open().facts().err().map(|damage| damage.to_string()).unwrap_or_default();
+    type Edit = fn(&mut ProgramFacts);
+    let edits: [(Edit, &str); 10] = [
+        (|facts| facts.emitted.clone_from(&facts.callbacks), "what it names is not emitted"),
+        (|facts| facts.declares = false, "the survey has missed"),
+        (|facts| facts.never_null.rows[2..].fill(true), "may be null"),
+        (|facts| facts.types[TypeId::BYTE].lone = true, "no state"),
+        (|facts| facts.types[TypeId::STRING].readable = true, "cannot be read early"),
+        (|facts| facts.types[TypeId::INT].raw = true, "has alias classes"),
+        (|facts| facts.funcs[facts.callbacks[0]].appends = true, "cannot append"),
+        (|facts| facts.funcs[facts.callbacks[0]].unrolled = 1, "cannot be unrolled"),
+        (|facts| facts.funcs[facts.callbacks[0]].takes_code = true, "takes code"),
+        (|facts| facts.funcs[facts.callbacks[0]].small_host = true, "takes no code"),
+    ];
+    for (edit, wanted) in edits {
+        let found = why(misplaced(|_, facts| edit(facts)));
+        assert!(found.contains(wanted), "{wanted}: {found}");
+    }
+
+    let (first, next) = (Value::of(0), Value::of(1));
+    let untrue = [
+        Fact::Remade(first),
+        Fact::OffHeap,
+        Fact::Unnamed,
+        Fact::Streamed { appending: false, into: next, part: U32::of(0) },
+        Fact::Recycles(Home::Heap),
+        Fact::BaseCase(true),
+        Fact::Filters(next),
+        Fact::FollowsLink,
+        Fact::Rolled,
+    ];
+    for fact in untrue {
+        let found = why(misplaced(|_, facts| facts.notes = vec![Note { func: facts.callbacks[0], inst: first, fact }]));
+        assert!(found.contains(&format!("`{}` does not hold", fact.optimisation().name())), "{fact:?}: {found}");
+    }
+
+    let mut switched_off = SAMPLES[1].clone();
+    switched_off.options.without = vec![Optimisation::Nulls];
+    assert!(why(switched_off).contains("`nulls`, which this build does not use"));
 }
 
 #[test]
 fn a_section_that_holds_no_tables_is_refused() {
-    for (kind, command) in stages::KINDS.into_iter().zip(["fence-escape", "fence-frame", "fence-emit"]) {
-        let mut artifact = SAMPLES[kind as usize].clone();
+    let readers = [
+        (Kind::Ast, 0, "fence-escape"),
+        (Kind::Placements, 1, "fence-frame"),
+        (Kind::Facts, 2, "fence-emit"),
+        (Kind::Frames, 2, "fence-emit"),
+    ];
+    for (kind, stage, command) in readers {
+        let mut artifact = SAMPLES[stage].clone();
         artifact.forge(kind, |bytes| bytes.fill(0x7f));
         refused(&artifact, &[command], &format!("breaks the contract of {}", kind.stage()));
     }

@@ -9,7 +9,7 @@ use fence_schema::meter::Meter;
 use fence_schema::options::Options;
 use fence_views::{deps, dump, explain, report};
 
-/// The sections that one stage hands to the next, in order.
+/// The first section of each stage that hands an artifact to the next, in order.
 pub const KINDS: [Kind; 3] = [Kind::Ast, Kind::Placements, Kind::Frames];
 
 /// None if the program has errors.
@@ -25,8 +25,10 @@ pub fn extend(artifact: &mut Artifact, kind: Kind) -> Result<(), Damage> {
         return Ok(());
     }
     if kind == Kind::Placements {
-        artifact.append(fence_escape::place(input.ast()?, input.options(), meter).to_section())?;
-        artifact.open().placements().unwrap();
+        fence_escape::analyse(input.ast()?, input.options(), meter)
+            .into_iter()
+            .try_for_each(|own| artifact.append(own))?;
+        artifact.open().facts().unwrap();
     } else {
         artifact.append(fence_frame::analyse(input.ast()?, input.placements()?, meter).to_section())?;
         artifact.open().frames().unwrap();
@@ -38,8 +40,8 @@ pub fn extend(artifact: &mut Artifact, kind: Kind) -> Result<(), Damage> {
 pub fn finish(mut artifact: Artifact) -> Result<(), Damage> {
     KINDS.into_iter().try_for_each(|kind| extend(&mut artifact, kind))?;
     let (reader, meter) = (artifact.open(), &mut Meter::default());
-    fence_emit::module(fence_emit::Input::read(&reader)?, 1, meter, &mut sink()).unwrap();
-    fence_emit::units(fence_emit::Input::read(&reader)?, 1, meter);
+    fence_emit::module(fence_emit::Input::read(&reader)?, meter, &mut sink()).unwrap();
+    fence_emit::units(fence_emit::Input::read(&reader)?, meter);
     dump::run(&artifact, &dump::Args::default(), &mut sink()).unwrap();
     explain::run(&reader, &explain::Args::default(), &explain::Focus::default(), &mut sink()).unwrap();
     deps::run(&reader, &deps::Args { memory: true, ..deps::Args::default() }, &mut sink()).unwrap();
@@ -59,11 +61,13 @@ pub fn samples() -> [Artifact; 3] {
     })
 }
 
-/// The artifact with bytes of its newest section changed, and a checksum to match. Offsets wrap around.
+/// The artifact with bytes of its newest stage's sections changed, and a checksum to match. Offsets wrap around.
 pub fn forged(artifact: &Artifact, edits: impl IntoIterator<Item = (usize, u8)>) -> Artifact {
     let mut forged = artifact.clone();
-    forged.forge(artifact.entries().last().unwrap().kind, |bytes| {
-        edits.into_iter().for_each(|(at, byte)| bytes[at % bytes.len()] = byte);
-    });
+    let newest = artifact.entries().last().unwrap().kind.stage();
+    let kinds: Vec<Kind> = artifact.entries().map(|entry| entry.kind).filter(|kind| kind.stage() == newest).collect();
+    for (at, byte) in edits {
+        forged.forge(kinds[at % kinds.len()], |bytes| bytes[at / kinds.len() % bytes.len()] = byte);
+    }
     forged
 }

@@ -1,15 +1,13 @@
 //! Ludic's types as a debugger reads them. They are described as C's, so `print *rec` and `print xs.data[2]` work.
 
-use std::mem::offset_of;
-
-use fence_abi::Slice;
+use fence_abi::{Slice, offset};
 use fence_schema::ast::*;
 
-use crate::operand::{Escaped, commas, put};
+use crate::ir::{Escaped, Ty, commas, put, tag};
 use crate::piece::{Need, Needs};
 use crate::program::Program;
 
-pub const UNIT: &str = "!0";
+const UNIT: &str = tag::DEBUG_UNIT;
 
 pub fn debug_type(program: &Program, ty: TypeId) -> u32 {
     program.symbols.type_numbers[ty] + 1
@@ -35,6 +33,8 @@ pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
     let basic = |bits: u32, encoding: &str| {
         format!("!DIBasicType(name: \"{name}\", size: {bits}, encoding: DW_ATE_{encoding})")
     };
+    let bits = layout.bytes(Ty::Ptr) * 8;
+    let pointer = |to: &str| format!("!DIDerivedType(tag: DW_TAG_pointer_type, baseType: {to}, size: {bits})");
     let mut of = |ty: TypeId| {
         needs.insert(Need::DebugType(ty));
         format!("!{}", debug_type(program, ty))
@@ -42,7 +42,7 @@ pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
     let mut members = |shape: ShapeId| {
         let member = |id: FieldId| {
             let field = ast.fields[id];
-            member(ast.name(field.name), &of(field.ty), layout.offsets[id] as usize, layout.stored(field.ty).bytes())
+            member(ast.name(field.name), &of(field.ty), layout.offsets[id], layout.stored_bytes(field.ty))
         };
         commas(ast.shapes[shape].fields.ids().map(member))
     };
@@ -81,19 +81,15 @@ pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
         }
         Type::Slice(element) => {
             let members = [
-                member("data", &pointer(&of(element)), offset_of!(Slice, data), 8),
-                member("len", &of(TypeId::INT), offset_of!(Slice, len), 4),
+                member("data", &pointer(&of(element)), offset!(layout.target, Slice, data), layout.bytes(Ty::Ptr)),
+                member("len", &of(TypeId::INT), offset!(layout.target, Slice, len), 4),
             ];
-            pointer(&composite("structure", &ast.type_name(ty), size_of::<Slice>() as u32, &commas(members)))
+            pointer(&composite("structure", &ast.type_name(ty), layout.target.size::<Slice>(), &commas(members)))
         }
     }
 }
 
-fn pointer(to: &str) -> String {
-    format!("!DIDerivedType(tag: DW_TAG_pointer_type, baseType: {to}, size: 64)")
-}
-
-fn member(name: &str, ty: &str, offset: usize, bytes: u32) -> String {
+fn member(name: &str, ty: &str, offset: u32, bytes: u32) -> String {
     let (name, offset, bits) = (Escaped(name), offset * 8, bytes * 8);
     format!("!DIDerivedType(tag: DW_TAG_member, name: \"{name}\", baseType: {ty}, size: {bits}, offset: {offset})")
 }

@@ -4,67 +4,46 @@
 //! a row number or a thread. So the output is the same on any number of threads, and most edits leave other units as
 //! they were.
 //!
-//! `program` works out what all functions share, with the facts from `survey`, `nulls`, `streams`, `recycling` and
-//! `recursion`. `function` turns one into a `Piece`, on a pool of `workers`, with checks, allocation, GC frames and
-//! barriers as abstract operations. `split` deals the pieces into units, `data` adds the tables that fencert reads, and
-//! `module` declares what the pieces name. Last, `lower` makes the operations concrete.
+//! This stage decides nothing: each short cut is a fact from `fence-escape`. `ir` is a typed builder of LLVM's text, and
+//! `layout` has the target's sizes. `program` holds what all functions share. `function` turns one into a `Piece`, on
+//! the `workers`, with checks, allocation, GC frames and barriers as abstract operations. `split` deals the pieces into
+//! units, `data` adds the tables that fencert reads, and `module` declares what the pieces name. Last, `lower` makes the
+//! operations concrete.
 
 mod data;
 mod debug_types;
+mod descriptors;
 mod function;
+mod ir;
 mod layout;
 mod lower;
 mod module;
-mod nulls;
-mod operand;
 mod piece;
 mod program;
-mod recursion;
-mod recycling;
 mod split;
-mod streams;
-mod survey;
 mod symbols;
 mod workers;
+mod wrappers;
 
 use std::io::{self, Write};
 
-use fence_schema::ast::Ast;
-use fence_schema::container::{Damage, Reader};
-use fence_schema::frames::Frames;
 use fence_schema::meter::Meter;
-use fence_schema::options::{LL_OPTIONS_PREFIX, Options};
-use fence_schema::placement::Plan;
+use fence_schema::options::LL_OPTIONS_PREFIX;
 use fence_schema::units::UnitList;
 
 use module::Module;
+pub use program::Input;
 use program::Program;
 
-/// What the earlier stages wrote.
-#[derive(Clone, Copy)]
-pub struct Input<'a> {
-    pub ast: &'a Ast,
-    pub plan: &'a Plan,
-    pub frames: &'a Frames,
-    pub options: &'a Options,
-}
-
-impl<'a> Input<'a> {
-    pub fn read(artifact: &Reader<'a>) -> Result<Self, Damage> {
-        let (ast, plan) = (artifact.ast()?, &artifact.placements()?.built);
-        Ok(Self { ast, plan, frames: artifact.frames()?, options: artifact.options() })
-    }
-}
-
 /// Writes the program as one module. Each function goes out as soon as those before it have.
-pub fn module(input: Input, threads: usize, meter: &mut Meter, out: &mut dyn Write) -> io::Result<()> {
-    let program = meter.time("survey", |_| Program::new(input));
+pub fn module(input: Input, meter: &mut Meter, out: &mut dyn Write) -> io::Result<()> {
+    let program = meter.time("names and layouts", |_| Program::new(input));
     writeln!(out, "{LL_OPTIONS_PREFIX}{}", serde_json::to_string(input.options)?)?;
-    out.write_all(data::STRUCTS.as_bytes())?;
+    out.write_all(program.layout.struct_types().as_bytes())?;
     let mut module = Module::new(&program, true);
     let mut lines = Vec::new();
     meter.time("functions", |meter| {
-        workers::emit(&program, threads, meter, |piece| {
+        workers::emit(&program, meter, |piece| {
             module.add(&piece, "internal");
             lines.extend(piece.counted_lines());
             out.write_all(module.text.as_bytes()).map(|()| module.text.clear())
@@ -75,16 +54,16 @@ pub fn module(input: Input, threads: usize, meter: &mut Meter, out: &mut dyn Wri
 }
 
 /// The program as modules that can be compiled apart, and cached.
-pub fn units(input: Input, threads: usize, meter: &mut Meter) -> UnitList {
-    let program = meter.time("survey", |_| Program::new(input));
+pub fn units(input: Input, meter: &mut Meter) -> UnitList {
+    let program = meter.time("names and layouts", |_| Program::new(input));
     let mut pieces = Vec::new();
     let Ok(()) = meter.time("functions", |meter| {
-        workers::emit(&program, threads, meter, |piece| {
+        workers::emit(&program, meter, |piece| {
             pieces.push(piece);
             Ok::<_, std::convert::Infallible>(())
         })
     });
-    let units = meter.time("split", |_| split::units(&program, &pieces, threads));
+    let units = meter.time("split", |_| split::units(&program, &pieces));
     meter.count("units", units.len());
     UnitList { units }
 }

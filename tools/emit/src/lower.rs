@@ -3,125 +3,55 @@
 //! Functions only call operations. `operations.ll` defines each against fencert's layouts, and LLVM inlines them. A
 //! debug build leaves them as calls, which is less code to compile.
 
-use std::fmt::{self, Display, Formatter};
-use std::mem::offset_of;
-use std::sync::LazyLock;
-
 use fence_abi::*;
-use fence_schema::meter::Meter;
 
-use crate::operand::put;
-use crate::program::{Program, home};
+use crate::ir::{Tally, home, put};
 
-macro_rules! operations {
-    ($($counter:literal: $($variant:ident = $name:literal),*;)*) => {
-        #[derive(Clone, Copy)]
-        pub enum Operation { $($($variant,)*)* }
+const SOURCE: &str = include_str!("operations.ll");
 
-        /// Each one's name, and the counter of `--stats` that it adds to.
-        const OPERATIONS: &[(&str, &str)] = &[$($((concat!("@fence.", $name, "("), $counter),)*)*];
-    };
+const _: () = assert!(
+    Bump::STRUCT.position("cursor")
+        + GcFrame::STRUCT.position("previous")
+        + Slice::STRUCT.position("data")
+        + Column::STRUCT.position("bits")
+        == 0,
+    "operations.ll reads these fields with no offset"
+);
+
+/// The paragraphs of `operations.ll`, filled in for one program.
+pub struct Lowering {
+    paragraphs: Vec<String>,
 }
 
-operations! {
-    "null checks": NotNull = "not_null";
-    "bounds checks": Element = "element", Byte = "byte", Range = "range", View = "view", Truncate = "truncate";
-    "division checks": Divisor32 = "divisor32", Divisor64 = "divisor64";
-    "stack checks": CheckStack = "check_stack", Descend = "descend";
-    "allocations": New = "new", List = "list", Zeros = "zeros", Keep = "keep", DraftClose = "draft_close", FromC = "from_c";
-    "recycling stores": WasMadeAt = "was_made_at";
-    "pushes": Push = "push", PushIf = "push_if";
-    "write barriers": Barrier = "barrier", ListBarrier = "list_barrier";
-    "GC frame pushes": PushFrame = "push_frame";
-    "GC frame pops": PopFrame = "pop_frame";
-    "GC frame slots": Slot = "slot";
-    "safepoints": Due = "due";
-    "declared regions": Declare = "declare";
-    "tagged calls": Tag = "tag";
-    "other operations": Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
-        Ascend = "ascend",
-        PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
-        HasRoom = "has_room", Disown = "disown", AskForRow = "ask_for_row",
-        Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
-        TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
-        DraftBytes = "draft_bytes", DraftInt = "draft_int",
-        Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
-        SetHas = "set_has";
-}
-
-/// How often each operation is called.
-pub struct Tally([u32; OPERATIONS.len()]);
-
-impl Default for Tally {
-    fn default() -> Self {
-        Self([0; OPERATIONS.len()])
-    }
-}
-
-impl Tally {
-    pub fn note(&mut self, operation: Operation) {
-        self.0[operation as usize] += 1;
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        self.0.iter_mut().zip(other.0).for_each(|(own, more)| *own += more);
-    }
-}
-
-/// Its name and the bracket after it.
-impl Display for Operation {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        out.write_str(OPERATIONS[*self as usize].0)
-    }
-}
-
-pub fn count<'a>(tallies: impl Iterator<Item = &'a Tally>, meter: &mut Meter) {
-    let mut total = Tally::default();
-    tallies.for_each(|tally| total.add(tally));
-    OPERATIONS.iter().zip(total.0).for_each(|(&(_, counter), calls)| meter.count(counter, calls as usize));
-}
-
-/// The metadata that `operations.ll` defines for functions too.
-pub mod tag {
-    pub const UNLIKELY: &str = ", !prof !10";
-    pub const LIKELY: &str = ", !prof !11";
-    pub const ROLLED: &str = ", !llvm.loop !47";
-    pub const WORD_ALIGNED: &str = "!14";
-    pub const STORAGE: &str = "!17";
-    pub const ROOT: &str = "!20";
-    pub const HEADER: u32 = 22;
-    pub const GLOBAL: u32 = 26;
-    /// A variant's tag, or a closure's code.
-    pub const KIND: u32 = 28;
-}
-
-/// The paragraphs of `operations.ll`, with the layouts filled in.
-static PARAGRAPHS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let context = |offset: usize| format!("getelementptr (i8, ptr @fence_context, i64 {offset})");
+fn words(target: Target) -> Vec<(&'static str, String)> {
+    let context = |offset: u32| format!("getelementptr (i8, ptr @fence_context, i64 {offset})");
     let mut words = vec![
-        ("CURSOR", context(offset_of!(Context, arena.cursor))),
-        ("LIMIT", context(offset_of!(Context, arena.limit))),
-        ("DRAFT_LIMIT", context(offset_of!(Context, draft_limit))),
-        ("TOP", context(offset_of!(Context, top))),
-        ("POLL", context(offset_of!(Context, poll))),
-        ("STAMP", context(offset_of!(Context, stamp))),
-        ("STACK_LIMIT", context(offset_of!(Context, stack_limit))),
-        ("CALLS_LEFT", context(offset_of!(Context, calls_left))),
-        ("ENTITIES", context(offset_of!(Context, entities))),
-        ("VERSION", context(offset_of!(Context, world_version))),
-        ("POOLS", context(offset_of!(Context, pools))),
+        ("CURSOR", context(offset!(target, Context, arena) + offset!(target, Bump, cursor))),
+        ("LIMIT", context(offset!(target, Context, arena) + offset!(target, Bump, limit))),
+        ("DRAFT_LIMIT", context(offset!(target, Context, draft_limit))),
+        ("TOP", context(offset!(target, Context, top))),
+        ("POLL", context(offset!(target, Context, poll))),
+        ("STAMP", context(offset!(target, Context, stamp))),
+        ("STACK_LIMIT", context(offset!(target, Context, stack_limit))),
+        ("CALLS_LEFT", context(offset!(target, Context, calls_left))),
+        ("ENTITIES", context(offset!(target, Context, entities))),
+        ("VERSION", context(offset!(target, Context, world_version))),
+        ("POOLS", context(offset!(target, Context, pools))),
         ("NO_BUFFER", format!("getelementptr (i8, ptr @fence_no_buffer, i64 {HEADER_BYTES})")),
     ];
+    let layouts = [
+        ("BUMP_BYTES", target.size::<Bump>()),
+        ("BUMP_LIMIT", offset!(target, Bump, limit)),
+        ("FRAME_BYTES", target.size::<GcFrame>()),
+        ("FRAME_COUNT", offset!(target, GcFrame, count)),
+        ("SLICE_BYTES", target.size::<Slice>()),
+        ("LEN", offset!(target, Slice, len)),
+        ("CAPACITY", offset!(target, Slice, capacity)),
+        ("BUFFER", offset!(target, Slice, buffer)),
+        ("CHUNKS", offset!(target, Column, chunks)),
+    ];
+    words.extend(layouts.map(|(word, bytes)| (word, bytes.to_string())));
     let numbers = [
-        ("BUMP_BYTES", size_of::<Bump>()),
-        ("BUMP_LIMIT", offset_of!(Bump, limit)),
-        ("FRAME_BYTES", size_of::<GcFrame>()),
-        ("FRAME_COUNT", offset_of!(GcFrame, count)),
-        ("SLICE_BYTES", size_of::<Slice>()),
-        ("LEN", offset_of!(Slice, len)),
-        ("CAPACITY", offset_of!(Slice, capacity)),
-        ("BUFFER", offset_of!(Slice, buffer)),
-        ("CHUNKS", offset_of!(Column, chunks)),
         ("CHUNK_ROWS", CHUNK_ROWS),
         ("HEADER", HEADER_BYTES),
         ("SLACK", TEXT_SLACK),
@@ -144,30 +74,40 @@ static PARAGRAPHS: LazyLock<Vec<String>> = LazyLock::new(|| {
         ("STOP_STACK", Stop::StackOverflow as usize),
     ];
     words.extend(numbers.map(|(word, number)| (word, number.to_string())));
-    let lines = include_str!("operations.ll").lines().filter(|line| !line.trim_start().starts_with(';'));
-    let fill = |text: String, (word, value): &(&str, String)| text.replace(&format!("<{word}>"), value);
-    words.iter().fold(lines.collect::<Vec<_>>().join("\n"), fill).split("\n\n").map(String::from).collect()
-});
+    words
+}
 
-const _: () = assert!(
-    offset_of!(Bump, cursor) + offset_of!(GcFrame, previous) + offset_of!(Slice, data) + offset_of!(Column, bits) == 0,
-    "operations.ll reads these fields with no offset"
-);
-
-/// Defines the operations that `used` counts, those that they call, and what every module needs.
-pub fn define(program: &Program, used: &Tally, out: &mut String) {
-    let local = if program.options.dev { "" } else { "dso_local" };
-    let stamps = if program.survey.declares || program.tags_calls() { "true" } else { "false" };
-    let mut called: String =
-        OPERATIONS.iter().zip(used.0).filter(|&(_, calls)| calls > 0).map(|(row, _)| row.0).collect();
-    // An operation calls only those below it.
-    for paragraph in PARAGRAPHS.iter() {
-        let name = paragraph.find("@fence.").and_then(|start| paragraph[start..].split_inclusive('(').next());
-        if name.is_none_or(|name| called.contains(name)) {
-            put!(*out, "{}\n", paragraph.replace("<LOCAL>", local).replace("<STAMPS>", stamps));
-            called.push_str(paragraph);
-        }
+impl Lowering {
+    /// `patchable` code may be loaded beside a running program. `stamps` says whether anything sets `Context::stamp`.
+    pub fn new(target: Target, patchable: bool, stamps: bool) -> Self {
+        let own = [("LOCAL", if patchable { "" } else { "dso_local" }.into()), ("STAMPS", stamps.to_string())];
+        let lines: Vec<_> = SOURCE.lines().filter(|line| !line.trim_start().starts_with(';')).collect();
+        let fill = |text: String, (word, value): (&str, String)| text.replace(&format!("<{word}>"), &value);
+        let text = words(target).into_iter().chain(own).fold(lines.join("\n"), fill);
+        Self { paragraphs: text.split("\n\n").map(String::from).collect() }
     }
+
+    /// Defines the operations that `used` counts, those that they call, and what every module needs.
+    pub fn define(&self, used: &Tally, out: &mut String) {
+        let mut called: String = used.names_called().flat_map(|name| [name, "("]).collect();
+        // An operation calls only those below it.
+        for paragraph in &self.paragraphs {
+            let name = paragraph.find("@fence.").and_then(|start| paragraph[start..].split_inclusive('(').next());
+            if name.is_none_or(|name| called.contains(name)) {
+                put!(*out, "{paragraph}\n");
+                called.push_str(paragraph);
+            }
+        }
+        declare_helpers(out);
+    }
+
+    /// Whether [`Self::define`] declares this C function.
+    pub fn declares(&self, symbol: &str) -> bool {
+        HELPERS.iter().any(|helper| helper.name == symbol) || self.paragraphs[0].contains(&format!(" @{symbol}("))
+    }
+}
+
+fn declare_helpers(out: &mut String) {
     for Helper { name, params, result } in HELPERS {
         let attributes = match *name {
             // The census and the coverage report read the program's memory as the run ends.
@@ -184,9 +124,4 @@ pub fn define(program: &Program, used: &Tally, out: &mut String) {
         let cheap = if attributes.contains("cold") { " \"call-inline-cost\"=\"0\"" } else { "" };
         put!(*out, "declare {} @{name}({}) nounwind{attributes}{cheap}\n", result.unwrap_or("void"), params.join(", "));
     }
-}
-
-/// Whether [`define`] declares this C function.
-pub fn declares(symbol: &str) -> bool {
-    HELPERS.iter().any(|helper| helper.name == symbol) || PARAGRAPHS[0].contains(&format!(" @{symbol}("))
 }

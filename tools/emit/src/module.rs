@@ -1,22 +1,23 @@
 //! One LLVM module: its pieces, then a definition or a declaration of all that they name.
 
+use std::fmt::Display;
+
 use fence_abi::{TEXT, TEXT_SLACK};
 use fence_schema::ast::*;
 use rustc_hash::FxHashSet;
 
-use crate::lower::{self, Tally, tag};
-use crate::operand::{CString, Escaped, commas, put};
+use crate::debug_types;
+use crate::ir::{CString, Escaped, Tally, commas, put, tag};
 use crate::piece::{Need, Needs, Piece};
 use crate::program::Program;
-use crate::{data, debug_types};
 
 pub struct Module<'a> {
     pub program: &'a Program<'a>,
     pub text: String,
     pub needs: Needs,
-    /// It is the only module of its program.
+    /// This is the only module of its program.
     whole: bool,
-    /// It has the program's data.
+    /// This module has the program's data.
     pub has_data: bool,
     /// The C names and literals that it has, since several rows can share one.
     pub names: FxHashSet<String>,
@@ -24,12 +25,25 @@ pub struct Module<'a> {
     /// The statements that put its functions in their cells.
     swaps: String,
     operations: Tally,
+    /// How many unnamed constants the program's data has.
+    privates: u32,
 }
 
 impl<'a> Module<'a> {
     pub fn new(program: &'a Program<'a>, whole: bool) -> Self {
         let (needs, names, funcs, swaps, operations) = Default::default();
-        Self { program, text: String::new(), needs, whole, has_data: false, names, funcs, swaps, operations }
+        Self {
+            program,
+            text: String::new(),
+            needs,
+            whole,
+            has_data: false,
+            names,
+            funcs,
+            swaps,
+            operations,
+            privates: 0,
+        }
     }
 
     pub fn has(&self, func: FuncId) -> bool {
@@ -54,6 +68,26 @@ impl<'a> Module<'a> {
         if self.whole && !self.program.options.dev { "internal" } else { self.program.visibility() }
     }
 
+    /// Defines a constant, and gives its name.
+    pub fn private(&mut self, value: impl Display) -> String {
+        self.privates += 1;
+        put!(self.text, "@d{} = private unnamed_addr constant {value}\n", self.privates);
+        format!("@d{}", self.privates)
+    }
+
+    pub fn c_string(&mut self, text: Option<&str>) -> String {
+        text.map_or("null".into(), |text| self.private(CString(text)))
+    }
+
+    /// Each of the `rows` starts with its type. With none, this gives null.
+    pub fn array(&mut self, ty: &str, rows: &[String]) -> String {
+        if rows.is_empty() {
+            "null".into()
+        } else {
+            self.private(format_args!("[{} x {ty}] [{}]", rows.len(), rows.join(", ")))
+        }
+    }
+
     /// The text so far, after `opening` and all that it names, since LLVM reads a name faster if it has met it.
     pub fn finish(mut self, opening: &str) -> String {
         if !self.swaps.is_empty() {
@@ -72,12 +106,12 @@ impl<'a> Module<'a> {
         if let Some(&Need::DebugFile(file)) = self.needs.iter().find(|need| matches!(need, Need::DebugFile(_))) {
             debug_types::define_unit(self.program, file, &mut self.text);
         }
-        lower::define(self.program, &self.operations, &mut self.text);
+        self.program.lowering.define(&self.operations, &mut self.text);
         self.text + &definitions
     }
 
     fn supply(&mut self, need: Need) {
-        let Program { ast, symbols, layout, options, .. } = self.program;
+        let Program { ast, symbols, layout, .. } = self.program;
         let visibility = self.program.visibility();
         match need {
             Need::Func(func) if self.has(func) => {}
@@ -85,7 +119,7 @@ impl<'a> Module<'a> {
                 Some(cell) => put!(self.text, "{cell} = external global ptr\n"),
                 None => {
                     for version in self.program.versions(func) {
-                        let params = commas(self.program.signature(func, version).into_iter().map(|(ty, _)| ty));
+                        let params = commas(self.program.signature(func, version).into_iter().map(|param| param.ty));
                         let (result, name) = (layout.held(ast.funcs[func].result), self.program.symbol(func, version));
                         put!(self.text, "declare hidden {result} {name}({params}) nounwind\n");
                     }
@@ -110,11 +144,12 @@ impl<'a> Module<'a> {
             Need::Text(_) => {}
             Need::Instance(shape) if ast.is_constant(shape) => self.define_constant(shape),
             Need::Instance(shape) => self.import(&symbols.instances[shape], "global", layout.block(shape)),
-            Need::Global(id) => self.import(&symbols.globals[id], "global", layout.stored(ast.globals[id].ty).bytes()),
-            Need::Column(id) => self.import(&symbols.columns[id], "global", size_of::<fence_abi::Column>() as u32),
-            Need::Type(ty) => self.import(&symbols.types[ty], "constant", size_of::<fence_abi::Type>() as u32),
-            Need::Shape(shape) => self.import(&symbols.shapes[shape], "constant", size_of::<fence_abi::Type>() as u32),
-            Need::FieldClass(_) | Need::ElementClass(_) if options.debug => {}
+            Need::Global(id) => self.import(&symbols.globals[id], "global", layout.stored_bytes(ast.globals[id].ty)),
+            Need::Column(id) => self.import(&symbols.columns[id], "global", layout.target.size::<fence_abi::Column>()),
+            Need::Type(ty) => self.import(&symbols.types[ty], "constant", layout.target.size::<fence_abi::Type>()),
+            Need::Shape(shape) => {
+                self.import(&symbols.shapes[shape], "constant", layout.target.size::<fence_abi::Type>())
+            }
             Need::FieldClass(field) => self.define_class(symbols.field_numbers[field], tag::ROOT),
             Need::ElementClass(ty) => self.define_class(symbols.type_numbers[ty], tag::STORAGE),
             Need::FileName(file) => {
@@ -150,7 +185,7 @@ impl<'a> Module<'a> {
         let Program { ast, symbols, layout, .. } = self.program;
         let (native, name) = (&ast.natives[id], &symbols.natives[id]);
         let foreign = native.effect == Effect::Reenters;
-        if (foreign || !lower::declares(ast.name(native.symbol))) && self.names.insert(name.clone()) {
+        if (foreign || !self.program.lowering.declares(ast.name(native.symbol))) && self.names.insert(name.clone()) {
             let declared = ast.type_list(native.params).iter().map(|&ty| layout.foreign(ty).to_string());
             let params =
                 native.located.then(|| "ptr".into()).into_iter().chain(declared).chain(foreign.then(|| "...".into()));
@@ -164,7 +199,7 @@ impl<'a> Module<'a> {
         let (ty, first, swapped) = match ast.shapes[shape].kind {
             // `fn name` must stay equal to itself, but a closure that is written out takes its new code.
             ShapeKind::Closure(code) => ("ptr", symbols.funcs[code].clone(), options.dev && !ast.funcs[code].hidden),
-            _ => ("i64", data::tag_of(ast, shape).to_string(), false),
+            _ => ("i64", ast.tag_of(shape).to_string(), false),
         };
         let linkage = match self.shared() {
             visibility if visibility != "internal" && !swapped => &format!("linkonce_odr {visibility}"),

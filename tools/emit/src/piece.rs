@@ -4,8 +4,9 @@ use fence_schema::ast::*;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use crate::lower::Tally;
+use crate::ir::Tally;
 
+#[derive(Default)]
 pub struct Piece {
     pub func: FuncId,
     /// Its own constants and metadata.

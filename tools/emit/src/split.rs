@@ -3,12 +3,10 @@
 //! Cuts fall between source files, and inside a big file before functions that are picked by the hash of their name.
 //! So an edit changes the unit that it is in, and seldom another.
 
-use std::panic::resume_unwind;
-use std::thread;
-
 use fence_schema::ast::*;
 use fence_schema::table::Table;
 use fence_schema::units::Unit;
+use rayon::prelude::*;
 
 use crate::data;
 use crate::module::Module;
@@ -24,9 +22,9 @@ const CUT_ODDS: u64 = 4;
 /// A function with no more text than this is copied into each unit that calls it, to be inlined there.
 const INLINE_BYTES: usize = 3 << 10;
 
-pub fn units(program: &Program, pieces: &[Piece], threads: usize) -> Vec<Unit> {
+pub fn units(program: &Program, pieces: &[Piece]) -> Vec<Unit> {
     let lines: Vec<_> = pieces.iter().flat_map(Piece::counted_lines).collect();
-    if program.optimises() && pieces.iter().map(Piece::bytes).sum::<usize>() <= WHOLE_BYTES {
+    if program.options.optimises() && pieces.iter().map(Piece::bytes).sum::<usize>() <= WHOLE_BYTES {
         let mut module = Module::new(program, true);
         pieces.iter().for_each(|piece| module.add(piece, "internal"));
         data::define(&mut module, &lines);
@@ -38,7 +36,7 @@ pub fn units(program: &Program, pieces: &[Piece], threads: usize) -> Vec<Unit> {
 
     let mut tables = Module::new(program, false);
     // The counters must be defined, or not, before the table of lines names them.
-    tables.needs.extend(program.survey.callbacks.iter().map(|&func| Need::Func(func)));
+    tables.needs.extend(program.facts.callbacks.iter().map(|&func| Need::Func(func)));
     split.copy_in(&mut tables, &[]);
     data::define(&mut tables, &lines);
     split.copy_in(&mut tables, &[]);
@@ -50,18 +48,16 @@ pub fn units(program: &Program, pieces: &[Piece], threads: usize) -> Vec<Unit> {
         let (ast, first) = (program.ast, group[0].func);
         unit(format!("{} from {}", ast.path(ast.funcs[first].span), ast.func_name(first)), module)
     };
-    thread::scope(|scope| {
-        let shares = groups.chunks(groups.len().div_ceil(threads).max(1));
-        let workers: Vec<_> =
-            shares.map(|share| scope.spawn(|| share.iter().map(of_group).collect::<Vec<_>>())).collect();
-        let first = unit("the program's data".into(), tables);
-        let rest = workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        [first].into_iter().chain(rest).collect()
-    })
+    let (first, rest) = rayon::join(
+        || unit("the program's data".into(), tables),
+        || groups.par_iter().map(of_group).collect::<Vec<_>>(),
+    );
+    [first].into_iter().chain(rest).collect()
 }
 
 fn unit(name: String, module: Module) -> Unit {
-    Unit { name, text: module.finish(data::STRUCTS) }
+    let opening = module.program.layout.struct_types();
+    Unit { name, text: module.finish(&opening) }
 }
 
 struct Split<'a> {
@@ -77,9 +73,9 @@ impl<'a> Split<'a> {
 
     fn is_inlined(&self, piece: &Piece) -> bool {
         let program = self.program;
-        program.optimises()
+        program.options.optimises()
             && !program.options.coverage
-            && (piece.bytes() <= INLINE_BYTES || program.is_small_host(piece.func))
+            && (piece.bytes() <= INLINE_BYTES || program.facts.funcs[piece.func].small_host)
     }
 
     fn groups(&self, pieces: &'a [Piece]) -> Vec<Vec<&'a Piece>> {
@@ -111,7 +107,7 @@ impl<'a> Split<'a> {
     fn shared(&self, groups: &[Vec<&Piece>], data: &Module) -> Table<FuncId, bool> {
         let options = self.program.options;
         let mut shared: Table<FuncId, bool> = vec![options.debug && !options.dev; self.pieces.len()].into();
-        if !self.program.optimises() {
+        if !self.program.options.optimises() {
             return shared;
         }
         let mut group_of: Table<FuncId, usize> = vec![0; self.pieces.len()].into();

@@ -5,7 +5,7 @@ use fence_schema::table::Table;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::operand::{Escaped, commas};
+use crate::ir::{Escaped, commas};
 
 /// A function's metadata numbers come in blocks of this many.
 const BLOCK: u32 = 64;

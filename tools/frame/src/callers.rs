@@ -6,13 +6,12 @@
 
 use std::hash::{Hash, Hasher};
 
+use fence_schema::analysis::Groups;
 use fence_schema::ast::{Ast, FuncId, Op};
 use fence_schema::frames::{Call, MOST_TAG};
 use fence_schema::placement::{Home, Keep, Plan, Use};
 use fence_schema::table::Id;
 use rustc_hash::{FxHashSet, FxHasher};
-
-use crate::groups::Groups;
 
 pub fn calls(ast: &Ast, plan: &Plan) -> Vec<Call> {
     let (mut edges, mut charges) = (Vec::new(), Vec::new());

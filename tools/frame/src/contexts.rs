@@ -4,13 +4,12 @@
 //! choose a home and carries each outcome down to the callees, once for each use. It is breadth first, so the path
 //! that witnesses an outcome is a shortest one.
 
+use fence_schema::analysis::{Cover, Groups};
 use fence_schema::frames::{Placement, Step, StepId};
 use fence_schema::placement::{Home, Keep, Plan, UseId, Why};
 use fence_schema::table::{Id, Table};
 use rustc_hash::FxHashSet;
 
-use crate::graph::Cover;
-use crate::groups::Groups;
 use crate::reach::Code;
 use crate::stores::{Stores, last_holder};
 

@@ -5,21 +5,13 @@
 //! through a value needs no edge: some frame code made or read that value. So a helper that calls its argument does
 //! not make frame code of what `Start` hands it.
 
-use fence_schema::ast::{Ast, FuncId, Op, Region, ShapeKind, Type, Value};
+use fence_schema::analysis::{Cover, Groups, Nesting, named_func};
+use fence_schema::ast::{Ast, FuncId, Op, Type, Value};
 use fence_schema::table::Id;
 use rustc_hash::FxHashSet;
 
-use crate::groups::Groups;
 use crate::messages;
 use crate::values::{Holder, Values};
-
-/// The strongest of the regions around an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cover {
-    Plain,
-    Quiet,
-    Declared,
-}
 
 #[derive(Clone, Copy)]
 pub struct Edge {
@@ -43,39 +35,21 @@ pub struct Graph {
 impl Graph {
     pub fn new(ast: &Ast) -> Self {
         let mut values = Values::new(ast, |ty| matches!(ty, Type::Func { .. }));
-        let (mut edges, mut covers, mut open) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut edges, mut covers) = (Vec::new(), Vec::new());
         let mut deferred = vec![false; ast.funcs.len()];
         for (func, body) in ast.bodies.iter() {
-            let mut cover = Cover::Plain;
+            let (nesting, mut cover) = (Nesting::new(&body.code.rows), Cover::Plain);
             values.enter(ast, func);
             for (at, inst) in body.code.iter() {
-                let before = cover;
-                if inst.op.opens() {
-                    open.push(cover);
-                }
-                let mut lead = |to: usize| edges.push((func.index(), Edge { to, cover: before, inst: at }));
-                match inst.op {
-                    Op::Block(Region::Quiet) => cover = cover.max(Cover::Quiet),
-                    Op::Block(Region::Declared) => cover = Cover::Declared,
-                    Op::End => cover = open.pop().unwrap_or(Cover::Plain),
-                    Op::Call(callee, _) | Op::Callback(callee) => lead(callee.index()),
-                    Op::Reach(callee) => {
-                        deferred[callee.index()] = true;
-                        lead(callee.index());
-                    }
-                    Op::New(shape, _) => {
-                        if let ShapeKind::Closure(callee) = ast.shapes[shape].kind {
-                            lead(callee.index());
-                        }
-                    }
-                    _ => {}
-                }
-                if let Some(named) = values.follow(ast, func, at) {
-                    lead(named);
-                }
-                if cover != before {
+                if std::mem::replace(&mut cover, nesting[at].cover) != cover {
                     covers.push((func.index(), (at, cover)));
                 }
+                let mut named = named_func(ast, inst.op);
+                if let Op::Reach(callee) = inst.op {
+                    (deferred[callee.index()], named) = (true, Some(callee));
+                }
+                let led_to = named.map(FuncId::index).into_iter().chain(values.follow(ast, func, at));
+                edges.extend(led_to.map(|to| (func.index(), Edge { to, cover, inst: at })));
             }
         }
         let flows = values.flows.drain(..);

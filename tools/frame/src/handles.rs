@@ -4,6 +4,7 @@
 //! new handle there, or if it is itself `@releases` and takes the record. Every other owned field must then be released
 //! too: by it, by what it calls, or by each of its callers.
 
+use fence_schema::analysis::Groups;
 use fence_schema::ast::{
     Ast, Body, Field, FieldId, FuncId, LocalId, NameId, Op, ShapeId, ShapeKind, Span, Type, Value,
 };
@@ -12,7 +13,6 @@ use fence_schema::table::Id;
 use rustc_hash::FxHashMap;
 
 use crate::graph::Graph;
-use crate::groups::Groups;
 use crate::sinks::Sinks;
 
 pub fn findings(ast: &Ast, graph: &Graph) -> Vec<Finding> {
@@ -147,7 +147,7 @@ fn leaks(ast: &Ast, graph: &Graph, releases: &[Release], findings: &mut Vec<Find
     for Teardown { func, shape, whole, span, released } in teardowns(ast, releases) {
         for field in ast.shapes[shape].fields.ids::<FieldId>().filter(|&f| ast.fields[f].owns.some().is_some()) {
             let does = releasers.entry(field).or_insert_with(|| {
-                callers.flood(releases.iter().filter(|one| one.field == field).map(|one| one.func.index()))
+                callers.flood(releases.iter().filter(|one| one.field == field).map(|one| one.func.index())).rows
             });
             let above = callers.of(func.index());
             let left_to_callers = !whole && !above.is_empty() && above.iter().all(|&caller| does[caller]);

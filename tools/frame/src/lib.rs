@@ -12,7 +12,6 @@
 mod callers;
 mod contexts;
 mod graph;
-mod groups;
 mod growth;
 mod handles;
 mod library;

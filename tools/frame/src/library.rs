@@ -1,12 +1,12 @@
 //! What each instruction allocates, where a call of a `library` function allocates all that the function does.
 
+use fence_schema::analysis::{Cover, Groups};
 use fence_schema::ast::{Ast, Effect, FuncId, Op, Role, ShapeKind, TypeId, Value};
 use fence_schema::frames::Made;
 use fence_schema::placement::{Home, Plan, UseId};
 use fence_schema::table::Id;
 
-use crate::graph::{Cover, Graph};
-use crate::groups::Groups;
+use crate::graph::Graph;
 use crate::raw;
 
 #[derive(Clone, Copy)]

@@ -3,11 +3,10 @@
 //! A block that frame code stores is an `fkeep`, unless it goes only into a record and is also freed. One that nothing
 //! stores or frees is an `fbirth`, in frame code too: no arena and no collector takes it back.
 
+use fence_schema::analysis::{Cover, Groups};
 use fence_schema::ast::{Ast, Body, FuncId, Op, ShapeKind, Span, Type, TypeId, Value};
 use fence_schema::frames::{Finding, Made, Store, What};
 
-use crate::graph::Cover;
-use crate::groups::Groups;
 use crate::reach::Code;
 use crate::values::{Holder, Values};
 

@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
+use fence_schema::analysis::Cover;
 use fence_schema::ast::{Ast, Effect, FuncId, Native, Op, Role, Value};
 use fence_schema::frames::{Asks, Reach};
 use fence_schema::table::Id;
 
-use crate::graph::{Cover, Graph};
+use crate::graph::Graph;
 use crate::values::Holder;
 
 /// Shortest chains from some starting functions. A `hidden` function adds nothing to a chain's length.

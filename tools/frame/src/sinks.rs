@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use fence_schema::analysis::Groups;
 use fence_schema::ast::{Ast, FuncId, LocalId, Op, TypeId, Value};
 use fence_schema::table::Id;
-
-use crate::groups::Groups;
 
 pub struct Sinks<'a> {
     ast: &'a Ast,
@@ -87,6 +86,12 @@ impl<'a> Sinks<'a> {
             }
         }
         let sources = Groups::new(body.code.len() + body.locals.len(), &sources);
-        sources.flood(to_sink).into_iter().zip(sources.flood(elsewhere)).map(|(sunk, other)| sunk && !other).collect()
+        sources
+            .flood(to_sink)
+            .rows
+            .into_iter()
+            .zip(sources.flood(elsewhere).rows)
+            .map(|(sunk, other)| sunk && !other)
+            .collect()
     }
 }

@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::mem::discriminant;
 
+use fence_schema::analysis::Cover;
 use fence_schema::ast::{Ast, FuncId, Span, TypeId, Value};
 use fence_schema::frames::{Finding, Made, Placement, Site, StepId, Store, What};
 use fence_schema::placement::{Keep, Plan};
 use fence_schema::table::Id;
 
 use crate::contexts::{Contexts, Outcome};
-use crate::graph::Cover;
 use crate::library::{Allocation, Library};
 use crate::raw;
 use crate::reach::Code;

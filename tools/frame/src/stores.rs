@@ -3,12 +3,12 @@
 //! Placement assumes that a call through a value may run any function of that type. So it can blame a store that no
 //! frame ever runs, and that is no `fkeep`.
 
+use fence_schema::analysis::Cover;
 use fence_schema::ast::{Ast, FuncId, Op, Span};
 use fence_schema::frames::Store;
 use fence_schema::placement::{Keep, Plan, Use, UseId, Why};
 use rustc_hash::FxHashSet;
 
-use crate::graph::Cover;
 use crate::reach::{Code, Search};
 
 /// How far a chain of holders is followed, which keeps the walk linear.

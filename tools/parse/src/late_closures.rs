@@ -4,11 +4,12 @@
 //! first stays on the stack. Captures never change, so only `==` or a pointer could tell the two apart: a type that
 //! meets either is left alone. So is a read in a later frame or an inner loop, which the fence would take for a leak.
 
+use fence_schema::analysis::Nesting;
 use fence_schema::ast::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Where an instruction stands in its function.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Stand {
     branches_before: usize,
     /// What opens the innermost loop.
@@ -53,8 +54,9 @@ fn reads_after_a_branch(program: &Program, body: &FuncBody) -> Vec<Read> {
     let Some(first) = first else { return Vec::new() };
     let mut closures: FxHashMap<LocalId, (Value, Stand)> = FxHashMap::default();
     let mut reads: FxHashMap<Value, LocalId> = FxHashMap::default();
-    let (mut here, mut outer_turns) = (Stand::default(), Vec::new());
+    let (nesting, mut branches_before) = (Nesting::new(&body.code.rows), 0);
     for (at, inst) in body.code.iter().skip(first) {
+        let here = Stand { branches_before, turn: nesting[at].turn };
         match inst.op {
             Op::Declare(local, value) if captures(value) => _ = closures.insert(local, (value, here)),
             Op::Set(local, _) => _ = closures.remove(&local),
@@ -64,12 +66,7 @@ fn reads_after_a_branch(program: &Program, body: &FuncBody) -> Vec<Read> {
                 reads.extend(closures.get(&local).is_some_and(is_late).then_some((at, local)));
             }
             Op::CallValue(args) => _ = reads.remove(&body.operands[args.range().start]),
-            Op::End => here.turn = outer_turns.pop().unwrap_or_default(),
-            op if op.opens() => {
-                outer_turns.push(here.turn);
-                here.turn = if op.loops() { at } else { here.turn };
-                here.branches_before += usize::from(matches!(op, Op::If(_)));
-            }
+            Op::If(_) => branches_before += 1,
             _ => {}
         }
     }

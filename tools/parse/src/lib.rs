@@ -18,6 +18,7 @@ pub use fence_project::{Disk, Files, Manifest, Unsaved, limits};
 use fence_schema::ast::Program;
 use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
+use fence_schema::optimisation::Optimisation;
 use fence_schema::options::Options;
 use fence_schema::summary::Summary;
 
@@ -65,7 +66,9 @@ pub fn compile(Request { input, options, goal, files }: Request, meter: &mut Met
     let mut program = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
     if let Some(program) = &mut program {
         meter.count("instructions", program.bodies.rows.iter().map(|body| body.code.len()).sum());
-        meter.time("late closures", |_| late_closures::remake(program));
+        if loaded.summary.options.uses(Optimisation::LateClosures) {
+            meter.time("late closures", |_| late_closures::remake(program));
+        }
     }
     let summary = Summary { inputs: inputs.into_paths(), ..loaded.summary };
     Outcome { program, diagnostics, summary, crossings: loaded.crossings, references, sources: loaded.sources }

@@ -1,123 +1,87 @@
 //! Calls of functions and closures.
 
-use fence_schema::ast::*;
-use fence_schema::placement::Outlet;
-use fence_schema::table::Id;
+use std::fmt::Display;
 
-use super::Writer;
-use crate::lower::Operation;
-use crate::operand::{Operand, Ty, Typed};
+use fence_schema::ast::*;
+use fence_schema::optimisation::Optimisation;
+use fence_schema::placement::Outlet;
+
+use super::draft;
+use super::writer::Writer;
+use crate::ir::{Class, Operand, Operation, Ty, Typed};
 use crate::piece::Need;
 use crate::program::Version;
-use crate::recursion::{BaseCase, only_reads};
 
-pub type Args<'a> = Vec<(Ty, Operand<'a>)>;
+pub fn call<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value]) -> Typed<'a> {
+    let (program, row, streamed) = (w.program, &w.ast.funcs[callee], draft::is_streamed(w, w.at));
+    let mut args = arguments(w, values, if streamed { &[] } else { program.outlets(callee) });
+    if row.library {
+        args.push(w.calling_site());
+    }
+    for number in program.code_params(callee) {
+        args.push(code_of(w, args[number as usize]));
+    }
+    w.need(Need::Func(callee));
+    if streamed {
+        draft::stream_call(w, |w, end| {
+            args.push(end);
+            w.counting_depth(|w| w.ir.call(Ty::Ptr, program.symbol(callee, Version::Appending), &args))
+        });
+        return Typed::NONE;
+    }
+    let version = if callee == w.id { program.next_version(callee, w.version) } else { Version::Plain };
+    let inlines = !program.facts.funcs[w.id].outsized && (version != Version::Plain || shows_code(w, callee, &args));
+    let hint = if inlines { " alwaysinline" } else { "" };
+    match program.cell(callee) {
+        Some(cell) => {
+            let code = w.ir.load(Ty::Ptr, Typed::symbol(&cell), Class::ANY);
+            call_code(w, code.operand, &args, row.result, hint)
+        }
+        None => call_code(w, program.symbol(callee, version), &args, row.result, hint),
+    }
+}
 
-impl<'a> Writer<'a> {
-    pub(super) fn call(&mut self, callee: FuncId, values: &[Value]) -> Operand<'a> {
-        let (row, streamed) = (&self.ast.funcs[callee], self.draft.streams(self.at));
-        let mut args = self.arguments(values, if streamed { &[] } else { self.program.outlets(callee) });
-        if row.library {
-            args.push(self.calling_site());
-        }
-        for number in self.program.closure_params(callee) {
-            args.push((Ty::Ptr, self.code_of(args[number as usize].1)));
-        }
-        self.need(Need::Func(callee));
-        if streamed {
-            self.stream_call(|writer, end| {
-                args.push((Ty::Ptr, end));
-                let code = writer.program.symbol(callee, Version::Appending);
-                writer.counting_depth(|writer| value!(writer, "call ptr {code}({})", Typed(&args)))
-            });
-            return Operand::None;
-        }
-        let version = if callee == self.id { self.program.next_version(callee, self.version) } else { Version::Plain };
-        let unrolls = version != Version::Plain;
-        let hint = if !self.outsized && (unrolls || self.should_inline(callee, values)) { " alwaysinline" } else { "" };
-        match self.program.cell(callee) {
-            Some(cell) => {
-                let code = value!(self, "load ptr, ptr {cell}");
-                self.call_code(code, &args, row.result, hint)
-            }
-            None => {
-                let code = self.program.symbol(callee, version);
-                self.call_code(code, &args, row.result, hint)
-            }
+pub fn call_value<'a>(w: &mut Writer<'a>, values: &[Value], result: TypeId) -> Typed<'a> {
+    let (closure, plan) = (w.not_null(values[0]), w.program.plan);
+    let args = arguments(w, values, plan.outlets(plan.type_outlets[w.type_of(values[0])]));
+    let code = code_of(w, closure);
+    call_code(w, code.operand, &args, result, "")
+}
+
+fn arguments<'a>(w: &mut Writer<'a>, values: &[Value], outlets: &[Outlet]) -> Vec<Typed<'a>> {
+    let mut args: Vec<Typed> = values.iter().map(|&value| w.values[value]).collect();
+    for (number, outlet) in outlets.iter().enumerate() {
+        let placed = w.place(number, outlet.lendable.then(|| w.layout.loan(outlet)));
+        args.push(placed.home);
+        if outlet.lendable {
+            args.push(placed.loan);
+            args.extend(w.ast.element(outlet.ty).map(|_| w.room(number)));
         }
     }
+    args
+}
 
-    /// Starts the base case: makes its test early, and if that fails has the function itself do the call.
-    pub(super) fn pass_on_unless(&mut self, case: BaseCase) {
-        let body = self.body;
-        for (at, inst) in body.code.iter().take(case.at.index()).filter(|(_, inst)| only_reads(body, inst.op)) {
-            (self.at, self.span) = (at, inst.span);
-            self.values[at] = self.instruction(inst);
+fn call_code<'a>(w: &mut Writer<'a>, code: impl Display, args: &[Typed<'a>], result: TypeId, hint: &str) -> Typed<'a> {
+    w.keeping_roots(|w| {
+        let returned = w.counting_depth(|w| w.ir.call_with(w.layout.held(result), code, args, hint));
+        // A new closure's code is read at once, while LLVM can still see it stored.
+        if matches!(w.ast.types[result], Type::Func { .. }) && w.program.options.uses(Optimisation::ClosureCode) {
+            let code = code_of(w, returned);
+            w.codes.insert(returned.operand, code);
         }
-        let (test, number) = (self.values[case.test], self.name());
-        let [yes, no] = if case.when { ['e', 'b'] } else { ['b', 'e'] };
-        act!(self, "br i1 {test}, label %{yes}{number}, label %{no}{number}");
-        self.label('b', number);
-        let (ty, name) = (self.program.layout.held(self.func.result), self.program.symbol(self.id, Version::Plain));
-        let args = self.program.signature(self.id, Version::Plain);
-        match self.call_with(ty, format_args!("call {ty} {name}({})", Typed(&args))) {
-            Operand::None => act!(self, "ret void"),
-            result => act!(self, "ret {ty} {result}"),
-        }
-        self.label('e', number);
-        self.base_case = Some(case);
-    }
+        returned
+    })
+}
 
-    pub(super) fn call_value(&mut self, values: &[Value], result: TypeId) -> Operand<'a> {
-        let (closure, plan) = (self.not_null(values[0]), self.program.plan);
-        let args = self.arguments(values, plan.outlets(plan.type_outlets[self.body.type_of(values[0])]));
-        let code = self.code_of(closure);
-        self.call_code(code, &args, result, "")
-    }
+fn code_of<'a>(w: &mut Writer<'a>, closure: Typed<'a>) -> Typed<'a> {
+    let known = w.codes.get(&closure.operand).copied();
+    known.unwrap_or_else(|| w.ir.operate(Operation::Code, Ty::Ptr, &[closure]))
+}
 
-    fn arguments(&mut self, values: &[Value], outlets: &[Outlet]) -> Args<'a> {
-        let mut args: Args = values.iter().map(|&value| self.typed(value)).collect();
-        for (number, outlet) in outlets.iter().enumerate() {
-            let placed = self.place(number, outlet.lendable.then(|| self.program.layout.loan(outlet)));
-            args.push((Ty::I32, placed.home));
-            if outlet.lendable {
-                args.push((Ty::Ptr, placed.loan));
-                args.extend(self.ast.element(outlet.ty).map(|_| (Ty::Ptr, self.room(number))));
-            }
-        }
-        args
-    }
-
-    fn call_code(
-        &mut self,
-        code: impl std::fmt::Display,
-        args: &[(Ty, Operand<'a>)],
-        result: TypeId,
-        hint: &str,
-    ) -> Operand<'a> {
-        let ty = self.program.layout.held(result);
-        self.keeping_roots(|writer| {
-            let returned = writer
-                .counting_depth(|writer| writer.call_with(ty, format_args!("call {ty} {code}({}){hint}", Typed(args))));
-            writer.note_result(returned, result);
-            returned
-        })
-    }
-
-    /// Writes this instruction's call, and counts it towards the depth if it may be a step of a recursion.
-    pub(super) fn counting_depth(&mut self, call: impl FnOnce(&mut Self) -> Operand<'a>) -> Operand<'a> {
-        let may_return_here = match self.body.code[self.at].op {
-            Op::Call(callee, _) => self.program.plan.funcs[callee].recursive,
-            Op::CallNative(native, _) => self.ast.natives[native].effect == Effect::Reenters,
-            _ => true,
-        };
-        if !self.plan.recursive || !may_return_here {
-            return call(self);
-        }
-        let here = self.here();
-        let left = self.operate(Operation::Descend, Ty::I64, &here);
-        let result = call(self);
-        self.operate(Operation::Ascend, Ty::Void, &[(Ty::I64, left)]);
-        result
-    }
+/// Whether inlining a small host would show LLVM which code it calls.
+fn shows_code(w: &Writer, callee: FuncId, args: &[Typed]) -> bool {
+    let in_sight = |number: u32| {
+        w.codes.get(&args[number as usize].operand).is_some_and(|code| !matches!(code.operand, Operand::Named(..)))
+    };
+    w.program.facts.funcs[callee].small_host && w.program.code_params(callee).any(in_sight)
 }

@@ -2,186 +2,150 @@
 
 use fence_abi::{NUMBER_TEXT_BYTES, SiteKind};
 use fence_schema::ast::*;
-use fence_schema::table::Table;
-use rustc_hash::FxHashMap;
+use fence_schema::facts::Fact;
 
-use super::Writer;
-use crate::lower::Operation;
-use crate::operand::{Operand, Ty};
+use super::numbers::{bool_to_int, wide};
+use super::text::wide_len;
+use super::writer::{Fragment, Writer};
+use crate::ir::{Arith, Odds, Operation, Ty, Typed};
 use crate::program::{DRAFT_END, Version};
-use crate::streams::Outflow;
 
-#[derive(Default)]
-pub struct Draft<'a> {
-    outflows: Table<Value, Option<Outflow>>,
-    /// The end of what has been written, once the draft is open.
-    end: Option<Operand<'a>>,
-    /// What follows that. It waits, so that one test finds room for it all.
-    waiting: Vec<Part<'a>>,
-    /// For each unfinished `Text`, how many of its parts are in the draft.
-    begun: FxHashMap<Value, usize>,
-}
-
+/// The `Text` or `Return` that a streamed value is written for, and which of its parts the value is.
 #[derive(Clone, Copy)]
-enum Part<'a> {
-    Bytes { from: Operand<'a>, len: Operand<'a> },
-    Number(TypeId, Operand<'a>),
+struct Outflow {
+    into: Value,
+    part: usize,
 }
 
-impl<'a> Draft<'a> {
-    pub fn new(outflows: Table<Value, Option<Outflow>>) -> Self {
-        Self { outflows, ..Self::default() }
-    }
+fn outflow(w: &Writer, value: Value) -> Option<Outflow> {
+    w.facts_at(value).find_map(|fact| match fact {
+        Fact::Streamed { appending, into, part } if appending == (w.version == Version::Appending) => {
+            Some(Outflow { into, part: part.get() as usize })
+        }
+        _ => None,
+    })
+}
 
-    fn outflow(&self, value: Value) -> Option<Outflow> {
-        self.outflows.get(value).copied().flatten()
-    }
+pub fn is_streamed(w: &Writer, value: Value) -> bool {
+    outflow(w, value).is_some()
+}
 
-    pub fn streams(&self, value: Value) -> bool {
-        self.outflow(value).is_some()
+pub fn text<'a>(w: &mut Writer<'a>, lone: bool, parts: usize) -> Typed<'a> {
+    catch_up(w, Some(Outflow { into: w.at, part: parts }));
+    w.draft.begun.remove(&w.at);
+    close(w, if lone { SiteKind::Number } else { SiteKind::Concat })
+}
+
+pub fn substring<'a>(w: &mut Writer<'a>, text: Value, from: Value, to: Value) -> Typed<'a> {
+    catch_up(w, outflow(w, w.at));
+    let (len, from, to, [origin, line]) = (wide_len(w, text), wide(w, from), wide(w, to), w.here());
+    w.ir.perform(Operation::Range, &[from, to, len, origin, line]);
+    let (first, len) = (w.ir.step(w.values[text], Ty::I8, from), w.ir.arith(Arith::Sub, to, from));
+    w.draft.waiting.push(Fragment::Bytes { from: first, len });
+    close(w, SiteKind::Substring)
+}
+
+/// Lets `call` append this instruction's string. It is given the draft's end, and gives the new one, or null for null.
+pub fn stream_call<'a>(w: &mut Writer<'a>, call: impl FnOnce(&mut Writer<'a>, Typed<'a>) -> Typed<'a>) {
+    let outflow = outflow(w, w.at);
+    catch_up(w, outflow);
+    let end = write_waiting(w);
+    let end = call(w, end);
+    if let Some(Inst { op: Op::Text { .. }, span, .. }) = outflow.map(|outflow| w.body.code[outflow.into]) {
+        w.ir.span = span;
+        w.check_not_null(end);
+    }
+    w.draft.end = Some(end);
+}
+
+/// Returns from the version that appends.
+pub fn return_appended(w: &mut Writer, value: Value) {
+    if !is_streamed(w, value) {
+        let (text, labels) = (w.values[value], w.ir.labels());
+        let none = w.ir.is_null(text);
+        w.ir.go_on_if(none, labels.begin(), labels.end(), Odds::Unknown);
+        w.ir.give_back(Typed::NULL);
+        w.ir.label(labels.end());
+        w.flow.note_not_null(text);
+        add_part(w, value);
+    }
+    let end = write_waiting(w);
+    w.draft.end = None;
+    w.ir.give_back(end);
+}
+
+/// Adds all that comes before this part, in its own `Text` and in those around it.
+fn catch_up(w: &mut Writer, mut next: Option<Outflow>) {
+    let mut spans = Vec::new();
+    while let Some(Outflow { into, part }) = next
+        && let Inst { op: Op::Text { parts, .. }, span, .. } = w.body.code[into]
+    {
+        let written = w.draft.begun.insert(into, part + 1);
+        spans.push((w.body.values(parts).get(written.unwrap_or(0)..part).unwrap_or_default(), span));
+        next = outflow(w, into).filter(|_| written.is_none());
+    }
+    let own = w.ir.span;
+    for (parts, span) in spans.into_iter().rev() {
+        w.ir.span = span;
+        parts.iter().for_each(|&part| add_part(w, part));
+    }
+    w.ir.span = own;
+}
+
+fn add_part(w: &mut Writer, value: Value) {
+    let fragment = match w.type_of(value) {
+        TypeId::STRING => Fragment::Bytes { len: wide_len(w, value), from: w.values[value] },
+        _ => Fragment::Number(w.values[value]),
+    };
+    w.draft.waiting.push(fragment);
+}
+
+fn write_waiting<'a>(w: &mut Writer<'a>) -> Typed<'a> {
+    let end = match w.draft.end {
+        Some(end) => end,
+        None if w.version == Version::Appending => DRAFT_END,
+        None => w.ir.operate(Operation::DraftOpen, Ty::Ptr, &[]),
+    };
+    let fragments = std::mem::take(&mut w.draft.waiting);
+    if fragments.is_empty() {
+        return end;
+    }
+    let lens = fragments.iter().map(|fragment| match *fragment {
+        Fragment::Bytes { len, .. } => len,
+        Fragment::Number(_) => Ty::I64.int(NUMBER_TEXT_BYTES as i64),
+    });
+    let known = Ty::I64.int(lens.clone().filter_map(Typed::as_int).sum::<i64>());
+    let most = lens.filter(|len| !len.is_constant()).fold(known, |sum, len| w.ir.arith(Arith::Add, sum, len));
+    let end = w.ir.operate(Operation::DraftRoom, Ty::Ptr, &[end, most]);
+    fragments.into_iter().fold(end, |to, fragment| write_fragment(w, to, fragment))
+}
+
+fn write_fragment<'a>(w: &mut Writer<'a>, to: Typed<'a>, fragment: Fragment<'a>) -> Typed<'a> {
+    match fragment {
+        Fragment::Bytes { from, len } if len.is_constant() || w.program.facts.c_strings => {
+            w.ir.copy(to, from, len);
+            w.ir.step(to, Ty::I8, len)
+        }
+        Fragment::Bytes { from, len } => w.ir.operate(Operation::DraftBytes, Ty::Ptr, &[to, from, len]),
+        Fragment::Number(number) => match number.ty {
+            Ty::I64 => w.ir.call(Ty::Ptr, "@fence_write_long", &[to, number]),
+            Ty::Float => w.ir.call(Ty::Ptr, "@fence_write_float", &[to, number]),
+            Ty::Double => w.ir.call(Ty::Ptr, "@fence_write_double", &[to, number]),
+            _ => {
+                let int = bool_to_int(&mut w.ir, number);
+                w.ir.operate(Operation::DraftInt, Ty::Ptr, &[to, int])
+            }
+        },
     }
 }
 
-impl<'a> Writer<'a> {
-    /// No collection may run while one is.
-    pub(super) fn draft_is_open(&self) -> bool {
-        self.version == Version::Appending || !self.draft.begun.is_empty()
+/// Makes this instruction's string, unless it is streamed into another.
+fn close<'a>(w: &mut Writer<'a>, kind: SiteKind) -> Typed<'a> {
+    if is_streamed(w, w.at) {
+        return Typed::NONE;
     }
-
-    pub(super) fn text(&mut self, lone: bool, parts: &[Value]) -> Operand<'a> {
-        self.catch_up(Some(Outflow { into: self.at, part: parts.len() }));
-        self.draft.begun.remove(&self.at);
-        self.close_draft(if lone { SiteKind::Number } else { SiteKind::Concat })
-    }
-
-    pub(super) fn substring(&mut self, text: Value, from: Value, to: Value) -> Operand<'a> {
-        self.catch_up(self.draft.outflow(self.at));
-        let (len, from, to, [origin, line]) = (self.wide_len(text), self.wide(from), self.wide(to), self.here());
-        self.operate(Operation::Range, Ty::Void, &[from, to, (Ty::I64, len), origin, line]);
-        let text = self.values[text];
-        let (first, len) = (
-            value!(self, "getelementptr i8, ptr {text}, i64 {}", from.1),
-            value!(self, "sub i64 {}, {}", to.1, from.1),
-        );
-        self.draft.waiting.push(Part::Bytes { from: first, len });
-        self.close_draft(SiteKind::Substring)
-    }
-
-    /// Lets `call` append this instruction's string. It is given the draft's end, and gives the new one, or null for null.
-    pub(super) fn stream_call(&mut self, call: impl FnOnce(&mut Self, Operand<'a>) -> Operand<'a>) {
-        let outflow = self.draft.outflow(self.at);
-        self.catch_up(outflow);
-        let end = self.write_waiting();
-        let end = call(self, end);
-        if let Some(inst) =
-            outflow.map(|outflow| self.body.code[outflow.into]).filter(|inst| !matches!(inst.op, Op::Return(_)))
-        {
-            self.span = inst.span;
-            self.check_not_null(end);
-        }
-        self.draft.end = Some(end);
-    }
-
-    /// Returns from the version that appends.
-    pub(super) fn return_appended(&mut self, value: Value) {
-        if !self.draft.streams(value) {
-            let (text, number) = (self.values[value], self.name());
-            let none = value!(self, "icmp eq ptr {text}, null");
-            act!(self, "br i1 {none}, label %b{number}, label %e{number}");
-            self.label('b', number);
-            act!(self, "ret ptr null");
-            self.label('e', number);
-            self.flow.note_not_null(text);
-            self.add_part(value);
-        }
-        let end = self.write_waiting();
-        self.draft.end = None;
-        act!(self, "ret ptr {end}");
-    }
-
-    /// Adds all that comes before this part, in its own `Text` and in those around it.
-    fn catch_up(&mut self, mut next: Option<Outflow>) {
-        let mut spans = Vec::new();
-        while let Some(Outflow { into, part }) = next
-            && let Op::Text { parts, .. } = self.body.code[into].op
-        {
-            let written = self.draft.begun.insert(into, part + 1);
-            spans.push((&self.body.values(parts)[written.unwrap_or(0)..part], self.body.code[into].span));
-            next = self.draft.outflow(into).filter(|_| written.is_none());
-        }
-        let own = self.span;
-        for (parts, span) in spans.into_iter().rev() {
-            self.span = span;
-            parts.iter().for_each(|&part| self.add_part(part));
-        }
-        self.span = own;
-    }
-
-    fn add_part(&mut self, value: Value) {
-        let part = match self.body.type_of(value) {
-            TypeId::STRING => Part::Bytes { len: self.wide_len(value), from: self.values[value] },
-            ty => Part::Number(ty, self.values[value]),
-        };
-        self.draft.waiting.push(part);
-    }
-
-    fn write_waiting(&mut self) -> Operand<'a> {
-        let end = match self.draft.end {
-            Some(end) => end,
-            None if self.version == Version::Appending => DRAFT_END,
-            None => self.operate(Operation::DraftOpen, Ty::Ptr, &[]),
-        };
-        let parts = std::mem::take(&mut self.draft.waiting);
-        if parts.is_empty() {
-            return end;
-        }
-        let lens = parts
-            .iter()
-            .map(|part| if let Part::Bytes { len, .. } = *part { len } else { Operand::Int(NUMBER_TEXT_BYTES as i64) });
-        let known = Operand::Int(lens.clone().map(|len| if let Operand::Int(len) = len { len } else { 0 }).sum());
-        let most = lens.filter(|len| !len.is_constant()).fold(known, |sum, len| value!(self, "add i64 {sum}, {len}"));
-        let end = self.operate(Operation::DraftRoom, Ty::Ptr, &[(Ty::Ptr, end), (Ty::I64, most)]);
-        parts.into_iter().fold(end, |to, part| self.write_part(to, part))
-    }
-
-    fn write_part(&mut self, to: Operand<'a>, part: Part<'a>) -> Operand<'a> {
-        match part {
-            Part::Bytes { from, len } if len.is_constant() || self.program.survey.c_strings => {
-                act!(self, "call void @llvm.memcpy.p0.p0.i64(ptr {to}, ptr {from}, i64 {len}, i1 false)");
-                value!(self, "getelementptr i8, ptr {to}, i64 {len}")
-            }
-            Part::Bytes { from, len } => {
-                self.operate(Operation::DraftBytes, Ty::Ptr, &[(Ty::Ptr, to), (Ty::Ptr, from), (Ty::I64, len)])
-            }
-            Part::Number(TypeId::LONG, number) => value!(self, "call ptr @fence_write_long(ptr {to}, i64 {number})"),
-            Part::Number(TypeId::FLOAT, number) => {
-                value!(self, "call ptr @fence_write_float(ptr {to}, float {number})")
-            }
-            Part::Number(TypeId::DOUBLE, number) => {
-                value!(self, "call ptr @fence_write_double(ptr {to}, double {number})")
-            }
-            Part::Number(ty, number) => {
-                let number = self.given_to_c(ty, number);
-                self.operate(Operation::DraftInt, Ty::Ptr, &[(Ty::Ptr, to), (Ty::I32, number)])
-            }
-        }
-    }
-
-    /// Makes this instruction's string, unless it is streamed into another.
-    fn close_draft(&mut self, kind: SiteKind) -> Operand<'a> {
-        if self.draft.streams(self.at) {
-            return Operand::None;
-        }
-        let (end, [home, site, at]) = (self.write_waiting(), self.place_text(kind));
-        self.draft.end = None;
-        let text = self.operate(Operation::DraftClose, Ty::Ptr, &[home, site, at, (Ty::Ptr, end)]);
-        self.fresh(text)
-    }
-
-    /// The `%home`, `%site` and `%at` of a new string.
-    pub(super) fn place_text(&mut self, kind: SiteKind) -> [(Ty, Operand<'a>); 3] {
-        let (home, descriptor) = (self.place(0, None).home, self.type_descriptor(TypeId::STRING));
-        let [site, at] = self.blame(descriptor, kind);
-        [(Ty::I32, home), site, at]
-    }
+    let (end, [home, site, at]) = (write_waiting(w), w.place_text(kind));
+    w.draft.end = None;
+    let text = w.ir.operate(Operation::DraftClose, Ty::Ptr, &[home, site, at, end]);
+    w.fresh(text)
 }

@@ -1,69 +1,50 @@
-//! What code does only for the fence: it tags calls, checks a `@max` through any name, and tells of what it drops.
+//! What code does only for the fence: it tags calls, and checks a `@max` through any name.
 
 use fence_abi::TAG_SHIFT;
 use fence_schema::ast::*;
+use fence_schema::facts::Fact;
 
-use super::Writer;
-use crate::lower::Operation;
-use crate::operand::{CString, Operand, Ty, put};
+use super::writer::Writer;
+use crate::ir::{Operation, Ty, Typed};
 
-impl<'a> Writer<'a> {
-    /// Writes a call of `callee`, during which heap objects carry that call's tag if it has one.
-    pub(super) fn tagged(&mut self, callee: FuncId, call: impl FnOnce(&mut Self) -> Operand<'a>) -> Operand<'a> {
-        let calls = if self.program.tags_calls() { self.program.frames.calls_by(self.id) } else { &[] };
-        let found = calls.binary_search_by_key(&callee, |call| call.callee).ok();
-        let Some(tag) = found.map(|index| calls[index].tag).filter(|&tag| tag != 0) else { return call(self) };
-        let before = self.operate(Operation::Tag, Ty::I64, &[(Ty::I64, Operand::Int(i64::from(tag) << TAG_SHIFT))]);
-        let result = call(self);
-        self.operate(Operation::Restamp, Ty::Void, &[(Ty::I64, before)]);
-        result
+/// Writes a call of `callee`, during which heap objects carry that call's tag if it has one.
+pub fn tagged<'a>(w: &mut Writer<'a>, callee: FuncId, call: impl FnOnce(&mut Writer<'a>) -> Typed<'a>) -> Typed<'a> {
+    let calls = if w.program.tags_calls() { w.program.frames.calls_by(w.id) } else { &[] };
+    let found = calls.binary_search_by_key(&callee, |call| call.callee).ok();
+    let Some(tag) = found.map(|index| calls[index].tag).filter(|&tag| tag != 0) else { return call(w) };
+    let before = w.ir.operate(Operation::Tag, Ty::I64, &[Ty::I64.int(i64::from(tag) << TAG_SHIFT)]);
+    let result = call(w);
+    w.ir.perform(Operation::Restamp, &[before]);
+    result
+}
+
+/// Gives a slice that `field` holds that field's cap, if it has one.
+pub fn cap<'a>(w: &mut Writer<'a>, field: FieldId, list: Typed<'a>) {
+    if let Some(most) = w.ast.constant_cap(field) {
+        let name = w.c_string(&w.ast.field_path(field));
+        w.ir.perform(Operation::Cap, &[list, name, Ty::I32.int(most)]);
     }
+}
 
-    fn constant_cap(&self, field: FieldId) -> Option<u32> {
-        self.ast.caps.iter().find(|cap| cap.field == field).map(|cap| cap.most.get()).filter(|&most| most != u32::MAX)
+/// A loaded game's slices have no caps yet, so a load that may give a slice another name caps it too.
+pub fn cap_loaded<'a>(w: &mut Writer<'a>, field: FieldId, list: Typed<'a>) {
+    if !w.has_fact(Fact::Unnamed) {
+        cap(w, field, list);
     }
+}
 
-    /// Gives a slice that `field` holds that field's cap, if it has one.
-    pub(super) fn cap(&mut self, field: FieldId, list: Operand<'a>) {
-        let Some(most) = self.constant_cap(field) else { return };
-        let name = self.private();
-        put!(self.data, "{name} = private unnamed_addr constant {}\n", CString(&self.ast.field_path(field)));
-        self.operate(
-            Operation::Cap,
-            Ty::Void,
-            &[(Ty::Ptr, list), (Ty::Ptr, name), (Ty::I32, Operand::Int(most.into()))],
-        );
+/// Before `field` of `object` is overwritten, frees the slice that it holds from its cap.
+pub fn uncap<'a>(w: &mut Writer<'a>, object: Typed<'a>, field: FieldId) {
+    if w.ast.constant_cap(field).is_some() {
+        let (address, class) = w.field_address(object, field);
+        let old = w.ir.load(Ty::Ptr, address, class);
+        w.ir.perform(Operation::Uncap, &[old]);
     }
+}
 
-    /// A loaded game's slices have no caps yet, so a load that may give a slice another name caps it too.
-    pub(super) fn cap_loaded(&mut self, field: FieldId, list: Operand<'a>) {
-        let hands_on = |inst: &Inst| {
-            let mut reads = false;
-            inst.op.each_operand(&self.body.operands, |operand| reads |= operand == self.at);
-            reads && !matches!(inst.op, Op::Len(_) | Op::Index(..) | Op::SetIndex(..) | Op::Push { quiet: true, .. })
-        };
-        if self.constant_cap(field).is_some() && self.body.code.rows.iter().any(hands_on) {
-            self.cap(field, list);
-        }
-    }
-
-    /// Before `field` of `object` is overwritten, frees the slice that it holds from its cap.
-    pub(super) fn uncap(&mut self, object: Operand<'a>, field: FieldId) {
-        if self.constant_cap(field).is_some() {
-            let (address, class) = (self.offset(object, self.program.layout.offsets[field]), self.field_class(field));
-            let old = value!(self, "load ptr, ptr {address}{class}");
-            self.operate(Operation::Uncap, Ty::Void, &[(Ty::Ptr, old)]);
-        }
-    }
-
-    pub(super) fn may_be_capped(&self, list: Value) -> bool {
-        self.ast.caps.iter().any(|cap| self.ast.fields[cap.field].ty == self.body.type_of(list))
-    }
-
-    /// Follows a push that does not name a capped field, and so has no check of its own.
-    pub(super) fn check_cap(&mut self, list: Value) {
-        if self.may_be_capped(list) {
-            self.operate(Operation::CheckCap, Ty::Void, &[self.typed(list)]);
-        }
+/// Follows a push that does not name a capped field, and so has no check of its own.
+pub fn check_cap(w: &mut Writer, list: Value) {
+    if w.ast.may_be_capped(w.type_of(list)) {
+        w.ir.perform(Operation::CheckCap, &[w.values[list]]);
     }
 }

@@ -3,179 +3,162 @@
 use fence_abi::SiteKind;
 use fence_schema::ast::*;
 
-use super::Writer;
-use super::memory::Class;
+use super::numbers::wide;
 use super::sites::Placed;
-use crate::layout::{FIRST_ELEMENTS, SLICE_BLOCK};
-use crate::lower::Operation;
-use crate::operand::{Operand, Ty, Typed, put};
-use crate::program::home;
+use super::writer::Writer;
+use super::{chains, objects, text};
+use crate::ir::{Class, Conversion, Operation, Ty, Typed, TypedList, home, put};
+use crate::layout::FIRST_ELEMENTS;
 
 /// A literal with more constants than this is copied from a table.
 const MOST_STORES: usize = 16;
 
-impl<'a> Writer<'a> {
-    pub(super) fn element_of(&self, list: TypeId) -> TypeId {
-        self.ast.element(list).unwrap_or(TypeId::BYTE)
-    }
+fn element_of(w: &Writer, list: TypeId) -> TypeId {
+    w.ast.element(list).unwrap_or(TypeId::BYTE)
+}
 
-    pub(super) fn element_size(&self, list: Value) -> (Ty, Operand<'a>) {
-        (Ty::I64, Operand::Int(self.program.layout.stored(self.element_of(self.body.type_of(list))).bytes().into()))
-    }
+fn element_size(w: &Writer, list: Value) -> Typed<'static> {
+    Ty::I64.int(w.layout.stored_bytes(element_of(w, w.type_of(list))))
+}
 
-    pub(super) fn list(&mut self, ty: TypeId, items: &[Value]) -> Operand<'a> {
-        let (element, len) = (self.element_of(ty), items.len() as u32);
-        // On the heap a literal has no room to spare, and an empty one takes its first room at its first push.
-        let is_viewed = self.program.survey.types[ty].viewed;
-        let capacity = if is_viewed && len > 0 { len } else { len.max(FIRST_ELEMENTS) };
-        let bytes = u64::from(SLICE_BLOCK) + self.program.layout.room(element, capacity);
-        let Placed { home, loan } = self.place(0, (len <= FIRST_ELEMENTS).then_some(SLICE_BLOCK.into()));
-        let (room, descriptor) = (self.room(0), self.type_descriptor(ty));
-        let [site, at] = self.blame(descriptor, SiteKind::New);
-        let counts = [len, capacity, if is_viewed { capacity } else { self.program.layout.lent_capacity(element) }];
-        let [len, capacity, lent] = counts.map(|count| (Ty::I32, Operand::Int(count.into())));
-        let bytes = (Ty::I64, Operand::Int(bytes as i64));
-        let args = [(Ty::I32, home), (Ty::Ptr, loan), (Ty::Ptr, room), bytes, len, capacity, lent, site, at];
-        let list = self.operate(Operation::List, Ty::Ptr, &args);
-        self.list_homes.insert(list, home);
-        if !items.is_empty() {
-            self.fill(list, ty, items);
-        }
-        self.fresh(list)
-    }
+/// Where a slice lives, if it was made here. Any other may be on the heap.
+fn home_of<'a>(w: &Writer<'a>, list: Value) -> Typed<'a> {
+    w.list_homes.get(&w.values[list].operand).copied().unwrap_or(Ty::I32.int(home::HEAP))
+}
 
-    fn fill(&mut self, list: Operand<'a>, ty: TypeId, items: &[Value]) {
-        let (element, data) = (self.element_of(ty), self.operate(Operation::Data, Ty::Ptr, &[(Ty::Ptr, list)]));
-        let stored = self.program.layout.stored(element);
-        if items.len() > MOST_STORES && items.iter().all(|&item| self.values[item].is_constant()) {
-            let cut = |&item: &Value| match (stored, self.values[item]) {
-                (Ty::I8, Operand::Int(number)) => (stored, Operand::Int((number as i8).into())),
-                constant => constant,
-            };
-            let (constants, table): (Vec<_>, _) = (items.iter().map(cut).collect(), self.private());
-            put!(
-                self.data,
-                "{table} = private unnamed_addr constant [{} x {stored}] [{}]\n",
-                items.len(),
-                Typed(&constants)
-            );
-            let bytes = items.len() * stored.bytes() as usize;
-            return act!(self, "call void @llvm.memcpy.p0.p0.i64(ptr {data}, ptr {table}, i64 {bytes}, i1 false)");
-        }
-        let class = self.element_class(ty, element);
-        for (index, &item) in (0..).zip(items) {
-            let address = self.offset(data, index * stored.bytes());
-            self.store(element, address, self.values[item], class);
-        }
+pub fn literal<'a>(w: &mut Writer<'a>, ty: TypeId, items: &[Value]) -> Typed<'a> {
+    let (element, len, block) = (element_of(w, ty), items.len() as u32, u64::from(w.layout.slice_block));
+    // On the heap a literal has no room to spare, and an empty one takes its first room at its first push.
+    let is_viewed = w.program.facts.types[ty].viewed;
+    let capacity = if is_viewed && len > 0 { len } else { len.max(FIRST_ELEMENTS) };
+    let lent = if is_viewed { capacity } else { w.layout.lent_capacity(element) };
+    let bytes = Ty::I64.int((block + w.layout.room(element, capacity)) as i64);
+    let Placed { home, loan } = w.place(0, (len <= FIRST_ELEMENTS).then_some(block));
+    let (room, descriptor) = (w.room(0), w.type_descriptor(ty));
+    let [site, at] = w.blame(descriptor, SiteKind::New);
+    let [len, capacity, lent] = [len, capacity, lent].map(|count| Ty::I32.int(count));
+    let list = w.ir.operate(Operation::List, Ty::Ptr, &[home, loan, room, bytes, len, capacity, lent, site, at]);
+    w.list_homes.insert(list.operand, home);
+    if !items.is_empty() {
+        fill(w, list, ty, items);
     }
+    w.fresh(list)
+}
 
-    pub(super) fn zeros(&mut self, ty: TypeId, count: Value) -> Operand<'a> {
-        let (home, descriptor) = (self.place(0, None).home, self.type_descriptor(ty));
-        let ([site, at], [origin, line]) = (self.blame(descriptor, SiteKind::New), self.here());
-        let list =
-            self.operate(Operation::Zeros, Ty::Ptr, &[(Ty::I32, home), site, at, self.typed(count), origin, line]);
-        self.fresh(list)
-    }
-
-    pub(super) fn view(&mut self, list: Value, start: Value, count: Value) -> Operand<'a> {
-        let (whole, descriptor) = (self.not_null(list), self.type_descriptor(self.body.type_of(list)));
-        let (view, [origin, line]) = (self.allocate(descriptor, SLICE_BLOCK), self.here());
-        let args = [
-            (Ty::Ptr, view),
-            (Ty::Ptr, whole),
-            self.wide(start),
-            self.wide(count),
-            self.element_size(list),
-            origin,
-            line,
-        ];
-        self.operate(Operation::View, Ty::Void, &args);
-        view
-    }
-
-    pub(super) fn len(&mut self, of: Value) -> Operand<'a> {
-        if self.body.type_of(of) == TypeId::STRING {
-            return self.text_len(of);
-        }
-        let list = self.not_null(of);
-        self.operate(Operation::Len, Ty::I32, &[(Ty::Ptr, list)])
-    }
-
-    /// The address of an element of a slice, or of a byte of raw memory.
-    fn element(&mut self, of: Value, index: Value) -> (Operand<'a>, Class) {
-        let (ty, base, given, index) = (self.body.type_of(of), self.not_null(of), self.typed(index), self.wide(index));
-        let Some(element) = self.ast.element(ty) else {
-            return (value!(self, "getelementptr i8, ptr {base}, i64 {}", index.1), Class(None));
+fn fill<'a>(w: &mut Writer<'a>, list: Typed<'a>, ty: TypeId, items: &[Value]) {
+    let (element, data) = (element_of(w, ty), w.ir.operate(Operation::Data, Ty::Ptr, &[list]));
+    let (stored, bytes) = (w.layout.stored(element), w.layout.stored_bytes(element));
+    if items.len() > MOST_STORES && items.iter().all(|&item| w.values[item].is_constant()) {
+        let cut = |&item: &Value| match w.values[item].as_int() {
+            Some(number) if stored == Ty::I8 => stored.int(number as i8),
+            _ => stored.of(w.values[item].operand),
         };
-        let [origin, line] = self.here();
-        // A negative index is out of range either way, and this widening costs no instruction.
-        let unsigned = match given {
-            (Ty::I32, int) if self.program.optimises() && !int.is_constant() => {
-                (Ty::I64, value!(self, "zext i32 {int} to i64"))
-            }
-            _ => index,
-        };
-        let args = [(Ty::Ptr, base), unsigned, index, self.element_size(of), origin, line];
-        let address = self.operate(Operation::Element, Ty::Ptr, &args);
-        (address, self.element_class(ty, element))
+        let (constants, count): (Vec<_>, _) = (items.iter().map(cut).collect(), items.len());
+        let (table, constants) = (w.private(), TypedList(&constants));
+        put!(w.ir.data, "{} = private unnamed_addr constant [{count} x {stored}] [{constants}]\n", table.operand);
+        return w.ir.copy(data, table, Ty::I64.int(count as i64 * i64::from(bytes)));
     }
+    let class = w.element_class(ty, element);
+    for (index, &item) in (0..).zip(items) {
+        let address = w.ir.offset(data, index * bytes);
+        w.store(element, address, w.values[item], class);
+    }
+}
 
-    pub(super) fn index(&mut self, of: Value, index: Value) -> Operand<'a> {
-        let ty = self.body.type_of(of);
-        if ty == TypeId::STRING {
-            return self.text_byte(of, index);
-        }
-        let (element, (address, class)) = (self.element_of(ty), self.element(of, index));
-        if !self.program.survey.types[ty].loose {
-            self.prefetch_chains(of, index, element);
-            return self.load(element, address, class);
-        }
-        let pointer = self.load(TypeId::POINTER, address, class);
-        self.check_type(pointer, element, self.program.survey.types[element].raw);
-        pointer
-    }
+pub fn zeros<'a>(w: &mut Writer<'a>, ty: TypeId, count: Value) -> Typed<'a> {
+    let (home, descriptor) = (w.place(0, None).home, w.type_descriptor(ty));
+    let ([site, at], [origin, line]) = (w.blame(descriptor, SiteKind::New), w.here());
+    let list = w.ir.operate(Operation::Zeros, Ty::Ptr, &[home, site, at, w.values[count], origin, line]);
+    w.fresh(list)
+}
 
-    pub(super) fn set_index(&mut self, of: Value, index: Value, value: Value) {
-        let (address, class) = self.element(of, index);
-        self.store_element(of, address, value, class);
-    }
+pub fn view<'a>(w: &mut Writer<'a>, list: Value, start: Value, count: Value) -> Typed<'a> {
+    let (whole, descriptor) = (w.not_null(list), w.type_descriptor(w.type_of(list)));
+    let (view, [origin, line]) = (objects::allocate(w, descriptor, w.layout.slice_block), w.here());
+    let args = [view, whole, wide(w, start), wide(w, count), element_size(w, list), origin, line];
+    w.ir.perform(Operation::View, &args);
+    view
+}
 
-    pub(super) fn push(&mut self, list: Value, item: Value) {
-        let (ty, reference) = (self.body.type_of(list), self.not_null(list));
-        let descriptor = self.type_descriptor(ty);
-        let [site, at] = self.blame(descriptor, SiteKind::Grow);
-        let home = self.home_of(list);
-        let grow = if self.program.survey.types[ty].viewed { "@fence_list_move" } else { "@fence_list_grow" };
-        let grow = (Ty::Ptr, Operand::Symbol(grow, 0));
-        let address = self.operate(
-            Operation::Push,
-            Ty::Ptr,
-            &[home, (Ty::Ptr, reference), self.element_size(list), grow, site, at],
-        );
-        let class = self.element_class(ty, self.element_of(ty));
-        self.store_element(list, address, item, class);
+pub fn len<'a>(w: &mut Writer<'a>, of: Value) -> Typed<'a> {
+    if w.type_of(of) == TypeId::STRING {
+        return text::len(w, of);
     }
+    let list = w.not_null(of);
+    w.ir.operate(Operation::Len, Ty::I32, &[list])
+}
 
-    /// Where a slice lives, if it was made here. Any other may be on the heap.
-    pub(super) fn home_of(&self, list: Value) -> (Ty, Operand<'a>) {
-        (Ty::I32, self.list_homes.get(&self.values[list]).copied().unwrap_or(Operand::Int(home::HEAP)))
-    }
+/// The address of an element of a slice, or of a byte of raw memory.
+fn element_address<'a>(w: &mut Writer<'a>, of: Value, index: Value) -> (Typed<'a>, Class) {
+    let (ty, base, given, index) = (w.type_of(of), w.not_null(of), w.values[index], wide(w, index));
+    let Some(element) = w.ast.element(ty) else { return (w.ir.step(base, Ty::I8, index), Class::ANY) };
+    let [origin, line] = w.here();
+    // A negative index is out of range either way, and this widening costs no instruction.
+    let widens = given.ty == Ty::I32 && !given.is_constant() && w.program.options.optimises();
+    let unsigned = if widens { w.ir.convert(Conversion::ZeroExtend, given, Ty::I64) } else { index };
+    let address =
+        w.ir.operate(Operation::Element, Ty::Ptr, &[base, unsigned, index, element_size(w, of), origin, line]);
+    (address, w.element_class(ty, element))
+}
 
-    fn store_element(&mut self, list: Value, address: Operand<'a>, value: Value, class: Class) {
-        self.store(self.element_of(self.body.type_of(list)), address, self.values[value], class);
-        if self.is_watched(list, value) {
-            self.operate(Operation::ListBarrier, Ty::Void, &[self.home_of(list), self.typed(list), (Ty::Ptr, address)]);
-        }
+pub fn index<'a>(w: &mut Writer<'a>, of: Value, index: Value) -> Typed<'a> {
+    let ty = w.type_of(of);
+    if ty == TypeId::STRING {
+        return text::byte(w, of, index);
     }
+    let (element, (address, class)) = (element_of(w, ty), element_address(w, of, index));
+    if !w.program.facts.types[ty].loose {
+        chains::prefetch_heads(w, of, index);
+        return w.load(element, address, class);
+    }
+    let pointer = w.load(TypeId::POINTER, address, class);
+    objects::check_type(w, pointer, element, w.program.facts.types[element].raw);
+    pointer
+}
 
-    pub(super) fn truncate(&mut self, list: Value, len: Value) {
-        let holds_references = self.ast.is_reference(self.element_of(self.body.type_of(list)));
-        let cleared = if holds_references { self.element_size(list) } else { (Ty::I64, Operand::Int(0)) };
-        let (reference, given) = (self.not_null(list), self.values[len]);
-        if holds_references && self.program.watches_drops() {
-            act!(self, "call void @fence_list_dropping(ptr {reference}, i32 {given})");
-        }
-        let (len, [origin, line]) = (self.wide(len), self.here());
-        self.operate(Operation::Truncate, Ty::Void, &[(Ty::Ptr, reference), len, cleared, origin, line]);
+pub fn set_index(w: &mut Writer, of: Value, index: Value, value: Value) {
+    let (address, class) = element_address(w, of, index);
+    store_element(w, of, address, value, class);
+}
+
+pub fn push(w: &mut Writer, list: Value, item: Value) {
+    let (ty, reference) = (w.type_of(list), w.not_null(list));
+    let descriptor = w.type_descriptor(ty);
+    let [site, at] = w.blame(descriptor, SiteKind::Grow);
+    let grow = Typed::symbol(if w.program.facts.types[ty].viewed { "@fence_list_move" } else { "@fence_list_grow" });
+    let address =
+        w.ir.operate(Operation::Push, Ty::Ptr, &[home_of(w, list), reference, element_size(w, list), grow, site, at]);
+    let class = w.element_class(ty, element_of(w, ty));
+    store_element(w, list, address, item, class);
+}
+
+/// Whether an element can be written past the slice's end, where nothing reads it.
+pub fn has_room<'a>(w: &mut Writer<'a>, list: Value) -> Typed<'a> {
+    w.ir.operate(Operation::HasRoom, Ty::I1, &[home_of(w, list), w.values[list]])
+}
+
+/// For a slice that [`has_room`], and so is not on the heap.
+pub fn push_if<'a>(w: &mut Writer<'a>, wanted: Typed<'a>, list: Value, item: Value) {
+    let (ty, element) = (w.type_of(list), element_of(w, w.type_of(list)));
+    let address = w.ir.operate(Operation::PushIf, Ty::Ptr, &[w.values[list], element_size(w, list), wanted]);
+    let class = w.element_class(ty, element);
+    w.store(element, address, w.values[item], class);
+}
+
+fn store_element<'a>(w: &mut Writer<'a>, list: Value, address: Typed<'a>, value: Value, class: Class) {
+    w.store(element_of(w, w.type_of(list)), address, w.values[value], class);
+    if w.is_watched(value) {
+        w.ir.perform(Operation::ListBarrier, &[home_of(w, list), w.values[list], address]);
     }
+}
+
+pub fn truncate(w: &mut Writer, list: Value, len: Value) {
+    let holds_references = w.ast.is_reference(element_of(w, w.type_of(list)));
+    let cleared = if holds_references { element_size(w, list) } else { Ty::I64.int(0) };
+    let reference = w.not_null(list);
+    if holds_references && w.program.watches_drops() {
+        w.ir.call(Ty::Void, "@fence_list_dropping", &[reference, w.values[len]]);
+    }
+    let (len, [origin, line]) = (wide(w, len), w.here());
+    w.ir.perform(Operation::Truncate, &[reference, len, cleared, origin, line]);
 }

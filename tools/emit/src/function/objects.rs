@@ -2,150 +2,144 @@
 
 use fence_abi::{SIZE_CLASSES, SiteKind, size_class};
 use fence_schema::ast::*;
+use fence_schema::facts::Fact;
 use fence_schema::placement::Home;
 
-use super::Writer;
+use super::fence;
 use super::sites::Placed;
-use crate::data::tag_of;
+use super::writer::Writer;
+use crate::ir::{Operand, Operation, Ty, Typed, tag};
 use crate::layout::HEADER;
-use crate::lower::{Operation, tag};
-use crate::operand::{Operand, Ty, Typed};
 use crate::piece::Need;
-use crate::recycling::Part;
 
-impl<'a> Writer<'a> {
-    pub(super) fn instance(&mut self, shape: ShapeId) -> Operand<'a> {
-        self.need(Need::Instance(shape));
-        let instance = Operand::Symbol(&self.program.symbols.instances[shape], HEADER);
-        if let ShapeKind::Closure(code) = self.ast.shapes[shape].kind {
-            self.closure_code(instance, code);
-        }
-        instance
+/// The one object of a state, or of a variant or closure with no fields.
+pub fn instance<'a>(w: &mut Writer<'a>, shape: ShapeId) -> Typed<'a> {
+    w.need(Need::Instance(shape));
+    let instance = Ty::Ptr.of(Operand::Symbol(&w.program.symbols.instances[shape], HEADER));
+    if let ShapeKind::Closure(code) = w.ast.shapes[shape].kind {
+        closure_code(w, instance, code);
     }
+    instance
+}
 
-    fn closure_code(&mut self, closure: Operand<'a>, func: FuncId) -> Operand<'a> {
-        let code = Operand::Symbol(&self.program.symbols.funcs[func], 0);
-        self.need(Need::Func(func));
-        self.note_code(closure, code);
-        code
+fn closure_code<'a>(w: &mut Writer<'a>, closure: Typed<'a>, func: FuncId) -> Typed<'a> {
+    let code = Typed::symbol(&w.program.symbols.funcs[func]);
+    w.need(Need::Func(func));
+    w.codes.insert(closure.operand, code);
+    code
+}
+
+pub fn new<'a>(w: &mut Writer<'a>, shape: ShapeId, values: &[Value]) -> Typed<'a> {
+    let row = w.ast.shapes[shape];
+    if row.kind == ShapeKind::Value {
+        let zeros = w.layout.held(row.ty).of(Operand::Zeros);
+        return values
+            .iter()
+            .enumerate()
+            .fold(zeros, |whole, (index, &field)| w.ir.insert_word(whole, index, w.values[field]));
     }
-
-    pub(super) fn new_object(&mut self, shape: ShapeId, values: &[Value]) -> Operand<'a> {
-        let row = self.ast.shapes[shape];
-        if row.kind == ShapeKind::Value {
-            let ty = self.program.layout.held(row.ty);
-            let fields: Vec<Operand> = values.iter().map(|&field| self.values[field]).collect();
-            let add = |whole, (index, field)| value!(self, "insertvalue {ty} {whole}, i32 {field}, {index}");
-            return fields.into_iter().enumerate().fold(Operand::Zeros, add);
-        }
-        if self.ast.is_constant(shape) {
-            return self.instance(shape);
-        }
-        let descriptor = self.shape_descriptor(shape);
-        let object = self.allocate(descriptor, self.program.layout.block(shape));
-        let class = self.class(tag::KIND);
-        match row.kind {
-            ShapeKind::Variant => act!(self, "store i32 {}, ptr {object}{class}", tag_of(self.ast, shape)),
-            ShapeKind::Closure(code) => {
-                let code = self.closure_code(object, code);
-                act!(self, "store ptr {code}, ptr {object}{class}");
-            }
-            _ => {}
-        }
-        for (field, &value) in row.fields.ids().zip(values) {
-            self.store_field(object, field, self.values[value]);
-        }
-        object
+    if w.ast.is_constant(shape) {
+        return instance(w, shape);
     }
-
-    /// An object in a block of `bytes`, with only its header set.
-    pub(super) fn allocate(&mut self, descriptor: Operand<'a>, bytes: u32) -> Operand<'a> {
-        let placed = self.place(0, Some(bytes.into()));
-        let object = if self.home(0) == Home::Stack {
-            // In plain sight, LLVM's first pass turns it into registers.
-            act!(self, "store ptr {descriptor}, ptr {}{}", placed.loan, self.class(tag::HEADER));
-            self.offset(placed.loan, HEADER)
-        } else {
-            let blame = self.blame(descriptor, SiteKind::New);
-            self.take_block(placed, bytes, blame)
-        };
-        self.fresh(object)
-    }
-
-    pub(super) fn take_block(&mut self, placed: Placed<'a>, bytes: u32, blame: [(Ty, Operand<'a>); 2]) -> Operand<'a> {
-        let (Placed { home, loan }, [site, at], class) = (placed, blame, size_class(bytes as usize));
-        let [bytes, pooled, pool] = [bytes as usize, class.map_or(0, |class| SIZE_CLASSES[class]), class.unwrap_or(0)]
-            .map(|number| (Ty::I64, Operand::Int(number as i64)));
-        self.operate(Operation::New, Ty::Ptr, &[(Ty::I32, home), (Ty::Ptr, loan), bytes, pooled, pool, site, at])
-    }
-
-    fn store_field(&mut self, object: Operand<'a>, field: FieldId, value: Operand<'a>) -> Operand<'a> {
-        let (address, class) = (self.offset(object, self.program.layout.offsets[field]), self.field_class(field));
-        self.store(self.ast.fields[field].ty, address, value, class);
-        self.cap(field, value);
-        address
-    }
-
-    pub(super) fn field(&mut self, object: Value, field: FieldId) -> Operand<'a> {
-        let (row, offset) = (self.ast.fields[field], self.program.layout.offsets[field]);
-        if let (ty @ Ty::Words(_), whole) = self.typed(object) {
-            return value!(self, "extractvalue {ty} {whole}, {}", offset / 4);
+    let descriptor = w.shape_descriptor(shape);
+    let (object, class) = (allocate(w, descriptor, w.layout.block(shape)), w.class(tag::KIND));
+    match row.kind {
+        ShapeKind::Variant => w.ir.store(Ty::I32.int(w.ast.tag_of(shape)), object, class),
+        ShapeKind::Closure(code) => {
+            let code = closure_code(w, object, code);
+            w.ir.store(code, object, class);
         }
-        let object = self.not_null(object);
-        let (address, class) = (self.offset(object, offset), self.field_class(field));
-        let loaded = self.load(row.ty, address, class);
-        self.cap_loaded(field, loaded);
-        if self.part() == Some(Part::Disowns) {
-            self.operate(Operation::Disown, Ty::Void, &[(Ty::Ptr, loaded)]);
-        }
-        loaded
+        _ => {}
     }
-
-    /// Stores `value`, or the copy of it that is `stored`.
-    pub(super) fn set_field(&mut self, object: Value, field: FieldId, value: Value, stored: Operand<'a>) {
-        let parent = self.not_null(object);
-        self.uncap(parent, field);
-        let args = [(Ty::Ptr, parent), (Ty::Ptr, self.store_field(parent, field, stored))];
-        if !self.is_watched(object, value) {
-            return;
-        }
-        if self.program.survey.types[self.body.type_of(object)].raw {
-            act!(self, "call void @fence_raw_barrier({})", Typed(&args));
-        } else {
-            self.operate(Operation::Barrier, Ty::Void, &args);
-        }
+    for (field, &value) in row.fields.ids().zip(values) {
+        store_field(w, object, field, w.values[value]);
     }
+    object
+}
 
-    pub(super) fn tag(&mut self, variant: Value) -> Operand<'a> {
-        let variant = self.not_null(variant);
-        value!(self, "load i32, ptr {variant}{}", self.class(tag::KIND))
+/// An object in a block of `bytes`, with only its header set.
+pub fn allocate<'a>(w: &mut Writer<'a>, descriptor: Typed<'a>, bytes: u32) -> Typed<'a> {
+    let placed = w.place(0, Some(bytes.into()));
+    let object = if w.home(0) == Home::Stack {
+        // In plain sight, LLVM's first pass turns the object into registers.
+        w.ir.store(descriptor, placed.loan, w.class(tag::HEADER));
+        w.ir.offset(placed.loan, HEADER)
+    } else {
+        let blame = w.blame(descriptor, SiteKind::New);
+        take_block(w, placed, bytes, blame)
+    };
+    w.fresh(object)
+}
+
+pub fn take_block<'a>(w: &mut Writer<'a>, placed: Placed<'a>, bytes: u32, [site, at]: [Typed<'a>; 2]) -> Typed<'a> {
+    let [pooled, pool] = pool_for(bytes).unwrap_or([Ty::I64.int(0); 2]);
+    w.ir.operate(Operation::New, Ty::Ptr, &[placed.home, placed.loan, Ty::I64.int(bytes), pooled, pool, site, at])
+}
+
+/// The block size and the number of the heap's pool for a block, unless it is a big object.
+pub fn pool_for(bytes: u32) -> Option<[Typed<'static>; 2]> {
+    size_class(bytes as usize).map(|class| [SIZE_CLASSES[class], class].map(|number| Ty::I64.int(number as i64)))
+}
+
+fn store_field<'a>(w: &mut Writer<'a>, object: Typed<'a>, field: FieldId, value: Typed<'a>) -> Typed<'a> {
+    let (address, class) = w.field_address(object, field);
+    w.store(w.ast.fields[field].ty, address, value, class);
+    fence::cap(w, field, value);
+    address
+}
+
+pub fn field<'a>(w: &mut Writer<'a>, object: Value, field: FieldId) -> Typed<'a> {
+    if let Ty::Words(_) = w.values[object].ty {
+        return w.ir.extract_word(w.values[object], w.layout.offsets[field] / 4);
     }
-
-    pub(super) fn keep(&mut self, object: Value) -> Operand<'a> {
-        let descriptor = self.type_descriptor(self.body.type_of(object));
-        let [site, at] = self.blame(descriptor, SiteKind::Keep);
-        self.operate(Operation::Keep, Ty::Ptr, &[site, at, self.typed(object)])
+    let object = w.not_null(object);
+    let (address, class) = w.field_address(object, field);
+    let loaded = w.load(w.ast.fields[field].ty, address, class);
+    fence::cap_loaded(w, field, loaded);
+    if w.has_fact(Fact::Disowns) {
+        w.ir.perform(Operation::Disown, &[loaded]);
     }
+    loaded
+}
 
-    /// A slice is checked as each element is read.
-    pub(super) fn cast(&mut self, raw: bool, value: Value, to: TypeId) -> Operand<'a> {
-        let reference = self.values[value];
-        if self.ast.element(to).is_none() {
-            self.check_type(reference, to, raw);
-        }
-        reference
+/// Stores `value`, or the copy of it that is `stored`.
+pub fn set_field<'a>(w: &mut Writer<'a>, object: Value, field: FieldId, value: Value, stored: Typed<'a>) {
+    let parent = w.not_null(object);
+    fence::uncap(w, parent, field);
+    let args = [parent, store_field(w, parent, field, stored)];
+    if !w.is_watched(value) {
+        return;
     }
+    if w.program.facts.types[w.type_of(object)].raw {
+        w.ir.call(Ty::Void, "@fence_raw_barrier", &args);
+    } else {
+        w.ir.perform(Operation::Barrier, &args);
+    }
+}
 
-    pub(super) fn check_type(&mut self, pointer: Operand<'a>, wanted: TypeId, raw: bool) {
-        if wanted != TypeId::POINTER && pointer != Operand::Null {
-            let raw = raw || wanted == TypeId::STRING && self.program.survey.c_strings;
-            let (wanted, here) = (self.type_descriptor(wanted), self.here());
-            act!(
-                self,
-                "call void @fence_check_cast(ptr {pointer}, ptr {wanted}, i32 {}, {})",
-                u8::from(raw),
-                Typed(&here)
-            );
-        }
+pub fn tag<'a>(w: &mut Writer<'a>, variant: Value) -> Typed<'a> {
+    let variant = w.not_null(variant);
+    w.ir.load(Ty::I32, variant, w.class(tag::KIND))
+}
+
+pub fn keep<'a>(w: &mut Writer<'a>, object: Value) -> Typed<'a> {
+    let descriptor = w.type_descriptor(w.type_of(object));
+    let [site, at] = w.blame(descriptor, SiteKind::Keep);
+    w.ir.operate(Operation::Keep, Ty::Ptr, &[site, at, w.values[object]])
+}
+
+/// A slice is checked as each element is read.
+pub fn cast<'a>(w: &mut Writer<'a>, raw: bool, value: Value, to: TypeId) -> Typed<'a> {
+    if w.ast.element(to).is_none() {
+        check_type(w, w.values[value], to, raw);
+    }
+    w.values[value]
+}
+
+pub fn check_type<'a>(w: &mut Writer<'a>, pointer: Typed<'a>, wanted: TypeId, raw: bool) {
+    if wanted != TypeId::POINTER && pointer != Typed::NULL {
+        let raw = raw || wanted == TypeId::STRING && w.program.facts.c_strings;
+        let (wanted, [origin, line]) = (w.type_descriptor(wanted), w.here());
+        w.ir.call(Ty::Void, "@fence_check_cast", &[pointer, wanted, Ty::I32.int(raw), origin, line]);
     }
 }

@@ -2,137 +2,107 @@
 
 use fence_schema::ast::*;
 
-use super::Writer;
-use super::control::Kind;
-use crate::lower::{Operation, tag};
-use crate::operand::{Operand, Ty};
+use super::flow::QueryTurn;
+use super::numbers::wide;
+use super::writer::Writer;
+use crate::ir::{Arith, Class, Conversion, Labels, Odds, Operation, Test, Ty, Typed};
 use crate::piece::Need;
 
-/// A query's turn.
-pub struct Walk<'a> {
-    entity: Operand<'a>,
-    wide_entity: Operand<'a>,
-    /// The entity's place in its word.
-    bit: Operand<'a>,
-    /// Each component's row for the first entity of the word.
-    first_rows: Vec<(ColumnId, Operand<'a>)>,
-    /// `Context::world_version` when the word was read.
-    version: Operand<'a>,
-    /// A slot with the entity that the next word is read from.
-    resume: Operand<'a>,
-    /// A slot that says whether this turn has run anything that can change what is present.
-    disturbed: Operand<'a>,
+/// The label that looks for another word of presence bits.
+const NEXT_WORD: char = 'w';
+
+fn column<'a>(w: &mut Writer<'a>, id: ColumnId) -> Typed<'a> {
+    w.need(Need::Column(id));
+    Typed::symbol(&w.program.symbols.columns[id])
 }
 
-impl<'a> Writer<'a> {
-    fn column(&mut self, column: ColumnId) -> (Ty, Operand<'a>) {
-        self.need(Need::Column(column));
-        (Ty::Ptr, Operand::Symbol(&self.program.symbols.columns[column], 0))
-    }
+fn stride(w: &Writer, id: ColumnId) -> u32 {
+    w.layout.stride(w.ast.columns[id].shape)
+}
 
-    fn stride(&self, column: ColumnId) -> (Ty, Operand<'a>) {
-        (Ty::I64, Operand::Int(self.program.layout.stride(self.ast.columns[column].shape).into()))
-    }
-
-    pub(super) fn row(&mut self, column: ColumnId, entity: Value) -> Operand<'a> {
-        let walked = self.flow.open.iter().find_map(|construct| match &construct.kind {
-            Kind::Query(walk) if walk.entity == self.values[entity] => {
-                walk.first_rows.iter().find(|(own, _)| *own == column).map(|&(_, first)| (first, walk.bit))
-            }
-            _ => None,
-        });
-        let stride = self.stride(column);
-        let row = match walked {
-            Some((first, bit)) => value!(self, "getelementptr inbounds [{} x i8], ptr {first}, i64 {bit}", stride.1),
-            None => {
-                let (column, entity, [origin, line]) = (self.column(column), self.wide(entity), self.here());
-                self.operate(Operation::Row, Ty::Ptr, &[column, entity, stride, origin, line])
-            }
-        };
-        self.fresh(row)
-    }
-
-    pub(super) fn has(&mut self, column: ColumnId, entity: Value) -> Operand<'a> {
-        let args = [self.column(column), self.wide(entity)];
-        self.operate(Operation::Has, Ty::I1, &args)
-    }
-
-    pub(super) fn set_has(&mut self, column: ColumnId, entity: Value, present: Value) {
-        let (column, entity, [origin, line]) = (self.column(column), self.wide(entity), self.here());
-        self.operate(Operation::SetHas, Ty::Void, &[column, entity, self.typed(present), origin, line]);
-    }
-
-    /// Its labels: `w` looks for another word, `r` reads it, `b` takes the next bit, and `t` is the turn.
-    pub(super) fn open_query(&mut self, query: QueryId) -> Operand<'a> {
-        let (number, resume, pending) = (self.name(), self.slot(Ty::I64), self.slot(Ty::I64));
-        act!(self, "store i64 0, ptr {resume}");
-        self.jump('w', number);
-        self.label('w', number);
-        let (from, entities) =
-            (value!(self, "load i64, ptr {resume}"), self.operate(Operation::Entities, Ty::I64, &[]));
-        let more = value!(self, "icmp ult i64 {from}, {entities}");
-        act!(self, "br i1 {more}, label %r{number}, label %e{number}");
-
-        self.label('r', number);
-        let (first, skipped) = (value!(self, "and i64 {from}, -64"), value!(self, "and i64 {from}, 63"));
-        let (mut bits, mut first_rows) = (value!(self, "shl i64 -1, {skipped}"), Vec::new());
-        for &id in self.ast.queries[query].iter() {
-            let column = self.column(id);
-            let present = self.operate(Operation::Presence, Ty::I64, &[column, (Ty::I64, first)]);
-            bits = value!(self, "and i64 {bits}, {present}");
-            if self.ast.columns[id].shape.some().is_some() {
-                first_rows
-                    .push((id, self.operate(Operation::RowAt, Ty::Ptr, &[column, (Ty::I64, first), self.stride(id)])));
-            }
+pub fn row<'a>(w: &mut Writer<'a>, id: ColumnId, entity: Value) -> Typed<'a> {
+    let in_turn = w
+        .flow
+        .queries()
+        .filter(|turn| turn.entity == w.values[entity])
+        .find_map(|turn| turn.first_rows.iter().find(|(own, _)| *own == id).map(|&(_, first)| (first, turn.bit)));
+    let row = match in_turn {
+        Some((first, bit)) => w.ir.row(first, stride(w, id), bit),
+        None => {
+            let (column, entity, [origin, line]) = (column(w, id), wide(w, entity), w.here());
+            w.ir.operate(Operation::Row, Ty::Ptr, &[column, entity, Ty::I64.int(stride(w, id)), origin, line])
         }
-        let (version, next) = (self.operate(Operation::Version, Ty::I64, &[]), value!(self, "add nuw i64 {first}, 64"));
-        act!(self, "store i64 {next}, ptr {resume}");
-        act!(self, "store i64 {bits}, ptr {pending}");
-        self.jump('b', number);
+    };
+    w.fresh(row)
+}
 
-        self.label('b', number);
-        let bits = value!(self, "load i64, ptr {pending}");
-        let none = value!(self, "icmp eq i64 {bits}, 0");
-        act!(self, "br i1 {none}, label %w{number}, label %t{number}");
-        self.label('t', number);
-        let (bit, below) =
-            (value!(self, "call i64 @llvm.cttz.i64(i64 {bits}, i1 true)"), value!(self, "add i64 {bits}, -1"));
-        let rest = value!(self, "and i64 {bits}, {below}");
-        act!(self, "store i64 {rest}, ptr {pending}");
-        let wide_entity = value!(self, "or i64 {first}, {bit}");
-        let entity = value!(self, "trunc i64 {wide_entity} to i32");
-        let disturbed = self.slot(Ty::I1);
-        act!(self, "store i1 false, ptr {disturbed}");
-        self.open(number, Kind::Query(Walk { entity, wide_entity, bit, first_rows, version, resume, disturbed }));
-        self.poll();
-        entity
-    }
+pub fn has<'a>(w: &mut Writer<'a>, id: ColumnId, entity: Value) -> Typed<'a> {
+    let args = [column(w, id), wide(w, entity)];
+    w.ir.operate(Operation::Has, Ty::I1, &args)
+}
 
-    /// Tells the open queries if this instruction can change what is present.
-    pub(super) fn disturb_queries(&mut self, op: Op) {
-        if matches!(op, Op::SetHas(..) | Op::Call(..) | Op::CallValue(_) | Op::CallNative(..)) {
-            for depth in 0..self.flow.open.len() {
-                if let Kind::Query(Walk { disturbed, .. }) = self.flow.open[depth].kind {
-                    act!(self, "store i1 true, ptr {disturbed}");
-                }
-            }
+pub fn set_has(w: &mut Writer, id: ColumnId, entity: Value, present: Value) {
+    let (column, entity, [origin, line]) = (column(w, id), wide(w, entity), w.here());
+    w.ir.perform(Operation::SetHas, &[column, entity, w.values[present], origin, line]);
+}
+
+/// Writes all that comes before a query's turn. `labels.begin()` takes the next bit of the word.
+pub fn begin<'a>(w: &mut Writer<'a>, query: QueryId, labels: Labels) -> QueryTurn<'a> {
+    let (resume, pending) = (w.ir.slot(Ty::I64), w.ir.slot(Ty::I64));
+    w.ir.store(Ty::I64.int(0), resume, Class::ANY);
+    w.ir.enter(labels.named(NEXT_WORD));
+    let (from, entities) = (w.ir.load(Ty::I64, resume, Class::ANY), w.ir.operate(Operation::Entities, Ty::I64, &[]));
+    let more = w.ir.compare(Test::Below, from, entities);
+    w.ir.go_on_if(more, labels.named('r'), labels.end(), Odds::Unknown);
+
+    let (first, skipped) = (w.ir.arith_int(Arith::And, from, -64), w.ir.arith_int(Arith::And, from, 63));
+    let (mut bits, mut first_rows) = (w.ir.arith(Arith::Shl, Ty::I64.int(-1), skipped), Vec::new());
+    for &id in w.ast.queries[query].iter() {
+        let column = column(w, id);
+        let present = w.ir.operate(Operation::Presence, Ty::I64, &[column, first]);
+        bits = w.ir.arith(Arith::And, bits, present);
+        if w.ast.columns[id].shape.some().is_some() {
+            first_rows
+                .push((id, w.ir.operate(Operation::RowAt, Ty::Ptr, &[column, first, Ty::I64.int(stride(w, id))])));
         }
     }
+    let ir = &mut w.ir;
+    let (version, next) = (ir.operate(Operation::Version, Ty::I64, &[]), ir.arith_int(Arith::AddUnwrapped, first, 64));
+    ir.store(next, resume, Class::ANY);
+    ir.store(bits, pending, Class::ANY);
 
-    /// Goes on in the same word, unless the turn has changed what is present.
-    pub(super) fn next_entity(&mut self, walk: &Walk<'a>, number: u32) {
-        if self.flow.dead {
-            return;
-        }
-        let disturbed = value!(self, "load i1, ptr {}", walk.disturbed);
-        act!(self, "br i1 {disturbed}, label %d{number}, label %b{number}");
-        self.label('d', number);
-        let version = self.operate(Operation::Version, Ty::I64, &[]);
-        let changed = value!(self, "icmp ne i64 {version}, {}", walk.version);
-        act!(self, "br i1 {changed}, label %c{number}, label %b{number}{}", tag::UNLIKELY);
-        self.label('c', number);
-        let next = value!(self, "add nuw i64 {}, 1", walk.wide_entity);
-        act!(self, "store i64 {next}, ptr {}", walk.resume);
-        self.jump('w', number);
+    ir.enter(labels.begin());
+    let bits = ir.load(Ty::I64, pending, Class::ANY);
+    let none = ir.compare(Test::Eq, bits, Ty::I64.int(0));
+    ir.go_on_unless(none, labels.named(NEXT_WORD), labels.named('t'), Odds::Unknown);
+    let (bit, below) = (ir.call(Ty::I64, "@llvm.cttz.i64", &[bits, Typed::TRUE]), ir.arith_int(Arith::Add, bits, -1));
+    let rest = ir.arith(Arith::And, bits, below);
+    ir.store(rest, pending, Class::ANY);
+    let wide_entity = ir.arith(Arith::Or, first, bit);
+    let (entity, disturbed) = (ir.convert(Conversion::Truncate, wide_entity, Ty::I32), ir.slot(Ty::I1));
+    ir.store(Typed::FALSE, disturbed, Class::ANY);
+    QueryTurn { entity, wide_entity, bit, first_rows, version, resume, disturbed }
+}
+
+/// Tells the open queries if this instruction can change what is present.
+pub fn disturb(w: &mut Writer, op: Op) {
+    if matches!(op, Op::SetHas(..) | Op::Call(..) | Op::CallValue(_) | Op::CallNative(..)) {
+        w.flow.queries().for_each(|turn| w.ir.store(Typed::TRUE, turn.disturbed, Class::ANY));
     }
+}
+
+/// Goes on in the same word, unless the turn has changed what is present.
+pub fn next_entity(w: &mut Writer, turn: &QueryTurn, labels: Labels) {
+    let ir = &mut w.ir;
+    if ir.has_ended() {
+        return;
+    }
+    let disturbed = ir.load(Ty::I1, turn.disturbed, Class::ANY);
+    ir.go_on_if(disturbed, labels.named('d'), labels.begin(), Odds::Unknown);
+    let version = ir.operate(Operation::Version, Ty::I64, &[]);
+    let changed = ir.compare(Test::Ne, version, turn.version);
+    ir.go_on_if(changed, labels.named('c'), labels.begin(), Odds::Unlikely);
+    let next = ir.arith_int(Arith::AddUnwrapped, turn.wide_entity, 1);
+    ir.store(next, turn.resume, Class::ANY);
+    ir.jump(labels.named(NEXT_WORD));
 }

@@ -1,44 +1,61 @@
-//! Safepoints. A GC frame is linked only while the collector can run, so other code pays nothing for it.
+//! Safepoints, and the depth of calls. A GC frame is linked only while the collector can run, so other code pays nothing.
 
 use fence_abi::GcFrame;
+use fence_schema::ast::{Effect, Op};
 use fence_schema::placement::{Root, Safepoint};
+use fence_schema::table::rows_at;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
-use super::Writer;
-use crate::lower::{Operation, tag};
-use crate::operand::{Operand, Ty, put};
+use super::writer::Writer;
+use crate::ir::{Odds, Operation, Ty, Typed};
 
-const FRAME: Operand = Operand::Named("%roots", 0);
+const FRAME: Typed = Ty::Ptr.named("%roots", 0);
 
 impl<'a> Writer<'a> {
     /// Collects before this instruction if the plan polls here and a collection is due.
-    pub(super) fn poll(&mut self) {
+    pub fn poll(&mut self) {
         let Some(point) = self.safepoint(true).filter(|_| !self.draft_is_open()) else { return };
-        let (due, number) = (self.operate(Operation::Due, Ty::I1, &[]), self.name());
-        act!(self, "br i1 {due}, label %b{number}, label %e{number}{}", tag::UNLIKELY);
-        self.label('b', number);
-        self.with_frame(point, |writer| act!(writer, "call void @fence_safepoint()"));
-        self.jump('e', number);
-        self.label('e', number);
+        let (due, labels) = (self.ir.operate(Operation::Due, Ty::I1, &[]), self.ir.labels());
+        self.ir.go_on_if(due, labels.begin(), labels.end(), Odds::Unlikely);
+        self.with_frame(point, |writer| writer.ir.call(Ty::Void, "@fence_safepoint", &[]));
+        self.ir.enter(labels.end());
     }
 
     /// Writes this instruction's call, inside a GC frame if it can collect.
-    pub(super) fn keeping_roots(&mut self, call: impl FnOnce(&mut Self) -> Operand<'a>) -> Operand<'a> {
+    pub fn keeping_roots(&mut self, call: impl FnOnce(&mut Self) -> Typed<'a>) -> Typed<'a> {
         match self.safepoint(false) {
             Some(point) => self.with_frame(point, call),
             None => call(self),
         }
     }
 
-    fn safepoint(&mut self, poll: bool) -> Option<&'a Safepoint> {
-        // Those of dead code are passed over.
-        while self.safepoints.first()?.inst < self.at {
-            self.safepoints = &self.safepoints[1..];
+    /// Writes this instruction's call, and counts it towards the depth if it may be a step of a recursion.
+    pub fn counting_depth(&mut self, call: impl FnOnce(&mut Self) -> Typed<'a>) -> Typed<'a> {
+        let funcs = &self.program.plan.funcs;
+        let may_return_here = match self.body.code[self.at].op {
+            Op::Call(callee, _) => funcs[callee].recursive,
+            Op::CallNative(native, _) => self.ast.natives[native].effect == Effect::Reenters,
+            _ => true,
+        };
+        if !funcs[self.id].recursive || !may_return_here {
+            return call(self);
         }
-        self.safepoints.iter().take_while(|point| point.inst == self.at).find(|point| point.poll == poll)
+        let here = self.here();
+        let left = self.ir.operate(Operation::Descend, Ty::I64, &here);
+        let result = call(self);
+        self.ir.perform(Operation::Ascend, &[left]);
+        result
     }
 
-    fn with_frame<T>(&mut self, point: &Safepoint, call: impl FnOnce(&mut Self) -> T) -> T {
-        let mut roots = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
+    fn safepoint(&self, poll: bool) -> Option<&'a Safepoint> {
+        rows_at(self.program.plan.safepoints_of(self.id), self.at, |point| point.inst)
+            .iter()
+            .find(|point| point.poll == poll)
+    }
+
+    fn with_frame(&mut self, point: &Safepoint, call: impl FnOnce(&mut Self) -> Typed<'a>) -> Typed<'a> {
+        let mut roots = IndexSet::<_, FxBuildHasher>::default();
         for &root in &self.program.plan.roots[point.roots.range()] {
             let reference = match root {
                 Root::Value(value) => self.values[value],
@@ -49,27 +66,20 @@ impl<'a> Writer<'a> {
         if roots.is_empty() {
             return call(self);
         }
-        for (index, &root) in (0..).zip(&roots) {
-            self.operate(
-                Operation::Slot,
-                Ty::Void,
-                &[(Ty::Ptr, FRAME), (Ty::I64, Operand::Int(index)), (Ty::Ptr, root)],
-            );
-        }
+        (0..)
+            .zip(&roots)
+            .for_each(|(index, &root)| self.ir.perform(Operation::Slot, &[FRAME, Ty::I64.int(index), root]));
         self.most_roots = self.most_roots.max(roots.len());
-        let previous = self.operate(
-            Operation::PushFrame,
-            Ty::Ptr,
-            &[(Ty::Ptr, FRAME), (Ty::I64, Operand::Int(roots.len() as i64))],
-        );
+        let previous = self.ir.operate(Operation::PushFrame, Ty::Ptr, &[FRAME, Ty::I64.int(roots.len() as i64)]);
         let result = call(self);
-        self.operate(Operation::PopFrame, Ty::Void, &[(Ty::Ptr, previous)]);
+        self.ir.perform(Operation::PopFrame, &[previous]);
         result
     }
 
-    pub(super) fn reserve_gc_frame(&mut self) {
+    pub fn reserve_gc_frame(&mut self) {
         if self.most_roots > 0 {
-            put!(self.slots, " {FRAME} = alloca [{} x ptr], align 8\n", size_of::<GcFrame>() / 8 + self.most_roots);
+            let header = self.layout.target.size::<GcFrame>() / self.layout.bytes(Ty::Ptr);
+            self.ir.reserve(FRAME, format_args!("[{} x ptr]", header as usize + self.most_roots));
         }
     }
 }

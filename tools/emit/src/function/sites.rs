@@ -1,155 +1,139 @@
 //! The constants that name a line of source to fencert, and the home that an allocation gets.
 
-use fence_abi::{Site, SiteKind};
+use fence_abi::{Origin, Site, SiteKind, offset};
 use fence_schema::ast::*;
+use fence_schema::facts::Fact;
 use fence_schema::placement::{Home, LENT_ROOM_BYTES};
-use rustc_hash::FxHashMap;
 
-use super::Writer;
-use crate::data::site_value;
-
-use crate::operand::{CString, Operand, Ty, put};
+use super::writer::Writer;
+use crate::ir::{Arith, CString, Ty, Typed, home, put};
 use crate::piece::Need;
-use crate::program::{CALLING_SITE, home};
-use crate::recycling::Part;
-
-#[derive(Default)]
-pub struct Sites<'a> {
-    origins: Vec<(FileId, Operand<'a>)>,
-    made: FxHashMap<(Operand<'a>, Operand<'a>, u32, u32), Operand<'a>>,
-    constants: u32,
-}
+use crate::program::CALLING_SITE;
 
 /// The first two arguments of an allocation.
 pub struct Placed<'a> {
-    pub home: Operand<'a>,
-    pub loan: Operand<'a>,
+    pub home: Typed<'a>,
+    pub loan: Typed<'a>,
 }
 
 impl<'a> Writer<'a> {
     /// The origin and the line that a failed check is blamed on.
-    pub(super) fn here(&mut self) -> [(Ty, Operand<'a>); 2] {
+    pub fn here(&mut self) -> [Typed<'a>; 2] {
         if !self.func.library {
-            return [(Ty::Ptr, self.origin()), (Ty::I32, Operand::Int(self.span.line().into()))];
+            return [self.origin(), Ty::I32.int(self.ir.span.line())];
         }
         if !std::mem::replace(&mut self.loaded_caller, true) {
-            let fields = [
-                ("origin", "ptr", std::mem::offset_of!(Site, origin)),
-                ("line", "i32", std::mem::offset_of!(Site, line)),
-            ];
-            for (name, ty, offset) in fields {
-                put!(self.slots, " %{name}.at = getelementptr inbounds i8, ptr {CALLING_SITE}, i64 {offset}\n");
-                put!(self.slots, " %{name}0 = load {ty}, ptr %{name}.at, !invariant.load !{{}}\n");
-            }
+            self.ir.load_on_entry("%origin", Ty::Ptr, CALLING_SITE, offset!(self.layout.target, Site, origin));
+            self.ir.load_on_entry("%line", Ty::I32, CALLING_SITE, offset!(self.layout.target, Site, line));
         }
-        [(Ty::Ptr, Operand::Named("%origin", 0)), (Ty::I32, Operand::Named("%line", 0))]
+        [Ty::Ptr.named("%origin", 0), Ty::I32.named("%line", 0)]
     }
 
-    fn origin(&mut self) -> Operand<'a> {
-        let file = self.span.file();
-        if let Some(&(_, origin)) = self.sites.origins.iter().find(|(known, _)| *known == file) {
+    fn origin(&mut self) -> Typed<'a> {
+        let file = self.ir.span.file();
+        if let Some(&(_, origin)) = self.constants.origins.iter().find(|(known, _)| *known == file) {
             return origin;
         }
-        let (name, origin) = (self.private(), self.private());
-        put!(self.data, "{name} = private unnamed_addr constant {}\n", CString(self.ast.name(self.func.name)));
+        let (name, origin) = (self.c_string(self.ast.name(self.func.name)), self.private());
+        let (path, id) = (format_args!("@file{}", self.program.symbols.files[file]), self.constants.hash as i64);
         put!(
-            self.data,
-            "{origin} = private constant %Origin {{ ptr {name}, ptr @file{}, i64 {} }}\n",
-            self.program.symbols.files[file],
-            self.hash as i64
+            self.ir.data,
+            "{} = private constant {}\n",
+            origin.operand,
+            self.layout.record::<Origin>(&[&name.operand, &path, &id])
         );
         self.need(Need::FileName(file));
-        self.sites.origins.push((file, origin));
+        self.constants.origins.push((file, origin));
         origin
     }
 
-    pub(super) fn private(&mut self) -> Operand<'a> {
-        self.sites.constants += 1;
-        Operand::Private(self.hash, self.sites.constants)
+    pub fn c_string(&mut self, text: &str) -> Typed<'a> {
+        let constant = self.private();
+        put!(self.ir.data, "{} = private unnamed_addr constant {}\n", constant.operand, CString(text));
+        constant
     }
 
     /// This line, as making something that `descriptor` describes.
-    pub(super) fn site(&mut self, descriptor: Operand<'a>, kind: SiteKind) -> Operand<'a> {
-        let (origin, line) = (self.origin(), self.span.line());
-        let key = (descriptor, origin, line, kind as u32);
-        if let Some(&site) = self.sites.made.get(&key) {
+    fn site(&mut self, descriptor: Typed<'a>, kind: SiteKind) -> Typed<'a> {
+        let (origin, line) = (self.origin(), self.ir.span.line());
+        let key = (descriptor.operand, origin.operand, line, kind as u32);
+        if let Some(&site) = self.constants.sites.get(&key) {
             return site;
         }
-        let site = self.private();
-        put!(
-            self.data,
-            "{site} = private constant {}, align {}\n",
-            site_value(descriptor, origin, line, kind),
-            align_of::<Site>()
-        );
-        self.sites.made.insert(key, site);
+        let (site, value) = (self.private(), self.layout.site(descriptor.operand, origin.operand, line, kind));
+        put!(self.ir.data, "{} = private constant {value}, align {}\n", site.operand, self.layout.site_alignment);
+        self.constants.sites.insert(key, site);
         site
     }
 
     /// The user's line, for a library function or a native to blame.
-    pub(super) fn calling_site(&mut self) -> (Ty, Operand<'a>) {
-        (Ty::Ptr, if self.func.library { CALLING_SITE } else { self.site(Operand::Null, SiteKind::Call) })
+    pub fn calling_site(&mut self) -> Typed<'a> {
+        if self.func.library { CALLING_SITE } else { self.site(Typed::NULL, SiteKind::Call) }
     }
 
     /// The `%site` and `%at` of an allocation. Only what may be on the heap needs a line.
-    pub(super) fn blame(&mut self, descriptor: Operand<'a>, kind: SiteKind) -> [(Ty, Operand<'a>); 2] {
+    pub fn blame(&mut self, descriptor: Typed<'a>, kind: SiteKind) -> [Typed<'a>; 2] {
         let passing = self.uses.first().is_some_and(|own| matches!(own.home, Home::Stack | Home::Frame));
         if passing && kind != SiteKind::Grow {
-            return [(Ty::Ptr, descriptor), (Ty::Ptr, Operand::Null)];
+            return [descriptor, Typed::NULL];
         }
-        [
-            (Ty::Ptr, self.site(descriptor, kind)),
-            (Ty::Ptr, if self.func.library { CALLING_SITE } else { Operand::Null }),
-        ]
+        [self.site(descriptor, kind), if self.func.library { CALLING_SITE } else { Typed::NULL }]
     }
 
-    pub(super) fn shape_descriptor(&mut self, shape: ShapeId) -> Operand<'a> {
+    pub fn shape_descriptor(&mut self, shape: ShapeId) -> Typed<'a> {
         self.need(Need::Shape(shape));
-        Operand::Symbol(&self.program.symbols.shapes[shape], 0)
+        Typed::symbol(&self.program.symbols.shapes[shape])
     }
 
-    pub(super) fn type_descriptor(&mut self, ty: TypeId) -> Operand<'a> {
+    pub fn type_descriptor(&mut self, ty: TypeId) -> Typed<'a> {
         self.need(Need::Type(ty));
-        Operand::Symbol(&self.program.symbols.types[ty], 0)
+        Typed::symbol(&self.program.symbols.types[ty])
     }
 
-    pub(super) fn home(&self, outlet: usize) -> Home {
-        self.uses.iter().find(|own| usize::from(own.outlet) == outlet).map_or(Home::Heap, |own| own.home)
+    pub fn home(&self, outlet: usize) -> Home {
+        self.uses.get(outlet).map_or(Home::Heap, |own| own.home)
     }
 
     /// Stack for the first elements of a slice. It is apart from the slice, which can so live in registers.
-    pub(super) fn room(&mut self, outlet: usize) -> Operand<'a> {
+    pub fn room(&mut self, outlet: usize) -> Typed<'a> {
         match self.home(outlet) {
-            Home::Stack => self.storage(LENT_ROOM_BYTES.into()),
+            Home::Stack => self.ir.storage(LENT_ROOM_BYTES.into()),
             Home::Caller(number) if self.program.outlets(self.id)[usize::from(number)].lendable => {
-                Operand::Named("%room", number.into())
+                Ty::Ptr.named("%room", number.into())
             }
-            _ => Operand::Null,
+            _ => Typed::NULL,
         }
     }
 
     /// Places a site, or one outlet of a call. `bytes` is what it needs of the stack, if it can live there at all.
-    pub(super) fn place(&mut self, outlet: usize, bytes: Option<u64>) -> Placed<'a> {
-        self.place_in(if self.part() == Some(Part::Drafts) { Home::Stack } else { self.home(outlet) }, bytes)
+    pub fn place(&mut self, outlet: usize, bytes: Option<u64>) -> Placed<'a> {
+        self.place_in(if self.has_fact(Fact::Drafts) { Home::Stack } else { self.home(outlet) }, bytes)
     }
 
-    pub(super) fn place_in(&mut self, home: Home, bytes: Option<u64>) -> Placed<'a> {
-        let unlent = |home: i64| Placed { home: Operand::Int(home), loan: Operand::Null };
+    pub fn place_in(&mut self, home: Home, bytes: Option<u64>) -> Placed<'a> {
+        let unlent = |home: Typed<'a>| Placed { home, loan: Typed::NULL };
         match (home, bytes) {
-            (Home::Stack, Some(bytes)) => Placed { home: Operand::Int(home::LENT), loan: self.storage(bytes) },
-            (Home::Stack | Home::Frame, _) => unlent(home::FRAME),
-            (Home::Heap | Home::Static, _) => unlent(home::HEAP),
+            (Home::Stack, Some(bytes)) => Placed { home: Ty::I32.int(home::LENT), loan: self.ir.storage(bytes) },
+            (Home::Stack | Home::Frame, _) => unlent(Ty::I32.int(home::FRAME)),
+            (Home::Heap | Home::Static, _) => unlent(Ty::I32.int(home::HEAP)),
             (Home::Caller(number), _) => {
                 let (own, home) =
-                    (&self.program.outlets(self.id)[usize::from(number)], Operand::Named("%home", number.into()));
+                    (&self.program.outlets(self.id)[usize::from(number)], Ty::I32.named("%home", number.into()));
                 match bytes {
-                    _ if !own.lendable => Placed { home, loan: Operand::Null },
-                    Some(bytes) if bytes <= self.program.layout.loan(own) => {
-                        Placed { home, loan: Operand::Named("%loan", number.into()) }
+                    _ if !own.lendable => unlent(home),
+                    Some(bytes) if bytes <= self.layout.loan(own) => {
+                        Placed { home, loan: Ty::Ptr.named("%loan", number.into()) }
                     }
-                    _ => Placed { home: value!(self, "and i32 {home}, {}", home::HEAP), loan: Operand::Null },
+                    _ => unlent(self.ir.arith_int(Arith::And, home, home::HEAP)),
                 }
             }
         }
+    }
+
+    /// The `%home`, `%site` and `%at` of a new string.
+    pub fn place_text(&mut self, kind: SiteKind) -> [Typed<'a>; 3] {
+        let (home, descriptor) = (self.place(0, None).home, self.type_descriptor(TypeId::STRING));
+        let [site, at] = self.blame(descriptor, kind);
+        [home, site, at]
     }
 }

@@ -2,47 +2,52 @@
 
 use fence_schema::ast::*;
 
-use super::Writer;
+use super::numbers::{int_to_bool, wide, widen};
+use super::writer::Writer;
+use crate::ir::{Arith, Operand, Operation, Ty, Typed};
 use crate::layout::HEADER;
-use crate::lower::Operation;
-use crate::operand::{Operand, Ty};
 use crate::piece::Need;
 
-impl<'a> Writer<'a> {
-    pub(super) fn literal(&mut self, text: TextId) -> Operand<'a> {
-        self.need(Need::Text(text));
-        Operand::Symbol(&self.program.symbols.texts[text], HEADER)
-    }
+pub fn literal<'a>(w: &mut Writer<'a>, text: TextId) -> Typed<'a> {
+    w.need(Need::Text(text));
+    Ty::Ptr.of(Operand::Symbol(&w.program.symbols.texts[text], HEADER))
+}
 
-    pub(super) fn text_len(&mut self, text: Value) -> Operand<'a> {
-        match (self.body.code[text].op, self.not_null(text)) {
-            (Op::Literal(literal), _) => Operand::Int(self.ast.texts[literal].len() as i64),
-            (_, text) if self.program.survey.c_strings => value!(self, "call i32 @fence_text_len(ptr {text})"),
-            (_, text) => self.operate(Operation::TextLen, Ty::I32, &[(Ty::Ptr, text)]),
-        }
+pub fn len<'a>(w: &mut Writer<'a>, text: Value) -> Typed<'a> {
+    match (w.body.code[text].op, w.not_null(text)) {
+        (Op::Literal(literal), _) => Ty::I32.int(w.ast.texts[literal].len() as i64),
+        (_, text) if w.program.facts.c_strings => w.ir.call(Ty::I32, "@fence_text_len", &[text]),
+        (_, text) => w.ir.operate(Operation::TextLen, Ty::I32, &[text]),
     }
+}
 
-    pub(super) fn wide_len(&mut self, text: Value) -> Operand<'a> {
-        let len = self.text_len(text);
-        self.widen(len)
-    }
+pub fn wide_len<'a>(w: &mut Writer<'a>, text: Value) -> Typed<'a> {
+    let len = len(w, text);
+    widen(&mut w.ir, len)
+}
 
-    pub(super) fn text_byte(&mut self, text: Value, index: Value) -> Operand<'a> {
-        let (len, index, [origin, line]) = (self.wide_len(text), self.wide(index), self.here());
-        self.operate(Operation::Byte, Ty::I32, &[self.typed(text), (Ty::I64, len), index, origin, line])
-    }
+pub fn byte<'a>(w: &mut Writer<'a>, text: Value, index: Value) -> Typed<'a> {
+    let (len, index, [origin, line]) = (wide_len(w, text), wide(w, index), w.here());
+    w.ir.operate(Operation::Byte, Ty::I32, &[w.values[text], len, index, origin, line])
+}
 
-    pub(super) fn same_text(&mut self, ty: TypeId, a: Operand<'a>, b: Operand<'a>) -> Operand<'a> {
-        let helper = match ty {
-            TypeId::POINTER => "fence_pointer_equal",
-            _ if self.program.survey.c_strings => "fence_text_equal",
-            _ => {
-                // The second gives the length, which is a constant if it is a literal.
-                let (a, b) = if a.is_constant() { (b, a) } else { (a, b) };
-                return self.operate(Operation::TextEqual, Ty::I1, &[(Ty::Ptr, a), (Ty::Ptr, b)]);
-            }
-        };
-        let equal = value!(self, "call i32 @{helper}(ptr {a}, ptr {b})");
-        self.taken_from_c(TypeId::BOOL, equal)
-    }
+/// Whether `==` and `!=` of these go by content.
+pub fn has_content(w: &Writer, a: Value, b: Value) -> bool {
+    matches!(w.type_of(a), TypeId::STRING | TypeId::POINTER) && w.values[a] != Typed::NULL && w.values[b] != Typed::NULL
+}
+
+pub fn compare<'a>(w: &mut Writer<'a>, op: Binary, a: Value, b: Value) -> Typed<'a> {
+    let equal = equal(w, w.type_of(a), w.values[a], w.values[b]);
+    if op == Binary::Eq { equal } else { w.ir.arith(Arith::Xor, equal, Typed::TRUE) }
+}
+
+fn equal<'a>(w: &mut Writer<'a>, ty: TypeId, a: Typed<'a>, b: Typed<'a>) -> Typed<'a> {
+    let helper = match ty {
+        TypeId::POINTER => "@fence_pointer_equal",
+        _ if w.program.facts.c_strings => "@fence_text_equal",
+        // The second gives the length, which is a constant if it is a literal.
+        _ => return w.ir.operate(Operation::TextEqual, Ty::I1, &if a.is_constant() { [b, a] } else { [a, b] }),
+    };
+    let equal = w.ir.call(Ty::I32, helper, &[a, b]);
+    int_to_bool(&mut w.ir, equal)
 }

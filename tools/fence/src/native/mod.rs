@@ -11,12 +11,14 @@ use std::{env, thread};
 
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 
 use self::backend::{Backend, Codegen};
 pub use self::link::{Draft, Product};
 use crate::Bundle;
 use crate::cache::{Cache, Key, key};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::progress::Progress;
 
 /// LLVM recurses over long chains of instructions.
@@ -76,25 +78,26 @@ impl Toolchain {
         // The biggest go first, so that no thread is left with one at the end.
         let mut queue: Vec<_> = units.iter().enumerate().collect();
         queue.sort_by_key(|(_, unit)| Reverse(unit.text.len()));
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let (mut objects, mut meter) = (Vec::new(), Meter::default());
-            while let turn = next.fetch_add(1, Ordering::Relaxed)
-                && let Some(&(index, unit)) = queue.get(turn)
-            {
-                progress.show(format_args!("compiling unit {} of {}", turn + 1, units.len()));
-                let object = self.object(unit, &codegen, &mut meter);
-                objects.push((index, object.inspect_err(|_| next.store(units.len(), Ordering::Relaxed))?));
-            }
-            Ok((objects, meter))
+        let begun = AtomicUsize::new(0);
+        let compile = |(index, unit): (usize, &Unit)| {
+            progress.show(format_args!(
+                "compiling unit {} of {}",
+                begun.fetch_add(1, Ordering::Relaxed) + 1,
+                units.len()
+            ));
+            let mut meter = Meter::default();
+            self.object(unit, &codegen, &mut meter).map(|object| (index, object, meter))
         };
-        let mut objects = Vec::new();
-        for (made, worker) in on_threads(threads.min(units.len()), work)? {
-            objects.extend(made);
+        let pool = ThreadPoolBuilder::new().num_threads(threads.min(units.len())).stack_size(LLVM_STACK_BYTES).build();
+        // A bridge hands the units out in their order, where a parallel iterator would cut the queue in halves.
+        let work = || queue.into_iter().par_bridge().map(compile).collect::<Result<Vec<_>>>();
+        let mut objects = pool.cannot("start", "a thread")?.install(work)?;
+        objects.sort_unstable_by_key(|&(index, ..)| index);
+        let take = |(_, object, worker): (usize, Vec<u8>, Meter)| {
             meter.merge(worker);
-        }
-        objects.sort_unstable_by_key(|(index, _)| *index);
-        Ok(objects.into_iter().map(|(_, object)| object).collect())
+            object
+        };
+        Ok(objects.into_iter().map(take).collect())
     }
 
     fn object(&self, unit: &Unit, codegen: &Codegen, meter: &mut Meter) -> Result<Vec<u8>> {
@@ -115,13 +118,4 @@ impl Toolchain {
     pub fn link(&self, objects: &[Vec<u8>], product: Product, options: &Options, draft: &Draft) -> Result<()> {
         self.linker.link(objects, self.runtime, product, options, draft)
     }
-}
-
-fn on_threads<T: Send>(count: usize, work: impl Fn() -> Result<T> + Sync) -> Result<Vec<T>> {
-    thread::scope(|scope| {
-        let start = |_| thread::Builder::new().stack_size(LLVM_STACK_BYTES).spawn_scoped(scope, &work);
-        let workers: Vec<_> = (0..count).map(start).collect::<std::io::Result<_>>().cannot("start", "a thread")?;
-        let panicked = || Err(Error::Failed("a compiling thread stopped unexpectedly".into()));
-        workers.into_iter().map(|worker| worker.join().unwrap_or_else(|_| panicked())).collect()
-    })
 }

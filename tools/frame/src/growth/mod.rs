@@ -12,13 +12,13 @@ mod links;
 mod lists;
 mod origins;
 
+use fence_schema::analysis::Cover;
 use fence_schema::ast::{Ast, FuncId, Inst, Op, ShapeKind, Value};
 use fence_schema::frames::{Finding, Holder, Limit};
 use fence_schema::placement::Plan;
 use fence_schema::table::Id;
 
 use self::origins::Origins;
-use crate::graph::Cover;
 use crate::reach::{Code, Search};
 
 pub fn analyse(code: &Code, plan: &Plan) -> (Vec<Finding>, Vec<Limit>) {

@@ -1,11 +1,10 @@
 //! Where a value may come from, found on demand by walking back through locals, results and arguments.
 
+use fence_schema::analysis::Groups;
 use fence_schema::ast::{Ast, FieldId, FuncId, Op, QueryId, Value};
 use fence_schema::frames::Holder;
 use fence_schema::table::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::groups::Groups;
 
 /// Lists inside lists are told apart this deep, which makes every walk end.
 const MOST_DEPTH: u8 = 3;

@@ -2,6 +2,7 @@
 
 use fence_schema::ast::{FuncBody, FuncId, Program};
 use fence_schema::container::{Artifact, Damage, Entry, FORMAT_VERSION, Kind, Reader};
+use fence_schema::facts::ProgramFacts;
 use fence_schema::frames::FrameReport;
 use fence_schema::options::Options;
 use fence_schema::placement::Plans;
@@ -23,6 +24,8 @@ pub struct Document<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     placements: Option<Plans>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    facts: Option<ProgramFacts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     frames: Option<FrameReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     units: Option<UnitList>,
@@ -39,6 +42,7 @@ pub fn document<'a>(artifact: &'a Artifact, reader: &Reader, selection: &Selecti
         sections: artifact.entries().collect(),
         ast: whole(Kind::Ast).then(|| reader.ast().map(owned)).transpose()?,
         placements: whole(Kind::Placements).then(|| reader.placements().map(owned)).transpose()?,
+        facts: whole(Kind::Facts).then(|| reader.facts().map(owned)).transpose()?,
         frames: whole(Kind::Frames).then(|| reader.frames().map(owned)).transpose()?,
         units: whole(Kind::Units).then(|| reader.units().map(owned)).transpose()?,
         functions: functions.map(Iterator::collect).transpose()?,
@@ -57,6 +61,10 @@ fn function(reader: &Reader, selection: &Selection, func: FuncId) -> Result<Valu
                 let own = plan.funcs[func];
                 let (outlets, safepoints) = (plan.outlets(own.outlets), &plan.safepoints[own.safepoints.range()]);
                 json!({ "plan": own, "uses": plan.uses_of(func), "outlets": outlets, "safepoints": safepoints })
+            }
+            Kind::Facts => {
+                let facts = reader.facts()?;
+                json!({ "func": facts.funcs[func], "notes": facts.notes_of(func) })
             }
             Kind::Frames => {
                 let frames = reader.frames()?;

@@ -1,6 +1,7 @@
 //! `fence dump`: any artifact as text or JSON, whole, by section or by function.
 
 mod code;
+mod facts;
 mod json;
 mod text;
 
@@ -60,6 +61,7 @@ fn verify(reader: &Reader, kind: Kind) -> Result<(), Damage> {
     match kind {
         Kind::Ast => reader.ast().map(drop),
         Kind::Placements => reader.placements().map(drop),
+        Kind::Facts => reader.facts().map(drop),
         Kind::Frames => reader.frames().map(drop),
         Kind::Units => reader.units().map(drop),
     }

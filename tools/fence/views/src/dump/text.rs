@@ -7,6 +7,7 @@ use fence_schema::container::{Artifact, FORMAT_VERSION, Kind, Reader};
 use fence_schema::frames::{Frames, Reach};
 use fence_schema::placement::{Plan, UseId};
 
+use super::facts::Listing;
 use super::{Selection, code, name};
 use crate::Error;
 
@@ -36,6 +37,13 @@ pub fn write(artifact: &Artifact, reader: &Reader, selection: &Selection, out: &
                     writeln!(out, "\n== placements of a release build ==")?;
                     plan(ast, release, &funcs(ast), out)?;
                 }
+            }
+            Kind::Facts => {
+                let listing = Listing::new(reader.ast()?, &reader.placements()?.built, reader.facts()?);
+                if selection.funcs.is_none() {
+                    listing.write_program(out)?;
+                }
+                funcs(reader.ast()?).into_iter().try_for_each(|func| listing.write_function(func, out))?;
             }
             Kind::Frames => frames(reader.ast()?, reader.frames()?, &funcs(reader.ast()?), out)?,
             Kind::Units => {

@@ -1,0 +1,151 @@
+//! What else `fence-escape` adds: all that `fence-emit` must know of the whole program, and each short cut that it takes.
+//!
+//! A short cut belongs to one [`Optimisation`], and a build without that one has none of its rows. With no rows at all,
+//! code is written plainly and is right.
+
+use crate::analysis::CellId;
+use crate::ast::{FieldId, FuncId, LocalId, ShapeId, TypeId, Value};
+use crate::optimisation::Optimisation;
+use crate::placement::Home;
+use crate::table::{Table, U32, rows, rows_at, tables};
+
+pub type Facts = ArchivedProgramFacts;
+
+/// The most levels of a recursion that are copied into it.
+pub const MAX_UNROLLED: u8 = 2;
+
+tables! {
+    pub struct ProgramFacts {
+        /// The functions to write, sorted.
+        pub emitted: Vec<FuncId>,
+        /// `main`, and the others that C code calls through a pointer, sorted.
+        pub callbacks: Vec<FuncId>,
+        /// A string may be raw memory, and so have no length before it.
+        pub c_strings: bool,
+        /// Code may run under `@alloc_ok`.
+        pub declares: bool,
+        pub types: Table<TypeId, TypeFacts>,
+        pub funcs: Table<FuncId, FuncFacts>,
+        /// `nulls`: the cells that never hold null. Empty if nothing is known.
+        pub never_null: Table<CellId, bool>,
+        /// Sorted by function and instruction.
+        pub notes: Vec<Note>,
+    }
+}
+
+rows! {
+    #[derive(Default)]
+    #[repr(C)]
+    pub struct TypeFacts {
+        /// A slice that is also seen as a `[]pointer`, through which anything can be stored in it.
+        pub loose: bool,
+        /// A record that may be raw memory, and so have no header.
+        pub raw: bool,
+        /// A slice that may share its elements with a view. It grows in the same steps wherever it lives.
+        pub viewed: bool,
+        /// `lone_states`: its only value is the state's one instance.
+        pub lone: bool,
+        /// `early_loads`: an object of it is word-aligned, and can be read before the check that guards the read.
+        pub readable: bool,
+        /// `alias_classes`: no other field or element overlaps a field or element of an object of it.
+        pub classed: bool,
+    }
+
+    #[derive(Default)]
+    #[repr(C)]
+    pub struct FuncFacts {
+        /// `streams`: it has a second version, which appends its result to the caller's draft and makes no string.
+        pub appends: bool,
+        /// `recursion`: how many levels of its calls of itself are copied into it.
+        pub unrolled: u8,
+        /// `closure_code`: it takes the code of each function value beside that value.
+        pub takes_code: bool,
+        /// `closure_code`: it is small enough to be copied for each closure that it is given.
+        pub small_host: bool,
+        /// `size_limit`: it is left unoptimised, and nothing is inlined into it.
+        pub outsized: bool,
+    }
+
+    /// A fact about one instruction.
+    #[repr(C)]
+    pub struct Note {
+        pub func: FuncId,
+        pub inst: Value,
+        pub fact: Fact,
+    }
+
+    #[repr(u8)]
+    pub enum Fact {
+        /// The parser made this closure again, in place of a read of the one from that instruction.
+        Remade(Value),
+        /// No object of the parent's type, or none of the value's, is ever on the heap, so this store has no barrier.
+        OffHeap,
+        /// This store puts no heap object in an old one, so it has a barrier only where what it drops is watched.
+        AddsNothing,
+        /// The slice that this loads from a field with a `@max` gets no other name, so it need not be given its cap.
+        Unnamed,
+        /// This string is never made: its bytes go straight into the draft of a `Text`, or of the caller for a `Return`.
+        /// `appending` says which version of the function that holds for.
+        Streamed { appending: bool, into: Value, part: U32 },
+        /// What this makes is lent stack, since a store will copy it.
+        Drafts,
+        /// This store may write over the record that it replaces. A new block, where it needs one, has this home.
+        Recycles(Home),
+        /// The record that this loads is no longer the field's alone.
+        Disowns,
+        /// This `If` alone decides whether the function calls itself. It does not when the test gives this.
+        BaseCase(bool),
+        /// This only reads, and can run before the base case is chosen.
+        Early,
+        /// The arm of this `If` is a few harmless instructions and then that `Push`, so it can run with no branch.
+        Filters(Value),
+        /// Each turn of this loop may put a linked record on the heap.
+        MakesChain { home: Home, shape: ShapeId, count: Count },
+        /// This assignment steps along a chain, as `node = node.next` does.
+        FollowsLink,
+        /// A loop counts through this slice, whose elements are the heads of chains.
+        WalksChains { link: FieldId, count: Count },
+        /// This loop does not count through a slice, so unrolling it is not worth the build time.
+        Rolled,
+    }
+
+    /// A loop that adds 1 to `counter` in each turn.
+    #[repr(C)]
+    pub struct Count {
+        pub counter: LocalId,
+        /// The `int` at which the loop ends, if that is a constant or is made before the loop.
+        pub limit: Value,
+    }
+}
+
+impl Fact {
+    pub fn optimisation(self) -> Optimisation {
+        match self {
+            Self::Remade(_) => Optimisation::LateClosures,
+            Self::OffHeap | Self::AddsNothing => Optimisation::Barriers,
+            Self::Unnamed => Optimisation::Caps,
+            Self::Streamed { .. } => Optimisation::Streams,
+            Self::Drafts | Self::Recycles(_) | Self::Disowns => Optimisation::Recycling,
+            Self::BaseCase(_) | Self::Early => Optimisation::Recursion,
+            Self::Filters(_) => Optimisation::Filters,
+            Self::MakesChain { .. } | Self::FollowsLink | Self::WalksChains { .. } => Optimisation::Chains,
+            Self::Rolled => Optimisation::RolledLoops,
+        }
+    }
+}
+
+impl ProgramFacts {
+    pub fn note(&mut self, func: FuncId, inst: Value, fact: Fact) {
+        self.notes.push(Note { func, inst, fact });
+    }
+}
+
+impl Facts {
+    pub fn notes_of(&self, func: FuncId) -> &[Note] {
+        rows_at(&self.notes, func, |note| note.func)
+    }
+
+    pub fn is_never_null(&self, cell: CellId) -> bool {
+        self.never_null.get(cell) == Some(&true)
+    }
+}

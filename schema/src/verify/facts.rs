@@ -1,0 +1,130 @@
+//! The contract of `fence-escape` for its facts. `notes` has the rules for those about instructions.
+//!
+//! | of | rule |
+//! | --- | --- |
+//! | all | an optimisation that the build does not use has no fact |
+//! | the survey | what emitted code names is emitted, and each view, cast, callback and `@alloc_ok` in it is known |
+//! | `lone_states` | the type is a state's, and emitted code makes no other value of it |
+//! | `early_loads` | the type is a slice, or a record with references, and is not raw |
+//! | `alias_classes` | the type is not raw |
+//! | `nulls` | nothing that may be null is assigned to a cell that never is, but a default that is then replaced |
+//! | `streams` | a function that appends gives a string, is no closure, and streams all that it makes |
+//! | `recursion` | an unrolled function is recursive, and does not append |
+//! | `closure_code` | a function that takes code is only called by name, and a small host takes code |
+//! | `size_limit` | an outsized function has no filter, which would need inlining |
+
+use super::notes;
+use super::rules::{Verdict, each, require, row};
+use crate::analysis::{Assignment, CellId, Cells, named_func};
+use crate::ast::*;
+use crate::facts::{Fact, Facts, MAX_UNROLLED};
+use crate::optimisation::Optimisation;
+use crate::options::Options;
+use crate::placement::Plan;
+use crate::table::{Id, Table};
+
+pub fn facts(ast: &Ast, plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
+    require(facts.types.len() == ast.types.len(), "not every type has facts")?;
+    require(facts.funcs.len() == ast.funcs.len(), "not every function has facts")?;
+    switches(plan, options, facts)?;
+    survey(ast, facts)?;
+    each("type", &facts.types.rows, |index, _| type_facts(ast, facts, TypeId::new(index)))?;
+    notes::notes(ast, plan, facts)?;
+    each("function", &facts.funcs.rows, |index, _| func_facts(ast, plan, facts, FuncId::new(index)))?;
+    nulls(ast, facts)
+}
+
+fn switches(plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
+    let (types, funcs) = (|| facts.types.rows.iter(), || facts.funcs.rows.iter());
+    let present = [
+        (Optimisation::Owning, !plan.owning.is_empty()),
+        (Optimisation::Nulls, !facts.never_null.is_empty()),
+        (Optimisation::LoneStates, types().any(|ty| ty.lone)),
+        (Optimisation::EarlyLoads, types().any(|ty| ty.readable)),
+        (Optimisation::AliasClasses, types().any(|ty| ty.classed)),
+        (Optimisation::Streams, funcs().any(|func| func.appends)),
+        (Optimisation::Recursion, funcs().any(|func| func.unrolled > 0)),
+        (Optimisation::ClosureCode, funcs().any(|func| func.takes_code)),
+        (Optimisation::SizeLimit, funcs().any(|func| func.outsized)),
+    ];
+    let present = present.into_iter().filter_map(|(optimisation, has)| has.then_some(optimisation));
+    match present.chain(facts.notes.iter().map(|note| note.fact.optimisation())).find(|&used| !options.uses(used)) {
+        Some(unused) => Err(format!("it has a fact of `{}`, which this build does not use", unused.name()).into()),
+        None => Ok(()),
+    }
+}
+
+fn survey(ast: &Ast, facts: &Facts) -> Verdict {
+    let mut emitted = Table::filled(ast.funcs.len(), false);
+    for list in [&facts.emitted, &facts.callbacks] {
+        require(list.is_sorted_by(|a, b| a < b), "a list of functions is not sorted")?;
+        list.iter().try_for_each(|&func| row(&ast.funcs, func).map(drop))?;
+    }
+    facts.emitted.iter().for_each(|&func| emitted[func] = true);
+    let is_callback = |func: FuncId| facts.callbacks.binary_search(&func).is_ok();
+    require(is_callback(ast.main) && facts.callbacks.iter().all(|&func| emitted[func]), "a callback is not emitted")?;
+    each("emitted function", &facts.emitted, |_, &func| {
+        ast.bodies[func].code.rows.iter().try_for_each(|inst| {
+            let own = facts.types[inst.ty];
+            let is_known = match inst.op {
+                Op::Callback(callback) => is_callback(callback),
+                Op::Block(Region::Declared) => facts.declares,
+                Op::View(..) => own.viewed,
+                Op::Cast { .. } if ast.element(inst.ty).is_some() => own.loose,
+                Op::Cast { raw: true, .. } if matches!(ast.types[inst.ty], Type::Record(_)) => own.raw,
+                _ => true,
+            };
+            require(is_known, "the survey has missed one of its instructions")?;
+            let makes_another = matches!(inst.op, Op::New(..) | Op::Const(..) | Op::Keep(_) | Op::Cast { .. });
+            require(!(own.lone && makes_another), "it makes another value of a lone state")?;
+            require(named_func(ast, inst.op).is_none_or(|named| emitted[named]), "what it names is not emitted")
+        })
+    })
+}
+
+fn type_facts(ast: &Ast, facts: &Facts, ty: TypeId) -> Verdict {
+    let own = facts.types[ty];
+    let is_aligned = match ast.types[ty] {
+        Type::Record(shape) => ast.holds_references(shape),
+        other => matches!(other, Type::Slice(_)),
+    };
+    require(!own.lone || ast.is_state(ty), "it is lone, and no state")?;
+    require(!own.readable || is_aligned && !own.raw, "it cannot be read early")?;
+    require(!(own.classed && own.raw), "it is raw, and has alias classes")
+}
+
+fn func_facts(ast: &Ast, plan: &Plan, facts: &Facts, func: FuncId) -> Verdict {
+    let (own, row) = (facts.funcs[func], &ast.funcs[func]);
+    if own.appends {
+        require(row.result == TypeId::STRING && row.closure.some().is_none(), "it cannot append its result")?;
+        let appended = |fact: Fact| matches!(fact, Fact::Streamed { appending: true, .. });
+        let mut streamed = facts.notes_of(func).iter().filter(|note| appended(note.fact));
+        let mut sites = ast.bodies[func].code.iter().filter(|(_, inst)| ast.is_site(inst.op));
+        require(sites.all(|(at, _)| streamed.any(|note| note.inst == at)), "it allocates while a draft is open")?;
+    }
+    let may_unroll = plan.funcs[func].recursive && !own.appends;
+    require(own.unrolled <= if may_unroll { MAX_UNROLLED } else { 0 }, "it cannot be unrolled so far")?;
+    let is_named = || row.closure.some().is_none() && row.export.some().is_none() && !facts.callbacks.contains(&func);
+    require(!own.takes_code || is_named(), "it takes code that a caller cannot give")?;
+    require(!own.small_host || own.takes_code, "it is a small host, and takes no code")
+}
+
+fn nulls(ast: &Ast, facts: &Facts) -> Verdict {
+    if facts.never_null.is_empty() {
+        return Ok(());
+    }
+    let cells = Cells::new(ast);
+    require(facts.never_null.len() == cells.count(), "not every cell is known to be null or not")?;
+    require(!facts.never_null[CellId::UNKNOWN], "null is taken never to be null")?;
+    each("emitted function", &facts.emitted, |_, &func| {
+        let is_replaced = |(record, field): (Value, FieldId)| {
+            let mut later = ast.bodies[func].code.rows[record.index()..].iter();
+            later.any(|inst| matches!(inst.op, Op::SetField(parent, own, _) if (parent, own) == (record, field)))
+        };
+        let mut holds = true;
+        cells.each_assignment(func, |Assignment { from, to, default_of }| {
+            holds &= facts.never_null[from] || !facts.never_null[to] || default_of.is_some_and(is_replaced);
+        });
+        require(holds, "it assigns what may be null to what never is")
+    })
+}

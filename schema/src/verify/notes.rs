@@ -1,0 +1,150 @@
+//! The contract of `fence-escape` for its facts about instructions:
+//!
+//! | of | rule |
+//! | --- | --- |
+//! | `late_closures` | the same closure was made earlier in the same loop turn |
+//! | `barriers` | it stores a reference, and not a new heap object into a state or a row |
+//! | `caps` | it loads a field with a `@max` |
+//! | `streams` | it makes a string, which is that part of a later `Text` or `Return`, with no jump between |
+//! | `recycling` | the record holds no reference, and a draft or a new block has a home that it can have |
+//! | `recursion` | the function is unrolled, its test is its first jump, and what runs early only reads |
+//! | `filters` | the arm is that push alone, after instructions that store and call nothing, on a slice with no view |
+//! | `chains` | the record has a link to its own type, and the loop's counter and limit are `int`s |
+//! | `rolled_loops` | it is a loop |
+
+use super::rules::{Broken, Verdict, each, require, row};
+use crate::analysis::Nesting;
+use crate::ast::*;
+use crate::facts::{Count, Fact, Facts, Note};
+use crate::placement::{Home, Plan};
+use crate::table::Id;
+
+pub fn notes(ast: &Ast, plan: &Plan, facts: &Facts) -> Verdict {
+    require(facts.notes.is_sorted_by_key(|note| (note.func, note.inst)), "the notes are not sorted")?;
+    each("note", &facts.notes, |_, &Note { func, inst: at, fact }| {
+        let body = row(&ast.bodies, func)?;
+        let noted = Noted { ast, plan, facts, func, body, at, inst: *row(&body.code, at)? };
+        match noted.fits(fact)? {
+            true => Ok(()),
+            false => {
+                Err(format!("this fact of `{}` does not hold of its instruction", fact.optimisation().name()).into())
+            }
+        }
+    })
+}
+
+struct Noted<'a> {
+    ast: &'a Ast,
+    plan: &'a Plan,
+    facts: &'a Facts,
+    func: FuncId,
+    body: &'a Body,
+    at: Value,
+    inst: Inst,
+}
+
+impl Noted<'_> {
+    fn fits(&self, fact: Fact) -> Result<bool, Broken> {
+        let (ast, body, op) = (self.ast, self.body, self.inst.op);
+        let is_unrolled = self.facts.funcs[self.func].unrolled > 0;
+        Ok(match fact {
+            Fact::Remade(first) => {
+                first < self.at
+                    && matches!(op, Op::New(..))
+                    && body.code[first].op == op
+                    && Nesting::new(&body.code.rows).same_turn(first, self.at)
+            }
+            Fact::Unnamed => matches!(op, Op::Field(_, field) if ast.constant_cap(field).is_some()),
+            Fact::OffHeap | Fact::AddsNothing => {
+                op.store().is_some_and(|(parent, value)| self.may_go_unwatched(parent, value))
+            }
+            Fact::Streamed { appending, into, part } => self.streams(appending, into, part.get() as usize)?,
+            Fact::Drafts => self.is_flat(self.inst.ty) && !self.plan.uses_at(self.func, self.at).is_empty(),
+            Fact::Recycles(home) => {
+                matches!(op, Op::SetField(_, _, value) if self.is_flat(body.type_of(value))) && self.may_last(home)
+            }
+            Fact::Disowns => matches!(op, Op::Field(..)) && self.is_flat(self.inst.ty),
+            Fact::BaseCase(_) => {
+                let before = &body.code.rows[..self.at.index()];
+                is_unrolled && matches!(op, Op::If(_)) && !before.iter().any(|inst| inst.op.is_control())
+            }
+            Fact::Early => is_unrolled && only_reads(op),
+            Fact::Filters(push) => self.filters(push)?,
+            Fact::MakesChain { home, shape, count } => {
+                let ty = row(&ast.shapes, shape)?.ty;
+                op == Op::Loop
+                    && ast.fields_of(shape).iter().any(|field| field.ty == ty)
+                    && self.may_last(home)
+                    && count.limit != Value::NONE
+                    && self.counts(count)?
+            }
+            Fact::FollowsLink => matches!(op, Op::Set(_, next)
+                if matches!(body.code[next].op, Op::Field(from, _) if body.type_of(from) == body.type_of(next))),
+            Fact::WalksChains { link, count } => {
+                matches!(op, Op::Index(..)) && row(&ast.fields, link)?.ty == self.inst.ty && self.counts(count)?
+            }
+            Fact::Rolled => op == Op::Loop,
+        })
+    }
+
+    fn may_go_unwatched(&self, parent: Value, value: Value) -> bool {
+        let (ast, body) = (self.ast, self.body);
+        let is_old = matches!(body.code[parent].op, Op::State(_) | Op::Row(..));
+        let is_new = || {
+            ast.is_site(body.code[value].op)
+                && self.plan.uses_at(self.func, value).iter().any(|own| own.home == Home::Heap)
+        };
+        ast.is_reference(body.type_of(value)) && !(is_old && is_new())
+    }
+
+    /// The instructions between this one and a later one.
+    fn until(&self, later: Value) -> Result<&[Inst], Broken> {
+        row(&self.body.code, later)?;
+        self.body.code.rows.get(self.at.index() + 1..later.index()).ok_or("it names an earlier instruction".into())
+    }
+
+    fn streams(&self, appending: bool, into: Value, part: usize) -> Result<bool, Broken> {
+        let is_straight = !self.until(into)?.iter().any(|inst| inst.op.is_control());
+        let makes_text = match self.inst.op {
+            Op::Call(callee, _) => self.facts.funcs[callee].appends,
+            op => matches!(op, Op::Text { .. } | Op::Substring(..)),
+        };
+        let is_that_part = match self.body.code[into].op {
+            Op::Text { parts, .. } => self.body.values(parts).get(part) == Some(&self.at),
+            op => appending && op == Op::Return(self.at),
+        };
+        Ok(is_straight && makes_text && is_that_part && (!appending || self.facts.funcs[self.func].appends))
+    }
+
+    fn filters(&self, push: Value) -> Result<bool, Broken> {
+        let is_harmless = self.until(push)?.iter().all(|inst| only_reads(inst.op));
+        let [Inst { op: Op::Push { list, .. }, .. }, Inst { op: Op::End, .. }, ..] =
+            self.body.code.rows[push.index()..]
+        else {
+            return Ok(false);
+        };
+        let is_seen = self.facts.types[self.body.type_of(list)].viewed;
+        Ok(matches!(self.inst.op, Op::If(_)) && is_harmless && !is_seen && !self.facts.funcs[self.func].outsized)
+    }
+
+    fn counts(&self, Count { counter, limit }: Count) -> Result<bool, Broken> {
+        let counts = row(&self.body.locals, counter)?.ty;
+        Ok(limit == Value::NONE || counts == TypeId::INT && row(&self.body.code, limit)?.ty == TypeId::INT)
+    }
+
+    fn is_flat(&self, ty: TypeId) -> bool {
+        matches!(self.ast.types[ty], Type::Record(shape) if !self.ast.holds_references(shape))
+    }
+
+    fn may_last(&self, home: Home) -> bool {
+        match home {
+            Home::Caller(outlet) => usize::from(outlet) < self.plan.funcs[self.func].outlets.count(),
+            _ => home == Home::Heap,
+        }
+    }
+}
+
+fn only_reads(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Const(..) | Get(_) | Convert(_) | Unary(..) | Binary(..) | Field(..) | Len(_) | Index(..))
+}

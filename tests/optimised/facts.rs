@@ -1,0 +1,181 @@
+//! Each optimisation on the least source that shows it: what is dumped, and that its switch takes it out.
+
+use crate::common::Project;
+
+/// `wanted` is the dump's lines for this optimisation. An instruction's number is shown as `_`, since it
+/// changes with the parser.
+#[track_caller]
+fn shows(name: &str, declarations: &str, body: &str, wanted: &str) {
+    let project = Project::of(&format!("{declarations}\nprogram Facts {{ entry {body} }}"));
+    let lines = |flags: &str| {
+        let dump =
+            project.shell(&format!("fence-parse main.ludic {flags} | fence-escape | fence dump --section facts"));
+        let (mut subject, mut lines) = (String::new(), String::new());
+        for line in dump.succeeds().stdout.lines() {
+            match line.strip_prefix(&format!("  {name}: ")) {
+                Some(fact) => lines += &format!("{subject}: {}\n", without_numbers(fact)),
+                None if !line.starts_with(' ') => subject = line.split([' ', ',']).nth(2).unwrap_or_default().into(),
+                None => {}
+            }
+        }
+        lines
+    };
+    let off = format!("--without={name}");
+    assert_eq!(lines("").trim(), wanted.trim().replace("\n        ", "\n"));
+    assert_eq!(lines(&off) + &lines("--without=all"), "");
+
+    let [(code, printed), (plain_code, plain_printed)] = ["", &off].map(|flags| {
+        project.fence(&format!("build main.ludic --emit-llvm -o main.ll {flags}")).succeeds();
+        let printed = project.shell("fence link main.ll -o main && ./main").succeeds().stdout;
+        (project.read("main.ll").split_once('\n').unwrap().1.to_string(), printed)
+    });
+    assert!(code != plain_code, "{off} changes no code");
+    assert_eq!(printed, plain_printed);
+}
+
+fn without_numbers(fact: &str) -> String {
+    let mut pieces = fact.split('%');
+    let first = pieces.next().unwrap_or_default().to_string();
+    pieces.fold(first, |text, piece| text + "_" + piece.trim_start_matches(|c: char| c.is_ascii_digit()))
+}
+
+#[test]
+fn a_closure_is_made_again_on_the_branch_that_stores_it() {
+    let declarations = "state Hooks { last: fn() -> int = null }";
+    let body = "(hooks: mut Hooks) { let n = arg_count(); let f = fn() -> int { return n }; print(f()); if n > 5 { hooks.last = f } }";
+    let facts = "entry: _ on line 2 makes _ again";
+    shows("late_closures", declarations, body, facts);
+}
+
+#[test]
+fn a_variable_that_carries_a_record_round_a_loop_owns_it() {
+    let declarations = "property Vec { x: int = 0 }";
+    let body = "{ var sum = new Vec; for i in 0 .. 4 { sum = new Vec { x: sum.x + i } }; print(sum.x) }";
+    let facts = "entry: sum#0 has a copy of its own";
+    shows("owning", declarations, body, facts);
+}
+
+#[test]
+fn a_store_between_types_that_are_never_on_the_heap_has_no_barrier() {
+    let declarations = "property Vec { x: int = 0 }
+        property Pin { at: Vec = null }";
+    let body = "{ let pin = new Pin; pin.at = new Vec; print(pin.at.x) }";
+    let facts = "entry: _ on line 3 stores off the heap";
+    shows("barriers", declarations, body, facts);
+}
+
+#[test]
+fn a_capped_slice_that_is_only_measured_is_not_given_its_cap() {
+    let declarations = "property Bag { @max(4) items: []int = null }";
+    let body = "{ let bag = new Bag { items: [1] }; print(len(bag.items)) }";
+    let facts = "entry: _ on line 2 gives its slice no other name";
+    shows("caps", declarations, body, facts);
+}
+
+#[test]
+fn a_state_that_is_never_copied_is_a_constant() {
+    let declarations = "state Score { n: int = 3 }
+        function shown(score: Score) -> int { return score.n }";
+    let body = "(score: Score) { print(shown(score)) }";
+    let facts = "Score: has one value";
+    shows("lone_states", declarations, body, facts);
+}
+
+#[test]
+fn a_parameter_that_is_always_given_a_new_record_is_never_null() {
+    let declarations = "property Vec { x: int = 0 }
+        function x_of(sure: Vec, unsure: Vec) -> int { return sure.x }";
+    let body = "{ print(x_of(new Vec, null)) }";
+    let facts = "x_of: never in sure#0";
+    shows("nulls", declarations, body, facts);
+}
+
+#[test]
+fn a_helper_writes_its_text_into_the_template_that_calls_it() {
+    let declarations = "function tag(n: int) -> string { return `<{n}>` }";
+    let body = "{ print(`a{tag(1)}`) }";
+    let facts = "tag: can append its result
+        tag: _ on line 1 is part 0 of _, when appending
+        entry: _ on line 2 is part 1 of _";
+    shows("streams", declarations, body, facts);
+}
+
+#[test]
+fn a_new_record_is_written_over_the_one_that_its_field_alone_holds() {
+    let declarations = "property Vec { x: int = 0 }
+        property Mover { pos: Vec = new Vec }
+        function step(mover: Mover) { mover.pos = new Vec { x: mover.pos.x + 1 } }";
+    let body = "{ let mover = keep([new Mover])[0]; step(mover); step(mover); print(mover.pos.x) }";
+    let facts = "step: _ on line 3 is a draft on the stack
+        step: _ on line 3 writes over the old record, or else takes a block: Caller(0)";
+    shows("recycling", declarations, body, facts);
+}
+
+#[test]
+fn a_small_recursion_is_unrolled_down_to_its_base_case() {
+    let declarations = "function sum(n: int) -> int { if n == 0 { return 0 }; return n + sum(n - 1) }";
+    let body = "{ print(sum(9)) }";
+    let facts = "sum: is unrolled to depth 2
+        sum: _ on line 1 runs before the call
+        sum: _ on line 1 runs before the call
+        sum: _ on line 1 runs before the call
+        sum: _ on line 1 is the base case when true";
+    shows("recursion", declarations, body, facts);
+}
+
+#[test]
+fn a_push_under_a_test_has_no_branch() {
+    let body = "{ let odd = new []int; for i in 0 .. 9 { if i % 2 == 1 { push(odd, i) } }; print(len(odd)) }";
+    let facts = "entry: _ on line 2 does _ with no branch";
+    shows("filters", "", body, facts);
+}
+
+#[test]
+fn a_chain_is_made_in_a_row_and_fetched_ahead() {
+    let declarations = "property Link { next: Link = null }
+        state Chain { first: Link = null }";
+    let body = "(chain: mut Chain) {
+        for i in 0 .. 3 { chain.first = new Link { next: chain.first } }
+        var link = chain.first; while link != null { print(1); link = link.next } }";
+    let facts = "entry: _ on line 4 makes a chain of Link as i#1 counts to _: Heap
+        entry: _ on line 5 follows a link";
+    shows("chains", declarations, body, facts);
+}
+
+#[test]
+fn a_small_function_takes_the_code_of_its_closure() {
+    let declarations = "function twice(f: fn(int) -> int) -> int { return f(f(1)) }";
+    let body = "{ print(twice(fn(x: int) -> int { return x * 3 })) }";
+    let facts = "twice: takes the code of its closures
+        twice: is inlined where that code is known";
+    shows("closure_code", declarations, body, facts);
+}
+
+#[test]
+fn a_slice_can_be_read_before_its_check() {
+    let declarations = "function first(xs: []long) -> long { return xs[0] }";
+    let body = "{ print(first([long(7)])) }";
+    let facts = "[]long: can be read early";
+    shows("early_loads", declarations, body, facts);
+}
+
+#[test]
+fn the_fields_of_a_record_overlap_nothing_else() {
+    let declarations = "property Vec { x: int = 0 }";
+    let body = "{ print((new Vec { x: 2 }).x) }";
+    let facts = "Vec: overlaps nothing else";
+    shows("alias_classes", declarations, body, facts);
+}
+
+#[test]
+fn a_loop_that_counts_through_no_slice_stays_rolled() {
+    let body = "{ for i in 0 .. arg_count() { print(i) } }";
+    let facts = "entry: _ on line 2 is not unrolled";
+    shows("rolled_loops", "", body, facts);
+}
+
+#[test]
+fn a_function_that_nests_too_many_loops_is_not_optimised() {
+    let body = format!("{{ {} print(1) {} }}", "for i in 0 .. 1 { ".repeat(33), "}".repeat(33));
+    shows("size_limit", "", &body, "entry: is not optimised");
+}

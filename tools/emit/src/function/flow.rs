@@ -1,0 +1,94 @@
+//! The constructs that are open, and what is known within them.
+
+use fence_schema::ast::{ColumnId, Value};
+use rustc_hash::FxHashSet;
+
+use crate::ir::{Labels, Operand, Typed};
+
+#[derive(Default)]
+pub struct Flow<'a> {
+    pub open: Vec<Construct<'a>>,
+    /// How many constructs were opened in dead code and are not yet closed.
+    pub skipped: u32,
+    /// How many of the next instructions are written already.
+    pub ahead: u8,
+    /// References that have been made or checked on every path to here, and the order in which that happened.
+    not_null: FxHashSet<Operand<'a>>,
+    learnt: Vec<Operand<'a>>,
+}
+
+pub struct Construct<'a> {
+    pub opener: Value,
+    pub labels: Labels,
+    pub kind: ConstructKind<'a>,
+    /// Something jumps to the construct's end.
+    pub left: bool,
+    pub learnt_before: usize,
+}
+
+pub enum ConstructKind<'a> {
+    Block,
+    /// With the runtime's stamp from before the region.
+    Declared(Typed<'a>),
+    Loop,
+    Query(Box<QueryTurn<'a>>),
+    Then,
+    Otherwise,
+}
+
+pub struct QueryTurn<'a> {
+    pub entity: Typed<'a>,
+    pub wide_entity: Typed<'a>,
+    /// The entity's place in its word.
+    pub bit: Typed<'a>,
+    /// Each component's row for the first entity of the word.
+    pub first_rows: Vec<(ColumnId, Typed<'a>)>,
+    /// `Context::world_version` when the word was read.
+    pub version: Typed<'a>,
+    /// A slot with the entity that the next word is read from.
+    pub resume: Typed<'a>,
+    /// A slot that says whether this turn has run anything that can change what is present.
+    pub disturbed: Typed<'a>,
+}
+
+impl<'a> Flow<'a> {
+    pub fn note_not_null(&mut self, reference: Typed<'a>) {
+        if self.not_null.insert(reference.operand) {
+            self.learnt.push(reference.operand);
+        }
+    }
+
+    pub fn knows_not_null(&self, reference: Typed<'a>) -> bool {
+        matches!(reference.operand, Operand::Symbol(..)) || self.not_null.contains(&reference.operand)
+    }
+
+    pub fn learnt(&self) -> usize {
+        self.learnt.len()
+    }
+
+    pub fn forget_since(&mut self, count: usize) {
+        for reference in self.learnt.drain(count..) {
+            self.not_null.remove(&reference);
+        }
+    }
+
+    /// The index in `open` of the construct that this instruction opened.
+    pub fn depth_of(&self, opener: Value) -> usize {
+        self.open.partition_point(|construct| construct.opener < opener)
+    }
+
+    pub fn queries(&self) -> impl Iterator<Item = &QueryTurn<'a>> {
+        self.open.iter().filter_map(|construct| match &construct.kind {
+            ConstructKind::Query(turn) => Some(&**turn),
+            _ => None,
+        })
+    }
+
+    /// The stamp from before the outermost declared region among the constructs from `depth` inwards.
+    pub fn region_within(&self, depth: usize) -> Option<Typed<'a>> {
+        self.open[depth..].iter().find_map(|construct| match construct.kind {
+            ConstructKind::Declared(before) => Some(before),
+            _ => None,
+        })
+    }
+}

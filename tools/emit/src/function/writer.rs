@@ -1,0 +1,151 @@
+//! What is known while one version of a function is written.
+
+use fence_schema::ast::*;
+use fence_schema::facts::{Fact, Note};
+use fence_schema::placement::Use;
+use fence_schema::table::{Table, rows_at};
+use rustc_hash::FxHashMap;
+
+use super::flow::Flow;
+use crate::ir::{Builder, Operand, Ty, Typed};
+use crate::layout::Layout;
+use crate::piece::{Need, Needs};
+use crate::program::{Program, Version};
+
+pub struct Writer<'a> {
+    pub program: &'a Program<'a>,
+    pub ast: &'a Ast,
+    pub layout: &'a Layout<'a>,
+    pub id: FuncId,
+    pub version: Version,
+    pub func: &'a Func,
+    pub body: &'a Body,
+    notes: &'a [Note],
+
+    pub ir: Builder,
+    pub needs: Needs,
+    pub constants: Constants<'a>,
+
+    /// The instruction being written, and its uses.
+    pub at: Value,
+    pub uses: &'a [Use],
+    pub values: Table<Value, Typed<'a>>,
+    pub locals: Table<LocalId, LocalHome<'a>>,
+    pub assigned: Table<LocalId, bool>,
+    /// The code of each function value for which that is at hand.
+    pub codes: FxHashMap<Operand<'a>, Typed<'a>>,
+    /// The home of each slice that is made here.
+    pub list_homes: FxHashMap<Operand<'a>, Typed<'a>>,
+    pub flow: Flow<'a>,
+    pub draft: Draft<'a>,
+    /// In a library function, the origin and line of its calling site have been loaded.
+    pub loaded_caller: bool,
+    pub most_roots: usize,
+}
+
+/// The function's own constants. Its versions share them, so that each line has one site.
+#[derive(Default)]
+pub struct Constants<'a> {
+    /// The function's hash, which their names start with.
+    pub hash: u64,
+    pub count: u32,
+    pub origins: Vec<(FileId, Typed<'a>)>,
+    /// By descriptor, origin, line and kind.
+    pub sites: FxHashMap<(Operand<'a>, Operand<'a>, u32, u32), Typed<'a>>,
+}
+
+/// Where a local's value is.
+#[derive(Clone, Copy)]
+pub enum LocalHome<'a> {
+    /// The local is never assigned, so it is its first value.
+    Fixed(Typed<'a>),
+    Slot(Typed<'a>),
+    /// The local's own record, which each assignment copies into.
+    Owned(Typed<'a>),
+}
+
+/// The string that is being written.
+#[derive(Default)]
+pub struct Draft<'a> {
+    /// The end of what has been written, once the draft is open.
+    pub end: Option<Typed<'a>>,
+    /// What follows that. These wait, so that one test finds room for them all.
+    pub waiting: Vec<Fragment<'a>>,
+    /// For each unfinished `Text`, how many of its parts are in the draft.
+    pub begun: FxHashMap<Value, usize>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Fragment<'a> {
+    Bytes { from: Typed<'a>, len: Typed<'a> },
+    Number(Typed<'a>),
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(program: &'a Program<'a>, id: FuncId, version: Version, needs: Needs, constants: Constants<'a>) -> Self {
+        let (ast, layout) = (program.ast, &program.layout);
+        let (func, body) = (&ast.funcs[id], &ast.bodies[id]);
+        let mut assigned = Table::filled(body.locals.len(), false);
+        for inst in body.code.rows.iter() {
+            if let Op::Set(local, _) = inst.op {
+                assigned[local] = true;
+            }
+        }
+        Self {
+            program,
+            ast,
+            layout,
+            id,
+            version,
+            func,
+            body,
+            notes: program.facts.notes_of(id),
+            ir: Builder::new(body.code.len() * 48, program.facts.funcs[id].outsized, func.span),
+            needs,
+            constants,
+            at: Value::NONE,
+            uses: &[],
+            values: Table::filled(body.code.len(), Typed::NONE),
+            locals: Table::filled(body.locals.len(), LocalHome::Fixed(Typed::NONE)),
+            assigned,
+            codes: FxHashMap::default(),
+            list_homes: FxHashMap::default(),
+            flow: Flow::default(),
+            draft: Draft::default(),
+            loaded_caller: false,
+            most_roots: 0,
+        }
+    }
+
+    pub fn facts_at(&self, at: Value) -> impl Iterator<Item = Fact> + use<'a> {
+        rows_at(self.notes, at, |note| note.inst).iter().map(|note| note.fact)
+    }
+
+    /// The facts about the instruction that is being written.
+    pub fn facts(&self) -> impl Iterator<Item = Fact> + use<'a> {
+        self.facts_at(self.at)
+    }
+
+    pub fn has_fact(&self, wanted: Fact) -> bool {
+        self.facts().any(|fact| fact == wanted)
+    }
+
+    pub fn type_of(&self, value: Value) -> TypeId {
+        self.body.type_of(value)
+    }
+
+    pub fn need(&mut self, need: Need) {
+        self.needs.insert(need);
+    }
+
+    /// A name for a new constant of the function's own.
+    pub fn private(&mut self) -> Typed<'a> {
+        self.constants.count += 1;
+        Ty::Ptr.of(Operand::Private(self.constants.hash, self.constants.count))
+    }
+
+    /// No collection may run while a draft is open.
+    pub fn draft_is_open(&self) -> bool {
+        self.version == Version::Appending || !self.draft.begun.is_empty()
+    }
+}

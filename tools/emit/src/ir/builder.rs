@@ -1,0 +1,373 @@
+//! Writes the instructions of one function. No other code spells one, but for the operations and the wrappers for C.
+
+use std::fmt::{self, Arguments, Display, Formatter};
+
+use fence_schema::ast::Span;
+
+use super::operation::{Operation, Tally, tag};
+use super::scopes::{Scopes, Variable};
+use super::text::put;
+use super::value::{Operand, Ty, Typed, TypedList};
+
+macro_rules! words {
+    ($($(#[$doc:meta])* $name:ident { $($variant:ident = $word:expr),* $(,)? })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub enum $name { $($variant),* }
+
+        impl Display for $name {
+            fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+                out.write_str(match self { $(Self::$variant => $word),* })
+            }
+        }
+    )*};
+}
+
+words! {
+    Arith {
+        Add = "add", AddUnwrapped = "add nuw", Sub = "sub", Mul = "mul", MulUnwrapped = "mul nsw", Div = "sdiv",
+        Rem = "srem", And = "and", Or = "or", Xor = "xor", Shl = "shl", ShlUnwrapped = "shl nsw", Shr = "lshr",
+        SignedShr = "ashr", RealAdd = "fadd", RealSub = "fsub", RealMul = "fmul", RealDiv = "fdiv", RealRem = "frem",
+    }
+    Test {
+        Eq = "icmp eq", Ne = "icmp ne", Lt = "icmp slt", Le = "icmp sle", Gt = "icmp sgt", Ge = "icmp sge",
+        Below = "icmp ult", RealEq = "fcmp oeq", RealNe = "fcmp une", RealLt = "fcmp olt", RealLe = "fcmp ole",
+        RealGt = "fcmp ogt", RealGe = "fcmp oge",
+    }
+    Conversion {
+        Truncate = "trunc", ZeroExtend = "zext", SignExtend = "sext", RealExtend = "fpext", RealTruncate = "fptrunc",
+        SignedToReal = "sitofp", UnsignedToReal = "uitofp", Bits = "bitcast",
+    }
+    /// How often a branch's test holds.
+    Odds { Unknown = "", Likely = tag::LIKELY, Unlikely = tag::UNLIKELY }
+}
+
+/// The metadata number of an alias class. An access with none may touch anything.
+#[derive(Clone, Copy)]
+pub struct Class(pub Option<u32>);
+
+impl Class {
+    pub const ANY: Self = Self(None);
+}
+
+impl Display for Class {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let Some(number) = self.0 else { return Ok(()) };
+        out.write_str(", !tbaa !")?;
+        out.write_str(itoa::Buffer::new().format(number))
+    }
+}
+
+/// The labels of one construct, which share a number.
+#[derive(Clone, Copy)]
+pub struct Labels(u32);
+
+#[derive(Clone, Copy)]
+pub struct Label(char, u32);
+
+impl Labels {
+    /// Begins a turn, or the first arm.
+    pub fn begin(self) -> Label {
+        self.named('b')
+    }
+
+    /// Begins the other arm.
+    pub fn other(self) -> Label {
+        self.named('o')
+    }
+
+    /// Follows the construct.
+    pub fn end(self) -> Label {
+        self.named('e')
+    }
+
+    pub fn named(self, letter: char) -> Label {
+        Label(letter, self.0)
+    }
+}
+
+impl Display for Label {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        fmt::Write::write_char(out, self.0)?;
+        out.write_str(itoa::Buffer::new().format(self.1))
+    }
+}
+
+/// When an instruction gets a line for the debugger.
+#[derive(Clone, Copy, PartialEq)]
+enum Located {
+    /// Arithmetic takes the line of what is before it.
+    Never,
+    UnlessQuiet,
+    /// LLVM wants one on every call.
+    Always,
+}
+
+type Made = Typed<'static>;
+
+#[derive(Default)]
+pub struct Builder {
+    /// The top of the entry block.
+    entry: String,
+    code: String,
+    /// The function's own constants and metadata.
+    pub data: String,
+    pub operations: Tally,
+    temps: u32,
+    /// Numbers the slots and labels.
+    names: u32,
+    /// The last instruction jumped away, and no label has followed.
+    ended: bool,
+    /// Operations stay calls.
+    never_inlines: bool,
+    /// The source of the instructions that are being written.
+    pub span: Span,
+    pub scopes: Option<Scopes>,
+}
+
+impl Builder {
+    pub fn new(capacity: usize, never_inlines: bool, span: Span) -> Self {
+        Self { code: String::with_capacity(capacity), never_inlines, span, ..Self::default() }
+    }
+
+    /// Appends the function's body to its header.
+    pub fn finish(&self, mut header: String) -> String {
+        header.reserve(self.entry.len() + self.code.len() + 16);
+        header.extend([" {\nstart:\n", &self.entry, &self.code, "}\n"]);
+        header
+    }
+
+    fn write(&mut self, result: Ty, located: Located, instruction: Arguments) -> Made {
+        let mut made = Typed::NONE;
+        if result != Ty::Void {
+            made = result.of(Operand::Temp(self.temps));
+            self.code.extend([" %", itoa::Buffer::new().format(self.temps), " ="]);
+            self.temps += 1;
+        }
+        self.code.push(' ');
+        let _ = fmt::Write::write_fmt(&mut self.code, instruction);
+        if let Some(scopes) = &mut self.scopes
+            && (located == Located::Always || located == Located::UnlessQuiet && !scopes.quiet)
+        {
+            let location = scopes.locate(self.span, &mut self.data);
+            self.code.extend([", !dbg !", itoa::Buffer::new().format(location)]);
+        }
+        self.code.push('\n');
+        made
+    }
+
+    fn compute(&mut self, result: Ty, instruction: Arguments) -> Made {
+        self.write(result, Located::Never, instruction)
+    }
+
+    fn leave_block(&mut self, located: Located, instruction: Arguments) {
+        self.write(Ty::Void, located, instruction);
+        self.ended = true;
+    }
+
+    fn name(&mut self) -> u32 {
+        self.names += 1;
+        self.names
+    }
+
+    pub fn arith(&mut self, op: Arith, a: Typed, b: Typed) -> Made {
+        debug_assert_eq!(a.ty, b.ty);
+        self.compute(a.ty, format_args!("{op} {a}, {}", b.operand))
+    }
+
+    pub fn arith_int(&mut self, op: Arith, a: Typed, number: i64) -> Made {
+        self.arith(op, a, a.ty.int(number))
+    }
+
+    pub fn negate_real(&mut self, a: Typed) -> Made {
+        self.compute(a.ty, format_args!("fneg {a}"))
+    }
+
+    pub fn compare(&mut self, test: Test, a: Typed, b: Typed) -> Made {
+        debug_assert_eq!(a.ty, b.ty);
+        self.compute(Ty::I1, format_args!("{test} {a}, {}", b.operand))
+    }
+
+    pub fn is_null(&mut self, reference: Typed) -> Made {
+        self.compare(Test::Eq, reference, Typed::NULL)
+    }
+
+    pub fn convert(&mut self, conversion: Conversion, a: Typed, to: Ty) -> Made {
+        self.compute(to, format_args!("{conversion} {a} to {to}"))
+    }
+
+    pub fn select(&mut self, test: Typed, a: Typed, b: Typed) -> Made {
+        debug_assert_eq!(a.ty, b.ty);
+        self.compute(a.ty, format_args!("select {test}, {a}, {b}"))
+    }
+
+    pub fn insert_word(&mut self, words: Typed, index: usize, word: Typed) -> Made {
+        self.compute(words.ty, format_args!("insertvalue {words}, {word}, {index}"))
+    }
+
+    pub fn extract_word(&mut self, words: Typed, index: u32) -> Made {
+        self.compute(Ty::I32, format_args!("extractvalue {words}, {index}"))
+    }
+
+    /// An address within the object at `base`.
+    pub fn offset<'a>(&mut self, base: Typed<'a>, bytes: u32) -> Typed<'a> {
+        match base.operand {
+            _ if bytes == 0 => base,
+            Operand::Symbol(name, offset) => Ty::Ptr.of(Operand::Symbol(name, offset + bytes)),
+            _ => self.compute(Ty::Ptr, format_args!("getelementptr inbounds i8, {base}, i64 {bytes}")),
+        }
+    }
+
+    /// An address so many `unit`s from `base`, which may lie outside its object.
+    pub fn step(&mut self, base: Typed, unit: Ty, count: Typed) -> Made {
+        self.compute(Ty::Ptr, format_args!("getelementptr {unit}, {base}, {count}"))
+    }
+
+    /// The address of one of the rows that start at `first`.
+    pub fn row(&mut self, first: Typed, stride: u32, index: Typed) -> Made {
+        self.compute(Ty::Ptr, format_args!("getelementptr inbounds [{stride} x i8], {first}, {index}"))
+    }
+
+    pub fn load(&mut self, ty: Ty, address: Typed, class: Class) -> Made {
+        self.write(ty, Located::UnlessQuiet, format_args!("load {ty}, {address}{class}"))
+    }
+
+    /// Loads a reference to so many word-aligned bytes, which LLVM may then read early.
+    pub fn load_readable(&mut self, address: Typed, class: Class, bytes: u32, may_be_null: bool) -> Made {
+        let (or_null, aligned) = (if may_be_null { "_or_null" } else { "" }, tag::WORD_ALIGNED);
+        let load =
+            format_args!("load ptr, {address}{class}, !dereferenceable{or_null} !{{i64 {bytes}}}, !align {aligned}");
+        self.write(Ty::Ptr, Located::UnlessQuiet, load)
+    }
+
+    pub fn store(&mut self, value: Typed, address: Typed, class: Class) {
+        self.write(Ty::Void, Located::UnlessQuiet, format_args!("store {value}, {address}{class}"));
+    }
+
+    pub fn copy(&mut self, to: Typed, from: Typed, bytes: Typed) {
+        self.call(Ty::Void, "@llvm.memcpy.p0.p0.i64", &[to, from, bytes, Typed::FALSE]);
+    }
+
+    pub fn slot(&mut self, ty: impl Display) -> Made {
+        let slot = Ty::Ptr.named("%s", self.name());
+        self.reserve(slot, ty);
+        slot
+    }
+
+    pub fn storage(&mut self, bytes: u64) -> Made {
+        self.slot(format_args!("[{bytes} x i8]"))
+    }
+
+    /// Defines a slot that has been named already.
+    pub fn reserve(&mut self, slot: Typed, ty: impl Display) {
+        put!(self.entry, " {} = alloca {ty}, align 8\n", slot.operand);
+    }
+
+    /// A slot that is set once, as the function starts.
+    pub fn slot_holding(&mut self, constant: Typed) -> Made {
+        let slot = self.slot(constant.ty);
+        put!(self.entry, " store {constant}, {slot}\n");
+        slot
+    }
+
+    /// Defines `Named(name, 0)` as the function starts, from memory that never changes.
+    pub fn load_on_entry(&mut self, name: &str, ty: Ty, base: Typed, offset: u32) {
+        put!(self.entry, " {name}.at = getelementptr inbounds i8, {base}, i64 {offset}\n");
+        put!(self.entry, " {name}0 = load {ty}, ptr {name}.at, !invariant.load !{{}}\n");
+    }
+
+    pub fn call(&mut self, result: Ty, callee: impl Display, args: &[Typed]) -> Made {
+        self.call_with(result, callee, args, "")
+    }
+
+    /// Each of the `attributes` has a space before it.
+    pub fn call_with(&mut self, result: Ty, callee: impl Display, args: &[Typed], attributes: impl Display) -> Made {
+        self.write(result, Located::Always, format_args!("call {result} {callee}({}){attributes}", TypedList(args)))
+    }
+
+    pub fn operate(&mut self, operation: Operation, result: Ty, args: &[Typed]) -> Made {
+        self.operations.note(operation);
+        self.call_with(result, operation, args, if self.never_inlines { " noinline" } else { "" })
+    }
+
+    /// An operation that gives nothing.
+    pub fn perform(&mut self, operation: Operation, args: &[Typed]) {
+        self.operate(operation, Ty::Void, args);
+    }
+
+    pub fn labels(&mut self) -> Labels {
+        Labels(self.name())
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ended
+    }
+
+    pub fn label(&mut self, label: Label) {
+        put!(self.code, "{label}:\n");
+        self.ended = false;
+    }
+
+    /// Ends the block with a jump, unless it has ended.
+    pub fn jump(&mut self, to: Label) {
+        self.jump_with(to, "");
+    }
+
+    pub fn jump_with(&mut self, to: Label, metadata: &str) {
+        if !self.ended {
+            self.leave_block(Located::UnlessQuiet, format_args!("br label %{to}{metadata}"));
+        }
+    }
+
+    /// Jumps to a label, and goes on from there.
+    pub fn enter(&mut self, label: Label) {
+        self.jump(label);
+        self.label(label);
+    }
+
+    pub fn branch(&mut self, test: Typed, yes: Label, no: Label, odds: Odds) {
+        self.leave_block(Located::UnlessQuiet, format_args!("br {test}, label %{yes}, label %{no}{odds}"));
+    }
+
+    /// Branches, and goes on at `yes`.
+    pub fn go_on_if(&mut self, test: Typed, yes: Label, no: Label, odds: Odds) {
+        self.branch(test, yes, no, odds);
+        self.label(yes);
+    }
+
+    /// Branches, and goes on at `no`.
+    pub fn go_on_unless(&mut self, test: Typed, yes: Label, no: Label, odds: Odds) {
+        self.branch(test, yes, no, odds);
+        self.label(no);
+    }
+
+    pub fn give_back(&mut self, result: Typed) {
+        match result.ty {
+            Ty::Void => self.leave_block(Located::UnlessQuiet, format_args!("ret void")),
+            _ => self.leave_block(Located::UnlessQuiet, format_args!("ret {result}")),
+        }
+    }
+
+    pub fn unreachable(&mut self) {
+        self.leave_block(Located::Never, format_args!("unreachable"));
+    }
+
+    /// While it is quiet a debugger does not stop: in the prologue, and at the jumps that end a construct.
+    pub fn set_quiet(&mut self, quiet: bool) {
+        self.scopes.iter_mut().for_each(|scopes| scopes.quiet = quiet);
+    }
+
+    pub fn open_scope(&mut self) {
+        self.scopes.iter_mut().for_each(Scopes::open);
+    }
+
+    pub fn close_scope(&mut self) {
+        self.scopes.iter_mut().for_each(Scopes::close);
+    }
+
+    pub fn describe(&mut self, slot: Typed, variable: Variable) {
+        let Some(scopes) = &mut self.scopes else { return };
+        let metadata = scopes.declare(variable, self.span.line(), &mut self.data);
+        self.write(Ty::Void, Located::Always, format_args!("call void @llvm.dbg.declare(metadata {slot}, {metadata})"));
+    }
+}

@@ -1,0 +1,96 @@
+//! The abstract operations that functions call, and what else they share with `operations.ll`.
+
+use std::fmt::{self, Display, Formatter};
+
+macro_rules! operations {
+    ($($counter:literal: $($variant:ident = $name:literal),*;)*) => {
+        #[derive(Clone, Copy)]
+        pub enum Operation { $($($variant,)*)* }
+
+        /// Each operation's name, and the counter of `--stats` that it adds to.
+        const OPERATIONS: &[(&str, &str)] = &[$($((concat!("@fence.", $name), $counter),)*)*];
+    };
+}
+
+operations! {
+    "null checks": NotNull = "not_null";
+    "bounds checks": Element = "element", Byte = "byte", Range = "range", View = "view", Truncate = "truncate";
+    "division checks": Divisor32 = "divisor32", Divisor64 = "divisor64";
+    "stack checks": CheckStack = "check_stack", Descend = "descend";
+    "allocations": New = "new", List = "list", Zeros = "zeros", Keep = "keep", DraftClose = "draft_close", FromC = "from_c";
+    "recycling stores": WasMadeAt = "was_made_at";
+    "pushes": Push = "push", PushIf = "push_if";
+    "write barriers": Barrier = "barrier", ListBarrier = "list_barrier";
+    "GC frame pushes": PushFrame = "push_frame";
+    "GC frame pops": PopFrame = "pop_frame";
+    "GC frame slots": Slot = "slot";
+    "safepoints": Due = "due";
+    "declared regions": Declare = "declare";
+    "tagged calls": Tag = "tag";
+    "other operations": Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
+        Ascend = "ascend",
+        PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
+        HasRoom = "has_room", Disown = "disown", AskForRow = "ask_for_row",
+        Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
+        TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
+        DraftBytes = "draft_bytes", DraftInt = "draft_int",
+        Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
+        SetHas = "set_has";
+}
+
+/// How often each operation is called.
+pub struct Tally([u32; OPERATIONS.len()]);
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self([0; OPERATIONS.len()])
+    }
+}
+
+impl Tally {
+    pub fn note(&mut self, operation: Operation) {
+        self.0[operation as usize] += 1;
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(own, more)| *own += more);
+    }
+
+    /// The counter of `--stats` that each operation adds to, and how much.
+    pub fn counters(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        OPERATIONS.iter().zip(self.0).map(|(&(_, counter), calls)| (counter, calls as usize))
+    }
+
+    pub fn names_called(&self) -> impl Iterator<Item = &'static str> {
+        OPERATIONS.iter().zip(self.0).filter(|&(_, calls)| calls > 0).map(|(&(name, _), _)| name)
+    }
+}
+
+impl Display for Operation {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        out.write_str(OPERATIONS[*self as usize].0)
+    }
+}
+
+/// The metadata that `operations.ll` defines for functions too.
+pub mod tag {
+    pub const DEBUG_UNIT: &str = "!0";
+    pub const UNLIKELY: &str = ", !prof !10";
+    pub const LIKELY: &str = ", !prof !11";
+    pub const ROLLED: &str = ", !llvm.loop !47";
+    pub const WORD_ALIGNED: &str = "!14";
+    pub const STORAGE: &str = "!17";
+    pub const ROOT: &str = "!20";
+    pub const HEADER: u32 = 22;
+    pub const GLOBAL: u32 = 26;
+    /// A variant's tag, or a closure's code.
+    pub const KIND: u32 = 28;
+}
+
+/// The values of the hidden argument by which a caller places one outlet.
+pub mod home {
+    pub const FRAME: i64 = 0;
+    pub const HEAP: i64 = 1;
+    /// In the storage that the next argument points to. Its low bit is `FRAME`'s, for a site that cannot use a loan.
+    pub const LENT: i64 = 2;
+}

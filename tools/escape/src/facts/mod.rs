@@ -1,0 +1,80 @@
+//! Proves the facts that `fence-emit` acts on.
+//!
+//! `survey` finds what every build must know. Then each optimisation that the build uses adds its own facts. To add one,
+//! name it in `Optimisation`, give it rows in `fence_schema::facts` and a rule in their verifier, and list it here.
+
+mod barriers;
+mod caps;
+mod chains;
+mod closures;
+mod filters;
+mod loops;
+mod nulls;
+mod recursion;
+mod recycling;
+mod size;
+mod streams;
+mod subject;
+mod survey;
+mod types;
+
+use fence_schema::analysis::CallGraph;
+use fence_schema::ast::{Ast, FuncId, Value};
+use fence_schema::facts::{FuncFacts, ProgramFacts, TypeFacts};
+use fence_schema::meter::Meter;
+use fence_schema::optimisation::Optimisation;
+use fence_schema::options::Options;
+use fence_schema::placement::Plan;
+use fence_schema::table::Table;
+
+use self::subject::Subject;
+use self::survey::{Survey, Usage};
+
+type Finder = fn(&Subject, &mut ProgramFacts);
+
+/// Each may read the facts of those before it.
+const FINDERS: [(Optimisation, Finder); 15] = [
+    (Optimisation::SizeLimit, size::find),
+    (Optimisation::LateClosures, closures::find_remade),
+    (Optimisation::ClosureCode, closures::find_hosts),
+    (Optimisation::Barriers, barriers::find),
+    (Optimisation::Caps, caps::find),
+    (Optimisation::LoneStates, types::find_lone_states),
+    (Optimisation::EarlyLoads, types::find_readable),
+    (Optimisation::AliasClasses, types::find_classed),
+    (Optimisation::Nulls, nulls::find),
+    (Optimisation::Streams, streams::find),
+    (Optimisation::Recycling, recycling::find),
+    (Optimisation::Recursion, recursion::find),
+    (Optimisation::Filters, filters::find),
+    (Optimisation::Chains, chains::find),
+    (Optimisation::RolledLoops, loops::find_rolled),
+];
+
+pub fn find(
+    ast: &Ast,
+    plan: &Plan,
+    calls: &CallGraph,
+    options: &Options,
+    unwatched: &Table<FuncId, Vec<Value>>,
+    meter: &mut Meter,
+) -> ProgramFacts {
+    let survey = meter.time("survey", |_| Survey::new(ast, plan, options));
+    let of_type = |&Usage { loose, raw, viewed, .. }: &Usage| TypeFacts { loose, raw, viewed, ..TypeFacts::default() };
+    let mut facts = ProgramFacts {
+        emitted: survey.funcs.clone(),
+        callbacks: survey.callbacks.clone(),
+        c_strings: survey.c_strings,
+        declares: survey.declares,
+        types: survey.types.rows.iter().map(of_type).collect(),
+        funcs: Table::filled(ast.funcs.len(), FuncFacts::default()),
+        ..ProgramFacts::default()
+    };
+    let subject = Subject::new(ast, plan, calls, &survey, unwatched);
+    for (_, finder) in FINDERS.into_iter().filter(|&(optimisation, _)| options.uses(optimisation)) {
+        finder(&subject, &mut facts);
+    }
+    facts.notes.sort_by_key(|note| (note.func, note.inst));
+    meter.count("facts about instructions", facts.notes.len());
+    facts
+}

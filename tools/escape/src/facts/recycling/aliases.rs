@@ -1,0 +1,154 @@
+//! Sorts one function's references to flat records into classes that may name the same record.
+
+use fence_schema::analysis::Nesting;
+use fence_schema::ast::*;
+use fence_schema::placement::Root;
+use fence_schema::table::{Id, Table};
+
+/// What a call does with flat records. Each mask has a bit for each parameter.
+#[derive(Clone, Copy)]
+pub struct Conduct {
+    /// The parameters that the call may store somewhere.
+    pub shares: u64,
+    pub returns: u64,
+    /// Otherwise the call returns null or what it made in its outlets, and nothing else holds any of that.
+    pub is_fresh: bool,
+}
+
+impl Conduct {
+    pub const WORST: Self = Self { shares: u64::MAX, returns: 0, is_fresh: false };
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Class {
+    /// The instructions from its first value to its last use. A use in a later loop lasts to that loop's end.
+    pub first: u32,
+    pub last: u32,
+    /// How many instructions may store a member somewhere.
+    pub shares: u32,
+    pub is_returned: bool,
+    pub params: u64,
+    /// A member may be something other than null, a parameter or a fresh record.
+    pub is_foreign: bool,
+}
+
+pub struct Aliases {
+    /// Of each value, and then of each local: an earlier member of its class, or itself.
+    leaders: Vec<usize>,
+    classes: Vec<Class>,
+}
+
+pub fn bit(number: usize) -> u64 {
+    1 << number.min(63)
+}
+
+impl Aliases {
+    /// `conducts` has that of each call.
+    pub fn new(
+        body: &Body,
+        nesting: &Nesting,
+        params: usize,
+        flat: &Table<TypeId, bool>,
+        conducts: impl Fn(FuncId) -> Conduct,
+    ) -> Self {
+        let count = body.code.len() + body.locals.len();
+        let mut aliases = Self { leaders: (0..count).collect(), classes: vec![Class::default(); count] };
+        aliases.join_all(body, flat, &conducts);
+        for at in 0..count {
+            aliases.leaders[at] = aliases.leaders[aliases.leaders[at]];
+            aliases.classes[at].first = at as u32;
+        }
+        for number in 0..params {
+            let class = &mut aliases.classes[aliases.leaders[body.code.len() + number]];
+            (class.first, class.params) = (0, class.params | bit(number));
+        }
+        aliases.note_uses(body, nesting, flat, &conducts);
+        aliases
+    }
+
+    pub fn leader(&self, value: Value) -> usize {
+        self.leaders[value.index()]
+    }
+
+    pub fn class(&self, value: Value) -> Class {
+        self.classes[self.leader(value)]
+    }
+
+    pub fn share(&mut self, body: &Body, holder: Root) {
+        let member = match holder {
+            Root::Value(value) => value.index(),
+            Root::Local(local) => body.code.len() + local.index(),
+        };
+        self.classes[self.leaders[member]].shares += 1;
+    }
+
+    pub fn classes(&self) -> &[Class] {
+        &self.classes
+    }
+
+    fn join_all(&mut self, body: &Body, flat: &Table<TypeId, bool>, conducts: impl Fn(FuncId) -> Conduct) {
+        let of_local = |local: LocalId| body.code.len() + local.index();
+        for (at, inst) in body.code.iter() {
+            match inst.op {
+                Op::Declare(local, value) | Op::Set(local, value) if flat[body.type_of(value)] => {
+                    self.join(of_local(local), value.index());
+                }
+                _ if !flat[inst.ty] => {}
+                Op::Get(local) => self.join(at.index(), of_local(local)),
+                Op::Select(_, a, b) => [a, b].into_iter().for_each(|arm| self.join(at.index(), arm.index())),
+                Op::Call(callee, args) => {
+                    let returns = conducts(callee).returns;
+                    let args = body.values(args).iter().enumerate();
+                    let returned = args.filter(|&(number, &arg)| returns & bit(number) != 0 && flat[body.type_of(arg)]);
+                    returned.for_each(|(_, arg)| self.join(at.index(), arg.index()));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn join(&mut self, a: usize, b: usize) {
+        let [a, b] = [a, b].map(|mut member| {
+            while self.leaders[member] != member {
+                self.leaders[member] = self.leaders[self.leaders[member]];
+                member = self.leaders[member];
+            }
+            member
+        });
+        self.leaders[a.max(b)] = a.min(b);
+    }
+
+    fn note_uses(
+        &mut self,
+        body: &Body,
+        nesting: &Nesting,
+        flat: &Table<TypeId, bool>,
+        conducts: impl Fn(FuncId) -> Conduct,
+    ) {
+        for (at, inst) in body.code.iter() {
+            let mut number = 0;
+            inst.op.each_operand(&body.operands, |value| {
+                number += 1;
+                if !flat[body.type_of(value)] {
+                    return;
+                }
+                let class = &mut self.classes[self.leaders[value.index()]];
+                class.last = class.last.max(nesting.end_of_loop_since(class.first, at).unwrap_or(at).get());
+                match inst.op {
+                    Op::Field(..) | Op::Binary(..) | Op::Select(..) | Op::Declare(..) | Op::Set(..) => {}
+                    Op::SetField(..) if number == 1 => {}
+                    Op::Call(callee, _) if conducts(callee).shares & bit(number - 1) == 0 => {}
+                    Op::Return(_) => class.is_returned = true,
+                    _ => class.shares += 1,
+                }
+            });
+            if flat[inst.ty] {
+                self.classes[self.leaders[at.index()]].is_foreign |= match inst.op {
+                    Op::Const(..) | Op::Get(_) | Op::Select(..) | Op::New(..) => false,
+                    Op::Call(callee, _) => !conducts(callee).is_fresh,
+                    _ => true,
+                };
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Decides where each allocation lives, and where the collector may run.
+//!
+//! `planner` takes functions callees first. `flow` turns one into loads, stores and copies, replaying the `summary` of
+//! each callee, and `graph` solves them. `summarise` keeps what the function's callers can see, and `homes` places the
+//! rest. Functions that call each other are repeated until their summaries stop growing. Then `safepoints` says where
+//! code polls for a collection, unless it is only `building`, and what it must keep alive there.
+//!
+//! Statement order is ignored, except for scope: a store on any path counts on every path.
+
+mod building;
+mod calls;
+mod context;
+mod flow;
+mod graph;
+mod homes;
+mod outline;
+mod owning;
+mod planner;
+mod reasons;
+mod safepoints;
+mod summarise;
+mod summary;
+
+use fence_schema::analysis::CallGraph;
+use fence_schema::ast::{Ast, FuncId, Value};
+use fence_schema::meter::Meter;
+use fence_schema::optimisation::Optimisation;
+use fence_schema::options::{Options, Place};
+use fence_schema::placement::{Home, Plans};
+use fence_schema::table::Table;
+
+use self::calls::Calls;
+use self::context::Mode;
+use self::planner::plan;
+
+/// For each function, the sorted stores that the solver has shown to need no write barrier.
+pub type Unwatched = Table<FuncId, Vec<Value>>;
+
+pub fn plans(ast: &Ast, graph: &CallGraph, options: &Options, meter: &mut Meter) -> (Plans, Unwatched) {
+    let calls = meter.time("components", |_| Calls::new(ast, graph));
+    let for_release = Mode { dev: false, all_heap: false, owning: options.uses(Optimisation::Owning) };
+    let mode = Mode { dev: options.dev, all_heap: options.place == Place::Heap, ..for_release };
+    let (built, unwatched) = meter.time("place", |meter| plan(ast, &calls, mode, meter));
+    let release = (mode != for_release)
+        .then(|| meter.time("place for findings", |_| plan(ast, &calls, for_release, &mut Meter::default()).0));
+    for (name, home) in [
+        ("placed static", Home::Static),
+        ("placed on the stack", Home::Stack),
+        ("placed in the frame arena", Home::Frame),
+        ("placed on the heap", Home::Heap),
+    ] {
+        meter.count(name, built.uses.rows.iter().filter(|row| row.home == home).count());
+    }
+    (Plans { built, release }, unwatched)
+}

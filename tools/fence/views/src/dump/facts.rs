@@ -1,0 +1,133 @@
+//! The `facts` section as text. Each line of a short cut starts with the name that `--without` takes.
+
+use std::io::{self, Write};
+
+use fence_schema::analysis::{CellId, Cells};
+use fence_schema::ast::{Ast, FieldId, FuncId, LocalId, Type, TypeId};
+use fence_schema::facts::{Count, Fact, Facts};
+use fence_schema::optimisation::Optimisation::{self, *};
+use fence_schema::placement::Plan;
+
+pub struct Listing<'a> {
+    ast: &'a Ast,
+    plan: &'a Plan,
+    facts: &'a Facts,
+    cells: Cells<'a>,
+}
+
+fn write_flags<const N: usize>(flags: [(bool, Optimisation, &str); N], out: &mut dyn Write) -> io::Result<()> {
+    flags
+        .into_iter()
+        .filter(|&(holds, ..)| holds)
+        .try_for_each(|(_, of, what)| writeln!(out, "  {}: {what}", of.name()))
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(ast: &'a Ast, plan: &'a Plan, facts: &'a Facts) -> Self {
+        Self { ast, plan, facts, cells: Cells::new(ast) }
+    }
+
+    pub fn write_program(&self, out: &mut dyn Write) -> io::Result<()> {
+        let flags = [(self.facts.c_strings, ", strings may be raw"), (self.facts.declares, ", has @alloc_ok")];
+        writeln!(out, "program {}{}", self.ast.name(self.ast.name), marks(flags))?;
+        let is_object = |&ty: &TypeId| {
+            matches!(self.ast.types[ty], Type::Record(_) | Type::Slice(_) | Type::Enum { .. } | Type::Func { .. })
+        };
+        self.ast.types.ids().filter(is_object).try_for_each(|ty| self.write_type(ty, out))
+    }
+
+    fn write_type(&self, ty: TypeId, out: &mut dyn Write) -> io::Result<()> {
+        let (ast, own) = (self.ast, self.facts.types[ty]);
+        let flags = [(own.loose, ", loose"), (own.raw, ", raw"), (own.viewed, ", viewed")];
+        writeln!(out, "type {ty:?} {}{}", ast.type_name(ty), marks(flags))?;
+        let flags = [
+            (own.lone, LoneStates, "has one value"),
+            (own.readable, EarlyLoads, "can be read early"),
+            (own.classed, AliasClasses, "overlaps nothing else"),
+        ];
+        write_flags(flags, out)?;
+        let given = ast.element(ty).or(if let Type::Func { result, .. } = ast.types[ty] { Some(result) } else { None });
+        let given = given.map(|given| ("what it gives".into(), given, self.cells.given_by(ty)));
+        let fields = ast.shapes.rows.iter().filter(|shape| shape.ty == ty).flat_map(|shape| shape.fields.ids());
+        let field = |id: FieldId| (ast.field_path(id), ast.fields[id].ty, self.cells.field(id));
+        self.write_never_null(given.into_iter().chain(fields.map(field)), out)
+    }
+
+    fn write_never_null(
+        &self,
+        cells: impl Iterator<Item = (String, TypeId, CellId)>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let known = cells.filter(|&(_, ty, cell)| self.ast.is_reference(ty) && self.facts.is_never_null(cell));
+        let names = Vec::from_iter(known.map(|(name, ..)| name)).join(", ");
+        write_flags([(!names.is_empty(), Nulls, &format!("never in {names}"))], out)
+    }
+
+    pub fn write_function(&self, func: FuncId, out: &mut dyn Write) -> io::Result<()> {
+        let (ast, own, body) = (self.ast, self.facts.funcs[func], &self.ast.bodies[func]);
+        let symbol = ast.name(ast.funcs[func].symbol);
+        if self.facts.emitted.binary_search(&func).is_err() {
+            return writeln!(out, "function {func:?} {symbol}, not emitted");
+        }
+        writeln!(
+            out,
+            "function {func:?} {symbol}{}",
+            marks([(self.facts.callbacks.contains(&func), ", called from C")])
+        )?;
+        let local = |id: LocalId| format!("{}#{id:?}", body.locals[id].name.some().map_or("", |name| ast.name(name)));
+        let owning = Vec::from_iter(self.plan.owning_of(func).iter().map(|&id| local(id))).join(", ");
+        let flags = [
+            (!owning.is_empty(), Owning, &*format!("{owning} has a copy of its own")),
+            (own.appends, Streams, "can append its result"),
+            (own.unrolled > 0, Recursion, &format!("is unrolled to depth {}", own.unrolled)),
+            (own.takes_code, ClosureCode, "takes the code of its closures"),
+            (own.small_host, ClosureCode, "is inlined where that code is known"),
+            (own.outsized, SizeLimit, "is not optimised"),
+        ];
+        write_flags(flags, out)?;
+        let locals = body.locals.iter().map(|(id, row)| (local(id), row.ty, self.cells.local(func, id)));
+        self.write_never_null(
+            locals.chain([("the result".into(), ast.funcs[func].result, self.cells.result(func))]),
+            out,
+        )?;
+        for note in self.facts.notes_of(func) {
+            let (name, line) = (note.fact.optimisation().name(), body.code[note.inst].span.line());
+            writeln!(out, "  {name}: %{:?} on line {line} {}", note.inst, describe(ast, note.fact, local))?;
+        }
+        Ok(())
+    }
+}
+
+fn marks<const N: usize>(flags: [(bool, &str); N]) -> String {
+    flags.into_iter().filter_map(|(holds, mark)| holds.then_some(mark)).collect()
+}
+
+fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String {
+    let counting = |Count { counter, limit }: Count| {
+        format!(
+            "as {} counts{}",
+            local(counter),
+            limit.some().map(|limit| format!(" to %{limit:?}")).unwrap_or_default()
+        )
+    };
+    match fact {
+        Fact::Remade(first) => format!("makes %{first:?} again"),
+        Fact::OffHeap => "stores off the heap".into(),
+        Fact::AddsNothing => "puts no heap object in an old one".into(),
+        Fact::Unnamed => "gives its slice no other name".into(),
+        Fact::Streamed { appending: false, into, part } => format!("is part {part:?} of %{into:?}"),
+        Fact::Streamed { appending: true, into, part } => format!("is part {part:?} of %{into:?}, when appending"),
+        Fact::Drafts => "is a draft on the stack".into(),
+        Fact::Recycles(home) => format!("writes over the old record, or else takes a block: {home:?}"),
+        Fact::Disowns => "shares the record".into(),
+        Fact::BaseCase(when) => format!("is the base case when {when}"),
+        Fact::Early => "runs before the call".into(),
+        Fact::Filters(push) => format!("does %{push:?} with no branch"),
+        Fact::MakesChain { home, shape, count } => {
+            format!("makes a chain of {} {}: {home:?}", ast.name(ast.shapes[shape].name), counting(count))
+        }
+        Fact::FollowsLink => "follows a link".into(),
+        Fact::WalksChains { link, count } => format!("loads heads of {} {}", ast.field_path(link), counting(count)),
+        Fact::Rolled => "is not unrolled".into(),
+    }
+}
