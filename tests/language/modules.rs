@@ -319,7 +319,7 @@ fn every_unsupported_feature_is_named_in_one_run() {
           scene Title shows Menu { }                    #~ retained UI
           scene Boot loads then Title { }               #~ `loads then`
           @On(UiClicked) handler Click { }              #~ retained UI
-          property Line { text: Key }                   #~ text keys
+          property Line { text: string }
           property Name { @TextKey text: string }       #~ text keys
           @PerMap registry Trees of Line from "t.lres"  #~ map tables
           @Machine(Line.text) registry Steps of Line    #~ table machines
@@ -332,7 +332,6 @@ fn every_unsupported_feature_is_named_in_one_run() {
           model Crate { Body }                          #~ `Body` as a component
           entry {
             let fine = new Bounds
-            print(k"hello")                             #~ text keys
             disable system Physics                      #~ engine systems
             Gl.clear(0)                                 #~ platform libraries
             Reflect.count()                             #~ reflection

@@ -92,7 +92,12 @@ fn walk(names: &Names, lowerings: &[Lowering], keeps_code: bool, meter: &mut Met
     }
     try_unused_generics(&mut checker, lowerings);
     meter.count("functions", checker.code.funcs.len());
-    Some(Program { name, main, ..assemble(checker) })
+    let has_keys = checker.types.key.is_some() && keeps_code && !report.has_errors_from(0);
+    let mut program = Program { name, main, ..assemble(checker) };
+    if has_keys {
+        crate::types::keys::erase(&mut program);
+    }
+    Some(program)
 }
 
 /// Checks the generics that have no instance, for the errors that every instance would have. Each type parameter stands

@@ -55,7 +55,7 @@ const SYSTEM_METHODS: &[(&str, &[&str])] = &[
     ("Tween", &["to", "chain", "delay", "value", "done", "parallel", "stop"]),
 ];
 
-const TYPES: Names = &[(TEXT_KEYS, &["Key"]), (ROW_REDUCERS, &["Row"])];
+const TYPES: Names = &[(ROW_REDUCERS, &["Row"])];
 const EVENTS: Names = &[(RETAINED_UI, &["UiClicked"]), (ASSETS, &["AssetsReady"])];
 const COMPONENTS: Names =
     &[(ENGINE_SYSTEMS, &["SpriteAnim", "Motion", "Body", "Bounds", "TileSkin", "Sprite", "Light2D", "Occluder"])];
@@ -192,15 +192,11 @@ impl Finder<'_> {
         let (sources, namespaces) = (self.sources, self.undeclared(NAMESPACES));
         let mut suspects = Vec::new();
         for expr in sources.tree.all::<Expr>() {
-            match expr.kind {
-                ExprKind::TextKey => self.refuse(expr.span, "`k\"..\"`", TEXT_KEYS),
-                ExprKind::Field(owner, method)
-                    if let Some(owner) = sources.tree.name(owner)
-                        && let Some(feature) = namespaces.get(&owner.sym) =>
-                {
-                    suspects.push((owner, method, feature));
-                }
-                _ => {}
+            if let ExprKind::Field(owner, method) = expr.kind
+                && let Some(owner) = sources.tree.name(owner)
+                && let Some(feature) = namespaces.get(&owner.sym)
+            {
+                suspects.push((owner, method, feature));
             }
         }
         suspects.retain(|(owner, ..)| !sources.file(owner.span.file()).prelude);

@@ -152,7 +152,7 @@ impl Parser<'_> {
             }
             Tok::Decimal(digits) => ExprKind::Decimal(digits),
             Tok::Str(text) => ExprKind::Str(text),
-            Tok::TextKey => ExprKind::TextKey,
+            Tok::TextKey(marked) => ExprKind::TextKey(marked),
             _ => return self.expected("an expression"),
         };
         self.bump();

@@ -1,6 +1,7 @@
 //! Bytes to tokens. What is no token becomes a `Bad` one, which the parser reports if it gets there.
 
 use crate::encoding::{lookalike, text_of};
+use crate::nodes::{KEY_MARK, PLURAL_KEY_MARK};
 use crate::place::{Binary, FileId, Span};
 use crate::symbols::{SHORT, Sym, Symbols};
 use crate::token::{Lexeme, LexemeKind, Tok, Token};
@@ -46,7 +47,12 @@ impl Lexed {
         *tokens = self.tokens;
         for token in tokens {
             token.span = Span::new(file, token.span.line(), token.span.col());
-            if let Tok::Name(sym) | Tok::Long(sym) | Tok::Decimal(sym) | Tok::Str(sym) | Tok::Bad(sym) = &mut token.tok
+            if let Tok::Name(sym)
+            | Tok::Long(sym)
+            | Tok::Decimal(sym)
+            | Tok::Str(sym)
+            | Tok::TextKey(sym)
+            | Tok::Bad(sym) = &mut token.tok
             {
                 *sym = renumbered[sym.index()];
             }
@@ -215,7 +221,7 @@ impl<'a> Lexer<'a> {
                 Tok::Name(self.symbols.intern(&self.source[self.start..self.at]))
             }
             b'0'..=b'9' => self.number(span)?,
-            b'"' => Tok::Str(self.string(span)?),
+            b'"' => Tok::Str(self.string(b"", span)?),
             b'\'' => self.character(span)?,
             b'`' => return self.template(Tok::Backtick, span),
             b'}' if let Some((start, _)) = self.holes.pop_if(|(_, braces)| *braces == 0) => {
@@ -280,7 +286,8 @@ impl<'a> Lexer<'a> {
 
     fn word(&mut self, span: Span) -> Result<Tok, Fault> {
         match self.take_while(in_name) {
-            b"k" | b"kn" if self.peek(0) == b'"' => self.string(span).map(|_| Tok::TextKey),
+            b"k" if self.peek(0) == b'"' => self.string(&[KEY_MARK], span).map(Tok::TextKey),
+            b"kn" if self.peek(0) == b'"' => self.string(&[PLURAL_KEY_MARK], span).map(Tok::TextKey),
             // The parser would complain of half a name first.
             _ if !self.peek(0).is_ascii() => Err(self.skip_stray()),
             word => Ok(Tok::Name(self.symbols.intern(word))),
@@ -339,10 +346,10 @@ impl<'a> Lexer<'a> {
         Err((span, "a character literal holds one byte or one escape; text goes in double quotes".into()))
     }
 
-    fn string(&mut self, span: Span) -> Result<Sym, Fault> {
+    fn string(&mut self, prefix: &[u8], span: Span) -> Result<Sym, Fault> {
         let open = || (span, "this string has no closing `\"`".to_string());
         self.at += 1;
-        self.text.clear();
+        prefix.clone_into(&mut self.text);
         loop {
             let byte = match self.advance().ok_or_else(open)? {
                 b'"' => return Ok(self.symbols.intern(&self.text)),

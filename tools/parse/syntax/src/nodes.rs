@@ -8,6 +8,9 @@ pub type ExprId = Id<Expr>;
 pub type TypeRef = Id<TypeExpr>;
 pub type Block = List<Stmt>;
 
+pub const KEY_MARK: u8 = 1;
+pub const PLURAL_KEY_MARK: u8 = 2;
+
 /// A name where it is written. Its file decides which module it is looked up from.
 #[derive(Clone, Copy)]
 pub struct Name {
@@ -33,8 +36,8 @@ pub enum ExprKind {
     Bool(bool),
     Null,
     Str(Sym),
-    /// `k"..."` or `kn"..."`.
-    TextKey,
+    /// `k"..."` or `kn"..."`, as the program holds it: [`KEY_MARK`] or [`PLURAL_KEY_MARK`], and then its name.
+    TextKey(Sym),
     /// `Str` pieces and holes.
     Template(List<ExprId>),
     Name(Sym),

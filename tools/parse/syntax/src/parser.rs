@@ -317,7 +317,7 @@ impl<'a> Parser<'a> {
         match tok {
             Tok::Name(name) => format!("`{}`", self.symbols.text(name)),
             Tok::Int(_) | Tok::Long(_) | Tok::Decimal(_) => "a number".into(),
-            Tok::Str(_) | Tok::TextKey => "a string".into(),
+            Tok::Str(_) | Tok::TextKey(_) => "a string".into(),
             Tok::Backtick => "a backtick".into(),
             Tok::Line => "the end of the line".into(),
             Tok::Op(op) => format!("`{}`", spell(op)),

@@ -109,7 +109,7 @@ known! {
 
     BOOL "bool" BYTE "byte" BYTES "bytes" COUNTDOWN "countdown" DOUBLE "double" DOUBLES "doubles" ENTITY "entity"
     FIXED "fixed" FIXEDS "fixeds" FLOAT "float" FLOATS "floats" INT "int" LONG "long" POINTER "pointer"
-    POINTERS "pointers" STRING "string" VOID "void" WORDS "words"
+    POINTERS "pointers" STRING "string" KEY_TYPE "Key" VOID "void" WORDS "words"
 
     CLEAR "clear" ERROR "error" KEY "key" TICK "tick" LEN "len" PUSH "push" LIST "List" LOG "Log"
 

@@ -13,7 +13,8 @@ pub enum Tok {
     Long(Sym),
     Decimal(Sym),
     Str(Sym),
-    TextKey,
+    /// Its marker byte, and then its name.
+    TextKey(Sym),
     /// Between two of these come `Str` pieces, and holes in `{` and `}`.
     Backtick,
     /// A newline or `;`.

@@ -126,6 +126,8 @@ impl<'s> Ops<'_, 's> {
                 Some("there is no truthiness: write `x != null`".into())
             }
             TypeId::STRING if is_number(ty) || ty == TypeId::BOOL => Some("write `string(..)`, or a template".into()),
+            TypeId::STRING if self.types.is_key(ty) => Some("a key names a text: `tr(key)` makes it".into()),
+            _ if self.types.is_key(slot) && ty == TypeId::STRING => Some("write a key as `k\"module.purpose\"`".into()),
             TypeId::BYTE if is_number(ty) => Some("convert it with `int(..)`".into()),
             _ if is_number(slot) && (is_number(ty) || ty == TypeId::BOOL) => {
                 Some(format!("convert it with `{wanted}(..)`"))

@@ -53,11 +53,21 @@ impl<'s> Ops<'_, 's> {
         Some(self.new_object(shape, &values[..self.types.shapes[shape].fields.count()], span))
     }
 
+    /// A key as its marked text. Any other operand stays as it is.
+    pub fn unkeyed(&self, operand: Operand) -> Operand {
+        if self.types.is_key(operand.ty) { operand.typed(TypeId::STRING) } else { operand }
+    }
+
     /// The operand as a string, a number or a `bool`.
     pub fn showable(&mut self, operand: Operand) -> Operand {
         match operand.ty {
             TypeId::POINTER | NULL => self.convert(operand, TypeId::STRING),
             ty if is_number(ty) || matches!(ty, TypeId::STRING | TypeId::BOOL) => operand,
+            ty if self.types.is_key(ty) => self.report.refuse(
+                operand.span,
+                "a `Key` names a text and is not one, so it cannot be printed or go in a template's hole",
+                "make its text with `tr(key)`, or fill its own holes with `trf(k\"..\", ..)`",
+            ),
             _ => self.types.wrong_type(operand, "only a number, a `bool` or a string has text"),
         }
     }

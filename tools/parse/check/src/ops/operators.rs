@@ -106,6 +106,7 @@ impl<'s> Ops<'_, 's> {
                 "convert one with `float(..)`, `double(..)` or `fixed(..)`"
             }
             _ if is_number(left.ty) && is_number(right.ty) => "it takes integers",
+            _ if either(&|ty| self.types.is_key(ty)) => "a key only compares with a key; `tr(key)` makes its text",
             _ if either(&is_text) && op == "+" => "`+` joins two strings: write `string(..)`, or a template",
             _ if either(&|ty| ty == TypeId::BOOL) && matches!(op, "&" | "|") => "write `and` or `or`",
             _ if either(&|ty| ty == TypeId::BOOL) => "a `bool` is not a number; `int(..)` makes it 1 or 0",

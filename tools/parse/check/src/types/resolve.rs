@@ -1,7 +1,7 @@
 //! Reads types and signatures from syntax.
 
 use fence_schema::ast::*;
-use fence_syntax::{Attr, Function, List, Name, Param, Sym, TypeKind, TypeRef};
+use fence_syntax::{Attr, Function, List, Name, Param, Sym, TypeKind, TypeRef, sym};
 
 use crate::ids::TemplateId;
 use crate::names::builtin::basic;
@@ -49,6 +49,7 @@ impl<'s> Types<'s> {
                     return self.record_type(record, &args, name.span);
                 }
                 Some(Def::Enum(enumeration)) => self.enum_type(enumeration),
+                _ if name.sym == sym::KEY_TYPE => self.key_type(),
                 _ => {
                     let mut known = self.names.spellings(Space::Type);
                     known.extend(["int", "long", "bool", "fixed", "float", "double", "string"]);

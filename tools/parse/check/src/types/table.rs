@@ -36,6 +36,8 @@ pub struct Types<'s> {
     pub(crate) of_records: Vec<TypeId>,
     pub(crate) of_enums: Vec<TypeId>,
     pub(crate) record_instances: FxHashMap<(RecordId, TypeList), TypeId>,
+    /// The type `Key`, once it has been named.
+    pub(crate) key: Option<TypeId>,
     /// One for each shape.
     pub(crate) layouts: Vec<Layout>,
     /// The shapes whose defaults are still to be checked.
@@ -74,6 +76,7 @@ impl<'s> Types<'s> {
             of_records,
             of_enums,
             record_instances,
+            key: None,
             layouts,
             waiting,
             members,
@@ -184,6 +187,7 @@ impl<'s> Types<'s> {
         match self.kind(ty) {
             _ if ty == ERROR => "?".into(),
             _ if ty == NULL => "null".into(),
+            _ if self.is_key(ty) => "Key".into(),
             Type::Record(shape) | Type::Value(shape) => {
                 self.pool.text(if unique { shapes[shape].symbol } else { shapes[shape].name })
             }

@@ -151,6 +151,7 @@ impl<'s> Checker<'s> {
     /// `string(x)`.
     fn lone_text(&mut self, expr: ExprId, span: Span) -> Operand {
         let operand = self.expr(expr);
+        let operand = self.ops().unkeyed(operand);
         let operand = self.ops().showable(operand);
         if operand.ty == TypeId::STRING {
             return Operand { read_only: false, ..operand };
@@ -216,6 +217,7 @@ impl<'s> Checker<'s> {
             (got, want) = (self.ops().promote(got, ty), self.ops().promote(want, ty));
         }
         let holds = self.ops().binary(Binary::Eq, got, want, span);
+        let (got, want) = (self.ops().unkeyed(got), self.ops().unkeyed(want));
         let has_text = |ty| is_number(ty) || is_text(ty) || ty == TypeId::BOOL;
         let shown = [("got", got), ("want", want)];
         self.callees().record_failure_unless(holds, "expect_eq", if has_text(got.ty) { &shown } else { &[] }, span)

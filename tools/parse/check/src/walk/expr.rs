@@ -64,6 +64,9 @@ impl<'s> Checker<'s> {
             ExprKind::Str(text) => {
                 Operand::made(self.code.literal(self.src.symbols.bytes(text), span), TypeId::STRING, span)
             }
+            ExprKind::TextKey(marked) => {
+                Operand::made(self.code.literal(self.src.symbols.bytes(marked), span), self.types.key_type(), span)
+            }
             ExprKind::Template(pieces) => self.template_text(pieces, span),
             ExprKind::Name(sym) => self.name(Name { sym, span }, slot),
             ExprKind::Unary(op, operand) => self.unary(op, operand, span),

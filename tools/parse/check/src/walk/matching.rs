@@ -27,7 +27,8 @@ impl<'s> Checker<'s> {
     pub(crate) fn match_stmt(&mut self, subject: ExprId, arms: &[Arm], span: Span) -> bool {
         let (tree, mut subject) = (self.tree, self.expr(subject));
         let tagged = self.types.tagged_enum(subject.ty);
-        if tagged.is_none() && !is_number(subject.ty) && !is_text(subject.ty) && subject.ty != TypeId::BOOL {
+        let compares = is_number(subject.ty) || is_text(subject.ty) || self.types.is_key(subject.ty);
+        if tagged.is_none() && !compares && subject.ty != TypeId::BOOL {
             subject = self.types.wrong_type(subject, "`match` takes a number, a string, a `bool` or an enum");
         }
         let value = self.code.value(subject);

@@ -390,7 +390,7 @@ impl<'s> Checker<'s> {
         let target = Destination::Element(self.code.value(list), self.index(index));
         let slot = match self.types.kind(list.ty) {
             Type::Slice(element) => element,
-            Type::String => TypeId::BYTE,
+            Type::String if !self.types.is_key(list.ty) => TypeId::BYTE,
             Type::Pointer => {
                 self.ops().require_unsafe(span, "indexing a `pointer`");
                 TypeId::BYTE
