@@ -33,7 +33,7 @@ pub struct Phases {
     pub handlers: Vec<PhaseHandler>,
     /// What lowerings write after a phase's handlers.
     pub steps: Vec<(Phase, Step)>,
-    /// It holds the active scene's number. None in a program without scenes.
+    /// The variable that holds the active scene's number. None in a program without scenes.
     pub active_scene: GlobalId,
 }
 

@@ -421,11 +421,12 @@ impl<'a> Lexer<'a> {
         Some(tok)
     }
 
-    /// Takes a character that starts no token, and the rest of its word.
+    /// Takes a character that starts no token, and the rest of the word if that is inside one.
     fn skip_stray(&mut self) -> Fault {
         let fault = (self.span(), self.stray());
+        let in_word = self.at > self.start;
         self.advance();
-        while in_name(self.peek(0)) || !self.peek(0).is_ascii() {
+        while in_word && in_name(self.peek(0)) || !self.peek(0).is_ascii() {
             self.advance();
         }
         fault

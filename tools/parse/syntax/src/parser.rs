@@ -64,11 +64,11 @@ pub enum Construct {
 /// What a word of a template stands for.
 #[derive(Clone, Copy)]
 pub enum Splice {
-    /// It keeps its own span, and is never a keyword.
+    /// The name keeps its own span, and is never a keyword.
     Name(Name),
     Expr(ExprId),
     Type(TypeRef),
-    /// They join the block that the word stands in.
+    /// The statements join the block that the word stands in.
     Statements(Block),
     Int(i32),
     /// A string literal.
@@ -115,9 +115,10 @@ pub struct Parser<'a> {
     /// The tokens of each construct, if those are wanted.
     pub(crate) extents: Option<Vec<(Construct, Range<usize>)>>,
     pub(crate) faults: Faults,
-    /// How many times it has had to skip.
+    /// How many times the parser has had to skip.
     pub(crate) failures: usize,
-    /// The column of the declaration that is being read.
+    /// The first token of the declaration that is being read, and the column at which its line starts.
+    pub(crate) declaration: usize,
     pub(crate) margin: u32,
     /// A `}` is missing, and all that is open is being closed.
     pub(crate) unwinding: bool,
@@ -130,7 +131,7 @@ pub struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(tree: &'a mut Tree, symbols: &'a mut Symbols) -> Self {
         let (dialect, tokens, at, depth, assigned, splices, extents, faults) = Default::default();
-        let (failures, margin, unwinding, unbalanced, is_guessing) = Default::default();
+        let (failures, declaration, margin, unwinding, unbalanced, is_guessing) = Default::default();
         Self {
             tree,
             symbols,
@@ -143,6 +144,7 @@ impl<'a> Parser<'a> {
             extents,
             faults,
             failures,
+            declaration,
             margin,
             unwinding,
             unbalanced,

@@ -1,8 +1,8 @@
 //! Going on after a syntax error, so that one run finds them all and none causes another.
 //!
 //! The unit that is given up is the innermost statement, declaration or item of a list in braces. Braces say where it
-//! ends, and indentation where they cannot. A declaration that starts no further right than the one being read shows
-//! that a `}` is missing: the parser then unwinds, closing all that is open.
+//! ends, and indentation where they cannot. If the braces of the declaration around it do not match, the parser unwinds:
+//! it closes all that is open, and goes on at the next declaration that starts no further right.
 
 use crate::parser::{Construct, Failed, NESTING, Parsed, Parser};
 use crate::symbols::{Sym, sym};
@@ -49,16 +49,18 @@ impl Parser<'_> {
             if self.eat(close) {
                 break;
             }
-            let (start, depth, col) = (self.at, self.depth, self.span().col());
+            let (start, depth) = (self.at, self.depth);
+            let col = if self.starts_line(start) { self.span().col() } else { previous.unwrap_or(outer.max(1)) };
+            let around = std::mem::replace(&mut self.declaration, start);
             self.margin = col;
             let parsed = item(self);
-            self.margin = outer;
+            (self.margin, self.declaration) = (outer, around);
             if parsed.is_ok() {
                 self.note(Construct::Declaration, start);
                 previous = Some(col);
             } else {
                 self.depth = depth;
-                self.skip_declaration(start, previous);
+                self.skip_declaration(start, col, previous);
             }
             if self.unwinding {
                 self.lose_names(start);
@@ -70,14 +72,17 @@ impl Parser<'_> {
     }
 
     /// `previous` is the column of the last declaration that was whole.
-    fn skip_declaration(&mut self, start: usize, previous: Option<u32>) {
-        let col = self.tokens[start].span.col();
-        if let Some(previous) = previous.filter(|&previous| previous < col)
-            && self.tokens[start - 1].span.line() < self.tokens[start].span.line()
+    fn skip_declaration(&mut self, start: usize, col: u32, previous: Option<u32>) {
+        if let Some(previous) =
+            previous.filter(|&previous| previous < col || !self.starts_line(start) && self.has_stray_brace())
             && !self.starts_declaration(start, col)
         {
             // A stray `}` has ended the previous declaration early, and this is the rest of its body.
             (self.faults.is_partial, self.unbalanced) = (true, true);
+            if self.gives_up(start) {
+                return;
+            }
+            self.bump();
             while self.tok() != Tok::End && (self.span().col() > previous || self.tok() == Tok::Line) {
                 self.bump();
             }
@@ -90,9 +95,10 @@ impl Parser<'_> {
         self.faults.is_partial |=
             { head }.any(|token| matches!(token.tok, Tok::Name(word) if FAR_REACHING.contains(&word)));
         if !self.unwinds_from(start) {
-            let outer = std::mem::replace(&mut self.margin, col);
+            let outer = (self.margin, self.declaration);
+            (self.margin, self.declaration) = (col, start);
             self.skip(start);
-            self.margin = outer;
+            (self.margin, self.declaration) = outer;
             self.at += usize::from(self.at == start && self.tok() != Tok::End);
         }
     }
@@ -112,12 +118,29 @@ impl Parser<'_> {
         self.unwinding
     }
 
+    /// Counts one more failure. After too many, passes over all that is left.
+    fn gives_up(&mut self, start: usize) -> bool {
+        self.failures += 1;
+        if self.failures >= MOST_ERRORS {
+            (self.at, self.unwinding, self.faults.is_partial) = (self.tokens.len() - 1, true, true);
+            self.note(Construct::Skipped, start);
+        }
+        self.failures >= MOST_ERRORS
+    }
+
     fn skip(&mut self, start: usize) {
         let failed_at = std::mem::replace(&mut self.at, start);
-        self.failures += 1;
-        if self.failures >= MOST_ERRORS || self.holds_runaway_text(start, failed_at) {
-            (self.at, self.unwinding, self.faults.is_partial) = (self.tokens.len() - 1, true, true);
-            return self.note(Construct::Skipped, start);
+        if self.holds_runaway_text(start, failed_at) {
+            self.failures = MOST_ERRORS;
+        }
+        if self.gives_up(start) {
+            return;
+        }
+        if let Some(end) = self.end_of_unbalanced_declaration(failed_at) {
+            // Text that runs to the end of the file has hidden whatever is declared there.
+            self.faults.is_partial |=
+                self.tokens[end].tok == Tok::End && matches!(self.tokens[end - 1].tok, Tok::Bad(_));
+            (self.at, self.unwinding, self.unbalanced) = (end, true, true);
         }
         let (mut braces, mut brackets, mut has_block) = (0usize, 0usize, false);
         while !self.unwinding {
@@ -142,7 +165,7 @@ impl Parser<'_> {
                     let line = self.at;
                     self.skip_lines();
                     let is_over = past && braces == 0 && self.starts_next_item(start, line, brackets);
-                    if is_over || self.starts_declaration(self.at, self.margin) && self.declares_before(start, line) {
+                    if (is_over || self.starts_declaration(self.at, self.margin)) && self.declares_before(start, line) {
                         self.at = line;
                         break;
                     }
@@ -157,10 +180,39 @@ impl Parser<'_> {
         self.note(Construct::Skipped, start);
     }
 
+    fn has_stray_brace(&self) -> bool {
+        self.count_marks(b'}', 0..self.tokens.len()) > self.count_marks(b'{', 0..self.tokens.len())
+    }
+
+    fn count_marks(&self, mark: u8, among: std::ops::Range<usize>) -> usize {
+        self.tokens[among].iter().filter(|token| token.tok == Tok::Mark(mark)).count()
+    }
+
+    fn starts_line(&self, at: usize) -> bool {
+        at == 0 || self.tokens[at - 1].span.line() < self.tokens[at].span.line()
+    }
+
+    /// Where indentation says that the current declaration ends, if its braces do not match by then.
+    fn end_of_unbalanced_declaration(&self, failed_at: usize) -> Option<usize> {
+        let is_end = |&at: &usize| match self.tokens[at].tok {
+            Tok::End => true,
+            Tok::Line => false,
+            _ => {
+                self.starts_line(at)
+                    && (self.tokens[at].span.col() < self.margin || self.starts_declaration(at, self.margin))
+            }
+        };
+        let end = (failed_at.max(self.declaration + 1)..self.tokens.len()).find(is_end)?;
+        let count = |brace| self.count_marks(brace, self.declaration..end);
+        // A declaration that shares a line with the braces around it cannot be told from them.
+        (count(b'{') != count(b'}') && self.starts_line(self.declaration)).then_some(end)
+    }
+
     /// False while all that has been skipped is attributes, whose declaration starts on a later line.
     fn declares_before(&self, start: usize, end: usize) -> bool {
-        let starts_line = |at: &usize| *at == start || self.tokens[at - 1].tok == Tok::Line;
-        (start..end).rev().find(starts_line).is_none_or(|at| self.tokens[at].tok != Tok::Mark(b'@'))
+        let line = self.tokens[start..end].rsplit(|token| token.tok == Tok::Line).next().unwrap_or_default();
+        line.first().is_none_or(|first| first.tok != Tok::Mark(b'@'))
+            || line.windows(2).any(|pair| matches!((pair[0].tok, pair[1].tok), (Tok::Name(word), Tok::Name(_)) if DECLARING.contains(&word)))
     }
 
     /// Whether the current token, which follows the `;` or newline at `line`, is no part of the item at `start`.

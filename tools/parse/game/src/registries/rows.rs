@@ -13,7 +13,7 @@ use fence_syntax::*;
 
 pub enum Demand<'a> {
     OneOf(Vec<&'a str>),
-    /// It is the path of a file under each map's folder.
+    /// The text is the path of a file under each map's folder.
     InEachMap,
 }
 

@@ -19,9 +19,9 @@ use fence_check::{Checker, Named, Numbering};
 pub struct Meaning {
     /// Its integers are stored from, compared with or used as these.
     pub numberings: BTreeSet<Numbering>,
-    /// It is also given numbers that were computed or written out.
+    /// The field is also given numbers that were computed or written out.
     pub mixed: bool,
-    /// It holds one bit for each name of these.
+    /// The field holds one bit for each name of these.
     pub masks: BTreeSet<Numbering>,
     /// Its slices are indexed by these. The number is that of the `[]`s in the indexed slice's type.
     pub indexes: BTreeSet<(u32, Numbering)>,
@@ -46,7 +46,7 @@ enum Source {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Origin {
     source: Source,
-    /// It is `1 << source`, perhaps combined with other bits.
+    /// The value is `1 << source`, perhaps combined with other bits.
     shifted: bool,
 }
 
