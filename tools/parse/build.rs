@@ -1,5 +1,5 @@
-//! Lists `prelude/*.ludic` for the compiler to embed, each with the names that it declares, so that a program has only
-//! those files parsed that it may need. A syntax error in one fails the build.
+//! Indexes `prelude/*.ludic` for the compiler to embed, so that a program has only those declarations parsed that it may
+//! need. A syntax error in the prelude fails the build.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -14,19 +14,34 @@ fn main() -> io::Result<()> {
         names.extend(entry?.file_name().into_string().ok().filter(|name| name.ends_with(".ludic")));
     }
     names.sort();
-    let mut list = String::new();
-    for name in names {
-        let file = File::parse(&fs::read(Path::new("prelude").join(&name))?, Dialect::Prelude);
+    let (mut files, mut decls, mut offered) = (String::new(), Vec::new(), Vec::new());
+    for (number, name) in names.iter().enumerate() {
+        let source = fs::read(Path::new("prelude").join(name))?;
+        let file = File::parse(&source, Dialect::Prelude);
         for error in &file.errors {
             println!("cargo::error=prelude/{name}:{}: {}", error.span.line(), error.message);
         }
-        let offers = file.decls.iter().flat_map(|decl| offers(&file, decl));
-        let offers: Vec<_> =
-            offers.map(|(name, offer)| format!("({:?}, Offer::{offer})", file.symbols.text(name.sym))).collect();
-        let source = format!("include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/prelude/\", {name:?}))");
-        _ = writeln!(list, "LibraryFile {{ name: {name:?}, source: {source}, names: &[{}] }},", offers.join(", "));
+        _ = writeln!(
+            files,
+            "({name:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/prelude/\", {name:?}))),"
+        );
+        for decl in &file.decls {
+            let keyword = file.token_at(decl.span).expect("a declaration starts with a token").start;
+            let bytes = file.around(keyword).last().expect("a declaration has an extent").bytes.clone();
+            let line = source[..bytes.start].split(|&byte| byte == b'\n').count();
+            offered.extend(
+                offers(&file, decl)
+                    .iter()
+                    .map(|(name, offer)| (file.symbols.text(name.sym).to_owned(), *offer, decls.len())),
+            );
+            decls.push(format!("Excerpt {{ file: {number}, line: {line}, bytes: {bytes:?} }},\n"));
+        }
     }
-    fs::write(Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("prelude.rs"), format!("&[{list}]"))
+    offered.sort();
+    let names: String =
+        offered.iter().map(|(name, offer, decl)| format!("({name:?}, Offer::{offer}, {decl}),\n")).collect();
+    let prelude = format!("Prelude {{ files: &[{files}], decls: &[{}], names: &[{names}] }}", decls.concat());
+    fs::write(Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("prelude.rs"), prelude)
 }
 
 /// Each name whose mention needs this declaration, and its `fence_project::Offer`.

@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use fence_check::{Goal, Reference};
-use fence_project::{Crossings, Inputs, LibraryFile, Offer, Sources};
+use fence_project::{Crossings, Excerpt, Inputs, Offer, Prelude, Sources};
 pub use fence_project::{Disk, Files, Manifest, Unsaved, limits};
 use fence_schema::ast::Program;
 use fence_schema::diagnostic::Diagnostic;
@@ -22,7 +22,7 @@ use fence_schema::optimisation::Optimisation;
 use fence_schema::options::Options;
 use fence_schema::summary::Summary;
 
-const PRELUDE: &[LibraryFile] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
+const PRELUDE: Prelude = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
 
 pub struct Request<'a> {
     /// A file, a package's folder, or `-`. Without it, what is piped in is read, or else the package here.

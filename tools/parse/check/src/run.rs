@@ -6,11 +6,13 @@ use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
 
 use crate::code::builder::Code;
+use crate::names::builtin::{BUILTINS, LOG_LEVELS};
 use crate::names::table::Names;
 use crate::operand::ERROR;
 use crate::pool::Pool;
 use crate::references::{Reference, References};
 use crate::report::Reporter;
+use crate::start::main::TEST_RUNNER;
 use crate::start::setup_order::Owner;
 use crate::types::table::Types;
 use crate::walk::checker::Checker;
@@ -32,8 +34,9 @@ pub struct Checked {
     pub references: Vec<Reference>,
 }
 
-/// A name in each file of the prelude whose functions the checker calls by itself.
-const LIBRARY: &[&str] = &["print_text", "List", "Log"];
+/// What the checker calls or makes by itself, of the prelude.
+const LIBRARY: &str = "option result print_text print_int print_long print_float print_double stop_panic stop_assertion \
+                       fence_stop_with grew_past_cap address_of_elements test_failure test_number test_quoted";
 
 pub fn check(
     sources: &mut Sources,
@@ -46,10 +49,15 @@ pub fn check(
     meter.time("expand", |_| {
         let mut expansion = Expansion { sources, inputs, diagnostics: &mut diagnostics };
         lowerings.iter().for_each(|lowering| (lowering.expand)(&mut expansion));
-        sources.need(LIBRARY);
+        sources.need(
+            LIBRARY.split(' ').chain(TEST_RUNNER).chain(LOG_LEVELS).chain(BUILTINS.iter().map(|(name, _)| *name)),
+        );
         if goal == Goal::References {
             sources.need_whole_library();
         }
+        sources.read_library();
+        // The bare `clear` may be `List.clear`.
+        sources.need(sources.symbols.find("clear").map(|_| "List"));
         sources.read_library();
         crate::names::namespaces::intern_function_names(sources);
     });

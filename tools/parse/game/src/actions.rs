@@ -3,7 +3,7 @@
 //! A queued action is its number in the prelude's queue, and one element in a list for each of its fields. Its record
 //! is only made by the drain, so that it stays on the stack unless a reducer keeps it.
 
-use fence_check::{Builder, Checker, ERROR, Lowering, Operand};
+use fence_check::{Builder, Checker, ERROR, Expansion, Lowering, Operand};
 use fence_schema::ast::*;
 use fence_syntax::{
     Arg, Attr, Decl, DeclKind, Function, GameStmt, Initializer, List, Name, Record, RecordKind, Reducer, Stmt, StmtKind,
@@ -14,7 +14,7 @@ use crate::helpers::Helper;
 use crate::routines::Routine;
 use crate::{helpers, routines};
 
-pub const LOWERING: Lowering = Lowering { declare, define, statement, function, ..Lowering::NONE };
+pub const LOWERING: Lowering = Lowering { expand, declare, define, statement, function, ..Lowering::NONE };
 
 #[derive(Default)]
 struct Actions {
@@ -31,6 +31,10 @@ struct Action {
     taken: GlobalId,
     /// Each with its state, in byte order of the states' names.
     reducers: Vec<(Name, ShapeId, FuncId)>,
+}
+
+fn expand(program: &mut Expansion) {
+    program.sources.need(["actions_add", "actions_drain"]);
 }
 
 fn declare(cx: &mut Checker, decl: &Decl) {

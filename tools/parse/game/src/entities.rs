@@ -3,7 +3,7 @@
 //! A hook or a field's value may despawn the entity that is being made. So a presence bit is only ever set to whether
 //! its entity is alive, which keeps dead entities out of every column.
 
-use fence_check::{Builder, Checker, Lowering, Member, Operand, is_number};
+use fence_check::{Builder, Checker, Expansion, Lowering, Member, Operand, is_number};
 use fence_schema::ast::*;
 use fence_schema::table::Id;
 use fence_syntax::{
@@ -14,13 +14,17 @@ use crate::helpers::Helper;
 use crate::models::{Blueprint, Change, Hook, Listed, Models};
 use crate::{events, helpers, models, queries};
 
-pub const LOWERING: Lowering = Lowering { statement, expression, function, method, ..Lowering::NONE };
+pub const LOWERING: Lowering = Lowering { expand, statement, expression, function, method, ..Lowering::NONE };
 
 /// The prelude's enum of this name.
 #[derive(Clone, Copy)]
 pub enum EndReason {
     Despawned = 0,
     Quit = 2,
+}
+
+fn expand(program: &mut Expansion) {
+    program.sources.need(["entity_new", "entity_free", "ending_begin", "ending_finish"]);
 }
 
 fn statement(cx: &mut Checker, Stmt { kind, span }: Stmt) -> Option<()> {
@@ -41,8 +45,8 @@ fn statement(cx: &mut Checker, Stmt { kind, span }: Stmt) -> Option<()> {
 }
 
 fn expression(cx: &mut Checker, Expr { kind, span }: Expr) -> Option<Operand> {
-    let ExprKind::Spawn(sym, components) = kind else { return None };
-    Some(spawn_expression(cx, Name { sym, span }, components))
+    let ExprKind::Spawn(name, components) = kind else { return None };
+    Some(spawn_expression(cx, cx.names.references.at_keyword(cx.tree[name], span), components))
 }
 
 fn function(cx: &mut Checker, called: Name, args: List<Arg>) -> Option<Operand> {

@@ -48,6 +48,7 @@ fn is_event(kind: RecordKind) -> bool {
 }
 
 fn expand(Expansion { sources, .. }: &mut Expansion) {
+    sources.need(["foreign_event_on", "foreign_event_off", "foreign_event_call"]);
     for index in 0..sources.decls.len() {
         let Decl { kind: DeclKind::Record(event), span, .. } = sources.decls[index] else { continue };
         if event.kind == (RecordKind::Event { cancellable: true }) {
@@ -63,8 +64,8 @@ fn statement(cx: &mut Checker, stmt: Stmt) -> Option<()> {
 }
 
 fn expression(cx: &mut Checker, Expr { kind, span }: Expr) -> Option<Operand> {
-    let ExprKind::Emit(sym, args) = kind else { return None };
-    Some(emit_expression(cx, Name { sym, span }, args))
+    let ExprKind::Emit(name, args) = kind else { return None };
+    Some(emit_expression(cx, cx.names.references.at_keyword(cx.tree[name], span), args))
 }
 
 /// Declares a handler that is given the event's fields under their names.

@@ -11,9 +11,12 @@ use crate::{entities, events, helpers, phases, queries, scenes};
 
 pub const LOWERING: Lowering = Lowering { expand, start, function, ..Lowering::NONE };
 
-/// The file of the loop has what entities, events and actions call too.
-fn expand(program: &mut Expansion) {
-    program.sources.need(&["frame_loop"]);
+fn expand(Expansion { sources, .. }: &mut Expansion) {
+    sources.need(["foreign_systems_run"]);
+    if sources.decls.iter().any(|decl| matches!(decl.kind, DeclKind::Handler(_) | DeclKind::Scene(_))) {
+        sources.need(["frame_loop"]);
+        sources.need(sources.symbols.find("ClearColor").iter().flat_map(|_| ["frame_clear", "Screen"]));
+    }
 }
 
 fn start(cx: &mut Checker) -> Option<FuncId> {

@@ -44,7 +44,8 @@ impl Helper<'_> {
         if let Some(func) = made(cx, name) {
             return func;
         }
-        let span = helper_span(cx);
+        // A line of the prelude, so that debuggers and coverage do not take a helper for the user's code.
+        let span = cx.src.library_line("frame_loop").unwrap_or(cx.src.name.span);
         let func = cx.code.reserve(Header { name, symbol: &format!("game.{name}"), params, result, span });
         (cx.code.funcs[func].library, cx.code.funcs[func].hidden) = (true, true);
         cx.table_mut::<Helpers>().0.insert(name.into(), func);
@@ -56,13 +57,6 @@ impl Helper<'_> {
 /// The helper of this name, if some code has asked for it.
 pub fn made(cx: &Checker, name: &str) -> Option<FuncId> {
     cx.table::<Helpers>().0.get(name).copied()
-}
-
-/// A line of the prelude, so that debuggers and coverage do not take a helper for the user's code.
-fn helper_span(cx: &Checker) -> Span {
-    let frame_loop = cx.src.symbols.find("frame_loop");
-    let is_loop = |kind: &DeclKind| matches!(kind, DeclKind::Function(own) if Some(own.name.sym) == frame_loop);
-    cx.src.prelude().find(|decl| is_loop(&decl.kind)).map_or(cx.src.name.span, |decl| decl.span)
 }
 
 /// `boot`, if this is the prelude calling `game_boot`. It leaves each function so named to a lowering.

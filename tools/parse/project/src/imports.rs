@@ -11,7 +11,7 @@ use crate::ahead::Ahead;
 use crate::entry::Entry;
 use crate::files::Identity;
 use crate::inputs::{Found, Inputs};
-use crate::library::{Library, LibraryFile};
+use crate::library::{Library, Prelude};
 use crate::manifest::Manifest;
 use crate::modules::Home;
 use crate::search::{Imported, NotFound, Search};
@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
         Self { sources, inputs, search, faults, ahead, seen, package_folders, diagnostics, bytes: 0 }
     }
 
-    pub fn program(&mut self, entry: &Entry, library: &'static [LibraryFile]) -> Result<(), Stop> {
+    pub fn program(&mut self, entry: &Entry, prelude: Prelude) -> Result<(), Stop> {
         self.seen.extend(entry.identity);
         let mut open = vec![self.open(&entry.path, Input::Source(entry.source[..].into()), Heritage::default())?];
         while let Some(file) = open.last_mut() {
@@ -74,8 +74,8 @@ impl<'a> Reader<'a> {
                 open.pop();
             }
         }
-        self.sources.library = Library::new(library, FileId::of(self.sources.files.len() as u32));
-        for LibraryFile { name, .. } in library {
+        self.sources.library = Library::new(prelude, FileId::of(self.sources.files.len() as u32));
+        for (name, _) in prelude.files {
             let file = self.add_file(format!("<prelude>/{name}").as_ref(), Heritage::default());
             self.sources.files[file.get() as usize].prelude = true;
         }

@@ -27,7 +27,7 @@ pub mod unsupported;
 pub use directive::{Directive, directives, quoted};
 pub use files::{About, Disk, Files, Identity, Unsaved};
 pub use inputs::{Found, Inputs};
-pub use library::{LibraryFile, Offer};
+pub use library::{Excerpt, Offer, Prelude};
 pub use load::{Loaded, load};
 pub use manifest::{FILE_NAME as MANIFEST_FILE, LOCK_FILE, Manifest, native_target};
 pub use modules::{Crossings, ModuleId, Modules};

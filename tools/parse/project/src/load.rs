@@ -10,7 +10,7 @@ use fence_schema::summary::Summary;
 use crate::entry::{self, Entry};
 use crate::imports::Reader;
 use crate::inputs::Inputs;
-use crate::library::LibraryFile;
+use crate::library::Prelude;
 use crate::manifest::Manifest;
 use crate::modules::Crossings;
 use crate::search::Search;
@@ -37,20 +37,20 @@ pub fn load(
     input: Option<&Path>,
     options: Options,
     inputs: &mut Inputs,
-    library: &'static [LibraryFile],
+    prelude: Prelude,
     meter: &mut Meter,
 ) -> Loaded {
     let summary = Summary { entry: input.map(PathBuf::from).unwrap_or_default(), options, ..Summary::default() };
     let mut loaded = Loaded { summary, ..Loaded::default() };
     match entry::find(inputs, input) {
-        Ok(entry) => loaded.read(entry, inputs, library, meter),
+        Ok(entry) => loaded.read(entry, inputs, prelude, meter),
         Err(errors) => loaded.diagnostics = errors,
     }
     loaded
 }
 
 impl Loaded {
-    fn read(&mut self, mut entry: Entry, inputs: &mut Inputs, library: &'static [LibraryFile], meter: &mut Meter) {
+    fn read(&mut self, mut entry: Entry, inputs: &mut Inputs, prelude: Prelude, meter: &mut Meter) {
         let beside_entry = || Manifest { folder: paths::folders_of(&entry.path).swap_remove(0), ..Manifest::default() };
         let mut manifest = entry.manifest.take().unwrap_or_else(beside_entry);
         manifest.settle(&mut self.summary.options);
@@ -62,7 +62,7 @@ impl Loaded {
         let only_report = std::env::var_os("LUDIC_VIS_REPORT").is_some_and(|value| !value.is_empty() && value != "0");
         sources.modules.crossings = only_report.then(|| self.crossings.clone());
         let mut reader = Reader::new(&mut sources, inputs, Search::new(manifest.folder, manifest.package.requires));
-        let outcome = meter.time("parse", |_| reader.program(&entry, library));
+        let outcome = meter.time("parse", |_| reader.program(&entry, prelude));
         let Reader { bytes, mut diagnostics, faults, .. } = reader;
         meter.count("source bytes", bytes);
         self.diagnostics.append(&mut diagnostics);

@@ -8,7 +8,7 @@ use fence_schema::options::Options;
 use fence_schema::summary::Test;
 use fence_syntax::{Decl, DeclKind, Name, Quote, Sym, Symbols, Tree, sym};
 
-use crate::library::{Library, LibraryFile, Offer};
+use crate::library::{Library, Offer};
 use crate::modules::Modules;
 
 /// What parsed of a program, and of the prelude.
@@ -98,30 +98,35 @@ impl Sources {
         self.new_name(text, Span::new(self.library.first_file, 1, 1))
     }
 
-    /// Has the prelude's files that declare these names read, though the program may not mention them.
-    pub fn need(&mut self, names: &[&str]) {
-        names.iter().for_each(|name| _ = self.symbols.intern(name));
-    }
-
-    /// Reads the prelude's files whose names have come to be mentioned.
-    pub fn read_library(&mut self) {
-        self.library.read_mentioned(&mut self.tree, &mut self.symbols);
+    /// Has the prelude's declarations of these names read, though the program may not mention them.
+    pub fn need<'n>(&mut self, names: impl IntoIterator<Item = &'n str>) {
+        names.into_iter().for_each(|name| _ = self.symbols.intern(name));
     }
 
     /// Has all of the prelude read, as an editor needs for completion.
     pub fn need_whole_library(&mut self) {
-        self.library.unread().for_each(|file| _ = self.symbols.intern(file.names[0].0));
+        self.need(self.library.prelude.names.iter().map(|&(name, ..)| name));
     }
 
-    /// The declarations of the prelude's files that have been read, in the order of the files.
+    /// Reads the prelude's declarations that have come to be mentioned.
+    pub fn read_library(&mut self) {
+        self.library.read_mentioned(&mut self.tree, &mut self.symbols);
+    }
+
+    /// The prelude's declarations that have been read, in source order.
     pub fn prelude(&self) -> impl Iterator<Item = &Decl> {
-        self.library.read.iter().flatten().flatten()
+        self.library.read.values()
     }
 
     /// The names of one kind that the rest of the prelude would give a program.
     pub fn unread_names(&self, wanted: Offer) -> impl Iterator<Item = &'static str> {
-        let names = self.library.unread().flat_map(|file: &LibraryFile| file.names);
-        names.filter(move |(_, offer)| *offer == wanted).map(|&(name, _)| name)
+        let is_wanted = move |(_, offer, decl): &&_| *offer == wanted && !self.library.read.contains_key(decl);
+        self.library.prelude.names.iter().filter(is_wanted).map(|&(name, ..)| name)
+    }
+
+    /// The line at which the prelude declares a name, whether or not that has been read.
+    pub fn library_line(&self, name: &str) -> Option<Span> {
+        self.library.declaring(name.as_bytes()).next().map(|decl| self.library.start_of(decl))
     }
 
     pub(crate) fn tests(&self) -> Vec<Test> {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::handle::List;
+use crate::handle::{Id, List};
 use crate::nodes::*;
 use crate::parser::{Construct, Dialect, Parsed, Parser, Splice};
 use crate::place::{Binary, Span};
@@ -144,6 +144,10 @@ impl Parser<'_> {
         Ok(self.tree.add(Expr { kind: ExprKind::Name(sym), span }))
     }
 
+    fn name_node(&mut self) -> Parsed<Id<Name>> {
+        self.name().map(|name| self.tree.add(name))
+    }
+
     fn literal(&mut self) -> Parsed<ExprKind> {
         let kind = match self.tok() {
             Tok::Int(value) => ExprKind::Int(value),
@@ -186,9 +190,9 @@ impl Parser<'_> {
                 }
                 ExprKind::Try(tried, self.block()?)
             }
-            sym::SPAWN => ExprKind::Spawn(self.name()?.sym, self.list(b'{', Self::initializer)?),
-            sym::EMIT if next_name => ExprKind::Emit(self.name()?.sym, self.args()?),
-            sym::FN if next_name => ExprKind::FnRef(self.name()?.sym),
+            sym::SPAWN => ExprKind::Spawn(self.name_node()?, self.list(b'{', Self::initializer)?),
+            sym::EMIT if next_name => ExprKind::Emit(self.name_node()?, self.args()?),
+            sym::FN if next_name => ExprKind::FnRef(self.name_node()?),
             sym::FN if self.at_mark(b'(') => {
                 let (params, result) = (self.params(true)?, self.after(Tok::Arrow, Self::type_expr)?);
                 let closure = self.with_body(word, params, result)?;

@@ -110,6 +110,10 @@ impl<'a> Lexer<'a> {
         Self { lexemes: Some(lexemes), ..self }
     }
 
+    pub fn at_line(self, line: u32) -> Self {
+        Self { line, ..self }
+    }
+
     pub fn of_template(self) -> Self {
         Self { is_template: true, ..self }
     }

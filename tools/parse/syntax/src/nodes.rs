@@ -53,11 +53,11 @@ pub enum ExprKind {
     /// A bare `{ .. }`, only in a resource file.
     Record(List<Arg>),
     /// `fn name`.
-    FnRef(Sym),
+    FnRef(Id<Name>),
     Closure(Id<Function>),
     Try(ExprId, Block),
-    Spawn(Sym, List<Initializer>),
-    Emit(Sym, List<Arg>),
+    Spawn(Id<Name>, List<Initializer>),
+    Emit(Id<Name>, List<Arg>),
     /// `Spot { x > 0 }`, only in the arguments of `@Queries`.
     Constrained(Sym, List<ExprId>),
     /// What had a syntax error.

@@ -90,12 +90,15 @@ pub enum Dialect {
 pub enum Input<'a> {
     Source(Cow<'a, [u8]>),
     Lexed(Lexed),
+    /// Some whole lines of a file, and the number of the first.
+    Lines(&'a [u8], u32),
 }
 
 impl Input<'_> {
     pub fn bytes(&self) -> usize {
         match self {
             Self::Source(source) => source.len(),
+            Self::Lines(source, _) => source.len(),
             Self::Lexed(lexed) => lexed.bytes,
         }
     }
@@ -168,6 +171,9 @@ impl<'a> Parser<'a> {
             Input::Source(source) => {
                 self.tokens.reserve(source.len() / 3);
                 Lexer::new(&source, file, self.symbols, &mut self.tokens).run()
+            }
+            Input::Lines(source, first) => {
+                Lexer::new(source, file, self.symbols, &mut self.tokens).at_line(first).run()
             }
             Input::Lexed(lexed) => lexed.adopt(file, self.symbols, &mut self.tokens),
         }

@@ -249,20 +249,18 @@ impl Parser<'_> {
     fn lose_names(&mut self, start: usize) {
         let toks: Vec<Tok> = self.tokens[start..self.at.max(start)].iter().map(|token| token.tok).collect();
         let is_enum = toks.iter().take(2).any(|&tok| tok == Tok::Name(sym::ENUM));
-        let mut leading = true;
+        let (mut leading, mut awaited) = (true, false);
         for (at, &tok) in toks.iter().enumerate() {
             let Tok::Name(name) = tok else {
                 leading = false;
                 continue;
             };
-            let (before, after) = (at.checked_sub(1).map(|at| toks[at]), toks.get(at + 1));
-            let declares = |word| DECLARING.contains(&word) || matches!(word, sym::LET | sym::VAR);
-            let is_declared = match before {
-                Some(Tok::Name(word)) => leading || declares(word),
-                None => matches!(after, Some(Tok::Mark(b':' | b'{'))),
-                _ => false,
-            };
-            self.faults.lost_names.extend((is_declared || is_enum).then_some(name));
+            // A misspelt keyword leaves `lett x`, and another language's syntax `int x` or `x := 1`.
+            let is_first = at == 0 && matches!(toks.get(1), Some(Tok::Mark(b':' | b'{')));
+            self.faults
+                .lost_names
+                .extend((awaited || is_enum || is_first || leading && at > 0 && !name.is_known()).then_some(name));
+            awaited = DECLARING.contains(&name) || matches!(name, sym::LET | sym::VAR);
         }
     }
 

@@ -60,6 +60,11 @@ impl Symbols {
         known.chain(other.all[KNOWN.len()..].iter().map(|text| self.intern(text))).collect()
     }
 
+    /// The text of each symbol, from number `first` on.
+    pub fn texts_from(&self, first: usize) -> impl Iterator<Item = &[u8]> {
+        self.all[first..].iter().map(|text| &**text)
+    }
+
     pub fn count(&self) -> usize {
         self.all.len()
     }
@@ -84,7 +89,7 @@ macro_rules! known {
     ($($name:ident $text:literal)*) => {
         const KNOWN: &[&str] = &[$($text),*];
 
-        /// The words that the parser and the checker look for.
+        /// The words that the parser and the checker look for. One that the prelude declares is read for every program.
         pub mod sym {
             #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
             enum Position { $($name),* }
@@ -111,7 +116,7 @@ known! {
     FIXED "fixed" FIXEDS "fixeds" FLOAT "float" FLOATS "floats" INT "int" LONG "long" POINTER "pointer"
     POINTERS "pointers" STRING "string" KEY_TYPE "Key" VOID "void" WORDS "words"
 
-    CLEAR "clear" ERROR "error" KEY "key" TICK "tick" LEN "len" PUSH "push" LIST "List" LOG "Log"
+    ERROR "error" TICK "tick"
 
     ALIASES "aliases" ALLOC_OK "alloc_ok" ALLOCATES "allocates" BARE "bare" COLLECTS "collects" COMPUTED "Computed"
     CREATES "creates" DETERMINISTIC "deterministic" FOLD "fold" FRAME "frame" IN_NAMESPACE "Namespace" LOCATED "located"

@@ -2,7 +2,7 @@
 
 use fence_project::Sources;
 use fence_schema::ast::*;
-use fence_syntax::{Data, DataKind, Decl, DeclKind, Function, List, Name, Record, Sym, Variant, sym};
+use fence_syntax::{Data, DataKind, Decl, DeclKind, Function, List, Name, Record, Sym, Variant};
 
 use crate::ids::{DatumId, EnumId, RecordId, TemplateId};
 use crate::names::builtin::{BUILTINS, Builtin, LOG_LEVELS, RESERVED, basic};
@@ -102,15 +102,14 @@ impl<'s> Names<'s> {
             let exported = !matches!(builtin, Builtin::Truncate);
             Item { def: Def::Builtin(builtin), span: Span::default(), exported, library: true }
         };
-        // A name with no symbol is one that the program never writes.
         for &(name, builtin) in BUILTINS {
             self.src.symbols.find(name).map(|sym| self.enter(Space::Function, sym, item(builtin)));
         }
-        self.add_builtin_method(sym::LIST, sym::LEN, item(Builtin::Len));
-        self.add_builtin_method(sym::LIST, sym::PUSH, item(Builtin::Push));
-        for (level, name) in (0..).zip(LOG_LEVELS) {
-            if let Some(name) = self.src.symbols.find(name) {
-                self.add_builtin_method(sym::LOG, name, item(Builtin::Log(level)));
+        let of_lists = [("List", "len", Builtin::Len), ("List", "push", Builtin::Push)];
+        let levels = (0..).zip(LOG_LEVELS).map(|(level, name)| ("Log", name, Builtin::Log(level)));
+        for (namespace, name, builtin) in of_lists.into_iter().chain(levels) {
+            if let Some((namespace, name)) = self.src.symbols.find(namespace).zip(self.src.symbols.find(name)) {
+                self.add_builtin_method(namespace, name, item(builtin));
             }
         }
     }

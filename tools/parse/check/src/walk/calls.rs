@@ -74,7 +74,8 @@ impl<'s> Checker<'s> {
             _ => self.callable_value(name, call.slot).or(function),
         };
         if let Some(Item { def: Def::Function(of_screen), library: true, .. }) = item
-            && let (sym::CLEAR, &[Arg { label: None, value }]) = (name.sym, call.args)
+            && let &[Arg { label: None, value }] = call.args
+            && self.src.text(name.sym) == "clear"
         {
             return self.clear_slice_or_screen(of_screen, value, call.span);
         }

@@ -84,7 +84,7 @@ impl<'s> Checker<'s> {
                 self.new_value(ty, fields, span)
             }
             ExprKind::Record(fields) if slot != NO_SLOT => self.new_value(slot, fields, span),
-            ExprKind::FnRef(sym) => self.function_value(Name { sym, span }, slot),
+            ExprKind::FnRef(name) => self.function_value(self.names.references.at_keyword(tree[name], span), slot),
             ExprKind::Closure(function) => self.closure(&tree[function], span),
             ExprKind::Try(tried, otherwise) => self.try_else(tried, otherwise, span),
             ExprKind::Error => Operand::error(span),

@@ -60,7 +60,7 @@ fn declarations(sources: &mut Sources, tables: &Tables, errors: &mut Vec<Diagnos
             }
         }
         decls.push(list(sources, table, &mut fillers));
-        decls.extend(table.has_key(sources).then(|| finder(sources, table)));
+        decls.extend(table.key_field(sources).map(|_| finder(sources, table)));
         let Decl { exported, span, .. } = *table.decl;
         replacements.insert(
             table.place,
@@ -72,12 +72,12 @@ fn declarations(sources: &mut Sources, tables: &Tables, errors: &mut Vec<Diagnos
 
 /// The `let` of a registry's rows. `fillers` gets the functions that a long list needs.
 fn list(sources: &mut Sources, table: &Table, fillers: &mut Vec<Decl>) -> Decl {
-    let (Registry { name, record, .. }, has_key) = (*table.registry, table.has_key(sources));
+    let (Registry { name, record, .. }, key_field) = (*table.registry, table.key_field(sources));
     let mut records = Vec::new();
     for &Initializer { name: key, mut fields } in &table.rows {
-        if has_key && sources.tree.field(fields, sym::KEY).is_none() {
+        if let Some(sym) = key_field.filter(|&field| sources.tree.field(fields, field).is_none()) {
             let value = sources.tree.add(Expr { kind: ExprKind::Str(key.sym), span: key.span });
-            let given = [&[Arg { label: Some(Name { sym: sym::KEY, ..key }), value }], &sources.tree[fields]].concat();
+            let given = [&[Arg { label: Some(Name { sym, ..key }), value }], &sources.tree[fields]].concat();
             fields = sources.tree.add_all(&given);
         }
         records.push(sources.tree.add(Expr { kind: ExprKind::New(record, fields), span: key.span }));

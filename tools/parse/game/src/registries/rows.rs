@@ -48,7 +48,7 @@ impl Walk<'_, '_> {
         for field in &tree[record.fields] {
             match (tree.field(given, field.name.sym), key) {
                 (Some(value), _) => self.value(field, field.ty, value),
-                (None, Some(key)) if field.name.sym == sym::KEY => self.text(field, key, at),
+                (None, Some(key)) if self.editor.sources.text(field.name.sym) == "key" => self.text(field, key, at),
                 (None, _) if let Some(text) = field.default.and_then(|value| self.literal(value)) => {
                     self.text(field, text, at)
                 }

@@ -84,12 +84,13 @@ impl Table<'_> {
         Some(error.help("declare it as `export open registry`"))
     }
 
-    pub fn has_key(&self, sources: &Sources) -> bool {
-        let is_key = |field: &FieldDecl| {
-            field.name.sym == sym::KEY
+    /// `key`, if the record stores a string under that name.
+    pub fn key_field(&self, sources: &Sources) -> Option<Sym> {
+        let is_key = |field: &&FieldDecl| {
+            sources.text(field.name.sym) == "key"
                 && sources.tree.is_string(field.ty)
                 && sources.tree.attr(field.attrs, sym::COMPUTED).is_none()
         };
-        self.record.is_some_and(|record| sources.tree[record.fields].iter().any(is_key))
+        sources.tree[self.record?.fields].iter().find(is_key).map(|field| field.name.sym)
     }
 }
