@@ -9,7 +9,7 @@
 //! | `recycling` | the record holds no reference, and a draft or a new block has a home that it can have |
 //! | `recursion` | the function is unrolled, its test is its first jump, and what runs early only reads |
 //! | `filters` | the arm is that push alone, after instructions that store and call nothing, on a slice with no view |
-//! | `chains` | the record has a link to its own type, and the loop's counter and limit are `int`s |
+//! | `chains` | the record has a link to its own type, and the loop's counter and limit are `int`s that are known by then |
 //! | `rolled_loops` | it is a loop |
 
 use super::rules::{Broken, Verdict, each, require, row};
@@ -129,7 +129,9 @@ impl Noted<'_> {
 
     fn counts(&self, Count { counter, limit }: Count) -> Result<bool, Broken> {
         let counts = row(&self.body.locals, counter)?.ty;
-        Ok(limit == Value::NONE || counts == TypeId::INT && row(&self.body.code, limit)?.ty == TypeId::INT)
+        let Some(limit) = limit.some() else { return Ok(true) };
+        let Inst { op, ty, .. } = *row(&self.body.code, limit)?;
+        Ok(counts == TypeId::INT && ty == TypeId::INT && (limit < self.at || matches!(op, Op::Const(..))))
     }
 
     fn is_flat(&self, ty: TypeId) -> bool {

@@ -171,7 +171,7 @@ impl Builder {
     }
 
     pub fn arith(&mut self, op: Arith, a: Typed, b: Typed) -> Made {
-        debug_assert_eq!(a.ty, b.ty);
+        debug_assert!(a.suits(b));
         self.compute(a.ty, format_args!("{op} {a}, {}", b.operand))
     }
 
@@ -184,7 +184,7 @@ impl Builder {
     }
 
     pub fn compare(&mut self, test: Test, a: Typed, b: Typed) -> Made {
-        debug_assert_eq!(a.ty, b.ty);
+        debug_assert!(a.suits(b));
         self.compute(Ty::I1, format_args!("{test} {a}, {}", b.operand))
     }
 
@@ -197,7 +197,7 @@ impl Builder {
     }
 
     pub fn select(&mut self, test: Typed, a: Typed, b: Typed) -> Made {
-        debug_assert_eq!(a.ty, b.ty);
+        debug_assert!(a.suits(b));
         self.compute(a.ty, format_args!("select {test}, {a}, {b}"))
     }
 

@@ -122,6 +122,11 @@ impl<'a> Typed<'a> {
         !matches!(self.operand, Operand::Temp(_) | Operand::Named(..))
     }
 
+    /// Whether one instruction may take both. What was never made has no type.
+    pub fn suits(self, other: Typed) -> bool {
+        self.ty == other.ty || self.ty == Ty::Void || other.ty == Ty::Void
+    }
+
     pub fn as_int(self) -> Option<i64> {
         if let Operand::Int(number) = self.operand { Some(number) } else { None }
     }
