@@ -81,10 +81,10 @@ fn json_reads_tabs_and_unicode_escapes() {
   entry {
     show("caf\\u00E9\\t\\u2603\\/")
     show("\\ud834\\udd1e\\u0041")
-    show("\\ud834\\u0041 \\udd1e \\u0000 \\u+123 \\u12")
+    show("\\ud834\\u0041 \\udd1e \\u+123 \\u12")
     show("\\\\u0041")
   }"#;
-    run(program).prints("café\t☃/\n𝄞A\n\u{fffd}A \u{fffd} \u{fffd} \u{fffd}+123 \u{fffd}12\n\\u0041\n");
+    run(program).prints("café\t☃/\n𝄞A\n\u{fffd}A \u{fffd} \\u+123 \\u12\n\\u0041\n").stderr_has("unknown escape");
 }
 
 #[test]
