@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 fn main() {
-    for input in ["tools/fencert", "schema/abi", "schema/files", "Cargo.toml", "Cargo.lock"] {
+    for input in ["tools/fencert", "schema/abi", "schema/files", "schema/pack", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={input}");
     }
     println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");

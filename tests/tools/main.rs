@@ -12,3 +12,4 @@ mod dev;
 mod packages;
 mod pipeline;
 mod report;
+mod shipping;

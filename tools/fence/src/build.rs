@@ -26,6 +26,8 @@ pub enum Destination {
     BuildFolder,
     /// For a program that is only to be run. Each set of flags has a file of its own, so two runs at once never meet.
     Cache,
+    /// In the cache too, and linked to run on another machine.
+    Bundle,
 }
 
 /// Builds the pipeline's program unless it is up to date, and gives its path.
@@ -80,14 +82,17 @@ fn rebuild(
     let output = match destination {
         Destination::Named(path) => path.clone(),
         Destination::BuildFolder => default_output(pipeline),
-        Destination::Cache => toolchain.cache.folder.join(format!("{}-{request:032x}", program_name(pipeline))),
+        Destination::Cache | Destination::Bundle => {
+            toolchain.cache.folder.join(format!("{}-{request:032x}", program_name(pipeline)))
+        }
     };
     prepare(&output, pipeline.summary.inputs.iter().chain(&pipeline.summary.options.link))?;
     let job = Job { toolchain, work: &pipeline.work, progress, meter };
-    let draft = job.link(&units_in(&units)?, &units.options, Product::Executable, &output)?;
+    let kind = if let Destination::Bundle = destination { Product::Bundled } else { Product::Executable };
+    let draft = job.link(&units_in(&units)?, &units.options, kind, &output)?;
     // Another build may replace the output as soon as it is in place.
     let product = stamp::fingerprint(&draft.path());
-    if let (Destination::Cache, Ok(found)) = (destination, draft.path().metadata()) {
+    if let (Destination::Cache | Destination::Bundle, Ok(found)) = (destination, draft.path().metadata()) {
         toolchain.cache.grew(product, found.len());
     }
     draft.publish()?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fencert_system::lent::{self, table};
-use fencert_system::{files, io, process};
+use fencert_system::{io, process, reports};
 
 pub fn write(_status: i32) {
     let program = process::program();
@@ -20,7 +20,7 @@ pub fn write(_status: i32) {
     }
     let report: Vec<u8> = files.iter().flat_map(|(file, lines)| record(file, lines)).collect();
     // One write, so that tests that run side by side do not mix their records.
-    if let Err(error) = files::append(path.as_ref(), &report) {
+    if let Err(error) = reports::append(path.as_ref(), &report) {
         io::err(format!("cannot write coverage to {}: {error}\n", path.display()).as_bytes());
         process::fail_unless_exiting(1);
     }

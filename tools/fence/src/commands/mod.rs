@@ -9,4 +9,5 @@ pub mod link;
 pub mod new;
 pub mod packages;
 pub mod scripts;
+pub mod ship;
 pub mod test;

@@ -1,8 +1,8 @@
 //! Links objects through `cc`, and puts the result in place in one step.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use fence_schema::options::Options;
 
@@ -15,6 +15,8 @@ const SYSTEM_LIBRARIES: [&str; 3] = ["-lm", "-ldl", "-lpthread"];
 #[derive(Clone, Copy, PartialEq)]
 pub enum Product {
     Executable,
+    /// An executable that finds its shared libraries in its own folder.
+    Bundled,
     /// A library that a `--dev` executable loads, and that finds fencert and the program's data in it.
     Patch,
 }
@@ -80,7 +82,7 @@ impl Linker {
             line.add(["-shared", "-Wl,-Bsymbolic-functions"]);
         } else {
             line.add(["-no-pie", if options.debug { "-g" } else { "-O2" }]);
-            options.link.iter().try_for_each(|file| line.add_own(file))?;
+            options.link.iter().try_for_each(|file| line.add_own(file, product))?;
             let runtime = [stage("libfencert.a", runtime)?];
             if options.dev {
                 // A patch may call any part of the runtime.
@@ -93,6 +95,20 @@ impl Linker {
     }
 }
 
+/// `libfoo` for `libfoo.so` and `libfoo.so.1`. None for what is not a shared library.
+fn shared_stem(file: &Path) -> Option<&str> {
+    let name = file.file_name()?.to_str()?;
+    name.strip_suffix(".so").or_else(|| Some(name.split_once(".so.")?.0))
+}
+
+/// What a program that links `file` may load when it starts: a shared library, under each of its version's names.
+pub fn shared_files(file: &Path) -> io::Result<Vec<PathBuf>> {
+    let Some(stem) = shared_stem(file) else { return Ok(Vec::new()) };
+    let beside = fs::read_dir(std::path::absolute(file)?.with_file_name(""))?.map(|entry| Ok(entry?.path()));
+    let beside = beside.collect::<io::Result<Vec<_>>>()?;
+    Ok(beside.into_iter().filter(|other| shared_stem(other) == Some(stem) && other.is_file()).collect())
+}
+
 /// The arguments of `cc`.
 struct Line(Vec<OsString>);
 
@@ -103,14 +119,18 @@ impl Line {
     }
 
     /// A user's object, library or C file. Its path is made absolute, so that `cc` never takes it for a flag.
-    fn add_own(&mut self, file: &Path) -> Result<()> {
+    fn add_own(&mut self, file: &Path, product: Product) -> Result<()> {
         file.metadata().cannot("link", file)?;
         let file = std::path::absolute(file).cannot("link", file)?;
-        self.add([&file]);
-        let is_shared = file.extension().is_some_and(|end| end == "so") || file.to_string_lossy().contains(".so.");
-        if let Some(folder) = file.parent().filter(|_| is_shared) {
-            self.add(["-Xlinker", "-rpath", "-Xlinker"]).add([folder]);
-        }
+        match (file.parent(), file.file_name(), shared_stem(&file)) {
+            (Some(folder), Some(name), Some(_)) if product == Product::Bundled => {
+                // A library that is given by its path, and has no name of its own, is looked for at that path.
+                let by_name = OsString::from_iter(["-l:".as_ref(), name]);
+                self.add(["-L"]).add([folder]).add([by_name]).add(["-Wl,--disable-new-dtags,-rpath,$ORIGIN"])
+            }
+            (Some(folder), _, Some(_)) => self.add([&file]).add(["-Xlinker", "-rpath", "-Xlinker"]).add([folder]),
+            _ => self.add([&file]),
+        };
         Ok(())
     }
 

@@ -15,7 +15,7 @@ use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use self::backend::{Backend, Codegen};
-pub use self::link::{Draft, Product};
+pub use self::link::{Draft, Product, shared_files};
 use crate::Bundle;
 use crate::cache::{Cache, Key, key};
 use crate::error::{Context, Result};

@@ -7,7 +7,7 @@
 //! tightens the bound, and only if it still does not fit does a count of everything decide.
 
 use fencert_memory::{collection, mutator, outside};
-use fencert_system::{files, process};
+use fencert_system::{process, reports};
 
 use super::report::{self, BadFrame, say};
 use super::settings::Settings;
@@ -288,7 +288,7 @@ impl FrameJudge {
     pub fn write_census(&mut self) {
         if let Some(path) = self.settings.census.take_if(|_| self.phase != Phase::Untracked) {
             let now = Survey::take_at_exit(&mut self.walker);
-            if let Err(error) = files::replace(path.as_ref(), self.census(&now).as_ref()) {
+            if let Err(error) = reports::replace(path.as_ref(), self.census(&now).as_ref()) {
                 say(format!("cannot write the census {}: {error}", path.display()));
                 process::fail_unless_exiting(1);
             }

@@ -6,7 +6,7 @@ use fence_abi::recording::{FORMAT, VARIABLE, VERSION};
 use fencert_memory::journal::TimedPause;
 use fencert_memory::{allocate, mutator};
 use fencert_system::global::Global;
-use fencert_system::{files, io, lent, process, stop};
+use fencert_system::{io, lent, process, reports, stop};
 use fencert_world as world;
 use serde_json::{Value, json};
 
@@ -25,7 +25,7 @@ static RECORDING: Global<Option<Recording>> = Global::new(None);
 /// Opens the file, if one is asked for.
 pub fn start(mode: Mode) {
     let Some(path) = process::variable(VARIABLE) else { return };
-    let file = files::start_log(path.as_ref())
+    let file = reports::start_log(path.as_ref())
         .unwrap_or_else(|error| stop::fail(format_args!("cannot write the recording {}: {error}", path.display())));
     RECORDING.with(|slot| *slot = Some(Recording { file, frame_start_us: 0, spilled_before: 0, growth: None }));
     mutator().journal.with(|journal| journal.pauses = Some(Vec::new()));

@@ -6,7 +6,7 @@
 //! | --- | --- |
 //! | a run | `process`, `stack`, `stop`, `clock` |
 //! | memory | `pages`, `c`, `global`, `lent` |
-//! | input and output | `io`, `files`, `streams`, `test_saves` |
+//! | input and output | `io`, `files`, `packs`, `reports`, `streams`, `test_saves` |
 
 #![allow(unsafe_code)]
 
@@ -16,8 +16,10 @@ pub mod files;
 pub mod global;
 pub mod io;
 pub mod lent;
+mod packs;
 pub mod pages;
 pub mod process;
+pub mod reports;
 pub mod stack;
 pub mod stop;
 mod streams;

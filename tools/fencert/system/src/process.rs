@@ -123,6 +123,7 @@ fn fence_read_char() -> i32 {
 #[native]
 unsafe fn fence_run(command: *const c_char) -> i32 {
     io::flush();
+    crate::packs::settle();
     // SAFETY: the program passes a string or null, and `system` takes either.
     unsafe { libc::system(command) }
 }

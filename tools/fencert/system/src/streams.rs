@@ -3,21 +3,23 @@
 //! A handle is a `pointer`, and safe code can pass any, so only those that are open are given to C.
 
 use std::ffi::c_char;
+use std::path::Path;
 use std::ptr;
 
 use libc::FILE;
 
 use crate::global::Global;
-use crate::{io, native};
+use crate::{files, io, lent, native, packs};
 
-static OPEN: Global<Vec<*mut FILE>> = Global::new(Vec::new());
+/// Each with the bytes that it reads, if it is a file of a pack.
+static OPEN: Global<Vec<(*mut FILE, Vec<u8>)>> = Global::new(Vec::new());
 
 fn is_standard(file: *mut FILE) -> bool {
     file == io::standard_output() || file == io::standard_error()
 }
 
 fn is_open(file: *mut FILE) -> bool {
-    is_standard(file) || OPEN.with(|open| open.contains(&file))
+    is_standard(file) || OPEN.with(|open| open.iter().any(|(other, _)| *other == file))
 }
 
 #[native]
@@ -26,9 +28,20 @@ unsafe fn fence_file_open(path: *const c_char, mode: *const c_char) -> *mut FILE
         return ptr::null_mut();
     }
     // SAFETY: the program passes two strings.
-    let file = unsafe { libc::fopen(path, mode) };
+    let (name, access) = unsafe { (Path::new(files::os_text(lent::bytes(path.cast()))), lent::bytes(mode.cast())) };
+    let (only_reads, mut content) = (access.starts_with(b"r") && !access.contains(&b'+'), Vec::new());
+    if !only_reads {
+        files::for_writing(name);
+    }
+    let file = if only_reads && packs::read(name, &mut content) {
+        // SAFETY: `OPEN` keeps the bytes where they are until the stream is closed.
+        unsafe { libc::fmemopen(content.as_mut_ptr().cast(), content.len(), c"rb".as_ptr()) }
+    } else {
+        // SAFETY: both are strings.
+        unsafe { libc::fopen(path, mode) }
+    };
     if !file.is_null() {
-        OPEN.with(|open| open.push(file));
+        OPEN.with(|open| open.push((file, content)));
     }
     file
 }
@@ -39,7 +52,7 @@ fn fence_file_close(file: *mut FILE) -> i32 {
     if !is_open(file) {
         return libc::EOF;
     }
-    OPEN.with(|open| open.retain(|&other| other != file));
+    let _content = OPEN.with(|open| open.extract_if(.., |(other, _)| *other == file).next());
     // SAFETY: it is open, and no longer listed.
     unsafe { if is_standard(file) { libc::fflush(file) } else { libc::fclose(file) } }
 }

@@ -51,7 +51,11 @@ impl Manifest {
     }
 
     pub fn on_disk_near_here() -> Option<Self> {
-        Self::nearest(&mut Inputs::new(Arc::new(Disk)), Path::new(""))
+        Self::on_disk_near(Path::new(""))
+    }
+
+    pub fn on_disk_near(folder: &Path) -> Option<Self> {
+        Self::nearest(&mut Inputs::new(Arc::new(Disk)), folder)
     }
 
     pub fn on_disk_in(folder: &Path) -> Option<Self> {
