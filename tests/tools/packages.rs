@@ -60,10 +60,18 @@ fn a_diamond_takes_the_highest_minimum_and_builds_with_the_repositories_gone() {
         .lacks("ludic_modules\n");
     shell(&project, "cd ../clone; LUDIC_STORE=$TOP/other fence get --locked; git status --porcelain").prints(all);
 
-    shell(&project, "rm -rf ../repos ludic_modules; mkdir below; cd below; fence get").prints(all);
+    shell(&project, "mv ../repos ../gone; rm -rf ludic_modules; mkdir below; cd below; fence get").prints(all);
     shell(&project, "fence run --debug").prints("1.0.0 0.3.0 1.10.0\n");
     shell(&project, "fence verify").prints(&all.replace("forge", "ok   forge"));
-    shell(&project, "fence vendor; rm -rf ../store ludic_modules; fence verify; fence check").succeeds();
+    let pulled =
+        "mv ../gone ../repos; (cd ../clone; fence update forge.test/base); cp package* ..; cp ../clone/package* .";
+    let stale = shell(&project, &format!("{pulled}; fence run --debug")).exits(1);
+    stale.stderr_has("lock.ludic:3: error: `ludic_modules` has another version of forge.test/base than 1.11.0");
+    shell(
+        &project,
+        "mv ../package* .; rm -rf ../repos; fence vendor; rm -rf ../store ludic_modules; fence verify; fence check",
+    )
+    .succeeds();
     shell(&project, "echo >> vendor/forge.test/left/index.ludic; fence verify")
         .exits(1)
         .stderr_has("is not forge.test/left");

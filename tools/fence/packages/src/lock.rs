@@ -1,69 +1,47 @@
 //! `package.lock.ludic`: the version and the hash of each package.
 //!
-//! Ludic does not say how it hashes a tree, so a line that it wrote counts by its version alone. A comment marks the
-//! lines whose hash is Fence's. A line is rewritten only when its package's version changes.
+//! Ludic does not say how it hashes a tree, so a line that it wrote counts by its version alone. A line is rewritten
+//! only when its package's version changes.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use fence_project::{Directive, LOCK_FILE, directives, quoted};
+use fence_project::{Directive, LOCK_FILE, LockLine, directives};
 use serde_json::{Value, json};
 
 use crate::lines::Lines;
 use crate::name::{Name, Release};
-use crate::{Result, refusal, store};
+use crate::{Result, refusal};
 
 const HEADER: [&str; 2] = ["# package.lock.ludic: written by `fence get`. Commit it, and do not edit it.", "lock 1"];
-const OUR_MARK: &str = "# hashed by fence";
 
 #[derive(Clone)]
 pub struct Locked {
     pub release: Release,
-    /// As it is written, `sha256:` and all.
-    hash: String,
-    is_ours: bool,
-    kind: String,
-    provides: Vec<String>,
+    line: LockLine,
 }
 
 impl Locked {
     pub(crate) fn new(release: Release, hash: &str, kind: &str, provides: Vec<String>) -> Self {
-        Self { release, hash: format!("sha256:{hash}"), is_ours: true, kind: kind.into(), provides }
+        let (name, version, hash) = (release.name.to_string(), release.version.to_string(), format!("sha256:{hash}"));
+        Self { release, line: LockLine { name, version, hash, is_ours: true, kind: kind.into(), provides } }
     }
 
     /// None if Ludic wrote the line.
     pub fn our_hash(&self) -> Option<&str> {
-        self.hash.strip_prefix("sha256:").filter(|hash| self.is_ours && store::is_hash(hash))
+        self.line.our_hash()
     }
 
-    fn parse(line: &Directive) -> Result<Self> {
-        let damaged =
-            || refusal(&line.at, "this line of the lock is damaged", "mend or delete it, and run `fence get`");
-        let words: Vec<&str> = line.words.iter().map(String::as_str).collect();
-        let ["module", name, "version", version, "hash", hash, ref rest @ ..] = words[..] else {
-            return Err(damaged());
-        };
-        let after = |key| rest.iter().skip_while(move |word| **word != key).skip(1).copied();
-        let provides = after("provides").filter(|word| !["", "provides"].contains(word));
-        let locked = Self {
-            release: Release::parse(name, version, &line.at)?,
-            hash: hash.into(),
-            is_ours: line.comment.trim_end() == OUR_MARK,
-            kind: after("kind").next().unwrap_or("source").into(),
-            provides: provides.map(String::from).collect(),
-        };
-        if line.fault.is_some() || locked.is_ours && locked.our_hash().is_none() { Err(damaged()) } else { Ok(locked) }
-    }
-
-    fn line(&self) -> String {
-        let Self { release: Release { name, version, .. }, hash, kind, .. } = self;
-        let provides: String = self.provides.iter().map(|space| format!(" provides {}", quoted(space))).collect();
-        format!("module \"{name}\" version \"{version}\" hash \"{hash}\" kind \"{kind}\"{provides} {OUR_MARK}")
+    fn parse(directive: &Directive) -> Result<Self> {
+        let at = &directive.at;
+        let damaged = || refusal(at, "this line of the lock is damaged", "mend or delete it, and run `fence get`");
+        let line = LockLine::parse(directive).ok_or_else(damaged)?;
+        Ok(Self { release: Release::parse(&line.name, &line.version, at)?, line })
     }
 
     fn json(&self) -> Value {
-        let Self { release: Release { name, version, .. }, hash, kind, provides, .. } = self;
-        json!({"name": name.to_string(), "version": version.to_string(), "hash": hash, "kind": kind, "provides": provides})
+        let LockLine { name, version, hash, kind, provides, .. } = &self.line;
+        json!({"name": name, "version": version, "hash": hash, "kind": kind, "provides": provides})
     }
 }
 
@@ -117,13 +95,13 @@ impl Lock {
         }
         for new in wanted.iter().rev() {
             if let (None, Some((_, next))) = (self.of(&new.release), self.packages.range(&new.release.name..).next()) {
-                self.file.insert_before(&next.release.at, &new.line());
+                self.file.insert_before(&next.release.at, &new.line.text());
             }
         }
         for new in wanted.iter().filter(|new| !self.packages.contains_key(&new.release.name)) {
             changes.added.push(new.clone());
             if self.packages.range(&new.release.name..).next().is_none() {
-                self.file.append(&new.line());
+                self.file.append(&new.line.text());
             }
         }
         changes
@@ -158,8 +136,8 @@ impl Changes {
     pub fn json(&self) -> Value {
         let all = |list: &[Locked]| list.iter().map(Locked::json).collect::<Value>();
         let changed = self.changed.iter().map(|(old, new)| {
-            let (from, to) = (old.release.version.to_string(), new.release.version.to_string());
-            json!({"name": new.release.name.to_string(), "from": from, "to": to, "from_hash": old.hash, "to_hash": new.hash})
+            let (old, new) = (&old.line, &new.line);
+            json!({"name": new.name, "from": old.version, "to": new.version, "from_hash": old.hash, "to_hash": new.hash})
         });
         let (changed, unchanged) = (changed.collect::<Value>(), self.unchanged.len());
         json!({"added": all(&self.added), "removed": all(&self.removed), "changed": changed, "unchanged": unchanged})

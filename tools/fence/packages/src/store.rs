@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use fence_files::Draft;
-use fence_project::{Manifest, Package};
+use fence_project::{Manifest, Package, is_hash};
 use fence_schema::diagnostic::{Diagnostic, Location};
 use semver::Version;
 
@@ -94,10 +94,6 @@ impl Store {
         let mended = fs::rename(&folder, made.with_file_name("damaged")).and_then(|()| fs::rename(made, &folder));
         mended.or_else(|why| if self.holds(hash) { Ok(()) } else { Err(why) })
     }
-}
-
-pub fn is_hash(text: &str) -> bool {
-    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// The highest version that is not a pre-release.

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use fence_files::Draft;
-use fence_project::{MODULES_FOLDER, VENDOR_FOLDER};
+use fence_project::{MODULES_FOLDER, VENDOR_FOLDER, linked_hash};
 use walkdir::WalkDir;
 
 use crate::name::Name;
-use crate::{Context, Result, refusal, store, tree, whole};
+use crate::{Context, Result, refusal, tree, whole};
 
 pub struct View {
     root: PathBuf,
@@ -104,7 +104,6 @@ fn is_real_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|about| about.is_dir())
 }
 
-/// The store may have moved, or be Ludic's, so a link is known by the hash that it leads to.
 fn is_store_link(path: &Path) -> bool {
-    path.read_link().is_ok_and(|target| target.file_name().and_then(|name| name.to_str()).is_some_and(store::is_hash))
+    linked_hash(path).is_some()
 }

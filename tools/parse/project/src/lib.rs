@@ -5,6 +5,7 @@
 //!
 //! `entry` finds the program and its manifest, `search` says where an import leads, and `imports` reads them all into
 //! [`Sources`]. `modules` and `access` say what each file may name. `library` reads the prelude as far as it is mentioned.
+//! `directive`, `package` and `lock` also serve the commands that fetch packages, run scripts and ship.
 
 mod access;
 mod ahead;
@@ -16,6 +17,7 @@ mod inputs;
 mod library;
 pub mod limits;
 mod load;
+mod lock;
 mod manifest;
 mod modules;
 mod package;
@@ -29,6 +31,7 @@ pub use files::{About, Disk, Files, Identity, Unsaved};
 pub use inputs::{Found, Inputs};
 pub use library::{Excerpt, Offer, Prelude};
 pub use load::{Loaded, load};
+pub use lock::{LockLine, is_hash, linked_hash};
 pub use manifest::{FILE_NAME as MANIFEST_FILE, LOCK_FILE, Manifest, native_target};
 pub use modules::{Crossings, ModuleId, Modules};
 pub use package::{Hook, Package, Phase, Require, Script};

@@ -55,6 +55,7 @@ impl Loaded {
         let mut manifest = entry.manifest.take().unwrap_or_else(beside_entry);
         manifest.settle(&mut self.summary.options);
         self.diagnostics.append(&mut manifest.diagnostics);
+        self.diagnostics.extend(crate::lock::stale_links(inputs, &manifest));
         self.summary.entry.clone_from(&entry.path);
 
         let maps = manifest.maps.unwrap_or_else(|| manifest.folder.join("assets/maps"));
