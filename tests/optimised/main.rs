@@ -230,14 +230,16 @@ fn a_recursion_overflows_at_one_depth_in_every_build() {
     let project = Project::of(
         "function down(n: int) -> int { if n == 0 { return 0 }; let near = [n, 1]; return down(n - 1) + near[1] }
         function round(n: int) -> int { if n == 0 { return 0 }; let again = fn round; return again(n - 1) + 1 }
+        function turn(n: int) -> int { return down(n) }
+        function both(n: int, m: int) -> int { if n == 0 { return turn(m) }; return both(n - 1, m) + 1 }
         program Deep { entry {
-          print(`{down(1500000)} {round(1000)}`)
-          print(down(1500001))
+          print(`{both(1000, 1499000)} {down(1500000)} {round(1000)}`)
+          print(both(1001, 1499000))
         } }",
     );
     for flags in ["", "--debug", "--place=heap", "--dev"] {
         let outcome = project.fence(&format!("run main.ludic {flags}")).exits(1);
-        assert_eq!((&*outcome.stdout, &*outcome.stderr), ("1500000 1000\n", "main.ludic:1: stack overflow\n"));
+        assert_eq!((&*outcome.stdout, &*outcome.stderr), ("1500000 1500000 1000\n", "main.ludic:1: stack overflow\n"));
     }
 }
 

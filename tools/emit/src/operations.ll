@@ -98,19 +98,23 @@ define internal void @fence.check_stack(ptr %origin, i32 %line) #0 {
   ret void
 }
 
-; Before a call that may come back to its caller. It gives the count to put back afterwards.
-define internal i64 @fence.descend(ptr %origin, i32 %line) #0 {
+; How many more recursive calls may nest.
+define internal i64 @fence.calls_left() #0 {
   %left = load i64, ptr <CALLS_LEFT>, !tbaa !50
-  %none = icmp eq i64 %left, 0
-  call void @fence.stop_if(i1 %none, i32 <STOP_STACK>, ptr %origin, i32 %line, i64 undef, i64 undef)
-  %fewer = add i64 %left, -1
-  store i64 %fewer, ptr <CALLS_LEFT>, !tbaa !50
   ret i64 %left
 }
 
-define internal void @fence.ascend(i64 %left) #0 {
+define internal void @fence.set_calls_left(i64 %left) #0 {
   store i64 %left, ptr <CALLS_LEFT>, !tbaa !50
   ret void
+}
+
+; The count for a call that may come back to its caller.
+define internal i64 @fence.descend(i64 %left, ptr %origin, i32 %line) #0 {
+  %none = icmp eq i64 %left, 0
+  call void @fence.stop_if(i1 %none, i32 <STOP_STACK>, ptr %origin, i32 %line, i64 undef, i64 undef)
+  %fewer = add i64 %left, -1
+  ret i64 %fewer
 }
 
 ; The address of an element.

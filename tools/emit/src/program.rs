@@ -56,6 +56,8 @@ pub enum Version {
     Unrolled(u8),
     /// What the last of those calls. It is the base case, and passes any other call on to the function.
     Base,
+    /// What an unrolled function passes a call on to near the limit of depth. It has no copies, and checks each call.
+    Careful,
 }
 
 fn is_fenced(options: &Options) -> bool {
@@ -78,7 +80,9 @@ impl<'a> Program<'a> {
         let own = self.facts.funcs[func];
         let (appending, unrolled) =
             (own.appends.then_some(Version::Appending), (1..=own.unrolled).map(Version::Unrolled));
-        [Version::Plain].into_iter().chain(appending).chain(unrolled).chain(self.base_case(func).map(|_| Version::Base))
+        let (base, careful) =
+            (self.base_case(func).map(|_| Version::Base), (own.unrolled > 0).then_some(Version::Careful));
+        [Version::Plain].into_iter().chain(appending).chain(unrolled).chain(base).chain(careful)
     }
 
     /// The `If` that decides whether the function calls itself, and what its test gives when it does not.
@@ -96,7 +100,7 @@ impl<'a> Program<'a> {
     pub fn next_version(&self, func: FuncId, version: Version) -> Version {
         let level = if let Version::Unrolled(level) = version { level + 1 } else { 1 };
         match version {
-            Version::Base => Version::Plain,
+            Version::Base | Version::Careful => Version::Plain,
             _ if level <= self.facts.funcs[func].unrolled => Version::Unrolled(level),
             _ => self.base_case(func).map_or(Version::Plain, |_| Version::Base),
         }
@@ -108,13 +112,14 @@ impl<'a> Program<'a> {
             Version::Unrolled(level) => {
                 symbols::global(&format!("unrolled{level}"), self.ast.name(self.ast.funcs[func].symbol)).into()
             }
+            Version::Careful => symbols::global("careful", self.ast.name(self.ast.funcs[func].symbol)).into(),
             Version::Base => symbols::global("base", self.ast.name(self.ast.funcs[func].symbol)).into(),
             Version::Appending => symbols::global("append", self.ast.name(self.ast.funcs[func].symbol)).into(),
         }
     }
 
     /// The declared parameters; a home and perhaps storage for each outlet; a library function's calling site; the
-    /// code of closures; and the end of the draft.
+    /// code of closures; and the end of the draft, or an unrolled copy's count of calls.
     pub fn signature(&self, func: FuncId, version: Version) -> Vec<Typed<'static>> {
         let declared = (0..).zip(self.ast.params(func));
         let mut params: Vec<_> =
@@ -129,6 +134,7 @@ impl<'a> Program<'a> {
         params.extend(self.ast.funcs[func].library.then_some(CALLING_SITE));
         params.extend(self.code_params(func).map(|number| Ty::Ptr.named("%code", number)));
         params.extend((version == Version::Appending).then_some(DRAFT_END));
+        params.extend(matches!(version, Version::Unrolled(_) | Version::Base).then_some(CALLS_LEFT));
         params
     }
 
@@ -199,3 +205,4 @@ impl<'a> Program<'a> {
 
 pub const DRAFT_END: Typed = Ty::Ptr.named("%end", 0);
 pub const CALLING_SITE: Typed = Ty::Ptr.named("%at", 0);
+pub const CALLS_LEFT: Typed = Ty::I64.named("%left", 0);

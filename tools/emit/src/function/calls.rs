@@ -6,9 +6,9 @@ use fence_schema::ast::*;
 use fence_schema::optimisation::Optimisation;
 use fence_schema::placement::Outlet;
 
-use super::draft;
 use super::writer::Writer;
-use crate::ir::{Class, Operand, Operation, Ty, Typed};
+use super::{depth, draft};
+use crate::ir::{Arith, Class, Operand, Operation, Ty, Typed};
 use crate::piece::Need;
 use crate::program::Version;
 
@@ -25,19 +25,22 @@ pub fn call<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value]) -> Typed<'
     if streamed {
         draft::stream_call(w, |w, end| {
             args.push(end);
-            w.counting_depth(|w| w.ir.call(Ty::Ptr, program.symbol(callee, Version::Appending), &args))
+            depth::counted(w, |w| w.ir.call(Ty::Ptr, program.symbol(callee, Version::Appending), &args))
         });
         return Typed::NONE;
     }
     let version = if callee == w.id { program.next_version(callee, w.version) } else { Version::Plain };
     let inlines = !program.facts.funcs[w.id].outsized && (version != Version::Plain || shows_code(w, callee, &args));
+    if let Some(left) = w.calls_left.filter(|_| version != Version::Plain) {
+        args.push(w.ir.arith_int(Arith::Add, left, -1));
+    }
     let hint = if inlines { " alwaysinline" } else { "" };
     match program.cell(callee) {
         Some(cell) => {
             let code = w.ir.load(Ty::Ptr, Typed::symbol(&cell), Class::ANY);
-            call_code(w, code.operand, &args, row.result, hint)
+            call_code(w, code.operand, version, &args, row.result, hint)
         }
-        None => call_code(w, program.symbol(callee, version), &args, row.result, hint),
+        None => call_code(w, program.symbol(callee, version), version, &args, row.result, hint),
     }
 }
 
@@ -45,7 +48,7 @@ pub fn call_value<'a>(w: &mut Writer<'a>, values: &[Value], result: TypeId) -> T
     let (closure, plan) = (w.not_null(values[0]), w.program.plan);
     let args = arguments(w, values, plan.outlets(plan.type_outlets[w.type_of(values[0])]));
     let code = code_of(w, closure);
-    call_code(w, code.operand, &args, result, "")
+    call_code(w, code.operand, Version::Plain, &args, result, "")
 }
 
 fn arguments<'a>(w: &mut Writer<'a>, values: &[Value], outlets: &[Outlet]) -> Vec<Typed<'a>> {
@@ -61,9 +64,17 @@ fn arguments<'a>(w: &mut Writer<'a>, values: &[Value], outlets: &[Outlet]) -> Ve
     args
 }
 
-fn call_code<'a>(w: &mut Writer<'a>, code: impl Display, args: &[Typed<'a>], result: TypeId, hint: &str) -> Typed<'a> {
+fn call_code<'a>(
+    w: &mut Writer<'a>,
+    code: impl Display,
+    version: Version,
+    args: &[Typed<'a>],
+    result: TypeId,
+    hint: &str,
+) -> Typed<'a> {
     w.keeping_roots(|w| {
-        let returned = w.counting_depth(|w| w.ir.call_with(w.layout.held(result), code, args, hint));
+        let call = |w: &mut Writer<'a>| w.ir.call_with(w.layout.held(result), code, args, hint);
+        let returned = if version == Version::Plain { depth::counted(w, call) } else { call(w) };
         // A new closure's code is read at once, while LLVM can still see it stored.
         if matches!(w.ast.types[result], Type::Func { .. }) && w.program.options.uses(Optimisation::ClosureCode) {
             let code = code_of(w, returned);

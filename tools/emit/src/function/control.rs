@@ -6,7 +6,7 @@ use fence_schema::table::Id;
 
 use super::flow::{Construct, ConstructKind};
 use super::writer::Writer;
-use super::{chains, draft, query};
+use super::{chains, depth, draft, query};
 use crate::ir::{Labels, Odds, Operation, Ty, Typed, tag};
 use crate::program::Version;
 
@@ -129,6 +129,9 @@ pub fn jump_out(w: &mut Writer, target: Value) {
 
 pub fn give_back(w: &mut Writer, value: Value) {
     leave_regions(w, 0);
+    if w.version == Version::Plain {
+        depth::publish(w);
+    }
     match value.some() {
         Some(value) if w.version == Version::Appending => draft::return_appended(w, value),
         Some(value) => w.ir.give_back(w.values[value]),

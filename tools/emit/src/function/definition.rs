@@ -6,7 +6,7 @@ use fence_schema::table::Id;
 
 use super::coverage::LineCounters;
 use super::writer::{Constants, Writer};
-use super::{control, instruction, objects};
+use super::{control, depth, instruction, objects};
 use crate::ir::{Odds, Operand, Operation, Scopes, Ty, commas, put};
 use crate::piece::{Need, Piece};
 use crate::program::{Program, Version};
@@ -50,6 +50,7 @@ fn prologue(w: &mut Writer) {
     }
     // A debugger stops after this, when the parameters can be read.
     w.ir.set_quiet(false);
+    depth::enter(w);
     match w.version {
         Version::Plain | Version::Appending if program.may_recur(w.id) => {
             let here = w.here();
@@ -74,9 +75,7 @@ fn pass_on_unless_base_case(w: &mut Writer) {
     let (yes, no) = if when { (labels.end(), labels.begin()) } else { (labels.begin(), labels.end()) };
     w.ir.branch(w.values[test], yes, no, Odds::Unknown);
     w.ir.label(labels.begin());
-    let (name, args) = (w.program.symbol(w.id, Version::Plain), w.program.signature(w.id, Version::Plain));
-    let result = w.ir.call(w.layout.held(w.func.result), name, &args);
-    w.ir.give_back(result);
+    depth::pass_on(w, Version::Plain, "");
     w.ir.label(labels.end());
 }
 

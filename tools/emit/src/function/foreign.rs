@@ -3,6 +3,7 @@
 use fence_abi::SiteKind;
 use fence_schema::ast::*;
 
+use super::depth;
 use super::numbers::{bool_to_int, int_to_bool};
 use super::writer::Writer;
 use crate::ir::{Class, Operand, Operation, Ty, Typed, commas};
@@ -37,7 +38,7 @@ pub fn call<'a>(w: &mut Writer<'a>, id: NativeId, values: &[Value]) -> Typed<'a>
     let call = |w: &mut Writer<'a>| {
         w.ir.call_with(result, format_args!("{signature}{name}"), &args, format_args!("{effect}{builtin}"))
     };
-    let returned = w.keeping_roots(|w| w.counting_depth(call));
+    let returned = w.keeping_roots(|w| depth::counted(w, call));
     taken_from_c(w, &native, returned)
 }
 

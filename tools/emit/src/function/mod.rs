@@ -9,6 +9,7 @@ mod chains;
 mod control;
 mod coverage;
 mod definition;
+mod depth;
 mod draft;
 mod fence;
 mod filter;

@@ -1,7 +1,6 @@
-//! Safepoints, and the depth of calls. A GC frame is linked only while the collector can run, so other code pays nothing.
+//! Safepoints. A GC frame is linked only while the collector can run, so other code pays nothing.
 
 use fence_abi::GcFrame;
-use fence_schema::ast::{Effect, Op};
 use fence_schema::placement::{Root, Safepoint};
 use fence_schema::table::rows_at;
 use indexmap::IndexSet;
@@ -28,24 +27,6 @@ impl<'a> Writer<'a> {
             Some(point) => self.with_frame(point, call),
             None => call(self),
         }
-    }
-
-    /// Writes this instruction's call, and counts it towards the depth if it may be a step of a recursion.
-    pub fn counting_depth(&mut self, call: impl FnOnce(&mut Self) -> Typed<'a>) -> Typed<'a> {
-        let funcs = &self.program.plan.funcs;
-        let may_return_here = match self.body.code[self.at].op {
-            Op::Call(callee, _) => funcs[callee].recursive,
-            Op::CallNative(native, _) => self.ast.natives[native].effect == Effect::Reenters,
-            _ => true,
-        };
-        if !funcs[self.id].recursive || !may_return_here {
-            return call(self);
-        }
-        let here = self.here();
-        let left = self.ir.operate(Operation::Descend, Ty::I64, &here);
-        let result = call(self);
-        self.ir.perform(Operation::Ascend, &[left]);
-        result
     }
 
     fn safepoint(&self, poll: bool) -> Option<&'a Safepoint> {

@@ -41,6 +41,8 @@ pub struct Writer<'a> {
     /// In a library function, the origin and line of its calling site have been loaded.
     pub loaded_caller: bool,
     pub most_roots: usize,
+    /// In an unrolled function, how many more recursive calls may nest.
+    pub calls_left: Option<Typed<'a>>,
 }
 
 /// The function's own constants. Its versions share them, so that each line has one site.
@@ -114,6 +116,7 @@ impl<'a> Writer<'a> {
             draft: Draft::default(),
             loaded_caller: false,
             most_roots: 0,
+            calls_left: None,
         }
     }
 

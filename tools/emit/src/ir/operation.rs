@@ -28,7 +28,7 @@ operations! {
     "declared regions": Declare = "declare";
     "tagged calls": Tag = "tag";
     "other operations": Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
-        Ascend = "ascend",
+        CallsLeft = "calls_left", SetCallsLeft = "set_calls_left",
         PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
         HasRoom = "has_room", Disown = "disown", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
