@@ -9,6 +9,7 @@ mod commands;
 mod damaged;
 mod debugger;
 mod dev;
+mod fmt;
 mod packages;
 mod pipeline;
 mod report;

@@ -41,6 +41,7 @@ enum Command {
     Test(test::Test),
     Dev(dev::Dev),
     New(new::New),
+    Fmt(fmt::Fmt),
     #[command(flatten)]
     Packages(packages::Packages),
     Script(scripts::Script),
@@ -100,6 +101,7 @@ impl Command {
             Command::Check(command) => command.run(),
             Command::Test(command) => command.run(bundle),
             Command::Dev(command) => command.run(bundle),
+            Command::Fmt(command) => command.run(),
             Command::New(command) => command.run(),
             Command::Packages(command) => command.run(),
             Command::Script(command) => command.run(),

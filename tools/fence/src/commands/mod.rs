@@ -4,6 +4,7 @@ pub mod about;
 pub mod clean;
 pub mod compile;
 pub mod dev;
+pub mod fmt;
 pub mod inspect;
 pub mod link;
 pub mod new;

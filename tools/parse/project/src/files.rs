@@ -70,7 +70,8 @@ impl Unsaved {
     }
 }
 
-fn real_path(file: &Path) -> PathBuf {
+/// The path without links, of a file that need not exist.
+pub fn real_path(file: &Path) -> PathBuf {
     let in_real_folder = || Some(crate::paths::or_dot(file.parent()?).canonicalize().ok()?.join(file.file_name()?));
     file.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| file.into())
 }

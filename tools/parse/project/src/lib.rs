@@ -27,7 +27,7 @@ mod sources;
 pub mod unsupported;
 
 pub use directive::{Directive, directives, quoted};
-pub use files::{About, Disk, Files, Identity, Unsaved};
+pub use files::{About, Disk, Files, Identity, Unsaved, read_within_limit, real_path};
 pub use inputs::{Found, Inputs};
 pub use library::{Excerpt, Offer, Prelude};
 pub use load::{Loaded, load};
