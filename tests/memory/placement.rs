@@ -205,7 +205,7 @@ fn the_frames_of_the_workloads_put_nothing_on_the_heap() {
         let project = Project::copy_of(repository("benches").join(workload).join("main.ludic"));
         project.edit("main.ludic", "0 .. FRAMES", "0 .. 30");
         project.edit("main.ludic", "Mem.frame()", "Mem.frame(); eprint(Mem.allocated())");
-        let outcome = project.fence("run main.ludic --debug").succeeds();
+        let outcome = project.fence("run main.ludic --debug --fence=off").succeeds();
         let figures: Vec<u64> = outcome.stderr.lines().map(|line| line.parse().unwrap()).collect();
         assert!(figures[0] > 0 && figures == [figures[0]; 30], "{workload}: {figures:?}");
     }
