@@ -175,12 +175,10 @@ fn a_function_that_c_cannot_call_is_refused() {
 
 #[test]
 fn retired_and_unsupported_bare_names_are_explained_unless_the_program_declares_them() {
-    run("entry { let name: str = flr(1.5); ui_set_text(1, name); net_send(1); print(GL_LINES) }")
+    run("entry { let name: str = flr(1.5); print(GL_LINES) }")
         .exits(1)
         .stderr_has("`str` is a retired spelling")
         .stderr_has("write `floor`")
-        .stderr_has("`ui_set_text` is not supported: Fence has no retained UI")
-        .stderr_has("`net_send` is not supported: Fence has no networked entities")
         .stderr_has("`GL_LINES` is not supported: Fence has no platform libraries");
     run("function ui_open(str: int) { print(str) }\nentry { ui_open(2) }").prints("2\n");
 }

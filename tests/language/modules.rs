@@ -315,28 +315,16 @@ fn every_unsupported_feature_is_named_in_one_run() {
           import "ludic.ui"                             #~ cannot find the import
           component Badge(n: int) { state open: bool }  #~ UI components
           view Hud { }                                  #~ UI components
-          ui Menu { panel { label text: "Hi" } }        #~ retained UI
-          scene Title shows Menu { }                    #~ retained UI
-          scene Boot loads then Title { }               #~ `loads then`
-          @On(UiClicked) handler Click { }              #~ retained UI
           property Line { text: string }
           property Name { @TextKey text: string }       #~ text keys
           @PerMap registry Trees of Line from "t.lres"  #~ map tables
           @Machine(Line.text) registry Steps of Line    #~ table machines
-          property Spot { @Sync x: int }                #~ networked entities
           @Net action Move { }                          #~ networked actions
           reducer Line in Book.lines on Move(m: Move) { }  #~ row reducers
           @System(Update) function tick() { }           #~ binary modules
-          property Body { mass: int }
-          property Bounds { width: int }
-          model Crate { Body }                          #~ `Body` as a component
           entry {
-            let fine = new Bounds
-            disable system Physics                      #~ engine systems
             Gl.clear(0)                                 #~ platform libraries
             Reflect.count()                             #~ reflection
-            Tween.to(0, 1, 2)                           #~ engine systems
-            Network.poll()                              #~ networked entities
             print(Build.schema_hash())                  #~ schema export
           }
         }

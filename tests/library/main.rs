@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 
+mod engine;
 mod json;
 mod methods;
 mod natives;

@@ -85,7 +85,6 @@ fn a_call_that_the_library_lacks_is_refused_at_its_line() {
         "print(Vector.zero().x)",
         "print(len(Dict.new().keys))",
         "Memory.peek(buffer(1), 0)",
-        "Tween.stop(1)",
         "Regex.compile(\"a\")",
     ];
     for call in calls {

@@ -1,34 +1,34 @@
 // `Noise`, beside the same formulas in Go. A size is a count of samples.
 package main
 
-func lattice(cx, cy int, seed uint32) uint32 { return mix(mix(mix(^seed)+uint32(cx)) + uint32(cy)) }
-func signed(x Fixed) Fixed                   { return max(-one, min(x, one)) }
+func lattice(cx, cy int, seed uint32) uint32 {
+	return mix(seed + 374761393*uint32(cx) + 0xC2B2AE35*uint32(cy))
+}
+
+func signed(x Fixed) Fixed { return max(-one, min(x, one)) }
 
 func fade(t Fixed) Fixed {
-	return max(0, min(mul(t, mul(t, mul(t, mul(t, t*6-15*one)+10*one))), one))
+	cube := mul(mul(t, t), t)
+	fourth := mul(cube, t)
+	return 6*mul(fourth, t) - 15*fourth + 10*cube
+}
+
+const diagonal = 46341
+
+var slopes = [8][2]Fixed{
+	{one, 0}, {-one, 0}, {0, one}, {0, -one},
+	{diagonal, diagonal}, {-diagonal, diagonal}, {diagonal, -diagonal}, {-diagonal, -diagonal},
 }
 
 func slope(cx, cy int, seed uint32, dx, dy Fixed) Fixed {
-	hash := lattice(cx, cy, seed)
-	if hash&1 != 0 {
-		dx = -dx
-	}
-	if hash&2 != 0 {
-		dy = -dy
-	}
-	if hash&4 != 0 {
-		return dx + dy
-	}
-	if hash&8 != 0 {
-		return mul(dx, 92681)
-	}
-	return mul(dy, 92681)
+	g := slopes[lattice(cx, cy, seed)&7]
+	return mul(g[0], dx) + mul(g[1], dy)
 }
 
 func value(x, y Fixed, seed uint32) Fixed {
 	cx, cy, across := int(x>>16), int(y>>16), fade(x&0xFFFF)
 	at := func(cx, cy int) Fixed { return Fixed(lattice(cx, cy, seed)&0x1FFFF) - one }
-	return lerp(lerp(at(cx, cy), at(cx+1, cy), across), lerp(at(cx, cy+1), at(cx+1, cy+1), across), fade(y&0xFFFF))
+	return signed(lerp(lerp(at(cx, cy), at(cx+1, cy), across), lerp(at(cx, cy+1), at(cx+1, cy+1), across), fade(y&0xFFFF)))
 }
 
 func perlin(x, y Fixed, seed uint32) Fixed {
@@ -36,31 +36,35 @@ func perlin(x, y Fixed, seed uint32) Fixed {
 	across := fade(dx)
 	top := lerp(slope(cx, cy, seed, dx, dy), slope(cx+1, cy, seed, dx-one, dy), across)
 	bottom := lerp(slope(cx, cy+1, seed, dx, dy-one), slope(cx+1, cy+1, seed, dx-one, dy-one), across)
-	return signed(lerp(top, bottom, fade(dy)))
+	return signed(mul(lerp(top, bottom, fade(dy)), 92682))
 }
 
-func corner(cx, cy int, seed uint32, u, v Fixed) Fixed {
-	unskew := Fixed(int(u+v) * 221590 / 1048576)
-	u, v = u-unskew, v-unskew
-	near := one/2 - mul(u, u) - mul(v, v)
+func offsets(x, y Fixed, cx, cy int) (Fixed, Fixed) {
+	unskew := Fixed(13849 * (cx + cy))
+	return x - Fixed(cx)*one + unskew, y - Fixed(cy)*one + unskew
+}
+
+func corner(x, y Fixed, cx, cy int, seed uint32) Fixed {
+	dx, dy := offsets(x, y, cx, cy)
+	near := one/2 - mul(dx, dx) - mul(dy, dy)
 	if near <= 0 {
 		return 0
 	}
-	return mul(mul(mul(mul(70*near, near), near), near), slope(cx, cy, seed, u, v))
+	return mul(mul(mul(near, near), mul(near, near)), slope(cx, cy, seed, dx, dy))
 }
 
-func simplex(x, y int, seed uint32) Fixed {
-	skew := (x + y) * 383805 / 1048576
-	cx, cy, u, v := (x+skew)>>16, (y+skew)>>16, Fixed((x+skew)&65535), Fixed((y+skew)&65535)
-	side := bit(u > v)
-	sum := corner(cx, cy, seed, u, v) + corner(cx+1, cy+1, seed, u-one, v-one)
-	return signed(sum + corner(cx+side, cy+1-side, seed, u-Fixed(side)*one, v-Fixed(1-side)*one))
+func simplex(x, y Fixed, seed uint32) Fixed {
+	skew := mul(x+y, 23994)
+	cx, cy := int((x+skew)>>16), int((y+skew)>>16)
+	dx, dy := offsets(x, y, cx, cy)
+	side := bit(dx > dy)
+	return signed(45 * (corner(x, y, cx, cy, seed) + corner(x, y, cx+1, cy+1, seed) + corner(x, y, cx+side, cy+1-side, seed)))
 }
 
 func fbm(x, y Fixed, seed uint32, octaves int) Fixed {
 	var sum, total Fixed
 	for octave := range octaves {
-		sum += mul(simplex(int(x)<<octave, int(y)<<octave, seed+uint32(octave)*0x9E3779B9), one>>octave)
+		sum += mul(simplex(x<<octave, y<<octave, seed+uint32(octave)), one>>octave)
 		total += one >> octave
 	}
 	return signed(div(sum, total))

@@ -7,6 +7,7 @@
 
 #![allow(unsafe_code)]
 
+mod codecs;
 mod draft;
 mod files;
 mod grid;

@@ -10,7 +10,9 @@
 mod assets;
 mod glyphs;
 mod input;
+mod light;
 mod natives;
+mod pictures;
 mod screen;
 mod session;
 mod shapes;
@@ -18,4 +20,5 @@ mod shelf;
 mod sound;
 mod sprites;
 mod truetype;
+mod ui;
 mod window;

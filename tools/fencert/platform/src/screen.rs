@@ -60,6 +60,10 @@ impl Screen {
         &self.pixels
     }
 
+    pub fn pixels_mut(&mut self) -> &mut [u32] {
+        &mut self.pixels
+    }
+
     pub fn pixel(&self, x: i32, y: i32) -> u32 {
         let (x, y) = (x as usize, y as usize);
         if x < WIDTH && y < HEIGHT { self.pixels[y * WIDTH + x] } else { 0 }

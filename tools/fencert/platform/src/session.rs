@@ -4,8 +4,22 @@ use fencert_system::{files, io, process};
 
 use super::input::{Input, Keys, Sample};
 use super::screen::Screen;
+use super::sprites::Image;
 
 const LAST_PICTURE: &str = "build/out.ppm";
+
+/// What a program asks of its window.
+pub enum Request<'a> {
+    /// In points.
+    Size([i32; 2]),
+    Visible(bool),
+    Fixed(bool),
+    Monitor(i32),
+    Icon(&'a Image),
+    /// These two are questions.
+    Scale,
+    Monitors,
+}
 
 /// A window, which opens when it is first polled or shown.
 pub trait Display {
@@ -15,6 +29,7 @@ pub trait Display {
     fn show(&mut self, pixels: &[u32]);
     fn set_status(&mut self, status: &str);
     fn set_cursor_mode(&mut self, mode: i32);
+    fn request(&mut self, request: Request) -> i32;
     fn wants_to_close(&self) -> bool;
 }
 
@@ -24,6 +39,8 @@ pub struct Session {
     pub display: Option<Box<dyn Display>>,
     /// Whether the frame loop runs the program, and not an `entry`.
     pub has_loop: bool,
+    /// The frame loop will show this frame itself.
+    pub holds_picture: bool,
     input_ended: bool,
 }
 
@@ -54,7 +71,7 @@ impl Session {
     }
 
     pub fn show(&mut self, screen: &Screen) {
-        if let Some(display) = &mut self.display {
+        if let Some(display) = self.display.as_mut().filter(|_| !self.holds_picture) {
             display.show(screen.pixels());
         }
         self.end_entry_if_closed();

@@ -1,11 +1,14 @@
 //! Images, and the two tables of sprites cut from them: `png_load`'s tiles, and the atlas of `Sprite`.
 
+mod styled;
+
 use std::io::Cursor;
 use std::path::Path;
 
 use fencert_memory::outside::Use;
 use rustc_hash::FxHashMap;
 
+pub use self::styled::Look;
 use super::screen::{Axis, Screen, is_opaque};
 use super::shelf::{Aliases, Asset, Loaded, Shelf};
 
@@ -14,10 +17,10 @@ const MOST_PIXELS: u64 = 1 << 26;
 const LONGEST_STRIP: i32 = 1 << 16;
 
 pub struct Image {
-    width: i32,
-    height: i32,
+    pub width: i32,
+    pub height: i32,
     /// `0xAARRGGBB`, by rows.
-    pixels: Vec<u32>,
+    pub pixels: Vec<u32>,
 }
 
 impl Asset for Image {

@@ -142,7 +142,7 @@ fn preset(cx: &Checker, prefab: Option<usize>, member: Member) -> Option<FuncId>
     presets.find(|(field, _)| *field == member.field).map(|&(_, preset)| preset)
 }
 
-fn mark_present(cx: &mut Checker, column: ColumnId, entity: Value, span: Span) {
+pub fn mark_present(cx: &mut Checker, column: ColumnId, entity: Value, span: Span) {
     let alive = models::has(cx, ColumnId::ALIVE, entity, span);
     cx.code.act(Op::SetHas(column, entity, alive), span);
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::helpers::Helper;
 use crate::routines::Routine;
-use crate::{helpers, routines};
+use crate::{helpers, network, routines};
 
 pub const LOWERING: Lowering = Lowering { expand, begin, statement, expression, ..Lowering::NONE };
 
@@ -145,6 +145,20 @@ pub fn public_event(cx: &Checker, name: &str) -> Option<usize> {
     cx.table::<Events>().all.iter().rposition(|event| event.name.sym == sym)
 }
 
+pub fn count(cx: &Checker) -> usize {
+    cx.table::<Events>().all.len()
+}
+
+pub fn declared_at(cx: &Checker, event: usize) -> Span {
+    cx.table::<Events>().all[event].name.span
+}
+
+/// Whether the event's declaration has this attribute.
+pub fn is_marked(cx: &Checker, event: usize, mark: &str) -> bool {
+    let declared = cx.types.record_decl(cx.table::<Events>().all[event].shape);
+    declared.is_some_and(|(decl, _)| network::has_mark(cx, decl.attrs, mark))
+}
+
 /// The fields that the user wrote.
 fn event_fields(cx: &mut Checker, event: usize) -> Vec<Member> {
     let mut fields = cx.types.stored_members(cx.table::<Events>().all[event].shape);
@@ -154,7 +168,7 @@ fn event_fields(cx: &mut Checker, event: usize) -> Vec<Member> {
     fields
 }
 
-fn event_types(cx: &mut Checker, event: usize) -> Vec<TypeId> {
+pub fn event_types(cx: &mut Checker, event: usize) -> Vec<TypeId> {
     event_fields(cx, event).iter().map(|field| field.slot).collect()
 }
 
@@ -164,7 +178,11 @@ fn emit_expression(cx: &mut Checker, name: Name, args: List<Arg>) -> Operand {
     if cx.table::<Events>().all[event].cancelled.is_some() {
         values.pop();
     }
-    Operand::made(emit(cx, event, &values, name.span), TypeId::INT, name.span)
+    let result = match network::peer_of(cx, event) {
+        Some(peer) => network::send_event(cx, event, peer, &values, name.span),
+        None => emit(cx, event, &values, name.span),
+    };
+    Operand::made(result, TypeId::INT, name.span)
 }
 
 /// Emits a public event, if there is one.

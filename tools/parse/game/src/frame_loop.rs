@@ -7,7 +7,7 @@ use fence_syntax::{Arg, Attr, DeclKind, List, Name};
 use crate::entities::EndReason;
 use crate::helpers::Helper;
 use crate::phases::{Phase, Phases};
-use crate::{entities, events, helpers, phases, queries, scenes};
+use crate::{entities, events, helpers, phases, queries, scenes, systems, widgets};
 
 pub const LOWERING: Lowering = Lowering { expand, start, function, ..Lowering::NONE };
 
@@ -44,7 +44,7 @@ fn boot(cx: &mut Checker, span: Span) {
 
 /// `tick_fixed()` or `tick_render()`.
 fn tick(cx: &mut Checker, name: Name, phases: &[Phase]) {
-    if !phases::has_phases(cx) {
+    if !phases::has_phases(cx) && !systems::wants_ticks(cx) {
         cx.report
             .error(name.span, format!("`{}` runs phase handlers, and this program has none", cx.src.text(name.sym)));
     }
@@ -52,13 +52,22 @@ fn tick(cx: &mut Checker, name: Name, phases: &[Phase]) {
 }
 
 fn run_frame(cx: &mut Checker, span: Span) {
-    let clears = clear_color(cx).is_some();
+    let (clears, is_lit) = (clear_color(cx).is_some(), systems::has_lights(cx));
+    let hold_picture = |cx: &mut Checker, on: bool| {
+        if is_lit {
+            let on = cx.code.constant(on.into(), TypeId::BOOL, span);
+            cx.callees().call_prelude("screen_hold", &[on], span);
+        }
+    };
+    widgets::tick(cx, span);
     phases::run_phases(cx, &Phase::FIXED, span);
     if clears {
         Helper { name: "clear_screen", params: &[], result: TypeId::VOID }.call(cx, &[], span, write_clear_screen);
     }
+    hold_picture(cx, true);
     phases::run_phases(cx, &Phase::RENDER, span);
-    if clears {
+    hold_picture(cx, false);
+    if clears || is_lit {
         cx.callees().call_prelude("Screen.show", &[], span);
     }
 }

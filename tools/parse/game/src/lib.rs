@@ -5,7 +5,9 @@
 //! lowering keeps its data in a table of its own, and reaches another's only through that one's module.
 
 mod actions;
+mod by_name;
 mod countdowns;
+mod engine_events;
 mod entities;
 mod events;
 mod flags;
@@ -13,7 +15,9 @@ mod frame_loop;
 mod handlers;
 mod helpers;
 mod index;
+mod loading;
 mod models;
+mod network;
 mod phases;
 mod ports;
 mod public_events;
@@ -23,7 +27,9 @@ mod routines;
 mod saves;
 mod scenes;
 mod switches;
+mod systems;
 mod triggers;
+mod widgets;
 
 use fence_check::Lowering;
 
@@ -32,6 +38,9 @@ use fence_check::Lowering;
 pub const LOWERINGS: &[Lowering] = &[
     registries::LOWERING,
     ports::LOWERING,
+    loading::LOWERING,
+    widgets::LOWERING,
+    engine_events::LOWERING,
     flags::LOWERING,
     models::LOWERING,
     events::LOWERING,
@@ -39,6 +48,9 @@ pub const LOWERINGS: &[Lowering] = &[
     queries::LOWERING,
     entities::LOWERING,
     actions::LOWERING,
+    by_name::LOWERING,
+    network::LOWERING,
+    systems::LOWERING,
     countdowns::LOWERING,
     scenes::LOWERING,
     handlers::LOWERING,

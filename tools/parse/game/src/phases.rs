@@ -7,7 +7,7 @@ use fence_syntax::{Handler, Name, Sym};
 use crate::flags::Flags;
 use crate::helpers::Helper;
 use crate::routines::Routine;
-use crate::{actions, flags};
+use crate::{actions, flags, network, widgets};
 
 /// In the order of the numbers that `ludic_register_system` takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +35,8 @@ pub struct Phases {
     pub steps: Vec<(Phase, Step)>,
     /// The variable that holds the active scene's number. None in a program without scenes.
     pub active_scene: GlobalId,
+    /// An engine system is on, so the phases have work even with no handler.
+    pub has_systems: bool,
 }
 
 pub type Step = fn(&mut Checker, Span);
@@ -50,6 +52,8 @@ pub struct PhaseHandler {
     pub disabled: [Option<GlobalId>; 2],
     /// `program_start` or `program_quit`, if the handler declares that.
     pub event: Option<usize>,
+    /// `@Server`.
+    pub only_on_server: bool,
 }
 
 /// The scene that a handler is written in: its number and name, and the name of the layer.
@@ -62,7 +66,7 @@ pub struct Within {
 
 pub fn has_phases(cx: &Checker) -> bool {
     let phases = cx.table::<Phases>();
-    !phases.handlers.is_empty() || phases.active_scene != GlobalId::NONE
+    !phases.handlers.is_empty() || phases.active_scene != GlobalId::NONE || phases.has_systems
 }
 
 pub fn declare_phase_handler(
@@ -85,7 +89,8 @@ pub fn declare_phase_handler(
     let own = own.or_else(|| flags::flag_if_disabled(cx, "handler", name));
     let disabled = [own, within.and_then(|within| cx.table::<Flags>().layers[&within.layer].disabled)];
     let names = Some((name, full_name));
-    cx.table_mut::<Phases>().handlers.push(PhaseHandler { func, phase, scene, names, disabled, event });
+    let only_on_server = network::has_mark(cx, handler.attrs, "Server");
+    cx.table_mut::<Phases>().handlers.push(PhaseHandler { func, phase, scene, names, disabled, event, only_on_server });
     func
 }
 
@@ -124,6 +129,9 @@ fn write_phase(cx: &mut Checker, phase: Phase, span: Span) {
     }
     let number = cx.code.constant(phase as i64, TypeId::INT, span);
     cx.callees().call_prelude("foreign_systems_run", &[number], span);
+    if phase == Phase::Overlay {
+        widgets::draw_shown(cx, span);
+    }
     actions::drain_actions(cx, span);
 }
 
@@ -133,6 +141,11 @@ fn run_handlers(cx: &mut Checker, handlers: &[PhaseHandler], span: Span) {
             for flag in handler.disabled.into_iter().flatten() {
                 let disabled = cx.code.load_global(flag, span);
                 cx.leave_when(disabled, turn, span);
+            }
+            if handler.only_on_server {
+                let is_server = cx.callees().call_prelude("Network.is_server", &[], span);
+                let is_client = cx.code.not(is_server, span);
+                cx.leave_when(is_client, turn, span);
             }
             cx.code.call_func(handler.func, &[], span);
         });

@@ -35,6 +35,11 @@ pub fn layer_event(layer: &str, showing: bool) -> String {
     format!("layer_{layer}_{}", if showing { "show" } else { "hide" })
 }
 
+/// How many events these declarations imply.
+pub fn count(sources: &Sources, decls: &[Decl]) -> usize {
+    public_events(sources, decls).into_iter().map(|(event, ..)| event).collect::<FxHashSet<_>>().len()
+}
+
 /// The name, template and place of each event that `@Public` or `public` declares.
 fn public_events(sources: &Sources, decls: &[Decl]) -> Vec<(String, &'static str, Span)> {
     let mut events = Vec::new();

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::helpers::Helper;
 use crate::phases::{Phase, PhaseHandler, Phases, Within};
 use crate::routines::Routine;
-use crate::{events, flags, helpers, phases, public_events};
+use crate::{events, flags, helpers, loading, phases, public_events};
 
 pub const LOWERING: Lowering = Lowering { declare, link, statement, ..Lowering::NONE };
 
@@ -68,14 +68,18 @@ fn link(cx: &mut Checker) {
             Some(Routine { function: block?, attrs: List::EMPTY, role: Role::Plain }.declare(cx, &name))
         });
         let mut written_here: Vec<FuncId> = on_enter.into_iter().chain(on_exit).collect();
+        let mut timer = cx.table::<Scenes>().all[scene].timer;
         for layer in &decl.layers {
+            if cx.src.text(layer.name.sym) == loading::LAYER {
+                written_here.extend(timer.take().map(|timer| declare_timer(cx, scene, timer)));
+            }
             let within = Some(Within { scene, scene_name: decl.name.sym, layer: layer.name.sym });
             for handler in &layer.handlers {
                 let phase = layer_phase(cx, handler);
                 written_here.push(phases::declare_phase_handler(cx, handler, phase, within, None));
             }
         }
-        written_here.extend(cx.table::<Scenes>().all[scene].timer.map(|timer| declare_timer(cx, scene, timer)));
+        written_here.extend(timer.map(|timer| declare_timer(cx, scene, timer)));
         let scenes = cx.table_mut::<Scenes>();
         (scenes.all[scene].on_enter, scenes.all[scene].on_exit) = (on_enter, on_exit);
         scenes.of_routines.extend(written_here.into_iter().map(|func| (func, scene)));
@@ -106,6 +110,7 @@ fn declare_timer(cx: &mut Checker, scene: usize, timer: Timer) -> FuncId {
         names: None,
         disabled: [None; 2],
         event: None,
+        only_on_server: false,
     });
     func
 }

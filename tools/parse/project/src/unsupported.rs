@@ -9,10 +9,7 @@ use fence_syntax::*;
 
 pub const TEXT_KEYS: &str = "text keys";
 const UI_COMPONENTS: &str = "UI components";
-const RETAINED_UI: &str = "retained UI";
-const NETWORKED_ENTITIES: &str = "networked entities";
 const ROW_REDUCERS: &str = "row reducers";
-const ENGINE_SYSTEMS: &str = "engine systems";
 const PLATFORM_LIBRARIES: &str = "platform libraries";
 const ASSETS: &str = "asset pipelines";
 
@@ -22,43 +19,25 @@ type Names = &'static [(&'static str, &'static [&'static str])];
 const ATTRIBUTES: Names = &[
     (TEXT_KEYS, &["TextKey"]),
     ("map tables", &["PerMap", "Chunked"]),
-    (NETWORKED_ENTITIES, &["Sync", "Owned", "Server", "Predicted", "ToServer", "ToClients"]),
     ("networked actions", &["Net", "Broadcast", "Validate"]),
     (ROW_REDUCERS, &["Target", "Column", "RowVerb"]),
     ("table machines", &["Machine"]),
-    (ENGINE_SYSTEMS, &["EngineSystem"]),
     ("binary modules", &["System"]),
 ];
 
 /// A method of one of these that the prelude declares is supported.
 const NAMESPACES: Names = &[
-    (RETAINED_UI, &["Ui"]),
-    (NETWORKED_ENTITIES, &["Network"]),
     (ASSETS, &["Assets", "Image", "Tiled", "Pack"]),
     ("reflection beyond `World`", &["Reflect", "Query"]),
-    (
-        PLATFORM_LIBRARIES,
-        &["Gl", "Vk", "Http", "Udp", "Process", "Job", "Sync", "App", "Promise", "Gfx", "File", "System"],
-    ),
+    (PLATFORM_LIBRARIES, &["Gl", "Vk", "Http", "Udp", "Process", "Job", "Sync", "Promise", "File", "System"]),
     ("schema export", &["Build"]),
-    ("lights or particles", &["Light", "Fx"]),
-    (ENGINE_SYSTEMS, &["Motion", "Anim", "Tween"]),
     ("big numbers", &["Huge", "BigInt", "Decimal"]),
     ("text libraries beyond `Text` and `Json`", &["Regex", "Unicode", "Xml", "Base64", "Mime"]),
     ("calendar", &["Duration", "Date", "DateTime", "Clock"]),
     ("cryptography", &["Crypto", "Uuid", "Keychain"]),
 ];
 
-/// The methods that drive an engine system, in namespaces that are otherwise supported.
-const SYSTEM_METHODS: &[(&str, &[&str])] = &[
-    ("Anim", &["clip", "play", "on_frame", "fired"]),
-    ("Tween", &["to", "chain", "delay", "value", "done", "parallel", "stop"]),
-];
-
 const TYPES: Names = &[(ROW_REDUCERS, &["Row"])];
-const EVENTS: Names = &[(RETAINED_UI, &["UiClicked"]), (ASSETS, &["AssetsReady"])];
-const COMPONENTS: Names =
-    &[(ENGINE_SYSTEMS, &["SpriteAnim", "Motion", "Body", "Bounds", "TileSkin", "Sprite", "Light2D", "Occluder"])];
 
 /// Each old spelling of a function or type, and today's.
 const RETIRED: [(&str, &str); 7] = [
@@ -72,12 +51,7 @@ const RETIRED: [(&str, &str); 7] = [
 ];
 
 /// Each feature, and its bare names. One that ends in `_` is a prefix.
-const BARE_NAMES: [(&str, &str); 4] = [
-    (RETAINED_UI, "ui_build ui_open ui_close ui_tick ui_render ui_clicked ui_set_ ui_focus ui_focused ui_visible"),
-    (NETWORKED_ENTITIES, "net_send net_poll serialize apply owner set_owner is_owner is_server local_id"),
-    (ASSETS, "image_load draw_image draw_image_scaled draw_9slice"),
-    (PLATFORM_LIBRARIES, "gl_ GL_ vk_ VK_"),
-];
+const BARE_NAMES: [(&str, &str); 1] = [(PLATFORM_LIBRARIES, "gl_ GL_ vk_ VK_")];
 
 /// Today's spelling of a bare name that Ludic once had.
 pub fn retired(name: &str) -> Option<&'static str> {
@@ -100,7 +74,6 @@ pub fn refuse(sources: &Sources) -> Vec<Diagnostic> {
     finder.attributes();
     finder.types();
     finder.expressions();
-    finder.engine_systems();
     finder.errors
 }
 
@@ -136,30 +109,21 @@ impl Finder<'_> {
         match &decl.kind {
             DeclKind::Ui(keyword, name) => {
                 let what = format!("`{} {}`", self.sources.text(*keyword), self.sources.text(name.sym));
-                self.refuse(decl.span, &what, if *keyword == sym::UI { RETAINED_UI } else { UI_COMPONENTS });
+                self.refuse(decl.span, &what, UI_COMPONENTS);
             }
             DeclKind::Reducer(Reducer { table: Some(_), .. }) => {
                 self.refuse(decl.span, "`reducer .. in`", ROW_REDUCERS)
-            }
-            DeclKind::Scene(scene) => {
-                scene.shows.inspect(|name| self.refuse(name.span, "`shows`", RETAINED_UI));
-                scene.loads.inspect(|name| self.refuse(name.span, "`loads then`", ASSETS));
             }
             _ => {}
         }
     }
 
     fn attributes(&mut self) {
-        let (sources, attributes, events) = (self.sources, self.features(ATTRIBUTES), self.undeclared(EVENTS));
+        let (sources, attributes) = (self.sources, self.features(ATTRIBUTES));
         for attr in sources.tree.all::<Attr>() {
             let text = sources.text(attr.name.sym);
             if let Some(feature) = attributes.get(&attr.name.sym) {
                 self.refuse(attr.name.span, &format!("`@{text}`"), feature);
-            } else if text == "On"
-                && let Some(event) = sources.tree[attr.args].first().and_then(|arg| sources.tree.name(arg.value))
-                && let Some(feature) = events.get(&event.sym)
-            {
-                self.refuse(event.span, &format!("the event `{}`", sources.text(event.sym)), feature);
             }
         }
     }
@@ -207,9 +171,7 @@ impl Finder<'_> {
         for (owner, method, feature) in suspects {
             let [namespace, name] = [owner.sym, method].map(|sym| sources.text(sym));
             let declared = methods.contains(&(owner.sym, Some(method))) || methods.contains(&(owner.sym, None));
-            let misspelt =
-                SYSTEM_METHODS.iter().any(|(partial, lacking)| *partial == namespace && !lacking.contains(&name));
-            if !declared && !misspelt && !locals.contains(&(owner.span.file().get(), owner.sym)) {
+            if !declared && !locals.contains(&(owner.span.file().get(), owner.sym)) {
                 self.refuse(owner.span, &format!("`{namespace}.{name}`"), feature);
             }
         }
@@ -242,44 +204,5 @@ impl Finder<'_> {
             .filter_map(|stmt| if let StmtKind::Let { name, .. } = stmt.kind { Some(name) } else { None });
         let names = lets.chain(tree.all::<Param>().iter().map(|param| param.name));
         names.map(|name| (name.span.file().get(), name.sym)).collect()
-    }
-
-    /// Such a name is an ordinary record's until an entity can have it.
-    fn engine_systems(&mut self) {
-        let (sources, tree) = (self.sources, &self.sources.tree);
-        let mut components = Vec::new();
-        for stmt in tree.all::<Stmt>() {
-            match stmt.kind {
-                StmtKind::Game(GameStmt::Attach { component, .. }) => components.push(component.name),
-                StmtKind::Game(GameStmt::Switch { on, target: Switched::System, .. }) => {
-                    self.refuse(stmt.span, if on { "`enable system`" } else { "`disable system`" }, ENGINE_SYSTEMS);
-                }
-                _ => {}
-            }
-        }
-        let mut systems = self.features(COMPONENTS);
-        let ordinary = self.undeclared(COMPONENTS);
-        systems.retain(|name, _| !ordinary.contains_key(name));
-        if systems.is_empty() {
-            return;
-        }
-        let of_models = sources.decls.iter().flat_map(|decl| match &decl.kind {
-            DeclKind::Model(model) => &model.components[..],
-            _ => &[],
-        });
-        let spawned = tree.all::<Expr>().iter().flat_map(|expr| match expr.kind {
-            ExprKind::Spawn(_, parts) => &tree[parts],
-            _ => &[],
-        });
-        for name in of_models.map(|(_, name)| *name).chain(spawned.map(|part| part.name)).chain(components) {
-            if let Some(feature) = systems.remove(&name.sym) {
-                let error = refusal(
-                    sources.locate(name.span),
-                    &format!("`{}` as a component", sources.text(name.sym)),
-                    feature,
-                );
-                self.errors.push(error.help("in Ludic this name adds a built-in system; rename it if you want none"));
-            }
-        }
     }
 }

@@ -108,7 +108,8 @@ impl Parser<'_> {
             sym::HANDLER => DeclKind::Handler(self.handler(attrs)?),
             sym::SCENE => DeclKind::Scene(self.scene()?),
             sym::REDUCER => self.reducer()?,
-            sym::UI | sym::COMPONENT | sym::VIEW => self.ui(keyword.sym)?,
+            sym::UI => DeclKind::Widgets(self.widget_tree()?),
+            sym::COMPONENT | sym::VIEW => self.ui(keyword.sym)?,
             other => {
                 let word = self.symbols.text(other);
                 let message =

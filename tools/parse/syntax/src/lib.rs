@@ -24,6 +24,7 @@ mod stmt;
 mod symbols;
 mod token;
 mod tree;
+mod widgets;
 
 pub use encoding::{lookalike, text_of};
 pub use file::{File, Rows, holds_program};

@@ -317,7 +317,8 @@ pub enum DeclKind {
     Handler(Handler),
     Scene(Scene),
     Reducer(Reducer),
-    /// A `ui`, `component` or `view` block: its keyword, and its name.
+    Widgets(WidgetTree),
+    /// A `component` or `view` block: its keyword, and its name.
     Ui(Sym, Name),
 }
 
@@ -444,4 +445,21 @@ pub struct Reducer {
     pub table: Option<Name>,
     pub action: Name,
     pub function: Function,
+}
+
+/// A `ui` block.
+#[derive(Clone)]
+pub struct WidgetTree {
+    pub name: Name,
+    /// Parents first, so the first is the root.
+    pub widgets: Vec<Widget>,
+    /// Each name that stands before a dot in its values.
+    pub owners: Vec<Name>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Widget {
+    pub kind: Name,
+    pub parent: Option<usize>,
+    pub pairs: List<Arg>,
 }

@@ -57,7 +57,7 @@ fn size(id: i32) -> [i32; 2] {
     SPRITES.with(|sprites| sprites.sprite(id)).map_or([0; 2], |region| region.size)
 }
 
-fn with_font<R: Default>(handle: i32, act: impl FnOnce(&mut Font) -> R) -> R {
+pub fn with_font<R: Default>(handle: i32, act: impl FnOnce(&mut Font) -> R) -> R {
     FONTS.with(|fonts| fonts.shelf.get(handle).map(act)).unwrap_or_default()
 }
 

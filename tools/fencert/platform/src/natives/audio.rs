@@ -59,6 +59,16 @@ fn fence_audio_play_at(handle: i32, gain: i32, pitch: i32, pan: i32) {
 }
 
 #[native]
+fn fence_audio_loop_at(handle: i32, gain: i32, pitch: i32, pan: i32) {
+    play(handle, Style::placed(real(gain), real(pitch), real(pan)).looping())
+}
+
+#[native]
+fn fence_audio_set_at(handle: i32, gain: i32, pitch: i32, pan: i32) {
+    mixer().place(handle, Style::placed(real(gain), real(pitch), real(pan)))
+}
+
+#[native]
 fn fence_audio_is_playing(handle: i32) -> i32 {
     mixer().is_playing(handle).into()
 }

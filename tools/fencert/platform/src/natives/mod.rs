@@ -1,11 +1,15 @@
-//! The C functions that the prelude's `screen`, `input`, `assets` and `audio` files declare.
+//! The C functions that the prelude declares for drawing, input, assets, sound and the window.
 //!
 //! Each takes any number and any text, null included. A `bool` or `fixed` crosses as an `i32`.
 
 mod assets;
 mod audio;
 mod input;
+mod light;
+mod pictures;
 mod screen;
+mod ui;
+mod window;
 
 use fencert_system::global::Global;
 use fencert_system::{lent, native, process};

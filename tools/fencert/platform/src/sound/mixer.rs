@@ -22,16 +22,21 @@ pub struct Style {
     gains: [f32; 2],
     pitch: Option<f32>,
     is_music: bool,
+    loops: bool,
 }
 
 impl Style {
-    pub const EFFECT: Self = Self { gains: [1.0; 2], pitch: None, is_music: false };
-    pub const MUSIC: Self = Self { is_music: true, ..Self::EFFECT };
+    pub const EFFECT: Self = Self { gains: [1.0; 2], pitch: None, is_music: false, loops: false };
+    pub const MUSIC: Self = Self { is_music: true, loops: true, ..Self::EFFECT };
 
     /// `pan` runs from -1, only left, to 1, only right.
     pub fn placed(gain: f32, pitch: f32, pan: f32) -> Self {
         let gains = [1.0 - pan, 1.0 + pan].map(|side| side.clamp(0.0, 1.0) * gain.clamp(0.0, 1.0));
-        Self { gains, pitch: Some(pitch), is_music: false }
+        Self { gains, pitch: Some(pitch), ..Self::EFFECT }
+    }
+
+    pub fn looping(self) -> Self {
+        Self { loops: true, ..self }
     }
 }
 
@@ -59,6 +64,13 @@ impl Mixer {
         self.voices.retain(|voice| voice.handle != handle && !(style.is_music && voice.style.is_music));
         if let Some(sound) = sound.filter(|sound| !sound.frames.is_empty()) {
             self.voices.push(Voice { handle, sound: sound.clone(), style, position: 0.0 });
+        }
+    }
+
+    /// Gives a sound that is playing the gains and pitch of another style.
+    pub fn place(&mut self, handle: i32, Style { gains, pitch, .. }: Style) {
+        for voice in self.voices.iter_mut().filter(|voice| voice.handle == handle) {
+            voice.style = Style { gains, pitch, ..voice.style };
         }
     }
 
@@ -95,7 +107,7 @@ impl Voice {
     fn add_to(&mut self, sum: &mut [[f32; 2]], volume: f32, pitch: f32) -> bool {
         let (frames, length) = (&self.sound.frames, self.sound.frames.len() as f64);
         let step = f64::from(pitch) * f64::from(self.sound.rate) / f64::from(RATE);
-        let after_end = if self.style.is_music { frames[0] } else { [0; 2] };
+        let after_end = if self.style.loops { frames[0] } else { [0; 2] };
         for out in sum {
             let (index, share) = (self.position as usize, self.position.fract() as f32);
             let (from, to) = (frames[index].map(f32::from), frames.get(index + 1).unwrap_or(&after_end).map(f32::from));
@@ -104,7 +116,7 @@ impl Voice {
             }
             self.position += step;
             if self.position >= length {
-                if !self.style.is_music {
+                if !self.style.loops {
                     return false;
                 }
                 self.position %= length;
@@ -179,6 +191,16 @@ mod tests {
         mixer.pitch = 4.0;
         play(&mut mixer, 1, &[800, 0], Style::placed(0.5, 0.5, -0.75));
         assert_eq!(mixer.mix(), [[400, 100], [200, 50]]);
+    }
+
+    #[test]
+    fn a_placed_loop_repeats_and_moves_without_restarting() {
+        let mut mixer = Mixer::new();
+        play(&mut mixer, 1, &[100, 200], Style::placed(1.0, 1.0, 0.0).looping());
+        assert_eq!(left(&mut mixer), [100, 200, 100]);
+        mixer.place(1, Style::placed(0.5, 1.0, -1.0));
+        mixer.stop_music();
+        assert_eq!(mixer.mix(), [[100, 0], [50, 0], [100, 0]]);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! A window on X11 or Wayland. The program's own thread pumps its events, once a frame.
 
 mod controls;
+mod requests;
 mod switches;
 mod viewport;
 
@@ -24,7 +25,7 @@ use self::controls::Controls;
 use self::viewport::Viewport;
 use super::input::Input;
 use super::screen::{HEIGHT, WIDTH};
-use super::session::Display;
+use super::session::{Display, Request};
 
 const FRAME_TIME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 const FIRST_SCALE: u32 = 3;
@@ -120,6 +121,11 @@ impl Display for Window {
             self.pane.cursor_mode = mode;
             self.pane.apply_cursor_mode();
         }
+    }
+
+    fn request(&mut self, request: Request) -> i32 {
+        self.open();
+        self.pane.window().map_or(1, |window| requests::serve(window, request))
     }
 
     fn wants_to_close(&self) -> bool {

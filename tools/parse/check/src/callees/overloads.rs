@@ -38,6 +38,7 @@ impl<'s> Callees<'_, 's> {
             TypeId::INT | TypeId::LONG if is_number(slot) => Fit::Widens,
             TypeId::FLOAT if slot == TypeId::DOUBLE => Fit::Widens,
             ty if self.types.converts_as_reference(ty, slot) => Fit::Strained,
+            ty if slot == TypeId::POINTER && self.types.element(ty).is_some() => Fit::Strained,
             _ => Fit::Refused,
         };
         let rated =

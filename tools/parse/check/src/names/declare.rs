@@ -87,7 +87,11 @@ impl<'s> Names<'s> {
     pub(crate) fn declare_function(&mut self, name: Name, def: Def, exported: bool) {
         let text = self.src.text(name.sym);
         let is_engine_name = |item: Item| item.library && item.exported && text.starts_with("world_");
+        // An extern of one of these names replaces that half of the network's queue.
+        let is_transport = matches!(text, "net_send" | "net_poll")
+            && matches!(def, Def::Function(id) if self.template_at(id).function.symbol.is_some());
         if !self.src.in_prelude(name.span)
+            && !is_transport
             && (RESERVED.contains(&text) || self.items(Space::Function, name.sym).any(is_engine_name))
         {
             let message = format!("`{text}` is a built-in function, and a program cannot declare its own");

@@ -1,13 +1,13 @@
 //! Calls of declared functions: matches their arguments, evaluates them, and works out the type arguments.
 
 use fence_schema::ast::*;
-use fence_syntax::{ExprId, ExprKind, Param, Sym, sym};
+use fence_syntax::{ExprId, ExprKind, Name, Param, Sym, sym};
 use smallvec::SmallVec;
 
 use crate::call::{Call, Evaluated, Matched};
 use crate::callees::overloads::Candidate;
 use crate::ids::{InstanceId, TemplateId};
-use crate::names::entries::Template;
+use crate::names::entries::{Def, Space, Template};
 use crate::operand::{ERROR, NO_SLOT, NULL, Operand, Origin, Values, is_float, is_integer, is_number};
 use crate::types::generics::{Evidence, Inference};
 use crate::types::parts::{Setting, TypeList};
@@ -39,6 +39,23 @@ impl<'s> Checker<'s> {
             Some((instance, args)) => self.finish_call(instance, &args, call.span),
             None => Operand::error(call.span),
         }
+    }
+
+    /// For a lowering: calls a function of the program's, with its states supplied. None if it takes other arguments.
+    pub fn call_declared(&mut self, name: Name, args: &[Operand]) -> Option<Operand> {
+        let Def::Function(id) = self.names.peek(Space::Function, name)?.def else { return None };
+        let function = self.names.template_at(id).function;
+        let takes = self.tree[function.params].len() - self.types.leading_states(id);
+        (takes == args.len() && function.type_params.is_empty()).then_some(())?;
+        let instance = self.callees().instance_of(id, &[], name.span)?;
+        let args: Evaluated = args.iter().map(|&arg| Some(Operand { span: name.span, ..arg })).collect();
+        Some(self.finish_call(instance, &args, name.span))
+    }
+
+    /// Whether any code so far calls the prelude's `name` or `Namespace.name`.
+    pub fn uses_prelude(&self, path: &str) -> bool {
+        let is_used = |id: TemplateId| self.functions.only_instances[id.0 as usize].is_some();
+        matches!(self.names.prelude_def(path), Some(Def::Function(id)) if is_used(id))
     }
 
     fn match_parameters(&mut self, call: Call, params: &[Param]) -> Option<Matched> {
