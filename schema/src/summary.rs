@@ -16,6 +16,14 @@ pub struct Summary {
     /// Every file and folder that was read, and every path that was looked for and not found.
     pub inputs: Vec<PathBuf>,
     pub tests: Vec<Test>,
+    pub description: Description,
+}
+
+/// What the front end says of a program only when it is asked to.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Description {
+    /// The text that `fence schema` writes.
+    pub schema: Option<String>,
 }
 
 /// A `test` block.

@@ -16,6 +16,13 @@ use tempfile::TempDir;
 /// Only stops a hang: no test depends on how long anything takes.
 pub const PATIENCE: Duration = Duration::from_secs(180);
 
+/// Shell lines that run the package here: optimised, and then in each other build with the collector at every chance.
+pub const EVERY_BUILD: [&str; 3] = [
+    "fence run --headless",
+    "FENCE_GC_STRESS=1 fence run --headless --debug --dev",
+    "FENCE_GC_STRESS=1 fence run --headless --debug --place=heap",
+];
+
 /// The folder that holds `fence` and the stages.
 pub fn tools() -> PathBuf {
     let built = || Path::new(env!("CARGO_BIN_EXE_fence")).with_file_name("");

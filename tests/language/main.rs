@@ -4,6 +4,7 @@
 pub mod common;
 
 mod compat;
+mod components;
 mod game;
 mod limits;
 mod modules;

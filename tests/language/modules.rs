@@ -313,8 +313,6 @@ fn every_unsupported_feature_is_named_in_one_run() {
     diagnoses(
         r#"program P {
           import "ludic.ui"                             #~ cannot find the import
-          component Badge(n: int) { state open: bool }  #~ UI components
-          view Hud { }                                  #~ UI components
           property Line { text: string }
           property Name { @TextKey text: string }       #~ text keys
           @PerMap registry Trees of Line from "t.lres"  #~ map tables
@@ -324,8 +322,6 @@ fn every_unsupported_feature_is_named_in_one_run() {
           @System(Update) function tick() { }           #~ binary modules
           entry {
             Gl.clear(0)                                 #~ platform libraries
-            Reflect.count()                             #~ reflection
-            print(Build.schema_hash())                  #~ schema export
           }
         }
         --- package.ludic

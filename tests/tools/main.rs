@@ -13,4 +13,5 @@ mod fmt;
 mod packages;
 mod pipeline;
 mod report;
+mod schema;
 mod shipping;

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
-use fence_parse::{Disk, Goal, Outcome, Request, depfile, limits};
+use fence_parse::{Asks, Disk, Goal, Outcome, Request, depfile, limits};
 use fence_schema::container::Artifact;
 use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
@@ -38,6 +38,8 @@ struct Args {
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
     #[command(flatten)]
+    asks: Asks,
+    #[command(flatten)]
     options: Options,
 }
 
@@ -53,8 +55,13 @@ fn main() -> ExitCode {
 impl Args {
     fn compile(&self, meter: &mut Meter) -> Result<(), Failure> {
         let goal = if self.check { Goal::Diagnostics } else { Goal::Program };
-        let request =
-            Request { input: self.io.input.as_deref(), options: self.options.clone(), goal, files: Arc::new(Disk) };
+        let request = Request {
+            input: self.io.input.as_deref(),
+            options: self.options.clone(),
+            asks: self.asks.clone(),
+            goal,
+            files: Arc::new(Disk),
+        };
         let Outcome { program, diagnostics, summary, crossings, sources, .. } = fence_parse::compile(request, meter);
         if let Some(path) = &self.summary {
             write_atomically(path, |out| Ok(serde_json::to_writer(out, &summary)?))?;

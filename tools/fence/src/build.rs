@@ -63,7 +63,14 @@ fn request(toolchain: &Toolchain, pipeline: &Pipeline, destination: &Destination
         env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("LUDIC_")).collect();
     variables.sort_unstable();
     let place = (env::current_dir().cannot("find", "the working folder")?, env::home_dir());
-    Ok(key((tools, variables, place, &pipeline.file, format!("{:?}", pipeline.options), destination)))
+    Ok(key((
+        tools,
+        variables,
+        place,
+        &pipeline.file,
+        format!("{:?} {:?}", pipeline.options, pipeline.asks),
+        destination,
+    )))
 }
 
 fn rebuild(

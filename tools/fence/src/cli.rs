@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use fence_project::Manifest;
+use fence_project::{Asks, Manifest};
 use fence_schema::diagnostic::{self, Diagnostic, Location};
 use fence_schema::options::Options;
 use fence_schema::stage::{DiagnosticFormat, Work};
@@ -50,6 +50,7 @@ enum Command {
     Bundle(ship::Bundle),
     Explain(inspect::Explain),
     Deps(inspect::Deps),
+    Schema(schema::Schema),
     Report(inspect::Report),
     Dump(inspect::Dump),
     Link(link::Link),
@@ -59,11 +60,13 @@ enum Command {
     Version(about::Version),
 }
 
+const BUILD_FLAGS: &[&str] = &["-o", "--emit-llvm", "--emit-schema", "--check", "--run"];
+
 pub fn parse() -> Cli {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     // `ludic FILE` runs a program, and `ludicc FILE` with any of these flags builds it.
     if words.get(1).is_some_and(|word| Path::new(word).extension().is_some_and(|end| end == "ludic")) {
-        let builds = |word: &OsString| ["-o", "--emit-llvm", "--check", "--run"].iter().any(|flag| word == flag);
+        let builds = |word: &OsString| BUILD_FLAGS.iter().any(|flag| word == flag);
         let command = if words.iter().take_while(|word| *word != "--").any(builds) { "build" } else { "run" };
         words.insert(1, command.into());
     }
@@ -110,6 +113,7 @@ impl Command {
             Command::Bundle(command) => command.run(bundle),
             Command::Explain(command) => command.run(),
             Command::Deps(command) => command.run(),
+            Command::Schema(command) => command.run(),
             Command::Report(command) => command.run(bundle),
             Command::Dump(command) => command.run(),
             Command::Link(command) => command.run(bundle),
@@ -129,7 +133,7 @@ pub struct Flags {
     pub work: Work,
     #[command(flatten)]
     pub options: Options,
-    /// Optimise (the default, but for `fence dev`)
+    /// Optimise (the default, but for `fence dev`), and make `Build.schema_hash()` 0
     #[arg(long, conflicts_with = "debug")]
     pub release: bool,
     /// The machine to build for, which must be this one
@@ -139,7 +143,8 @@ pub struct Flags {
 
 impl Flags {
     pub fn pipeline(&self, file: Option<PathBuf>) -> Pipeline {
-        Pipeline::new(file, self.options.clone(), self.work.clone())
+        let asks = Asks { release: self.release, ..Asks::default() };
+        Pipeline { asks, ..Pipeline::new(file, self.options.clone(), self.work.clone()) }
     }
 }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use clap::ValueEnum;
+use fence_project::Asks;
 use fence_schema::container::Artifact;
 use fence_schema::diagnostic::Diagnostic;
 use fence_schema::options::Options;
@@ -62,6 +63,7 @@ pub struct Pipeline {
     /// None for the entry of the package here.
     pub file: Option<PathBuf>,
     pub options: Options,
+    pub asks: Asks,
     pub work: Work,
     pub summary: Summary,
     pub warnings: Vec<Diagnostic>,
@@ -69,7 +71,7 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn new(file: Option<PathBuf>, options: Options, work: Work) -> Self {
-        Self { file, options, work, summary: Summary::default(), warnings: Vec::new() }
+        Self { file, options, asks: Asks::default(), work, summary: Summary::default(), warnings: Vec::new() }
     }
 
     pub fn artifact(&mut self, goal: Goal) -> Result<Artifact> {
@@ -97,6 +99,7 @@ impl Pipeline {
         let summary = scratch.path().join("summary");
         let mut stages = if goal == Goal::Findings && self.options.arena_strict { Goal::Frames } else { goal }.stages();
         stages[0].arguments.extend(option_flags(&self.options));
+        stages[0].arguments.extend(self.asks.flags().map(OsString::from));
         stages[0].arguments.push(flag("--summary=", &summary));
         stages[0].arguments.extend(self.file.iter().flat_map(|file| ["--".into(), file.into()]));
         self.warnings.clear();

@@ -13,8 +13,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use fence_check::{Goal, Reference};
+pub use fence_project::{Asks, Disk, Files, Manifest, Unsaved, limits};
 use fence_project::{Crossings, Excerpt, Inputs, Offer, Prelude, Sources};
-pub use fence_project::{Disk, Files, Manifest, Unsaved, limits};
 use fence_schema::ast::Program;
 use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
@@ -28,6 +28,7 @@ pub struct Request<'a> {
     /// A file, a package's folder, or `-`. Without it, what is piped in is read, or else the package here.
     pub input: Option<&'a Path>,
     pub options: Options,
+    pub asks: Asks,
     pub goal: Goal,
     pub files: Arc<dyn Files>,
 }
@@ -35,7 +36,7 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// For the program at this path on the disk.
     pub fn new(input: &'a Path, options: Options) -> Self {
-        Self { input: Some(input), options, goal: Goal::Program, files: Arc::new(Disk) }
+        Self { input: Some(input), options, asks: Asks::default(), goal: Goal::Program, files: Arc::new(Disk) }
     }
 }
 
@@ -53,13 +54,15 @@ pub struct Outcome {
 }
 
 /// Needs a stack of [`limits::STACK_BYTES`]. On a thread of a rayon pool, it lexes on the pool's other threads.
-pub fn compile(Request { input, options, goal, files }: Request, meter: &mut Meter) -> Outcome {
+pub fn compile(Request { input, options, asks, goal, files }: Request, meter: &mut Meter) -> Outcome {
     let mut inputs = Inputs::new(files);
     let mut loaded = meter.time("load", |meter| fence_project::load(input, options, &mut inputs, PRELUDE, meter));
     let (mut program, mut references) = (None, Vec::new());
     if let Some(sources) = &mut loaded.sources {
+        sources.asks = asks;
         let checked = fence_check::check(sources, &mut inputs, fence_game::LOWERINGS, goal, meter);
         (program, references) = (checked.program, checked.references);
+        loaded.summary.description = checked.description;
         loaded.diagnostics.extend(checked.diagnostics);
     }
     let diagnostics = loaded.take_diagnostics();

@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 use clap::Args;
 use fence_schema::stage::Work;
 
-use super::inspect;
+use super::{inspect, schema};
 use crate::Bundle;
 use crate::build::{self, Destination};
 use crate::cli::{Flags, conclude};
@@ -34,6 +34,9 @@ pub struct Build {
     /// Make every check and write nothing, as `fence check` does
     #[arg(long, conflicts_with = "run")]
     check: bool,
+    /// Write the schema, as `fence schema` does; without `-o`, `--emit-llvm` or `--run`, build nothing
+    #[arg(long, value_name = "FILE")]
+    emit_schema: Option<PathBuf>,
     /// Run the program afterwards
     #[arg(long)]
     run: bool,
@@ -85,6 +88,12 @@ impl Run {
 impl Build {
     pub fn run(self, bundle: Bundle) -> Result<ExitCode> {
         let recipe = self.recipe;
+        if let Some(output) = &self.emit_schema {
+            schema::write(&recipe.flags, recipe.file.clone(), output)?;
+            if recipe.output.is_none() && !self.emit_llvm && !self.run && !self.check {
+                return Ok(ExitCode::SUCCESS);
+            }
+        }
         if self.check {
             return Check { file: recipe.file, sarif: None, flags: recipe.flags }.run();
         }

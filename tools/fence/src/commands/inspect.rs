@@ -207,7 +207,7 @@ pub fn explain_all(pipeline: &mut Pipeline) -> Result<()> {
 }
 
 /// Standard output is the view's, so warnings go to standard error even as JSON.
-fn before_view(pipeline: &mut Pipeline, analysed: Result<Artifact>) -> Result<Artifact> {
+pub fn before_view<T>(pipeline: &mut Pipeline, analysed: Result<T>) -> Result<T> {
     if analysed.is_ok() && !pipeline.warnings.is_empty() {
         diagnostic::report(&pipeline.warnings, pipeline.work.diagnostics == DiagnosticFormat::Json);
     }

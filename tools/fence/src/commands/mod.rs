@@ -9,6 +9,7 @@ pub mod inspect;
 pub mod link;
 pub mod new;
 pub mod packages;
+pub mod schema;
 pub mod scripts;
 pub mod ship;
 pub mod test;

@@ -18,6 +18,7 @@ mod sine;
 mod solids;
 mod sort;
 mod text;
+mod xml;
 
 pub use saved::{restore, snapshot};
 

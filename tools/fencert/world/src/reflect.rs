@@ -1,9 +1,13 @@
 //! `World`: components reached by name and number.
 //!
-//! A property's id is the number of its column. Those of registered properties follow.
+//! A property's id is the number of its column. Those of registered properties follow. In a program that uses
+//! `Reflect` the ids count from 0, by leaving out the columns that are no property's.
 
-use fence_abi::{Site, TypeKind};
+use std::borrow::Cow;
+
+use fence_abi::{Site, Type, TypeKind};
 use fencert_memory::text;
+use fencert_system::global::Global;
 use fencert_system::{lent, native, stop};
 
 use super::describe::{fields, type_name};
@@ -13,6 +17,12 @@ use super::store::{self, Column, columns};
 /// How the name of a model's column starts, which keeps it apart from a property of the same name.
 pub(super) const MODEL: &str = "model ";
 
+/// How much less than its column's number an id is.
+static LEFT_OUT: Global<usize> = Global::new(0);
+
+/// The text that a native has last given.
+static ANSWER: Global<Vec<u8>> = Global::new(Vec::new());
+
 #[derive(Clone, Copy)]
 enum Property {
     Declared(Column),
@@ -21,7 +31,7 @@ enum Property {
 
 impl Property {
     fn of(id: i32) -> Option<Self> {
-        let id = usize::try_from(id).ok()?;
+        let id = usize::try_from(id).ok()? + LEFT_OUT.with(|count| *count);
         match id.checked_sub(columns().len()) {
             None => columns()[id].ty().map(|_| Self::Declared(columns()[id])),
             Some(index) => (index < REGISTERED.with(|all| all.len())).then_some(Self::Registered(index)),
@@ -40,6 +50,10 @@ fn id_or_none(id: Option<usize>) -> i32 {
     id.map_or(-1, |id| id as i32)
 }
 
+fn property_id(column: Option<usize>) -> i32 {
+    id_or_none(column.map(|column| column - LEFT_OUT.with(|count| *count)))
+}
+
 fn models() -> impl Iterator<Item = (usize, Column)> {
     columns().iter().copied().enumerate().skip(1).take_while(|(_, column)| column.ty().is_none())
 }
@@ -50,13 +64,17 @@ fn required_entity(at: &Site, number: i32) -> usize {
     })
 }
 
-/// Stores `new`, if given, in an integer field, and gives what the field then holds.
-fn access(at: &Site, entity: i32, id: i32, field: i32, new: Option<i32>) -> i32 {
+/// The 32-bit kinds that `World` reads and writes, and those that `Reflect` does.
+const INTEGERS: &[TypeKind] = &[TypeKind::Int, TypeKind::Fixed, TypeKind::Bool];
+const WORDS: &[TypeKind] = &[TypeKind::Int, TypeKind::Fixed, TypeKind::Bool, TypeKind::Float];
+
+/// Stores `new`, if given, in a byte or a field of one of these kinds, and gives what the field then holds.
+fn access(at: &Site, entity: i32, id: i32, field: i32, new: Option<i32>, kinds: &[TypeKind]) -> i32 {
     let entity = required_entity(at, entity);
     let index = usize::try_from(field).unwrap_or(usize::MAX);
     let value = match Property::of(id) {
         None => stop::at(at, format_args!("no property has the id {id}")),
-        Some(Property::Declared(column)) => access_row(at, column, entity, index, new),
+        Some(Property::Declared(column)) => access_row(at, column, entity, index, new, kinds),
         Some(Property::Registered(property)) => REGISTERED.with(|all| {
             let slot = all[property].field(entity, index)?;
             *slot = new.unwrap_or(*slot);
@@ -66,7 +84,14 @@ fn access(at: &Site, entity: i32, id: i32, field: i32, new: Option<i32>) -> i32 
     value.unwrap_or_else(|| stop::at(at, format_args!("index out of range: property {id} has no field {field}")))
 }
 
-fn access_row(at: &Site, column: Column, entity: usize, index: usize, new: Option<i32>) -> Option<i32> {
+fn access_row(
+    at: &Site,
+    column: Column,
+    entity: usize,
+    index: usize,
+    new: Option<i32>,
+    kinds: &[TypeKind],
+) -> Option<i32> {
     let component = column.ty()?;
     let (name, ty, offset) = fields(component).nth(index)?;
     // SAFETY: the column is a component's, the entity was made, and the offset is that of one of its fields.
@@ -78,7 +103,7 @@ fn access_row(at: &Site, column: Column, entity: usize, index: usize, new: Optio
             Some(slot.read().into())
         },
         // SAFETY: the field has 32 bits, and a `bool` is only given 0 or 1.
-        TypeKind::Int | TypeKind::Fixed | TypeKind::Bool => unsafe {
+        kind if kinds.contains(&kind) => unsafe {
             new.inspect(|&new| {
                 slot.cast::<i32>().write(if ty.kind == TypeKind::Bool { (new != 0).into() } else { new })
             });
@@ -96,7 +121,7 @@ unsafe fn fence_world_prop_id(name: *const u8) -> i32 {
     let name = unsafe { lent::bytes(name) };
     let declared = columns().iter().position(|column| column.ty().is_some_and(|ty| type_name(ty).as_bytes() == name));
     let registered = || REGISTERED.with(|all| all.iter().position(|property| property.name == name));
-    id_or_none(declared.or_else(|| Some(columns().len() + registered()?)))
+    property_id(declared.or_else(|| Some(columns().len() + registered()?)))
 }
 
 /// # Safety
@@ -127,12 +152,12 @@ fn fence_world_kind(entity: i32) -> i32 {
 
 #[native]
 fn fence_world_get(at: &Site, entity: i32, id: i32, field: i32) -> i32 {
-    access(at, entity, id, field, None)
+    access(at, entity, id, field, None, INTEGERS)
 }
 
 #[native]
 fn fence_world_set(at: &Site, entity: i32, id: i32, field: i32, value: i32) {
-    access(at, entity, id, field, Some(value));
+    access(at, entity, id, field, Some(value), INTEGERS);
 }
 
 #[native]
@@ -152,7 +177,7 @@ unsafe fn fence_world_register_prop(at: &Site, name: *const u8, width: i32) -> i
     // SAFETY: the caller's promise.
     let name = unsafe { text::required(at, name) }.to_vec();
     let Ok(width) = u32::try_from(width) else { stop::at(at, format_args!("index out of range: a size of {width}")) };
-    id_or_none(REGISTERED.with(|all| {
+    property_id(REGISTERED.with(|all| {
         (all.len() < registered::MOST).then(|| {
             all.push(Registered { name, width, ..Default::default() });
             columns().len() + all.len() - 1
@@ -168,4 +193,76 @@ fn fence_world_set_has(at: &Site, number: i32, id: i32, present: i32) {
     };
     let present = present != 0 && store::live(number).is_some();
     REGISTERED.with(|all| all[index].set_has(entity, present));
+}
+
+#[native]
+fn fence_world_bits(at: &Site, entity: i32, id: i32, field: i32) -> i32 {
+    access(at, entity, id, field, None, WORDS)
+}
+
+#[native]
+fn fence_world_set_bits(at: &Site, entity: i32, id: i32, field: i32, bits: i32) {
+    access(at, entity, id, field, Some(bits), WORDS);
+}
+
+#[native]
+fn fence_world_number_from_zero() -> i32 {
+    LEFT_OUT.with(|count| *count = columns().iter().take_while(|column| column.ty().is_none()).count());
+    true.into()
+}
+
+#[native]
+fn fence_world_prop_count() -> i32 {
+    property_id(Some(columns().len() + REGISTERED.with(|all| all.len())))
+}
+
+fn answer(text: &[u8]) -> *const u8 {
+    ANSWER.with(|answer| {
+        *answer = [text, b"\0"].concat();
+        answer.as_ptr()
+    })
+}
+
+#[native]
+fn fence_world_prop_name(id: i32) -> *const u8 {
+    match Property::of(id) {
+        Some(Property::Declared(column)) => answer(column.ty().map(type_name).unwrap_or_default().as_bytes()),
+        Some(Property::Registered(index)) => REGISTERED.with(|all| answer(&all[index].name)),
+        None => answer(b""),
+    }
+}
+
+#[native]
+fn fence_world_field_count(id: i32) -> u32 {
+    match Property::of(id) {
+        Some(Property::Declared(column)) => column.ty().map_or(0, |ty| ty.field_count),
+        Some(Property::Registered(index)) => REGISTERED.with(|all| all[index].width),
+        None => 0,
+    }
+}
+
+/// The fields of a registered property have no names, and are none of these.
+fn declared_field(id: i32, index: u32) -> Option<(Cow<'static, str>, &'static Type, usize)> {
+    let Property::Declared(column) = Property::of(id)? else { return None };
+    fields(column.ty()?).nth(index as usize)
+}
+
+#[native]
+fn fence_world_field_name(id: i32, index: u32) -> *const u8 {
+    answer(declared_field(id, index).map(|(name, ..)| name).unwrap_or_default().as_bytes())
+}
+
+#[native]
+fn fence_world_field_type(id: i32, index: u32) -> *const u8 {
+    let otherwise = if index < fence_world_field_count(id) { "int" } else { "" };
+    answer(declared_field(id, index).map_or(otherwise.into(), |(_, ty, _)| type_name(ty)).as_bytes())
+}
+
+/// The kind of `Val` that holds a field's bits: 1 for an int, 2 for a fixed, and 0 if none does.
+#[native]
+fn fence_world_field_kind(id: i32, index: u32) -> i32 {
+    match declared_field(id, index).map(|(_, ty, _)| ty.kind) {
+        Some(TypeKind::Fixed) => 2,
+        kind => kind.is_some_and(|kind| kind == TypeKind::Byte || WORDS.contains(&kind)).into(),
+    }
 }

@@ -4,6 +4,7 @@ use fence_project::{Inputs, Sources};
 use fence_schema::ast::*;
 use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
+use fence_schema::summary::Description;
 
 use crate::code::builder::Code;
 use crate::names::builtin::{BUILTINS, LOG_LEVELS};
@@ -32,6 +33,7 @@ pub struct Checked {
     pub program: Option<Program>,
     pub diagnostics: Vec<Diagnostic>,
     pub references: Vec<Reference>,
+    pub description: Description,
 }
 
 /// What the checker calls or makes by itself, of the prelude.
@@ -64,7 +66,7 @@ pub fn check(
     meter.count("library declarations", sources.prelude().count());
 
     let (report, references) = (Reporter::new(sources), References::new(goal == Goal::References));
-    let program = meter.time("check", |meter| {
+    let walked = meter.time("check", |meter| {
         let names = Names::new(sources, &report, &references);
         let declared = report.count();
         walk(&names, lowerings, goal == Goal::Program, meter).or_else(|| {
@@ -73,12 +75,13 @@ pub fn check(
         })
     });
     diagnostics.extend(report.take_from(0));
+    let (program, description) = walked.unzip();
     let program = program.filter(|_| goal == Goal::Program && !diagnostics.iter().any(Diagnostic::is_error));
-    Checked { program, diagnostics, references: references.into_sorted() }
+    Checked { program, diagnostics, references: references.into_sorted(), description: description.unwrap_or_default() }
 }
 
 /// Asks for all that the user declared, used or not. None if the errors cannot be known without keeping the code.
-fn walk(names: &Names, lowerings: &[Lowering], keeps_code: bool, meter: &mut Meter) -> Option<Program> {
+fn walk(names: &Names, lowerings: &[Lowering], keeps_code: bool, meter: &mut Meter) -> Option<(Program, Description)> {
     let (pool, report) = (&Pool::new(names.src), names.report);
     let name = pool.name_of(names.src.name.sym);
     let mut checker = Checker::new(names, pool, lowerings, keeps_code);
@@ -99,13 +102,17 @@ fn walk(names: &Names, lowerings: &[Lowering], keeps_code: bool, meter: &mut Met
         }
     }
     try_unused_generics(&mut checker, lowerings);
+    if !report.has_errors_from(0) {
+        lowerings.iter().for_each(|lowering| (lowering.finish)(&mut checker));
+    }
+    let description = std::mem::take(&mut checker.description);
     meter.count("functions", checker.code.funcs.len());
     let has_keys = checker.types.key.is_some() && keeps_code && !report.has_errors_from(0);
     let mut program = Program { name, main, ..assemble(checker) };
     if has_keys {
         crate::types::keys::erase(&mut program);
     }
-    Some(program)
+    Some((program, description))
 }
 
 /// Checks the generics that have no instance, for the errors that every instance would have. Each type parameter stands

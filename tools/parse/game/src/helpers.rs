@@ -111,3 +111,14 @@ pub fn record_of_kind(cx: &mut Checker, name: Name, noun: &str, wanted: fn(Recor
     cx.report.error(name.span, message);
     None
 }
+
+/// `gear_kinds` for `GearKinds`.
+pub fn snake_case(name: &str) -> String {
+    let (mut snake, mut in_word) = (String::new(), false);
+    for letter in name.chars() {
+        snake.extend((in_word && letter.is_ascii_uppercase()).then_some('_'));
+        snake.push(letter.to_ascii_lowercase());
+        in_word = letter.is_ascii_lowercase() || letter.is_ascii_digit();
+    }
+    snake
+}

@@ -6,6 +6,7 @@
 
 mod actions;
 mod by_name;
+mod components;
 mod countdowns;
 mod engine_events;
 mod entities;
@@ -22,10 +23,12 @@ mod phases;
 mod ports;
 mod public_events;
 mod queries;
+mod reflection;
 mod registries;
 mod routines;
 mod saves;
 mod scenes;
+mod schema;
 mod switches;
 mod systems;
 mod triggers;
@@ -36,6 +39,8 @@ use fence_check::Lowering;
 /// Each hook is called in this order, so a lowering comes after those whose work it needs. One that makes registries,
 /// ports or events from a template comes before theirs.
 pub const LOWERINGS: &[Lowering] = &[
+    components::LOWERING,
+    reflection::LOWERING,
     registries::LOWERING,
     ports::LOWERING,
     loading::LOWERING,
@@ -57,4 +62,5 @@ pub const LOWERINGS: &[Lowering] = &[
     switches::LOWERING,
     frame_loop::LOWERING,
     saves::LOWERING,
+    schema::LOWERING,
 ];

@@ -126,6 +126,9 @@ fn begin(cx: &mut Checker) {
             _ => {}
         }
     }
+    if crate::reflection::is_used(cx.src) {
+        give_every_property_a_column(cx);
+    }
     for (index, model) in models.into_iter().enumerate() {
         let parts: Vec<_> =
             model.components.iter().map(|&(_, name)| Initializer { name, fields: List::EMPTY }).collect();
@@ -244,7 +247,9 @@ fn add_column(cx: &mut Checker, name: NameId, shape: ShapeId) -> ColumnId {
 
 /// `World.prop_id` can be asked for any of them.
 fn give_every_property_a_column(cx: &mut Checker) {
-    for record in helpers::plain_records(cx, |kind| kind == RecordKind::Property) {
+    let src = cx.src;
+    let is_written = |record: &&fence_syntax::Record| !src.text(record.name.sym).contains('.');
+    for record in helpers::plain_records(cx, |kind| kind == RecordKind::Property).filter(is_written) {
         let shape = cx.types.declared_record(record);
         column_of(cx, shape);
     }

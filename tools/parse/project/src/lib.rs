@@ -9,6 +9,7 @@
 
 mod access;
 mod ahead;
+mod asks;
 mod directive;
 mod entry;
 mod files;
@@ -26,6 +27,7 @@ mod search;
 mod sources;
 pub mod unsupported;
 
+pub use asks::Asks;
 pub use directive::{Directive, directives, quoted};
 pub use files::{About, Disk, Files, Identity, Unsaved, read_within_limit, real_path};
 pub use inputs::{Found, Inputs};
@@ -36,4 +38,4 @@ pub use manifest::{FILE_NAME as MANIFEST_FILE, LOCK_FILE, Manifest, native_targe
 pub use modules::{Crossings, ModuleId, Modules};
 pub use package::{Hook, Package, Phase, Require, Script};
 pub use search::{MODULES_FOLDER, VENDOR_FOLDER};
-pub use sources::{RegistryKeys, SourceFile, Sources};
+pub use sources::{App, RegistryKeys, SourceFile, Sources, Template};

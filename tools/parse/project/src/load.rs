@@ -58,8 +58,11 @@ impl Loaded {
         self.diagnostics.extend(crate::lock::stale_links(inputs, &manifest));
         self.summary.entry.clone_from(&entry.path);
 
+        let app = manifest.app();
         let maps = manifest.maps.unwrap_or_else(|| manifest.folder.join("assets/maps"));
         let mut sources = Sources::new(self.summary.options.clone(), maps);
+        (sources.app, sources.project, sources.disk) = (app, manifest.folder.clone(), inputs.files.clone());
+        sources.piped = entry.identity.is_none().then(|| entry.source.clone());
         let only_report = std::env::var_os("LUDIC_VIS_REPORT").is_some_and(|value| !value.is_empty() && value != "0");
         sources.modules.crossings = only_report.then(|| self.crossings.clone());
         let mut reader = Reader::new(&mut sources, inputs, Search::new(manifest.folder, manifest.package.requires));

@@ -12,6 +12,7 @@ use crate::files::Disk;
 use crate::inputs::{Inputs, unreadable};
 use crate::package::Package;
 use crate::paths;
+use crate::sources::App;
 use crate::unsupported;
 
 pub const FILE_NAME: &str = "package.ludic";
@@ -28,6 +29,8 @@ pub struct Manifest {
     /// What its `fence`, `arena`, `native` and `app name` lines ask for.
     pub options: Options,
     pub maps: Option<PathBuf>,
+    pub app_id: Option<String>,
+    pub app_version: Option<String>,
     pub package: Package,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -83,7 +86,10 @@ impl Manifest {
         // Other lines are for Ludic's project tools, and may hold anything.
         if !matches!(
             words[..],
-            ["entry" | "fence" | "arena" | "native" | "maps" | "lang", ..] | ["app", "name", ..] | []
+            ["entry" | "fence" | "arena" | "native" | "maps" | "lang", ..]
+                | ["app", "name", ..]
+                | ["app", "id" | "version", _]
+                | []
         ) {
             return;
         }
@@ -105,12 +111,23 @@ impl Manifest {
                 options.link.extend(wanted.map(|library| paths::tidy(&self.folder.join(library))));
             }
             ["app", "name", ref title @ ..] if !title.is_empty() => options.title = Some(title.join(" ")),
+            ["app", "id", id] => self.app_id = Some(id.into()),
+            ["app", "version", version] => self.app_version = Some(version.into()),
             ["maps", folder] => self.maps = Some(self.folder.join(folder)),
             ["lang", ..] => self.diagnostics.push(unsupported::refusal(at, "`lang`", unsupported::TEXT_KEYS)),
             [directive, ..] => {
                 let message = format!("this `{directive}` line is not understood, and is ignored");
                 self.diagnostics.push(Diagnostic::warning(at, message).help(format!("write {}", usage(directive))));
             }
+        }
+    }
+
+    pub fn app(&self) -> App {
+        let first = |own: &Option<String>, otherwise: &Option<String>| own.clone().or_else(|| otherwise.clone());
+        App {
+            name: first(&self.options.title, &self.package.name).unwrap_or_default(),
+            id: self.app_id.clone().unwrap_or_default(),
+            version: first(&self.app_version, &self.package.version).unwrap_or_else(|| "0.1.0".into()),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The syntax of a whole program.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use fence_schema::ast::{FileId, Span};
 use fence_schema::diagnostic::{Diagnostic, Location};
@@ -8,6 +9,8 @@ use fence_schema::options::Options;
 use fence_schema::summary::Test;
 use fence_syntax::{Decl, DeclKind, Name, Quote, Sym, Symbols, Tree, sym};
 
+use crate::asks::Asks;
+use crate::files::{Disk, Files};
 use crate::library::{Library, Offer};
 use crate::modules::Modules;
 
@@ -29,6 +32,34 @@ pub struct Sources {
     pub registries: Vec<RegistryKeys>,
     /// With `package.ludic` merged in, and exactly one of `headless` and `windowed` set.
     pub options: Options,
+    pub asks: Asks,
+    /// The folder of the manifest, or else of the entry file.
+    pub project: PathBuf,
+    pub app: App,
+    pub templates: Vec<Template>,
+    /// For what is read once the syntax is settled. A build must not depend on that, since it is no input.
+    pub disk: Arc<dyn Files>,
+    /// The entry's text, if it came from standard input.
+    pub(crate) piped: Option<Vec<u8>>,
+}
+
+/// What the manifest calls the program.
+#[derive(Default)]
+pub struct App {
+    pub name: String,
+    pub id: String,
+    pub version: String,
+}
+
+/// The files that lie beside a `component`.
+pub struct Template {
+    /// The place of the component's name.
+    pub component: Span,
+    pub xml_path: String,
+    pub xml: String,
+    pub lss_path: Option<String>,
+    /// With its imports inlined.
+    pub lss: String,
 }
 
 /// What is left of a registry once it has become other declarations.
@@ -36,6 +67,8 @@ pub struct RegistryKeys {
     pub name: Name,
     /// In the order of their indexes.
     pub keys: Vec<Sym>,
+    /// Where each of those is written.
+    pub places: Vec<Span>,
 }
 
 pub struct SourceFile {
@@ -53,8 +86,26 @@ pub struct SourceFile {
 impl Sources {
     pub(crate) fn new(options: Options, maps: PathBuf) -> Self {
         let (tree, symbols, files, decls, library, modules, registries) = Default::default();
+        let ((asks, project, app, templates, piped), disk) = (Default::default(), Arc::new(Disk));
         let name = Name { sym: sym::PROGRAM, span: Span::default() };
-        Self { tree, symbols, files, name, decls, library, modules, registries, options, maps }
+        Self {
+            tree,
+            symbols,
+            files,
+            name,
+            decls,
+            library,
+            modules,
+            registries,
+            options,
+            maps,
+            asks,
+            project,
+            app,
+            templates,
+            disk,
+            piped,
+        }
     }
 
     #[inline]
@@ -65,6 +116,12 @@ impl Sources {
     #[inline]
     pub fn text(&self, sym: Sym) -> &str {
         self.symbols.text(sym)
+    }
+
+    /// The text of one of the user's files; empty if it has gone.
+    pub fn read_again(&self, file: FileId) -> Vec<u8> {
+        let piped = self.piped.clone().filter(|_| file.get() == 0);
+        piped.or_else(|| self.disk.read(self.file(file).path.as_ref()).ok()).unwrap_or_default()
     }
 
     pub fn locate(&self, span: Span) -> Location {

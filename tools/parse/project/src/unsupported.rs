@@ -8,7 +8,6 @@ use crate::sources::Sources;
 use fence_syntax::*;
 
 pub const TEXT_KEYS: &str = "text keys";
-const UI_COMPONENTS: &str = "UI components";
 const ROW_REDUCERS: &str = "row reducers";
 const PLATFORM_LIBRARIES: &str = "platform libraries";
 const ASSETS: &str = "asset pipelines";
@@ -28,11 +27,9 @@ const ATTRIBUTES: Names = &[
 /// A method of one of these that the prelude declares is supported.
 const NAMESPACES: Names = &[
     (ASSETS, &["Assets", "Image", "Tiled", "Pack"]),
-    ("reflection beyond `World`", &["Reflect", "Query"]),
     (PLATFORM_LIBRARIES, &["Gl", "Vk", "Http", "Udp", "Process", "Job", "Sync", "Promise", "File", "System"]),
-    ("schema export", &["Build"]),
     ("big numbers", &["Huge", "BigInt", "Decimal"]),
-    ("text libraries beyond `Text` and `Json`", &["Regex", "Unicode", "Xml", "Base64", "Mime"]),
+    ("text libraries beyond `Text` and `Json`", &["Regex", "Unicode", "Base64", "Mime"]),
     ("calendar", &["Duration", "Date", "DateTime", "Clock"]),
     ("cryptography", &["Crypto", "Uuid", "Keychain"]),
 ];
@@ -106,15 +103,8 @@ impl Finder<'_> {
     }
 
     fn decl(&mut self, decl: &Decl) {
-        match &decl.kind {
-            DeclKind::Ui(keyword, name) => {
-                let what = format!("`{} {}`", self.sources.text(*keyword), self.sources.text(name.sym));
-                self.refuse(decl.span, &what, UI_COMPONENTS);
-            }
-            DeclKind::Reducer(Reducer { table: Some(_), .. }) => {
-                self.refuse(decl.span, "`reducer .. in`", ROW_REDUCERS)
-            }
-            _ => {}
+        if let DeclKind::Reducer(Reducer { table: Some(_), .. }) = &decl.kind {
+            self.refuse(decl.span, "`reducer .. in`", ROW_REDUCERS)
         }
     }
 

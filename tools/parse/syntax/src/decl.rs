@@ -46,7 +46,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn braced(&mut self, item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
+    pub(crate) fn braced(&mut self, item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
         self.open_brace()?;
         self.declarations(Tok::Mark(b'}'), item);
         Ok(())
@@ -109,7 +109,7 @@ impl Parser<'_> {
             sym::SCENE => DeclKind::Scene(self.scene()?),
             sym::REDUCER => self.reducer()?,
             sym::UI => DeclKind::Widgets(self.widget_tree()?),
-            sym::COMPONENT | sym::VIEW => self.ui(keyword.sym)?,
+            sym::COMPONENT | sym::VIEW => DeclKind::Component(self.component(keyword.sym == sym::VIEW)?),
             other => {
                 let word = self.symbols.text(other);
                 let message =
@@ -119,7 +119,7 @@ impl Parser<'_> {
         })
     }
 
-    fn function(&mut self) -> Parsed<Function> {
+    pub(crate) fn function(&mut self) -> Parsed<Function> {
         let is_extern = self.eat_word(sym::EXTERN);
         let is_unsafe = !is_extern && self.eat_word(sym::UNSAFE);
         self.word(sym::FUNCTION)?;
@@ -136,7 +136,7 @@ impl Parser<'_> {
     }
 
     /// Optional parameters, and a block.
-    fn routine(&mut self, name: Name) -> Parsed<Function> {
+    pub(crate) fn routine(&mut self, name: Name) -> Parsed<Function> {
         let params = self.params(false)?;
         self.with_body(name, params, None)
     }
@@ -320,16 +320,5 @@ impl Parser<'_> {
         self.word(sym::ON)?;
         let (action, params) = (self.name()?, self.params(true)?);
         Ok(DeclKind::Reducer(Reducer { table, action, function: self.with_body(state, params, None)? }))
-    }
-
-    /// Skips a block that the checker refuses by name.
-    fn ui(&mut self, keyword: Sym) -> Parsed<DeclKind> {
-        let name = self.name()?;
-        if self.at_mark(b'(') {
-            self.skip_balanced(b'(')?;
-        }
-        self.skip_lines();
-        self.skip_balanced(b'{')?;
-        Ok(DeclKind::Ui(keyword, name))
     }
 }

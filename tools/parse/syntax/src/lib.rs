@@ -8,6 +8,7 @@
 //! from a template. `recovery` has the rules for going on after an error.
 
 mod common;
+mod component;
 mod decl;
 mod encoding;
 mod expr;
@@ -26,6 +27,7 @@ mod token;
 mod tree;
 mod widgets;
 
+pub use component::{Component, ComponentMember};
 pub use encoding::{lookalike, text_of};
 pub use file::{File, Rows, holds_program};
 pub use handle::{Id, List};

@@ -1,5 +1,6 @@
 //! The kinds of node.
 
+use crate::component::Component;
 use crate::handle::{Id, List};
 use crate::place::{Binary, Span};
 use crate::symbols::Sym;
@@ -318,8 +319,7 @@ pub enum DeclKind {
     Scene(Scene),
     Reducer(Reducer),
     Widgets(WidgetTree),
-    /// A `component` or `view` block: its keyword, and its name.
-    Ui(Sym, Name),
+    Component(Component),
 }
 
 #[derive(Clone, Copy)]

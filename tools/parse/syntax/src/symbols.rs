@@ -108,7 +108,7 @@ known! {
     INTERNAL "internal" IS "is" LASTS "lasts" LAYER "layer" LET "let" LOADS "loads" MACHINE "machine" MATCH "match"
     MODEL "model" MODULE "module" MUT "mut" NAMESPACE "namespace" NEW "new" NOT "not" NULL "null" NUMBERS "numbers"
     OF "of" ON "on" OPEN "open" OR "or" PHASE "phase" PORT "port" PREFAB "prefab" PROGRAM "program" PROPERTY "property"
-    PUBLIC "public" QUERY "query" REDUCER "reducer" REGISTRY "registry" RETURN "return" SCENE "scene" SHOWS "shows"
+    PROP "prop" PUBLIC "public" QUERY "query" REDUCER "reducer" REGISTRY "registry" RETURN "return" SCENE "scene" SHOWS "shows"
     SPAWN "spawn" START "start" STATE "state" SYSTEM "system" TEST "test" THEN "then" TRUE "true" TRY "try" UI "ui"
     UNSAFE "unsafe" USES "uses" VAR "var" VIEW "view" WHERE "where" WHILE "while" WILDCARD "_"
 

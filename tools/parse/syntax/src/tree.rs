@@ -67,6 +67,10 @@ impl Tree {
         List((table.len() - nodes.len()) as u32, nodes.len() as u32, PhantomData)
     }
 
+    pub fn set<T: Node>(&mut self, id: Id<T>, node: T) {
+        T::table_mut(self)[id.0 as usize] = node;
+    }
+
     /// Every node of one kind, the prelude's included.
     pub fn all<T: Node>(&self) -> &[T] {
         T::table(self)

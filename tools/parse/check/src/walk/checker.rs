@@ -6,6 +6,7 @@ use std::mem;
 
 use fence_project::Sources;
 use fence_schema::ast::*;
+use fence_schema::summary::Description;
 use fence_syntax::Tree;
 use rustc_hash::FxHashMap;
 
@@ -39,6 +40,8 @@ pub struct Checker<'s> {
     pub types: Types<'s>,
     pub code: Code<'s>,
     pub context: Context,
+    /// What the lowerings have been asked to say of the program.
+    pub description: Description,
     pub(crate) functions: Functions,
     pub(crate) scopes: Scopes,
     /// How many expressions and blocks are open, over all constants and defaults that are being worked out.
@@ -79,6 +82,7 @@ impl<'s> Checker<'s> {
             types,
             code,
             context,
+            description: Description::default(),
             functions,
             scopes,
             depth,
@@ -174,7 +178,7 @@ impl<'s> Checker<'s> {
     }
 
     /// Writes a reserved function's body, at any time. No local of the code that is being written is visible in it.
-    pub(crate) fn build(&mut self, func: FuncId, write: impl FnOnce(&mut Self)) {
+    pub fn build(&mut self, func: FuncId, write: impl FnOnce(&mut Self)) {
         let (draft, result) = (self.code.draft_of(func), self.code.funcs[func].result);
         let context = Context { routine: func, result, returns: Returns::Result, ..Context::default() };
         let ((), draft, _) = self.within(draft, context, Setting::default(), write);

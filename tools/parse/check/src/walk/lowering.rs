@@ -30,6 +30,8 @@ pub struct Lowering {
     pub function: fn(&mut Checker, Name, List<Arg>) -> Option<Operand>,
     /// `Owner.name(..)`, unless the program declares that method.
     pub method: fn(&mut Checker, Name, Name, List<Arg>) -> Option<Operand>,
+    /// Sees a program that has no error, when all its code has been written.
+    pub finish: fn(&mut Checker),
 }
 
 impl Lowering {
@@ -45,6 +47,7 @@ impl Lowering {
         expression: |_, _| None,
         function: |_, _, _| None,
         method: |_, _, _, _| None,
+        finish: |_| {},
     };
 }
 

@@ -14,7 +14,8 @@ use crate::index::{Index, Replacements};
 use fence_project::{Inputs, Sources};
 use fence_syntax::*;
 
-const UNITS: &[&str] = &["m", "m/s", "m/s2", "s", "min", "h", "d", "deg", "rad", "rad/s", "kg", "N", "N.m", "%", "px"];
+pub const UNITS: &[&str] =
+    &["m", "m/s", "m/s2", "s", "min", "h", "d", "deg", "rad", "rad/s", "kg", "N", "N.m", "%", "px"];
 
 pub struct Editor<'a> {
     pub sources: &'a Sources,

@@ -13,6 +13,7 @@ use fence_syntax::*;
 use rustc_hash::FxHashMap;
 
 use self::editor::Editor;
+pub use self::editor::UNITS;
 use self::tables::{Table, Tables};
 use crate::index::{self, Replacements};
 
@@ -36,7 +37,8 @@ fn declarations(sources: &mut Sources, tables: &Tables, errors: &mut Vec<Diagnos
     let mut replacements = Replacements::default();
     for table in tables.values() {
         let Registry { name, prefix, .. } = *table.registry;
-        sources.registries.push(RegistryKeys { name, keys: table.rows.iter().map(|row| row.name.sym).collect() });
+        let (keys, places) = table.rows.iter().map(|row| (row.name.sym, row.name.span)).unzip();
+        sources.registries.push(RegistryKeys { name, keys, places });
         let prefix =
             prefix.map_or_else(|| sources.text(name.sym).to_ascii_uppercase(), |given| sources.text(given.sym).into());
         let owner = *prefixes.entry(prefix.clone()).or_insert(name);

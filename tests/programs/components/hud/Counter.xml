@@ -1,0 +1,1 @@
+<div><p>{label}: {count}</p><minimap/></div>
