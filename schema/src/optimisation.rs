@@ -37,16 +37,21 @@ impl Optimisation {
 }
 
 impl Options {
-    /// Whether code is written for speed: no debugger will step through it, and no function will be swapped.
+    /// Whether LLVM leaves the code as it is written.
+    pub fn is_unoptimised(&self) -> bool {
+        self.debug && !self.release
+    }
+
+    /// Whether code is written for speed: LLVM will optimise it, and no function will be swapped.
     pub fn optimises(&self) -> bool {
-        !self.debug && !self.dev
+        !self.is_unoptimised() && !self.dev
     }
 
     pub fn uses(&self, optimisation: Optimisation) -> bool {
         use Optimisation::*;
         let suits_build = match optimisation {
             All | LateClosures | Owning | Barriers | Caps | LoneStates => true,
-            AliasClasses | SizeLimit => !self.debug,
+            AliasClasses | SizeLimit => !self.is_unoptimised(),
             Chains | ClosureCode | EarlyLoads | RolledLoops => self.optimises(),
             // These write some instructions twice, which coverage would count apart.
             Recursion | Filters => self.optimises() && !self.coverage,

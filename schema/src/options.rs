@@ -53,6 +53,12 @@ pub struct Options {
     /// Build fast, with debug information
     #[arg(long)]
     pub debug: bool,
+    /// Optimise, even with --debug (the default, but for `fence dev`), and make `Build.schema_hash()` 0
+    #[arg(long)]
+    pub release: bool,
+    /// Under `--debug`, the folder that the paths of sources start from. Other builds do not tell where they were made.
+    #[arg(skip)]
+    pub source_folder: Option<String>,
     /// Count the lines that run
     #[arg(long)]
     pub coverage: bool,

@@ -17,3 +17,6 @@ tables! {
         pub text: String,
     }
 }
+
+/// The debug type of a `fixed` as any LLVM reads it, which a debugger shows as its raw value.
+pub const PLAIN_FIXED: &str = r#"!DIBasicType(name: "fixed", size: 32, encoding: DW_ATE_signed)"#;

@@ -94,7 +94,13 @@ fn a_null_closure_may_be_passed_and_stops_only_when_called() {
 #[test]
 fn an_unrolled_recursion_still_stops_at_the_end_of_the_stack() {
     each_run("function down(n: int) -> int { return down(n + 1) + 1 }", "print(down(0))", |outcome| {
-        assert_eq!((outcome.status, outcome.stderr.lines().next()), (Some(1), Some("main.ludic:1: stack overflow")));
+        let stack = "main.ludic:1: stack overflow
+  in down (main.ludic:1)
+  ... the call above, 1500000 more times
+  in step (main.ludic:3)
+  in entry (main.ludic:7)
+";
+        assert_eq!(outcome.exits(1).stderr, stack);
     });
 }
 
@@ -239,7 +245,15 @@ fn a_recursion_overflows_at_one_depth_in_every_build() {
     );
     for flags in ["", "--debug", "--place=heap", "--dev"] {
         let outcome = project.fence(&format!("run main.ludic {flags}")).exits(1);
-        assert_eq!((&*outcome.stdout, &*outcome.stderr), ("1500000 1500000 1000\n", "main.ludic:1: stack overflow\n"));
+        let stack = "main.ludic:1: stack overflow
+  in down (main.ludic:1)
+  ... the call above, 1498999 more times
+  in turn (main.ludic:3)
+  in both (main.ludic:4)
+  ... the call above, 1001 more times
+  in entry (main.ludic:7)
+";
+        assert_eq!((&*outcome.stdout, &*outcome.stderr), ("1500000 1500000 1000\n", stack));
     }
 }
 

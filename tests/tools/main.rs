@@ -6,6 +6,7 @@ pub mod common;
 mod benches;
 mod builds;
 mod commands;
+mod crashes;
 mod damaged;
 mod debugger;
 mod dev;

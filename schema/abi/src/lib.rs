@@ -348,4 +348,10 @@ pub enum Stop {
     DivisionByZero,
     DivisionOverflow,
     StackOverflow,
+    /// The runtime's own message, of `b` bytes at address `a`.
+    Message,
+    OutOfMemory,
 }
+
+/// The `producer` of Ludic's DWARF, by which fencert tells it from that of C.
+pub const DEBUG_PRODUCER: &str = "Fence";

@@ -162,6 +162,8 @@ rows! {
         pub library: bool,
         /// The user did not write it, so chains of calls leave it out.
         pub hidden: bool,
+        /// It is a phase's handler. It is never inlined, so that a profiler names it.
+        pub handler: bool,
     }
 
     /// What a function is to the frame report.

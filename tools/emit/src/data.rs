@@ -14,11 +14,12 @@ use crate::module::Module;
 use crate::piece::{CountedLine, Need};
 use crate::program::Program;
 use crate::symbols::c_name;
-use crate::{descriptors, wrappers};
+use crate::{debug_data, descriptors, wrappers};
 
 pub fn define(module: &mut Module, lines: &[CountedLine]) {
     module.has_data = true;
     descriptors::define(module);
+    debug_data::components(module);
     entry_points(module);
     main(module, lines);
 }
@@ -35,9 +36,10 @@ fn states(module: &mut Module) -> CountedArray {
     for shape in ast.shapes.ids().filter(|&shape| ast.shapes[shape].kind == ShapeKind::State) {
         let (name, header) = (&symbols.instances[shape], Operand::Symbol(&symbols.shapes[shape], WATCHED as u32));
         let fields = format!("[{} x i8]", layout.block(shape) - HEADER);
+        let shown = debug_data::state(module, shape);
         put!(
             module.text,
-            "{name} = {linkage} global {{ ptr, {fields} }} {{ ptr {header}, {fields} zeroinitializer }}, align 8\n"
+            "{name} = {linkage} global {{ ptr, {fields} }} {{ ptr {header}, {fields} zeroinitializer }}, align 8{shown}\n"
         );
         rows.push(format!("ptr {}", Operand::Symbol(name, HEADER)));
     }
@@ -47,8 +49,8 @@ fn states(module: &mut Module) -> CountedArray {
 fn globals(module: &mut Module) -> CountedArray {
     let (Program { ast, symbols, layout, .. }, linkage, mut rows) = (module.program, module.shared(), Vec::new());
     for (id, global) in ast.globals.iter() {
-        let symbol = &symbols.globals[id];
-        put!(module.text, "{symbol} = {linkage} global {} zeroinitializer, align 8\n", layout.stored(global.ty));
+        let (symbol, shown) = (&symbols.globals[id], debug_data::global(module, *global));
+        put!(module.text, "{symbol} = {linkage} global {} zeroinitializer, align 8{shown}\n", layout.stored(global.ty));
         let name = module.c_string(Some(ast.name(global.name)));
         rows.push(layout.record::<abi::Global>(&[&name, &symbols.types[global.ty], symbol]).to_string());
     }

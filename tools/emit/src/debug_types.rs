@@ -1,7 +1,8 @@
 //! Ludic's types as a debugger reads them. They are described as C's, so `print *rec` and `print xs.data[2]` work.
 
-use fence_abi::{Slice, offset};
+use fence_abi::{DEBUG_PRODUCER, Slice, offset};
 use fence_schema::ast::*;
+use fence_schema::units::PLAIN_FIXED;
 
 use crate::ir::{Escaped, Ty, commas, put, tag};
 use crate::piece::{Need, Needs};
@@ -14,7 +15,7 @@ pub fn debug_type(program: &Program, ty: TypeId) -> u32 {
 }
 
 /// What a module with debug information has once.
-pub fn define_unit(program: &Program, file: FileId, out: &mut String) {
+pub fn define_unit(program: &Program, file: FileId, variables: &[String], out: &mut String) {
     let file = program.symbols.files[file];
     put!(
         *out,
@@ -22,7 +23,9 @@ pub fn define_unit(program: &Program, file: FileId, out: &mut String) {
     );
     put!(
         *out,
-        "{UNIT} = distinct !DICompileUnit(language: DW_LANG_C99, file: !{file}, producer: \"Fence\", emissionKind: FullDebug)\n"
+        "{UNIT} = distinct !DICompileUnit(language: DW_LANG_C99, file: !{file}, producer: \"{DEBUG_PRODUCER}\", \
+         emissionKind: FullDebug, nameTableKind: None, globals: !{{{}}})\n",
+        variables.join(", ")
     );
     put!(*out, "!1 = !{{i32 2, !\"Debug Info Version\", i32 3}}\n!2 = !{{i32 7, !\"Dwarf Version\", i32 4}}\n");
 }
@@ -35,38 +38,19 @@ pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
     };
     let bits = layout.bytes(Ty::Ptr) * 8;
     let pointer = |to: &str| format!("!DIDerivedType(tag: DW_TAG_pointer_type, baseType: {to}, size: {bits})");
-    let mut of = |ty: TypeId| {
-        needs.insert(Need::DebugType(ty));
-        format!("!{}", debug_type(program, ty))
-    };
-    let mut members = |shape: ShapeId| {
-        let member = |id: FieldId| {
-            let field = ast.fields[id];
-            member(ast.name(field.name), &of(field.ty), layout.offsets[id], layout.stored_bytes(field.ty))
-        };
-        commas(ast.shapes[shape].fields.ids().map(member))
-    };
-    let composite = |tag: &str, name: &str, bytes: u32, members: &str| {
-        format!(
-            "!DICompositeType(tag: DW_TAG_{tag}_type, name: \"{}\", size: {}, elements: !{{{members}}})",
-            Escaped(name),
-            bytes * 8
-        )
-    };
-    let mut record =
-        |shape: ShapeId| composite("structure", ast.name(ast.shapes[shape].name), layout.sizes[shape], &members(shape));
     match ast.types[ty] {
         Type::Bool => basic(8, "boolean"),
         Type::Byte => basic(8, "unsigned"),
-        Type::Void | Type::Int | Type::Fixed => basic(32, "signed"),
+        Type::Void | Type::Int => basic(32, "signed"),
+        Type::Fixed => PLAIN_FIXED.into(),
         Type::Long => basic(64, "signed"),
         Type::Float => basic(32, "float"),
         Type::Double => basic(64, "float"),
         Type::String => pointer("!DIBasicType(name: \"char\", size: 8, encoding: DW_ATE_signed_char)"),
         Type::Pointer => pointer("null"),
         Type::Func { .. } => pointer(&pointer("!DISubroutineType(types: !{})")),
-        Type::Value(shape) => record(shape),
-        Type::Record(shape) => pointer(&record(shape)),
+        Type::Value(shape) => record(program, shape, needs),
+        Type::Record(shape) => pointer(&record(program, shape, needs)),
         Type::Enum { name, variants } => {
             let shapes = variants.ids::<ShapeId>();
             let names = shapes.clone().enumerate().map(|(tag, shape)| {
@@ -74,19 +58,51 @@ pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
             });
             let tag = member("tag", &composite("enumeration", "", 4, &commas(names)), 0, 4);
             let payloads = shapes.clone().filter(|&shape| !ast.is_constant(shape));
-            let payloads =
-                payloads.map(|shape| member(ast.name(ast.shapes[shape].name), &record(shape), 0, layout.sizes[shape]));
+            let payloads = payloads.map(|shape| {
+                member(ast.name(ast.shapes[shape].name), &record(program, shape, needs), 0, layout.sizes[shape])
+            });
             let size = shapes.map(|shape| layout.sizes[shape]).max().unwrap_or(4);
             pointer(&composite("union", ast.name(name), size, &commas([tag].into_iter().chain(payloads))))
         }
         Type::Slice(element) => {
             let members = [
-                member("data", &pointer(&of(element)), offset!(layout.target, Slice, data), layout.bytes(Ty::Ptr)),
-                member("len", &of(TypeId::INT), offset!(layout.target, Slice, len), 4),
+                member(
+                    "data",
+                    &pointer(&stored(program, element, needs)),
+                    offset!(layout.target, Slice, data),
+                    layout.bytes(Ty::Ptr),
+                ),
+                member("len", &stored(program, TypeId::INT, needs), offset!(layout.target, Slice, len), 4),
             ];
             pointer(&composite("structure", &ast.type_name(ty), layout.target.size::<Slice>(), &commas(members)))
         }
     }
+}
+
+/// The type as a field, an element or a module-level value has it. There a `bool` is wider than in a local.
+pub fn stored(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
+    if ty == TypeId::BOOL {
+        return format!(
+            "!DIBasicType(name: \"bool\", size: {}, encoding: DW_ATE_boolean)",
+            program.layout.stored_bytes(ty) * 8
+        );
+    }
+    needs.insert(Need::DebugType(ty));
+    format!("!{}", debug_type(program, ty))
+}
+
+pub fn record(program: &Program, shape: ShapeId, needs: &mut Needs) -> String {
+    let (ast, layout) = (program.ast, &program.layout);
+    let members = ast.shapes[shape].fields.ids().map(|id: FieldId| {
+        let Field { name, ty, .. } = ast.fields[id];
+        member(ast.name(name), &stored(program, ty, needs), layout.offsets[id], layout.stored_bytes(ty))
+    });
+    composite("structure", ast.name(ast.shapes[shape].name), layout.sizes[shape], &commas(members))
+}
+
+fn composite(tag: &str, name: &str, bytes: u32, members: &str) -> String {
+    let (name, bits) = (Escaped(name), bytes * 8);
+    format!("!DICompositeType(tag: DW_TAG_{tag}_type, name: \"{name}\", size: {bits}, elements: !{{{members}}})")
 }
 
 fn member(name: &str, ty: &str, offset: u32, bytes: u32) -> String {

@@ -11,6 +11,7 @@
 //! operations concrete.
 
 mod data;
+mod debug_data;
 mod debug_types;
 mod descriptors;
 mod function;

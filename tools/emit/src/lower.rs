@@ -111,7 +111,7 @@ fn declare_helpers(out: &mut String) {
     for Helper { name, params, result } in HELPERS {
         let attributes = match *name {
             // The census and the coverage report read the program's memory as the run ends.
-            "fence_stop" => " cold noreturn",
+            "fence_stop" => " cold noreturn nomerge",
             "fence_frame_block" | "fence_heap_block" | "fence_heap_row" | "fence_safepoint" | "fence_barrier"
             | "fence_draft_room" | "fence_cap_set" => " cold",
             "fence_text_len" | "fence_text_equal" => " readonly willreturn",

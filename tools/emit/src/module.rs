@@ -24,7 +24,9 @@ pub struct Module<'a> {
     funcs: FxHashSet<FuncId>,
     /// The statements that put its functions in their cells.
     swaps: String,
-    operations: Tally,
+    pub operations: Tally,
+    /// The metadata of the states and module-level values that it defines.
+    pub debug_variables: Vec<String>,
     /// How many unnamed constants the program's data has.
     privates: u32,
 }
@@ -42,6 +44,7 @@ impl<'a> Module<'a> {
             funcs,
             swaps,
             operations,
+            debug_variables: Vec::new(),
             privates: 0,
         }
     }
@@ -104,7 +107,7 @@ impl<'a> Module<'a> {
             next += 1;
         }
         if let Some(&Need::DebugFile(file)) = self.needs.iter().find(|need| matches!(need, Need::DebugFile(_))) {
-            debug_types::define_unit(self.program, file, &mut self.text);
+            debug_types::define_unit(self.program, file, &self.debug_variables, &mut self.text);
         }
         self.program.lowering.define(&self.operations, &mut self.text);
         self.text + &definitions
@@ -163,9 +166,10 @@ impl<'a> Module<'a> {
             Need::DebugFile(file) => {
                 put!(
                     self.text,
-                    "!{} = !DIFile(filename: \"{}\", directory: \".\")\n",
+                    "!{} = !DIFile(filename: \"{}\", directory: \"{}\")\n",
                     symbols.files[file],
-                    Escaped(ast.files[file].path.as_str())
+                    Escaped(ast.files[file].path.as_str()),
+                    Escaped(self.program.options.source_folder.as_deref().unwrap_or(".")),
                 );
             }
             Need::DebugType(ty) => {

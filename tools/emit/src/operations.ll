@@ -16,7 +16,7 @@ declare i32 @llvm.fptosi.sat.i32.f32(float)
 declare i32 @llvm.fptosi.sat.i32.f64(double)
 declare i64 @llvm.fptosi.sat.i64.f32(float)
 declare i64 @llvm.fptosi.sat.i64.f64(double)
-attributes #0 = { alwaysinline nounwind }
+attributes #0 = { alwaysinline nounwind uwtable }
 !10 = !{!"branch_weights", i32 1, i32 2000}
 !11 = !{!"branch_weights", i32 2000, i32 1}
 !12 = !{i32 0, i32 -2147483648}

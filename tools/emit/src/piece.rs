@@ -13,6 +13,8 @@ pub struct Piece {
     pub data: String,
     /// For each version, its text from just after its linkage.
     pub definitions: Vec<String>,
+    /// How much of an optimised function's text is debug information, which must not change what is inlined.
+    pub debug_bytes: usize,
     pub needs: Needs,
     pub operations: Tally,
     /// The lines that it counts under `--coverage`, in the order of its counters.
@@ -49,7 +51,7 @@ pub struct CountedLine {
 
 impl Piece {
     pub fn bytes(&self) -> usize {
-        self.data.len() + self.definitions.iter().map(String::len).sum::<usize>()
+        self.data.len() + self.definitions.iter().map(String::len).sum::<usize>() - self.debug_bytes
     }
 
     pub fn counted_lines(&self) -> impl Iterator<Item = CountedLine> {

@@ -1,6 +1,7 @@
 //! The names of globals and the numbers of metadata. Each comes from source names or content, never from a row number.
 
 use fence_schema::ast::*;
+use fence_schema::facts::Facts;
 use fence_schema::table::Table;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
@@ -21,8 +22,10 @@ pub struct Symbols {
     pub shapes: Table<ShapeId, String>,
     /// The one object of a state, or of a variant or closure with no fields.
     pub instances: Table<ShapeId, String>,
-    /// The first of each function's metadata numbers. It has one for each local, and two for each instruction.
+    /// The first of each function's metadata numbers. Each version has one for each local, and three for each instruction.
     pub subprograms: Table<FuncId, u32>,
+    /// Those of the function by which a debugger finds a row.
+    pub column_subprograms: Table<ColumnId, u32>,
     pub files: Table<FileId, u32>,
     /// Each has two numbers: its alias class and its debug type.
     pub type_numbers: Table<TypeId, u32>,
@@ -30,7 +33,7 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    pub fn new(ast: &Ast, debug: bool) -> Self {
+    pub fn new(ast: &Ast, facts: &Facts) -> Self {
         let shape_names: Table<ShapeId, String> = ast.shapes.ids().map(|shape| shape_name(ast, shape)).collect();
         let shapes: Table<ShapeId, String> = shape_names.rows.iter().map(|name| global("shape", name)).collect();
         let type_names: Table<TypeId, String> = ast.types.ids().map(|ty| ast.type_symbol(ty)).collect();
@@ -41,8 +44,11 @@ impl Symbols {
         let field_hash = |field: &Field| hash(&shape_names[field.shape]).rotate_left(1) ^ hash(ast.name(field.name));
         let mut low = Numbers { taken: FxHashSet::default(), first: BLOCK, step: BLOCK };
         let mut high = Numbers { taken: FxHashSet::default(), first: 1 << 31, step: 2 };
-        let described = ast.funcs.rows.iter().zip(ast.bodies.rows.iter()).filter(|_| debug);
-        let numbers = |body: &Body| (2 + body.locals.len() + 2 * body.code.len()) as u32;
+        let numbers = |func: FuncId| {
+            let (body, own) = (&ast.bodies[func], facts.funcs[func]);
+            let versions = 1 + u32::from(own.appends) + if own.unrolled > 0 { u32::from(own.unrolled) + 2 } else { 0 };
+            versions * (8 + body.locals.len() + 3 * body.code.len()) as u32
+        };
         Self {
             funcs: ast.funcs.rows.iter().map(|func| global("ludic", ast.name(func.symbol))).collect(),
             natives: ast.natives.rows.iter().map(|native| native_name(ast, native)).collect(),
@@ -51,9 +57,12 @@ impl Symbols {
             columns: ast.columns.rows.iter().map(|column| global("column", ast.name(column.name))).collect(),
             types: ast.types.iter().map(descriptor).collect(),
             instances: shape_names.rows.iter().map(|name| global("the", name)).collect(),
-            subprograms: described
-                .map(|(func, body)| low.take_run(hash(ast.name(func.symbol)), numbers(body)))
+            subprograms: ast
+                .funcs
+                .iter()
+                .map(|(id, func)| low.take_run(hash(ast.name(func.symbol)), numbers(id)))
                 .collect(),
+            column_subprograms: ast.columns.rows.iter().map(|column| low.take(hash(ast.name(column.name)))).collect(),
             files: ast.files.rows.iter().map(|file| high.take(hash(&file.path))).collect(),
             type_numbers: type_names.rows.iter().map(|name| high.take(hash(name))).collect(),
             field_numbers: ast.fields.rows.iter().map(|field| high.take(field_hash(field))).collect(),

@@ -32,7 +32,8 @@ pub fn define(program: &Program, func: FuncId, linkage: &str, name: &str, needs:
         callee = "%code";
     }
     let (held, result) = (layout.held(row.result), layout.foreign(row.result));
-    let call = format!("call {held} {callee}({})", TypedList(&args));
+    // The wrapper has no debug information, so code that was inlined in it would lose its own.
+    let call = format!("call {held} {callee}({}) noinline", TypedList(&args));
     match held {
         Ty::Void => put!(code, " {call}\n ret void\n"),
         Ty::I1 => put!(code, " %bit = {call}\n %int = zext i1 %bit to i32\n ret i32 %int\n"),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use fence_project::{Asks, Manifest};
+use fence_project::Manifest;
 use fence_schema::diagnostic::{self, Diagnostic, Location};
 use fence_schema::options::Options;
 use fence_schema::stage::{DiagnosticFormat, Work};
@@ -133,9 +133,6 @@ pub struct Flags {
     pub work: Work,
     #[command(flatten)]
     pub options: Options,
-    /// Optimise (the default, but for `fence dev`), and make `Build.schema_hash()` 0
-    #[arg(long, conflicts_with = "debug")]
-    pub release: bool,
     /// The machine to build for, which must be this one
     #[arg(long, value_name = "TRIPLE", value_parser = host_only)]
     target: Option<String>,
@@ -143,8 +140,7 @@ pub struct Flags {
 
 impl Flags {
     pub fn pipeline(&self, file: Option<PathBuf>) -> Pipeline {
-        let asks = Asks { release: self.release, ..Asks::default() };
-        Pipeline { asks, ..Pipeline::new(file, self.options.clone(), self.work.clone()) }
+        Pipeline::new(file, self.options.clone(), self.work.clone())
     }
 }
 

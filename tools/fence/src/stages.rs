@@ -199,6 +199,7 @@ fn option_flags(options: &Options) -> Vec<OsString> {
         (options.arena_strict, "--arena-strict"),
         (options.dev, "--dev"),
         (options.debug, "--debug"),
+        (options.release, "--release"),
         (options.coverage, "--coverage"),
     ]);
     let values = [
@@ -245,6 +246,8 @@ mod tests {
             without: vec![Optimisation::LateClosures, Optimisation::All],
             dev: true,
             debug: true,
+            release: true,
+            source_folder: None,
             coverage: true,
             title: Some("--debug".into()),
             link: vec!["-x.o".into(), "y.c".into()],

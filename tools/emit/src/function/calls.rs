@@ -6,6 +6,7 @@ use fence_schema::ast::*;
 use fence_schema::optimisation::Optimisation;
 use fence_schema::placement::Outlet;
 
+use super::debug::UNMERGED;
 use super::writer::Writer;
 use super::{depth, draft};
 use crate::ir::{Arith, Class, Operand, Operation, Ty, Typed};
@@ -25,7 +26,7 @@ pub fn call<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value]) -> Typed<'
     if streamed {
         draft::stream_call(w, |w, end| {
             args.push(end);
-            depth::counted(w, |w| w.ir.call(Ty::Ptr, program.symbol(callee, Version::Appending), &args))
+            depth::counted(w, |w| w.ir.call_with(Ty::Ptr, program.symbol(callee, Version::Appending), &args, UNMERGED))
         });
         return Typed::NONE;
     }
@@ -73,7 +74,8 @@ fn call_code<'a>(
     hint: &str,
 ) -> Typed<'a> {
     w.keeping_roots(|w| {
-        let call = |w: &mut Writer<'a>| w.ir.call_with(w.layout.held(result), code, args, hint);
+        let call =
+            |w: &mut Writer<'a>| w.ir.call_with(w.layout.held(result), code, args, format_args!("{hint}{UNMERGED}"));
         let returned = if version == Version::Plain { depth::counted(w, call) } else { call(w) };
         // A new closure's code is read at once, while LLVM can still see it stored.
         if matches!(w.ast.types[result], Type::Func { .. }) && w.program.options.uses(Optimisation::ClosureCode) {

@@ -6,9 +6,9 @@ use fence_schema::table::Id;
 
 use super::coverage::LineCounters;
 use super::writer::{Constants, Writer};
-use super::{control, depth, instruction, objects};
-use crate::ir::{Odds, Operand, Operation, Scopes, Ty, commas, put};
-use crate::piece::{Need, Piece};
+use super::{control, debug, depth, instruction, objects};
+use crate::ir::{Odds, Operand, Operation, Ty, commas, put};
+use crate::piece::Piece;
 use crate::program::{Program, Version};
 
 pub fn emit(program: &Program, func: FuncId) -> Piece {
@@ -18,6 +18,8 @@ pub fn emit(program: &Program, func: FuncId) -> Piece {
         let mut writer = Writer::new(program, func, version, piece.needs, constants);
         prologue(&mut writer);
         piece.lines = instructions(&mut writer);
+        debug::end(&mut writer);
+        piece.debug_bytes += if program.options.optimises() { writer.ir.debug_bytes } else { 0 };
         piece.definitions.push(writer.ir.finish(header(&writer)));
         piece.data.push_str(&writer.ir.data);
         piece.operations.add(&writer.ir.operations);
@@ -28,13 +30,7 @@ pub fn emit(program: &Program, func: FuncId) -> Piece {
 
 fn prologue(w: &mut Writer) {
     let program = w.program;
-    // The library has no lines, so that stepping passes over it.
-    if program.options.debug && !w.func.library {
-        let (span, name) = (w.func.span, w.ast.name(w.func.name));
-        w.need(Need::DebugFile(span.file()));
-        let (subprogram, file) = (program.symbols.subprograms[w.id], program.symbols.files[span.file()]);
-        w.ir.scopes = Some(Scopes::new(subprogram, name, span, file, &mut w.ir.data));
-    }
+    debug::begin(w);
     for (number, param) in (0..).zip(w.ast.params(w.id)) {
         let given = match w.ast.types[param.ty] {
             Type::Record(shape) if program.facts.types[param.ty].lone => objects::instance(w, shape),
@@ -111,15 +107,18 @@ fn header(w: &Writer) -> String {
     let mut text = format!("{result} {name}({}) nounwind uwtable", commas(params));
     if program.facts.funcs[w.id].outsized {
         text.push_str(" optnone noinline");
+    } else if w.func.handler {
+        text.push_str(" noinline");
     } else if w.func.closure.some().is_some() {
         text.push_str(" inlinehint");
     }
-    if program.may_recur(w.id) {
-        // Otherwise a recursion with no end could become a loop with no end.
+    // Otherwise a caller would be missing from the stack, and a recursion with no end could become a loop with no end.
+    if !w.func.library || program.may_recur(w.id) {
         text.push_str(" \"disable-tail-calls\"=\"true\"");
     }
     if let Some(scopes) = &w.ir.scopes {
-        put!(text, " \"frame-pointer\"=\"all\" !dbg !{}", scopes.subprogram);
+        let frame_pointer = if scopes.in_full { " \"frame-pointer\"=\"all\"" } else { "" };
+        put!(text, "{frame_pointer} !dbg !{}", scopes.subprogram);
     }
     text
 }

@@ -29,7 +29,7 @@ pub fn enter(w: &mut Writer) {
 pub fn pass_on(w: &mut Writer, version: Version, attributes: &str) {
     publish(w);
     let (name, args) = (w.program.symbol(w.id, version), w.program.signature(w.id, version));
-    let result = w.ir.call_with(w.layout.held(w.func.result), name, &args, attributes);
+    let result = w.ir.at_no_line(|ir| ir.call_with(w.layout.held(w.func.result), name, &args, attributes));
     w.ir.give_back(result);
 }
 

@@ -3,6 +3,7 @@
 use fence_abi::SiteKind;
 use fence_schema::ast::*;
 
+use super::debug::UNMERGED;
 use super::depth;
 use super::numbers::{bool_to_int, int_to_bool};
 use super::writer::Writer;
@@ -33,10 +34,11 @@ pub fn call<'a>(w: &mut Writer<'a>, id: NativeId, values: &[Value]) -> Typed<'a>
     };
     let is_exact = native.effect == Effect::Pure && EXACT.contains(&w.ast.name(native.symbol));
     let builtin = if is_exact { "" } else { " nobuiltin" };
+    let apart = if matches!(native.effect, Effect::Pure | Effect::Reads) { "" } else { UNMERGED };
     let (result, name) = (w.layout.foreign(native.result), &w.program.symbols.natives[id]);
     w.need(Need::Native(id));
     let call = |w: &mut Writer<'a>| {
-        w.ir.call_with(result, format_args!("{signature}{name}"), &args, format_args!("{effect}{builtin}"))
+        w.ir.call_with(result, format_args!("{signature}{name}"), &args, format_args!("{effect}{builtin}{apart}"))
     };
     let returned = w.keeping_roots(|w| depth::counted(w, call));
     taken_from_c(w, &native, returned)

@@ -11,7 +11,7 @@ use crate::piece::Need;
 impl<'a> Writer<'a> {
     pub fn declare(&mut self, local: LocalId, first: Typed<'a>) {
         let row = self.body.locals[local];
-        let shown = self.ir.scopes.is_some() && row.name.some().is_some();
+        let shown = self.ir.scopes.as_ref().is_some_and(|scopes| scopes.in_full) && row.name.some().is_some();
         self.locals[local] = match self.ast.types[row.ty] {
             Type::Record(shape) if self.program.plan.owning_of(self.id).contains(&local) => {
                 LocalHome::Owned(self.ir.storage(self.layout.block(shape).into()))

@@ -8,6 +8,7 @@ mod calls;
 mod chains;
 mod control;
 mod coverage;
+mod debug;
 mod definition;
 mod depth;
 mod draft;

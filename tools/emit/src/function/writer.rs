@@ -51,6 +51,8 @@ pub struct Constants<'a> {
     /// The function's hash, which their names start with.
     pub hash: u64,
     pub count: u32,
+    /// How many of its metadata numbers the earlier versions have used.
+    pub metadata: u32,
     pub origins: Vec<(FileId, Typed<'a>)>,
     /// By descriptor, origin, line and kind.
     pub sites: FxHashMap<(Operand<'a>, Operand<'a>, u32, u32), Typed<'a>>,

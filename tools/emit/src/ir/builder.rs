@@ -99,7 +99,7 @@ enum Located {
     /// Arithmetic takes the line of what is before it.
     Never,
     UnlessQuiet,
-    /// LLVM wants one on every call.
+    /// A call stack is made of the lines of calls.
     Always,
 }
 
@@ -123,6 +123,8 @@ pub struct Builder {
     /// The source of the instructions that are being written.
     pub span: Span,
     pub scopes: Option<Scopes>,
+    /// How much of the text is there only for `scopes`.
+    pub debug_bytes: usize,
 }
 
 impl Builder {
@@ -147,10 +149,12 @@ impl Builder {
         self.code.push(' ');
         let _ = fmt::Write::write_fmt(&mut self.code, instruction);
         if let Some(scopes) = &mut self.scopes
-            && (located == Located::Always || located == Located::UnlessQuiet && !scopes.quiet)
+            && (located == Located::Always || located == Located::UnlessQuiet && scopes.in_full && !scopes.quiet)
         {
+            let before = self.code.len() + self.data.len();
             let location = scopes.locate(self.span, &mut self.data);
             self.code.extend([", !dbg !", itoa::Buffer::new().format(location)]);
+            self.debug_bytes += self.code.len() + self.data.len() - before;
         }
         self.code.push('\n');
         made
@@ -355,6 +359,15 @@ impl Builder {
     /// While it is quiet a debugger does not stop: in the prologue, and at the jumps that end a construct.
     pub fn set_quiet(&mut self, quiet: bool) {
         self.scopes.iter_mut().for_each(|scopes| scopes.quiet = quiet);
+    }
+
+    /// For a call that the source does not have, and that a call stack leaves out.
+    pub fn at_no_line<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let span = self.span;
+        self.span = Span::new(span.file(), 0, 0);
+        let made = write(self);
+        self.span = span;
+        made
     }
 
     pub fn open_scope(&mut self) {

@@ -8,7 +8,7 @@ mod value;
 
 pub use builder::{Arith, Builder, Class, Conversion, Labels, Odds, Test};
 pub use operation::{Operation, Tally, home, tag};
-pub use scopes::{Scopes, Variable};
+pub use scopes::{Scopes, Subprogram, Variable};
 pub(crate) use text::put;
 pub use text::{CString, Escaped, commas};
 pub use value::{Operand, Ty, Typed, TypedList};

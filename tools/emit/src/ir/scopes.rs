@@ -8,6 +8,8 @@ use super::text::{Escaped, put};
 /// Each method that takes `data` writes the metadata that it needs there.
 pub struct Scopes {
     pub subprogram: u32,
+    /// Without this only calls have lines, and there are no variables.
+    pub in_full: bool,
     /// The function's file, and that file's metadata.
     file: (FileId, u32),
     /// The scope of each open construct. It shares its parent's until it declares a variable.
@@ -22,6 +24,17 @@ pub struct Scopes {
     line: u32,
 }
 
+pub struct Subprogram<'a> {
+    pub name: &'a str,
+    pub span: Span,
+    /// The metadata of its file.
+    pub file: u32,
+    /// The metadata of its result, and then perhaps of its parameters.
+    pub types: &'a str,
+    /// The user did not write it, so a call stack leaves it out.
+    pub artificial: bool,
+}
+
 pub struct Variable<'a> {
     pub name: &'a str,
     /// Which parameter it is, from 1, or else 0.
@@ -34,17 +47,22 @@ pub struct Variable<'a> {
 
 impl Scopes {
     /// The function may use the metadata numbers from `subprogram` on.
-    pub fn new(subprogram: u32, name: &str, span: Span, file: u32, data: &mut String) -> Self {
-        let line = span.line();
+    pub fn new(subprogram: u32, function: Subprogram, in_full: bool, data: &mut String) -> Self {
+        let Subprogram { name, span, file, types, artificial } = function;
+        let (line, flags) = (span.line(), if artificial { "DIFlagArtificial" } else { "0" });
         put!(
             *data,
             "!{subprogram} = distinct !DISubprogram(name: \"{}\", scope: !{file}, file: !{file}, line: {line}, scopeLine: {line}, \
-             type: !DISubroutineType(types: !{{}}), spFlags: DISPFlagDefinition, unit: {})\n",
+             type: !DISubroutineType(types: !{{{types}}}), flags: {flags}, spFlags: DISPFlagDefinition, unit: {})\n",
             Escaped(name),
             tag::DEBUG_UNIT,
         );
         let (file, open) = ((span.file(), file), vec![subprogram]);
-        Self { subprogram, file, open, numbered: subprogram, location: ((0, 0), 0), quiet: true, line }
+        Self { subprogram, in_full, file, open, numbered: subprogram, location: ((0, 0), 0), quiet: true, line }
+    }
+
+    pub fn numbers_used(&self) -> u32 {
+        self.numbered + 1 - self.subprogram
     }
 
     pub fn open(&mut self) {
@@ -62,10 +80,10 @@ impl Scopes {
     /// The metadata number of an instruction's location.
     pub fn locate(&mut self, span: Span, data: &mut String) -> u32 {
         // A default value or a constant may come from another file, whose lines mean nothing here.
-        if !self.quiet && span.file() == self.file.0 {
+        if !self.quiet && span.file() == self.file.0 && span.line() != 0 {
             self.line = span.line();
         }
-        let (line, scope) = (self.line, self.innermost());
+        let (line, scope) = (if span.line() == 0 { 0 } else { self.line }, self.innermost());
         if self.location.0 != (line, scope) {
             self.numbered += 1;
             self.location = ((line, scope), self.numbered);

@@ -57,7 +57,7 @@ impl Survey {
             loads_games: false,
             types,
         };
-        let all = options.dev || options.debug || options.coverage;
+        let all = !options.optimises() || options.coverage;
         let roots = ast
             .funcs
             .iter()

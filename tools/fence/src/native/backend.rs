@@ -1,5 +1,6 @@
 //! Finds something that compiles IR: the Rust toolchain's LLVM library, or a clang.
 
+use std::borrow::Cow;
 use std::env::{self, consts::DLL_SUFFIX};
 use std::ffi::{CStr, OsString};
 use std::fs;
@@ -8,6 +9,7 @@ use std::sync::{Once, OnceLock};
 
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
+use fence_schema::units::PLAIN_FIXED;
 
 use super::Unit;
 use super::llvm::Llvm;
@@ -22,7 +24,7 @@ const NEWEST_CLANG: u32 = 30;
 pub const CPU: &CStr = if cfg!(target_arch = "aarch64") { c"generic" } else { c"x86-64-v2" };
 
 /// Where games want something other than LLVM's defaults.
-pub const TUNING: [&CStr; 5] = [
+pub const TUNING: [&CStr; 6] = [
     // A choice that is free of branches stays so, as game data is seldom predictable.
     c"-x86-cmov-converter=false",
     // This takes null and bounds checks out of loops, which can then be vectorised.
@@ -31,12 +33,28 @@ pub const TUNING: [&CStr; 5] = [
     c"-unroll-runtime-multi-exit",
     c"-unroll-partial-threshold=200",
     c"-unroll-max-count=4",
+    // The newer way of following variables costs time in every function that has lines, even if it names no variable.
+    c"-experimental-debug-variable-locations=false",
 ];
 
 /// Since LLVM 21 the `indvars` pass can drop one half of a loop's `and` condition, if the loop also tests a rising counter
 /// for zero. The flag came with LLVM 22, so LLVM 21 is not let optimise at all.
 pub const WITHOUT_INDVARS: &CStr = c"-opt-disable=indvars";
 const UNMENDABLE_LLVM: u32 = 21;
+
+/// What a debugger shows as a decimal, and the first LLVM that reads it.
+const SCALED_FIXED: &str =
+    r#"!DIFixedPointType(name: "fixed", size: 32, encoding: DW_ATE_signed_fixed, kind: Binary, factor: -16)"#;
+const FIRST_WITH_FIXED: u32 = 21;
+
+/// The IR with the best debug type for a `fixed` that this version of LLVM has. No text of the user's has bare quotes.
+fn with_best_fixed(text: &str, major: u32) -> Cow<'_, str> {
+    if major >= FIRST_WITH_FIXED && text.contains(PLAIN_FIXED) {
+        text.replace(PLAIN_FIXED, SCALED_FIXED).into()
+    } else {
+        text.into()
+    }
+}
 
 /// How a unit is compiled.
 #[derive(Clone, Hash)]
@@ -50,7 +68,7 @@ impl Codegen {
     pub fn new(options: &Options) -> Self {
         let asked = env::var("LUDIC_OPT").unwrap_or_default();
         let passes = match asked.as_str() {
-            _ if options.debug => None,
+            _ if options.is_unoptimised() => None,
             "0" => None,
             "" => Some("default<O2>".into()),
             "1" | "2" | "3" | "s" | "z" => Some(format!("default<O{asked}>")),
@@ -130,11 +148,12 @@ impl Backend {
         match self {
             Self::Library { path, loaded } => {
                 let llvm = loaded.get_or_init(|| Llvm::load(path)).as_ref()?;
-                llvm.compile(unit, &codegen.sound_for(llvm.major()), meter)
+                let text = &with_best_fixed(unit.text, llvm.major());
+                llvm.compile(&Unit { text, ..*unit }, &codegen.sound_for(llvm.major()), meter)
             }
-            Self::Clang { command, major, .. } => {
-                meter.time("clang", |_| run_clang(command, *major, unit.text, &codegen.sound_for(*major)))
-            }
+            Self::Clang { command, major, .. } => meter.time("clang", |_| {
+                run_clang(command, *major, &with_best_fixed(unit.text, *major), &codegen.sound_for(*major))
+            }),
         }
     }
 }

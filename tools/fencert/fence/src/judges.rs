@@ -3,7 +3,7 @@
 use fence_abi::Site;
 use fencert_memory::{collection, intern, mutator};
 use fencert_system::global::Global;
-use fencert_system::{lent, native, process};
+use fencert_system::{lent, native, process, stop};
 use fencert_world as world;
 
 use crate::frames::{FrameJudge, Phase, Weighed};
@@ -88,7 +88,10 @@ impl Fence {
         if !self.has_failed && mode != Mode::Off {
             let verdict = (frames > 0 || self.frames.settings.asked_for)
                 .then(|| self.growth.conclude(frames, &self.frames.walker));
-            if mode != Mode::Growth && verdict.as_ref().is_none_or(|verdict| verdict.leaks.is_empty()) {
+            // A run that an error has cut short does not look like a pass, so only a leak is worth telling.
+            let stopped = stop::has_stopped();
+            let verdict = verdict.filter(|verdict| !stopped || !verdict.leaks.is_empty());
+            if !stopped && mode != Mode::Growth && verdict.as_ref().is_none_or(|verdict| verdict.leaks.is_empty()) {
                 self.frames.say_if_idle(frames);
             }
             if verdict.is_some_and(|verdict| self.pronounce(&verdict)) {

@@ -4,7 +4,7 @@
 //!
 //! | part | modules |
 //! | --- | --- |
-//! | a run | `process`, `stack`, `stop`, `clock` |
+//! | a run | `process`, `stack`, `stop`, `trace`, `clock` |
 //! | memory | `pages`, `c`, `global`, `lent` |
 //! | input and output | `io`, `files`, `packs`, `reports`, `streams`, `test_saves` |
 
@@ -24,5 +24,6 @@ pub mod stack;
 pub mod stop;
 mod streams;
 pub mod test_saves;
+mod trace;
 
 pub use fencert_native::native;

@@ -1,11 +1,33 @@
-//! Run-time errors, each of which prints one line and ends the run with status 1, and warnings.
+//! Run-time errors, each of which prints a line and the call stack and ends the run with status 1, and warnings.
+//!
+//! Every error goes through `fence_stop` once, so a debugger needs one breakpoint.
 
 use std::ffi::CStr;
 use std::fmt::Display;
+use std::hint::black_box;
+use std::ptr::null;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use fence_abi::{Origin, Site, Stop};
 
-use crate::{io, lent, native, process};
+use crate::{io, lent, native, process, trace};
+
+static HAS_STOPPED: AtomicBool = AtomicBool::new(false);
+
+/// Whether a run-time error is ending the run.
+pub fn has_stopped() -> bool {
+    HAS_STOPPED.load(Ordering::Relaxed)
+}
+
+/// A call that the optimiser cannot inline, which would take it past the breakpoint.
+///
+/// # Safety
+/// As for [`fence_stop`].
+unsafe fn through_fence_stop(why: Stop, origin: *const Origin, line: u32, text: &[u8]) -> ! {
+    let stop: unsafe extern "C" fn(Stop, *const Origin, u32, i64, i64) -> ! = black_box(fence_stop);
+    // SAFETY: the caller's promise.
+    unsafe { stop(why, origin, line, text.as_ptr() as i64, text.len() as i64) }
+}
 
 fn origin_of(site: &Site) -> Option<&Origin> {
     // SAFETY: a site's origin is static or null.
@@ -26,8 +48,8 @@ pub fn fail(message: impl Display) -> ! {
 
 #[cold]
 pub fn out_of_memory() -> ! {
-    io::err(b"out of memory\n");
-    process::exit(1)
+    // SAFETY: there is no origin.
+    unsafe { through_fence_stop(Stop::OutOfMemory, null(), 0, b"") }
 }
 
 #[cold]
@@ -44,22 +66,31 @@ pub fn warn(site: &Site, message: &str) {
 /// The message is in bytes, because a program's text need not be UTF-8.
 #[cold]
 pub fn at_line(origin: Option<&Origin>, line: u32, message: &[&[u8]]) -> ! {
+    // SAFETY: the origin is a reference or null, and the message lasts for good, as the call never returns.
+    unsafe { through_fence_stop(Stop::Message, origin.map_or(null(), |origin| origin), line, &message.concat()) }
+}
+
+fn report(origin: Option<&Origin>, line: u32, message: &[u8]) -> ! {
     let mut report = Vec::new();
     // SAFETY: an origin's names are static text.
     if let Some(file) = origin.map(|origin| unsafe { lent::bytes(origin.file.cast()) }) {
         report.extend(file);
         report.extend(format!(":{line}: ").bytes());
     }
-    report.extend(message.concat());
+    report.extend(message);
     report.push(b'\n');
     io::err(&report);
+    io::err(&trace::describe());
     process::exit(1)
 }
 
 /// # Safety
-/// `origin` is null or emit's.
+/// `origin` is null or emit's. For a `Stop::Message`, `a` is the address of `b` bytes.
 #[native]
 pub unsafe fn fence_stop(why: Stop, origin: *const Origin, line: u32, a: i64, b: i64) -> ! {
+    HAS_STOPPED.store(true, Ordering::Relaxed);
+    // SAFETY: the caller's promise.
+    let origin = unsafe { origin.as_ref() };
     let message = match why {
         Stop::Null => "null reference".into(),
         Stop::Index => format!("index out of range: {a}, len {b}"),
@@ -69,9 +100,15 @@ pub unsafe fn fence_stop(why: Stop, origin: *const Origin, line: u32, a: i64, b:
         Stop::DivisionByZero => "division by zero".into(),
         Stop::DivisionOverflow => "division overflow".into(),
         Stop::StackOverflow => "stack overflow".into(),
+        // SAFETY: the caller's promise.
+        Stop::Message => report(origin, line, unsafe { lent::table(a as *const u8, b as usize) }),
+        // Finding the call stack would take memory.
+        Stop::OutOfMemory => {
+            io::err(b"out of memory\n");
+            process::exit(1)
+        }
     };
-    // SAFETY: the caller's promise.
-    at_line(unsafe { origin.as_ref() }, line, &[message.as_bytes()])
+    report(origin, line, message.as_bytes())
 }
 
 /// # Safety

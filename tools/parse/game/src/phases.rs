@@ -81,6 +81,7 @@ pub fn declare_phase_handler(
     let full_name = prefix + cx.src.text(name.sym);
     let role = if matches!(phase, Phase::Start | Phase::Quit) { Role::Plain } else { Role::Root };
     let func = Routine { function: handler.function, attrs: handler.attrs, role }.declare(cx, &full_name);
+    cx.code.funcs[func].handler = true;
     let own = flags::flag_if_disabled(
         cx,
         "handler",

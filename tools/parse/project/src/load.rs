@@ -82,6 +82,8 @@ impl Loaded {
         let options = &mut sources.options;
         options.windowed |= !options.headless && by_default;
         options.headless = !options.windowed;
+        let here = options.debug.then(std::env::current_dir).and_then(Result::ok);
+        options.source_folder = here.map(|folder| folder.to_string_lossy().into());
         self.summary.options = options.clone();
         if faults.is_partial {
             return;

@@ -65,7 +65,7 @@ struct Running {
 impl Dev {
     pub fn run(mut self, bundle: Bundle) -> Result<ExitCode> {
         self.flags.options.dev = true;
-        self.flags.options.debug = !self.flags.release;
+        self.flags.options.debug |= !self.flags.options.release;
         let folder = scratch::folder()?;
         let (toolchain, pipeline) = (Toolchain::find(bundle)?, self.flags.pipeline(self.file));
         let mut session = Session { toolchain, pipeline, folder, running: None, sources: None };

@@ -97,6 +97,12 @@ impl<'s> Callees<'_, 's> {
                     ]);
                 }
                 parts.push(callees.code.literal(if shown.is_empty() { b"" } else { b")" }, span));
+                // The text of `expect_near` is Ludic's to the letter.
+                let decimals = shown.iter().filter(|(_, operand)| operand.ty == TypeId::FIXED && check == "expect_eq");
+                for (&(_, operand), before) in decimals.zip([", that is ", " and "]) {
+                    let number = callees.ops().change_number(operand, TypeId::DOUBLE);
+                    parts.extend([callees.code.literal(before.as_bytes(), span), callees.describe(number)]);
+                }
                 let line = callees.ops().joined(&parts, span);
                 let line = callees.code.value(line);
                 callees.call_prelude("test_failure", &[line], span);

@@ -28,7 +28,7 @@ fn function(cx: &mut Checker, name: Name, args: List<Arg>) -> Option<Operand> {
         "app_version" => &cx.src.app.version,
         called @ "schema_hash" => {
             let func = Helper { name: called, params: &[], result: TypeId::LONG }.func_at_the_end(cx, |cx, span| {
-                let is_wanted = cx.has_whole_code() && !cx.src.asks.release;
+                let is_wanted = cx.has_whole_code() && !cx.src.options.release;
                 let hash = if is_wanted { fnv1a(document(cx).as_bytes()) } else { 0 };
                 let hash = cx.code.constant(hash as i64, TypeId::LONG, span);
                 cx.code.act(Op::Return(hash), span);
