@@ -205,3 +205,36 @@ fn a_run_that_fails_is_charted_and_another_file_is_no_recording() {
     project.fence("report --recording main.ludic -o page.html").exits(1).stderr_has("this is not a recording");
     assert_eq!(project.read("page.html"), page);
 }
+
+#[test]
+fn a_slow_frame_leads_to_its_handler() {
+    let project = Project::of(
+        "program Hitch {
+  handler Quick phase Input { }
+  handler Stall phase Update {
+    let until = Time.now_us() + 300000
+    while Time.frame() == 7 and Time.now_us() < until { }
+  }
+}
+",
+    );
+    let report =
+        project.shell("printf abcdefghij | fence report --headless --trace trace.json -o page.html").succeeds();
+    let said = report.stderr.lines().find(|line| line.starts_with("  frame 7 took "));
+    assert!(said.is_some_and(|line| line.contains(" in handler Stall (main.ludic:3)")), "{report}");
+    let trace: Value = serde_json::from_str(&project.read("trace.json")).unwrap();
+    for (kind, name) in [("phase", "Update"), ("handler", "Quick"), ("handler", "Stall")] {
+        let spans =
+            trace["traceEvents"].as_array().unwrap().iter().filter(|span| span["cat"] == kind && span["name"] == name);
+        assert_eq!(spans.count(), 11, "{name}");
+    }
+    if have("chromium") {
+        let mut page = Browser::start(&project);
+        page.open(&project, "page.html");
+        page.click("#whole-time tbody td:last-child .link");
+        page.shows("#frame-detail", "Frame 7");
+        page.shows("#frame-time tbody tr", "handler Stall main.ludic:3");
+        page.shows("#slowest tbody", "frame 7");
+        assert_eq!(page.complaints(), [""; 0]);
+    }
+}

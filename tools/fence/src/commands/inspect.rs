@@ -143,13 +143,13 @@ impl Report {
             }
         }
         let mut page = Vec::new();
-        let verdict = report::run(&artifact.open(), &self.view, &mut page)?;
+        let summary = report::run(&artifact.open(), &self.view, &mut page)?;
         if self.output == Path::new("-") {
             return show(|out| Ok(out.write_all(&page)?)).map(|()| ExitCode::SUCCESS);
         }
         build::save(&self.output, &page)?;
-        let verdict = verdict.map(|verdict| format!(" ({verdict})")).unwrap_or_default();
-        say(format_args!("fence: wrote {}{verdict}", self.output.display()));
+        let summary = summary.map(|run| format!(" ({})\n{}", run.verdict, run.slowest_frames)).unwrap_or_default();
+        say(format_args!("fence: wrote {}{}", self.output.display(), summary.trim_end()));
         Ok(ExitCode::SUCCESS)
     }
 

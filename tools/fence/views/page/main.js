@@ -61,11 +61,13 @@ setUpSource();
 setUpFindings();
 setUpRoots();
 setUpRun();
+setUpSlowFrames();
 setUpGrowth();
 
 const firstCulprit = growers[0]?.sites[0] ?? data.growth[0];
 const firstSerious = data.findings.find((finding) => KINDS[finding.kind].serious);
-const start = [firstCulprit, firstSerious, data.sites[0], { file: data.files[0].path, line: 1 }].find((at) =>
+const slowestPart = slow?.parts[slow.frames[0]?.parts[0]?.[0]];
+const start = [firstCulprit, firstSerious, slowestPart, data.sites[0], { file: data.files[0].path, line: 1 }].find((at) =>
   files.has(at?.file),
 );
 showLine(start.file, start.line, { centre: true });

@@ -49,6 +49,7 @@ function chooseFrame(index) {
     element("h2", {}, bad && element("span", { class: "bad-mark" }, "▼ "), verdict),
     ...(bad ? [table(["Grew", "Site", "Held by"], rows)] : []),
   );
+  showFrameTime(view.cursor);
 }
 
 function culpritCells(culprit, bytes) {
@@ -126,5 +127,5 @@ function setUpRun() {
   onThemeChange(drawCharts);
   new ResizeObserver(drawCharts).observe(area);
   if (run.bad.length) drawCulprits();
-  chooseFrame(run.bad[0]?.index ?? 0);
+  chooseFrame(run.bad[0]?.index ?? slow.frames[0]?.index ?? 0);
 }

@@ -9,9 +9,9 @@ use fencert_world as world;
 use crate::frames::{FrameJudge, Phase, Weighed};
 use crate::growth::{GrowthJudge, Verdict};
 use crate::place::line_of;
-use crate::recording;
 use crate::report::say;
 use crate::settings::{Mode, Settings};
+use crate::{recording, spans};
 
 const LEAKED: i32 = 86;
 const OVERFLOWED: i32 = 87;
@@ -70,7 +70,7 @@ impl Fence {
     #[cold]
     unsafe fn look_at_growth(&mut self, frame: u64) -> bool {
         // SAFETY: the caller's promise.
-        let early = unsafe { self.growth.look(frame, &mut self.frames.walker) };
+        let early = spans::timed("growth judge", || unsafe { self.growth.look(frame, &mut self.frames.walker) });
         early.filter(|_| self.mode().ends_runs()).is_some_and(|verdict| self.pronounce(&verdict))
     }
 

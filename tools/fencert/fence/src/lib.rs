@@ -16,6 +16,7 @@ mod place;
 pub mod recording;
 mod report;
 mod settings;
+mod spans;
 mod survey;
 mod walk;
 mod windows;

@@ -6,16 +6,18 @@ use fence_abi::recording::{FORMAT, VARIABLE, VERSION};
 use fencert_memory::journal::TimedPause;
 use fencert_memory::{allocate, mutator};
 use fencert_system::global::Global;
-use fencert_system::{io, lent, process, reports, stop};
+use fencert_system::{clock, io, lent, process, reports, stop};
 use fencert_world as world;
 use serde_json::{Value, json};
 
 use crate::frames::Weighed;
 use crate::settings::Mode;
+use crate::spans;
 
 struct Recording {
     file: Box<dyn Write>,
     frame_start_us: u64,
+    displaced_before_us: u64,
     spilled_before: usize,
     growth: Option<Value>,
 }
@@ -27,7 +29,15 @@ pub fn start(mode: Mode) {
     let Some(path) = process::variable(VARIABLE) else { return };
     let file = reports::start_log(path.as_ref())
         .unwrap_or_else(|error| stop::fail(format_args!("cannot write the recording {}: {error}", path.display())));
-    RECORDING.with(|slot| *slot = Some(Recording { file, frame_start_us: 0, spilled_before: 0, growth: None }));
+    RECORDING.with(|slot| {
+        *slot = Some(Recording {
+            file,
+            frame_start_us: 0,
+            displaced_before_us: displaced_us(),
+            spilled_before: 0,
+            growth: None,
+        })
+    });
     mutator().journal.with(|journal| journal.pauses = Some(Vec::new()));
     // SAFETY: the title is static text.
     let title = String::from_utf8_lossy(unsafe { lent::bytes(process::program().title.cast()) });
@@ -64,11 +74,13 @@ pub fn frame(number: u64, arena_bytes: usize, weighed: &Weighed) {
         let recording = recording.as_mut()?;
         let now_us = process::elapsed_us();
         let start_us = std::mem::replace(&mut recording.frame_start_us, now_us);
+        let displaced = displaced_us();
+        let displaced = displaced.saturating_sub(std::mem::replace(&mut recording.displaced_before_us, displaced));
         let arena = arena_bytes + spilled - std::mem::replace(&mut recording.spilled_before, spilled);
         Some(json!({
             "frame": number, "start_us": start_us, "time_us": now_us - start_us, "arena": arena, "heap": heap,
-            "entities": world::live_entities(),
-            "held": weighed.held, "judged": weighed.judged, "pauses": pauses,
+            "entities": world::live_entities(), "displaced_us": displaced,
+            "held": weighed.held, "judged": weighed.judged, "pauses": pauses, "spans": spans::end_frame(start_us, now_us),
         }))
     });
     let Some(mut line) = line else { return };
@@ -76,6 +88,10 @@ pub fn frame(number: u64, arena_bytes: usize, weighed: &Weighed) {
         line["bad"] = bad.json();
     }
     write_line(&line);
+}
+
+fn displaced_us() -> u64 {
+    clock::displaced().map_or(0, |time| time.as_micros() as u64)
 }
 
 /// One write for each line, and no buffer, so that a crash loses at most the last.

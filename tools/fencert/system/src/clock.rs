@@ -16,3 +16,9 @@ pub fn steady() -> Duration {
 pub fn sleep(time: Duration) {
     std::thread::sleep(time);
 }
+
+/// How long this thread has stood ready while other programs had the processor, if the system tells.
+pub fn displaced() -> Option<Duration> {
+    let figures = std::fs::read("/proc/thread-self/schedstat").ok()?;
+    Some(Duration::from_nanos(str::from_utf8(figures.split(|&byte| byte == b' ').nth(1)?).ok()?.parse().ok()?))
+}

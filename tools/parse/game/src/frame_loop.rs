@@ -13,6 +13,7 @@ pub const LOWERING: Lowering = Lowering { expand, start, function, ..Lowering::N
 
 fn expand(Expansion { sources, .. }: &mut Expansion) {
     sources.need(["foreign_systems_run"]);
+    sources.need(crate::spans::LIBRARY);
     if sources.decls.iter().any(|decl| matches!(decl.kind, DeclKind::Handler(_) | DeclKind::Scene(_))) {
         sources.need(["frame_loop"]);
         sources.need(sources.symbols.find("ClearColor").iter().flat_map(|_| ["frame_clear", "Screen"]));

@@ -29,6 +29,7 @@ mod routines;
 mod saves;
 mod scenes;
 mod schema;
+mod spans;
 mod switches;
 mod systems;
 mod triggers;

@@ -7,6 +7,7 @@ use fence_syntax::{Handler, Name, Sym};
 use crate::flags::Flags;
 use crate::helpers::Helper;
 use crate::routines::Routine;
+use crate::spans::timed;
 use crate::{actions, flags, network, widgets};
 
 /// In the order of the numbers that `ludic_register_system` takes.
@@ -98,7 +99,9 @@ pub fn declare_phase_handler(
 pub fn run_phases(cx: &mut Checker, phases: &[Phase], span: Span) {
     for &phase in phases {
         let helper = Helper { name: &format!("phase_{phase:?}"), params: &[], result: TypeId::VOID };
-        helper.call(cx, &[], span, move |cx, span| write_phase(cx, phase, span));
+        helper.call(cx, &[], span, move |cx, span| {
+            timed(cx, "phase", &format!("{phase:?}"), span, |cx| write_phase(cx, phase, span))
+        });
     }
 }
 
@@ -148,7 +151,8 @@ fn run_handlers(cx: &mut Checker, handlers: &[PhaseHandler], span: Span) {
                 let is_client = cx.code.not(is_server, span);
                 cx.leave_when(is_client, turn, span);
             }
-            cx.code.call_func(handler.func, &[], span);
+            let name = cx.pool.text(cx.code.funcs[handler.func].name);
+            timed(cx, "handler", &name, span, |cx| _ = cx.code.call_func(handler.func, &[], span));
         });
     }
 }

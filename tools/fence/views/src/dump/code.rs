@@ -16,6 +16,7 @@ pub fn write_function(ast: &Ast, id: FuncId, out: &mut dyn Write) -> io::Result<
         (func.closure.some().is_some(), " closure"),
         (func.library, " library"),
         (func.hidden, " hidden"),
+        (func.handler, " handler"),
     ];
     let marks: String = marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
     let (symbol, result, place) = (ast.name(func.symbol), ast.type_name(func.result), ast.place(func.span));

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::recording::{Culprit, Frame, GrowthVerdict, Recording};
+use super::slow::Slow;
 use crate::Analysis;
 use crate::reasons::Row;
 
@@ -19,6 +20,7 @@ pub struct Data<'a> {
     tree: Vec<Branch<'a>>,
     findings: Vec<Entry<'a>>,
     run: Option<Run<'a>>,
+    slow: Option<&'a Slow<'a>>,
 }
 
 #[derive(Serialize)]
@@ -85,7 +87,7 @@ struct BadFrame {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(analysis: Analysis<'a>, recording: Option<&'a Recording>) -> Self {
+    pub fn new(analysis: Analysis<'a>, recording: Option<&'a Recording>, slow: Option<&'a Slow<'a>>) -> Self {
         let Analysis { ast, frames, .. } = analysis;
         let read = |path: &str| {
             std::fs::read(path).ok().map(|text| String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').into())
@@ -99,6 +101,7 @@ impl<'a> Data<'a> {
             findings: frames.findings.iter().map(|finding| tree.entry(finding)).collect(),
             tree: tree.branches,
             run: recording.map(Run::new),
+            slow,
         }
     }
 }

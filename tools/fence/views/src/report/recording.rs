@@ -54,6 +54,8 @@ pub struct Frame {
     pub frame: u64,
     pub start_us: u64,
     pub time_us: u64,
+    #[serde(default)]
+    pub displaced_us: u64,
     pub arena: u64,
     pub heap: u64,
     pub held: Option<u64>,
@@ -61,8 +63,15 @@ pub struct Frame {
     pub entities: u64,
     pub judged: bool,
     pub pauses: Vec<Pause>,
+    /// A recording of 0.1.0 has none.
+    #[serde(default)]
+    pub spans: Vec<Span>,
     pub bad: Option<Bad>,
 }
+
+/// A kind, a name, the start within the frame and the length.
+#[derive(Debug, Deserialize)]
+pub struct Span(pub Box<str>, pub Box<str>, pub u64, pub u64);
 
 #[derive(Debug, Deserialize)]
 pub struct Pause {
