@@ -10,6 +10,9 @@ use crate::optimisation::Optimisation;
 /// Opens the line of a `.ll` file that holds its [`Options`] as JSON, for `fence link`.
 pub const LL_OPTIONS_PREFIX: &str = "; fence-options: ";
 
+/// Under `--dev`, this and a registry's name make that of the exported function which gives it its new values.
+pub const RELOAD_PREFIX: &str = "reload.";
+
 /// In an artifact these are settled: `package.ludic` is merged in, and exactly one of `headless` and `windowed` is set.
 #[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[command(next_help_heading = "Build options", about = None, long_about = None)]

@@ -188,3 +188,83 @@ fn a_handler_is_swapped_with_the_entities_intact() {
     let added = session.save("main.ludic", "  handler Move", "  handler Late phase Render { }\n  handler Move");
     assert!(added.contains("needs a restart: the running loop's list of handlers"), "{added}");
 }
+
+#[test]
+fn a_table_takes_new_values_in_the_rows_that_the_game_holds() {
+    let source = r#"program Shop {
+  property Ware { key: string = "", price: int = 1, tags: []string = null }
+  registry Wares of Ware as WARE from "wares.lres"
+  state Till { chosen: Ware = null }
+  handler Open(till: mut Till) phase Start { till.chosen = Wares[WARE_AXE] }
+  handler Sell(till: Till) { print(`{till.chosen.tags[0]}: {till.chosen.price} {Wares[WARE_W39].price}`) }
+}
+"#;
+    let others = String::from_iter((0..40).map(|n| format!("w{n} {{ price: {n} }}\n")));
+    let wares = format!("axe {{ price: 100, tags: [\"sharp\"] }}\n{others}");
+    for flags in ["", "--release"] {
+        let session = Session::start(Project::with(&[("main.ludic", source), ("wares.lres", &wares)]), flags);
+        assert_eq!(session.frame(), "sharp: 100 39\n");
+        session.swap("wares.lres", "100, tags: [\"sharp\"", "250, tags: [\"blunt\"");
+        assert_eq!(session.frame(), "blunt: 250 39\n");
+        session.swap("wares.lres", "price: 39", "price: 7");
+        assert_eq!(session.frame(), "blunt: 250 7\n");
+        let said = session.save("wares.lres", "w0 {", "bow { }\nw0 {");
+        assert!(said.contains("needs a restart: the list of keys of `Wares`"), "{said}");
+    }
+}
+
+#[test]
+fn a_run_time_error_is_shown_and_the_next_edit_starts_again() {
+    let session = Session::live("");
+    session.swap("rules.ludic", "return \"first\"", "return `{1 / (n - 2)}`");
+    session.press();
+    let said = session.until("waiting for an edit");
+    assert!(
+        said.contains("rules.ludic:2: division by zero\n  in label (rules.ludic:2)\n  in step (main.ludic:12)\n"),
+        "{said}"
+    );
+    assert!(session.save("rules.ludic", "n - 2", "oops").contains("rules.ludic:2: error: "));
+    // A new start may have a new signature.
+    session.project.write("draft", RULES.replace("n: int", "n: long").replace("first", "mended"));
+    std::fs::rename(session.project.path("draft"), session.project.path("rules.ludic")).unwrap();
+    assert!(session.until("ready").contains("starting again"));
+    assert_eq!(session.frame(), "frame 1: mended\n");
+    assert_eq!(session.end(), Some(9));
+}
+
+#[test]
+fn a_changed_image_or_sound_is_read_again_under_its_handle() {
+    let project = Project::of(
+        r#"program Gallery {
+  state Wall { picture: int = 0 }
+  handler Hang(wall: mut Wall) phase Start { wall.picture = Assets.image("a.png"); Audio.load("a.wav") }
+  handler Look(wall: Wall) { print(`width: {Sprite.width(wall.picture)}`) }
+}
+"#,
+    );
+    let files = common::files_under(&common::repository("examples/starfall/assets"));
+    let with =
+        |ending: &'static str| files.iter().filter(move |file| file.extension().is_some_and(|end| end == ending));
+    let (pictures, sounds): (Vec<_>, Vec<_>) = (with("png").collect(), with("wav").collect());
+    let width = |file: &std::path::Path| u32::from_be_bytes(std::fs::read(file).unwrap()[16..20].try_into().unwrap());
+    let other = pictures.iter().find(|file| width(file) != width(pictures[0])).unwrap();
+    std::fs::copy(pictures[0], project.path("a.png")).unwrap();
+    std::fs::copy(sounds[0], project.path("a.wav")).unwrap();
+    let session = Session::start(project, "");
+    assert_eq!(session.frame(), format!("width: {}\n", width(pictures[0])));
+    let replace = |name: &str, content: Vec<u8>, news: &str| {
+        session.project.write("draft", content);
+        std::fs::rename(session.project.path("draft"), session.project.path(name)).unwrap();
+        let frames = std::iter::repeat_with(|| {
+            thread::sleep(std::time::Duration::from_millis(50));
+            session.press();
+            session.until("width: ")
+        });
+        frames.take(1000).find(|said| said.contains(news)).expect(news)
+    };
+    let said = replace("a.png", b"half a file".into(), "the old image stays");
+    assert!(said.ends_with(&format!("width: {}\n", width(pictures[0]))), "{said}");
+    let said = replace("a.png", std::fs::read(other).unwrap(), "reloaded the image");
+    assert!(said.ends_with(&format!("width: {}\n", width(other))), "{said}");
+    replace("a.wav", std::fs::read(sounds[1]).unwrap(), "reloaded the sound");
+}

@@ -31,6 +31,7 @@
 //! A `frame` object that spills is never [`WATCHED`] or [`HEAP`]. It may point into the arena and the stack, so every
 //! collection traces it afresh. Like the arena, it is dead when the frame ends.
 
+pub mod dev;
 mod helpers;
 pub mod natives;
 pub mod recording;

@@ -9,7 +9,7 @@ use fencert_system::lent::table;
 use fencert_system::process::{self, number, program, switch};
 use fencert_system::{io, native, stack, stop};
 
-use crate::coverage;
+use crate::{coverage, dev};
 
 const ARENA_MB: u32 = 256;
 
@@ -60,4 +60,5 @@ fn configure() {
     recording::start(settings.mode);
     fencert_fence::configure(settings);
     process::at_exit(coverage::write);
+    process::at_exit(dev::tell_of_stop);
 }

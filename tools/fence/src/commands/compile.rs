@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use clap::Args;
-use fence_schema::stage::Work;
+use fence_schema::stage::{DiagnosticFormat, Work};
 
 use super::{inspect, schema};
 use crate::Bundle;
 use crate::build::{self, Destination};
 use crate::cli::{Flags, conclude};
-use crate::error::{Context, Error, Result, print};
+use crate::error::{Context, Error, Result, print, say};
 use crate::native::Toolchain;
 use crate::stages::{self, Goal, Pipeline};
 
@@ -100,10 +100,15 @@ impl Build {
         if self.emit_llvm {
             let mut pipeline = recipe.flags.pipeline(recipe.file);
             let written = write_ir(&mut pipeline, recipe.output);
-            return conclude(&mut pipeline, written).map(|()| ExitCode::SUCCESS);
+            conclude(&mut pipeline, written)?.inspect(|file| recipe.flags.tell_of(file));
+            return Ok(ExitCode::SUCCESS);
         }
         let program = recipe.executable(bundle, Destination::BuildFolder)?;
-        if self.run { become_program(&program, &recipe.arguments) } else { Ok(ExitCode::SUCCESS) }
+        if self.run {
+            return become_program(&program, &recipe.arguments);
+        }
+        recipe.flags.tell_of(&program);
+        Ok(ExitCode::SUCCESS)
     }
 }
 
@@ -151,14 +156,24 @@ impl Recipe {
     }
 }
 
-fn write_ir(pipeline: &mut Pipeline, output: Option<PathBuf>) -> Result<()> {
+impl Flags {
+    /// Says what a build wrote, unless a program is reading what is said, or the output is a stream.
+    fn tell_of(&self, output: &Path) {
+        if self.work.diagnostics != DiagnosticFormat::Json && output.is_file() {
+            say(format_args!("fence: wrote {}", output.display()));
+        }
+    }
+}
+
+/// Gives the file, unless that is standard output.
+fn write_ir(pipeline: &mut Pipeline, output: Option<PathBuf>) -> Result<Option<PathBuf>> {
     let ir = pipeline.bytes(Goal::Ir)?;
     let output = output.unwrap_or_else(|| build::default_output(pipeline).with_added_extension("ll"));
     if output == *"-" {
-        return print(ir);
+        return print(ir).map(|()| None);
     }
     build::prepare(&output, pipeline.summary.inputs.iter())?;
-    build::save(&output, &ir)
+    build::save(&output, &ir).map(|()| Some(output))
 }
 
 /// The program takes this process's place, so its status and signals need no passing on.

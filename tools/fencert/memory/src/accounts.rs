@@ -64,6 +64,11 @@ impl Accounts {
         Charge { account, bytes }
     }
 
+    pub fn resize(&mut self, charge: &mut Charge, bytes: usize) {
+        let resized = self.charge(charge.account, bytes);
+        self.refund(std::mem::replace(charge, resized));
+    }
+
     pub fn refund(&mut self, Charge { account, bytes }: Charge) {
         let amount = self.amounts.entry(account).or_default();
         (amount.bytes, amount.blocks) = (amount.bytes - bytes, amount.blocks - 1);

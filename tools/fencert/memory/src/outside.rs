@@ -12,6 +12,10 @@ pub fn charge(site: &'static Site, bytes: usize, what: Use) -> Charge {
     mutator().accounts.with(|accounts| accounts.charge(account, bytes))
 }
 
+pub fn resize(charge: &mut Charge, bytes: usize) {
+    mutator().accounts.with(|accounts| accounts.resize(charge, bytes));
+}
+
 pub fn refund(charge: Charge) {
     mutator().accounts.with(|accounts| accounts.refund(charge));
 }

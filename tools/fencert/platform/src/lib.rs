@@ -22,3 +22,5 @@ mod sprites;
 mod truetype;
 mod ui;
 mod window;
+
+pub use self::natives::reload::reload_assets;

@@ -64,6 +64,26 @@ impl<T: Asset> Shelf<T> {
         self.assets.get_mut(&id).map(|(asset, _)| asset)
     }
 
+    /// Reads again each file that `may_differ`, and puts what is new in place of its latest version, under the same id.
+    /// `tell` is given that id and the asset that had it, or why that stays.
+    pub fn reload(&mut self, mut may_differ: impl FnMut(&Path) -> bool, mut tell: impl FnMut(&Path, Loaded<(i32, T)>)) {
+        for (path, versions) in self.ids.iter_mut().filter(|(path, _)| may_differ(path)) {
+            let Some((&old_hash, &id)) = versions.iter().max_by_key(|(_, id)| **id) else { continue };
+            let Some((asset, charge)) = self.assets.get_mut(&id) else { continue };
+            let Ok(file) = read(path) else { continue };
+            let hash = xxh3_64(&file);
+            if !versions.contains_key(&hash) {
+                let replace = |new: T| {
+                    versions.remove(&old_hash);
+                    versions.insert(hash, id);
+                    outside::resize(charge, new.bytes());
+                    (id, std::mem::replace(asset, new))
+                };
+                tell(path, T::decode(file).map(replace));
+            }
+        }
+    }
+
     /// Frees every version of a file, and gives the ids that they had.
     pub fn unload(&mut self, path: &Path) -> Vec<i32> {
         let versions = path::absolute(path).ok().and_then(|path| self.ids.remove(&path));

@@ -126,6 +126,16 @@ impl Sprites {
         self.atlas.regions.get(&id).copied()
     }
 
+    /// Has the sprites that were the whole of an image as it `was` take its new size.
+    pub fn refit(&mut self, image: i32, was: &Image) {
+        let Some(size) = self.images.get(image).map(|now| [now.width, now.height]) else { return };
+        let whole = Region { image, corner: [0; 2], size: [was.width, was.height] };
+        if let Some(id) = self.atlas.runs.remove(&(whole, 1)) {
+            self.atlas.regions.insert(id, Region { size, ..whole });
+            self.atlas.runs.insert((Region { size, ..whole }, 1), id);
+        }
+    }
+
     /// Frees a file's pixels, and all that was cut from them. False if it was not loaded.
     pub fn unload(&mut self, path: &Path) -> bool {
         let images = self.images.unload(path);

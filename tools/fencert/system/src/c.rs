@@ -26,3 +26,10 @@ pub unsafe fn load_library(path: &Path) -> Result<(), String> {
     }
     Ok(())
 }
+
+/// The function that the program exports under this name. Whoever calls it must know that it takes and gives nothing.
+pub fn procedure(name: &[u8]) -> Option<unsafe extern "C" fn()> {
+    let name = CString::new(name).ok()?;
+    // SAFETY: the name is zero-terminated, and a null address becomes None.
+    unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr())) }
+}

@@ -29,6 +29,11 @@ pub fn size(path: &Path) -> io::Result<u64> {
     packs::size(path).map_or_else(|| Ok(fs::metadata(path)?.len()), Ok)
 }
 
+/// When a file on the disk was last written, and its size.
+pub fn version(path: &Path) -> Option<(std::time::SystemTime, u64)> {
+    fs::metadata(path).ok().and_then(|found| Some((found.modified().ok()?, found.len())))
+}
+
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut content = Vec::new();
     read_into(path, u64::MAX, &mut content).map(|_| content)

@@ -14,9 +14,11 @@ use std::path::PathBuf;
 use std::process::{ExitCode, ExitStatus};
 
 use clap::Args;
+use fence_abi::dev::{PATCHES, RELOADS, STOPPED};
 use fence_schema::diagnostic;
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
+use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
 
 use self::outline::Outline;
 use self::watch::Watch;
@@ -31,7 +33,7 @@ use crate::scratch;
 use crate::stages::{Goal, Pipeline};
 use crate::stamp::{self, Moment};
 
-/// Run a program, and swap in each function that you change
+/// Run a program, and swap in each function, table and asset that you change
 #[derive(Args)]
 #[command(after_help = "Examples:\n  fence dev\n  fence dev game.ludic --release -- --level 3")]
 pub struct Dev {
@@ -71,24 +73,71 @@ impl Dev {
         let mut session = Session { toolchain, pipeline, folder, running: None, sources: None };
         session.build()?;
         let mut watch = Watch::new()?;
-        let game = duct::cmd(session.program(), self.arguments).env("FENCE_DEV_PATCHES", session.folder.path());
-        let game = game.unchecked().start().cannot("run", session.program())?;
         loop {
-            // Watching starts before the comparison, so that no edit falls between the two.
-            watch.follow(&session.pipeline.summary.inputs);
-            if session.sources != Some(stamp::inputs(&session.pipeline.summary)) {
-                session.build().unwrap_or_else(|error| {
-                    error.show();
-                    say("fence dev: the old code plays on");
-                });
-            } else if let Some(status) = watch.until_change(&game).cannot("wait for", "the program")? {
+            let status = session.play(&mut watch, &self.arguments)?;
+            if !session.has_crashed(status) || !session.build_afresh(&mut watch)? {
                 return Ok(exit_code(status));
             }
+            say("fence dev: starting again");
         }
     }
 }
 
 impl Session {
+    /// Runs the program to its end.
+    fn play(&mut self, watch: &mut Watch, arguments: &[OsString]) -> Result<ExitStatus> {
+        let game = duct::cmd(self.program(), arguments).env(PATCHES, self.folder.path());
+        let game = game.unchecked().start().cannot("run", self.program())?;
+        loop {
+            if self.is_stale(watch) {
+                let played = self.sources;
+                self.build().unwrap_or_else(|error| {
+                    error.show();
+                    say("fence dev: the old code plays on");
+                });
+                if let Some(ended) = game.try_wait().cannot("wait for", "the program")? {
+                    // This edit may be the mend for what has just ended the program.
+                    self.sources = played;
+                    return Ok(ended.status);
+                }
+            } else if let Some(status) = watch.until_change(&game).cannot("wait for", "the program")? {
+                return Ok(status);
+            }
+        }
+    }
+
+    /// Whether the sources have changed since the last build.
+    fn is_stale(&self, watch: &mut Watch) -> bool {
+        // Watching starts before the comparison, so that no edit falls between the two.
+        watch.follow(&self.pipeline.summary.inputs);
+        self.sources != Some(stamp::inputs(&self.pipeline.summary))
+    }
+
+    fn has_crashed(&self, status: ExitStatus) -> bool {
+        let faulted = matches!(status.signal(), Some(SIGSEGV | SIGBUS | SIGILL | SIGFPE | SIGABRT));
+        if faulted {
+            say(format_args!("fence dev: the program crashed ({status})"));
+        }
+        faulted || self.folder.path().join(STOPPED).exists()
+    }
+
+    /// Waits for an edit that compiles, and builds the whole program. False if the user gives up first.
+    fn build_afresh(&mut self, watch: &mut Watch) -> Result<bool> {
+        (self.running, self.folder) = (None, scratch::folder()?);
+        while self.running.is_none() {
+            say("fence dev: waiting for an edit; Ctrl-C gives up");
+            while !self.is_stale(watch) {
+                while !watch.changes_soon() {
+                    if watch.is_interrupted() {
+                        return Ok(false);
+                    }
+                }
+            }
+            self.build().unwrap_or_else(|error| error.show());
+        }
+        Ok(true)
+    }
+
     fn program(&self) -> PathBuf {
         self.folder.path().join(self.pipeline.summary.entry.file_stem().unwrap_or_default()).with_added_extension("dev")
     }
@@ -116,7 +165,9 @@ impl Session {
                 if !running.accepts(&outline, &emitted.options, !units.is_empty()) {
                     return Ok(());
                 }
-                (self.folder.path().join(format!("{}.so", running.patches + 1)), Product::Patch)
+                let patch = self.folder.path().join(format!("{}.so", running.patches + 1));
+                build::save(&patch.with_extension(RELOADS), running.outline.reloads(&outline).join("\n").as_bytes())?;
+                (patch, Product::Patch)
             }
         };
         meter.time("fence dev", |meter| {

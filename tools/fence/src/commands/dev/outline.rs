@@ -5,9 +5,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use fence_schema::ast::{Ast, Body, Global, Op, ShapeId, ShapeKind, Type, TypeId};
+use fence_schema::ast::{Ast, Body, Global, Op, Role, ShapeId, ShapeKind, Type, TypeId};
+use fence_schema::options::RELOAD_PREFIX;
 
-use crate::cache::key;
+use crate::cache::{Key, key};
 
 /// Facts by the symbol that they are about.
 type Facts = BTreeMap<String, Fact>;
@@ -30,6 +31,8 @@ pub struct Outline {
     data: Facts,
     /// The code that has started and will not be called again.
     started: Facts,
+    /// A hash of each registry's values, by the name of the function that reloads them.
+    tables: Vec<(String, Key)>,
 }
 
 impl Outline {
@@ -39,6 +42,7 @@ impl Outline {
         outline.add_layouts(ast);
         outline.add_data(ast);
         outline.add_started(ast);
+        outline.add_tables(ast);
         outline
     }
 
@@ -59,6 +63,26 @@ impl Outline {
     /// Old code stays loaded and old objects stay alive, so later builds must agree with every earlier one.
     pub fn absorb(&mut self, new: Self) {
         self.shapes.extend(new.shapes);
+        self.tables = new.tables;
+    }
+
+    /// The functions that give `new`'s values to the registries where those differ.
+    pub fn reloads<'a>(&self, new: &'a Self) -> Vec<&'a str> {
+        new.tables.iter().filter(|table| !self.tables.contains(table)).map(|(reload, _)| reload.as_str()).collect()
+    }
+
+    fn add_tables(&mut self, ast: &Ast) {
+        for (id, func) in ast.funcs.iter().filter(|(_, func)| ast.name(func.name).starts_with(RELOAD_PREFIX)) {
+            let (mut pending, mut values) = (vec![id], String::new());
+            while let Some(id) = pending.pop() {
+                values += &listing(ast, &ast.bodies[id]);
+                pending.extend(ast.bodies[id].code.iter().filter_map(|(_, inst)| match inst.op {
+                    Op::Call(callee, _) if ast.funcs[callee].role == Role::Once => Some(callee),
+                    _ => None,
+                }));
+            }
+            self.tables.push((ast.name(func.name).into(), key(values)));
+        }
     }
 
     fn add_signatures(&mut self, ast: &Ast) {
@@ -127,6 +151,7 @@ impl Outline {
             let subject = match ast.name(func.name) {
                 _ if id == ast.main => "the start-up code".into(),
                 _ if func.library => "the running loop's list of handlers, listeners or scenes".into(),
+                name if func.hidden && is_registry(ast, name) => format!("the list of keys of `{name}`"),
                 name if func.hidden => format!("the starting value of `{name}`"),
                 name => format!("the body of `{name}`, which is running,"),
             };
@@ -144,6 +169,10 @@ impl Fact {
     fn spelled(subject: String, spell: impl Fn(fn(&Ast, TypeId) -> String) -> String) -> Self {
         Self { subject, exact: spell(Ast::type_symbol), shown: Some(spell(Ast::type_name)) }
     }
+}
+
+fn is_registry(ast: &Ast, name: &str) -> bool {
+    ast.funcs.rows.iter().any(|func| ast.name(func.name).strip_prefix(RELOAD_PREFIX) == Some(name))
 }
 
 fn changes<'a>(old: &'a Facts, new: &'a Facts) -> impl Iterator<Item = String> {

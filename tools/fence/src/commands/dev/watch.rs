@@ -59,17 +59,27 @@ impl Watch {
     /// The program's status, if it ends first.
     pub fn until_change(&self, program: &duct::Handle) -> io::Result<Option<ExitStatus>> {
         loop {
-            let changed = self.changes.recv_timeout(BETWEEN_LOOKS_AT_THE_PROGRAM).is_ok();
+            let changed = self.changes_soon();
             if let Some(ended) = program.try_wait()? {
                 return Ok(Some(ended.status));
             }
-            if self.interrupted.load(Ordering::Relaxed) {
+            if self.is_interrupted() {
                 program.kill()?;
             } else if changed {
-                let began = Instant::now();
-                while self.changes.recv_timeout(QUIET).is_ok() && began.elapsed() < LONGEST_SAVE {}
                 return Ok(None);
             }
         }
+    }
+
+    /// Waits a little for a save to begin, and if one does, for its end.
+    pub fn changes_soon(&self) -> bool {
+        let changed = self.changes.recv_timeout(BETWEEN_LOOKS_AT_THE_PROGRAM).is_ok();
+        let began = Instant::now();
+        while changed && self.changes.recv_timeout(QUIET).is_ok() && began.elapsed() < LONGEST_SAVE {}
+        changed
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
     }
 }

@@ -15,7 +15,7 @@ use crate::truetype::{Font, Fonts};
 /// What stands for an image or font that is not there.
 const NONE: i32 = -1;
 
-static FONTS: Lazy<Fonts> = Lazy::new();
+pub static FONTS: Lazy<Fonts> = Lazy::new();
 static QUEUE: Lazy<Queue> = Lazy::new();
 
 fn load_image(site: &'static Site, path: &Path, add: impl FnOnce(&mut Sprites, i32) -> i32) -> Option<i32> {

@@ -7,6 +7,7 @@ mod audio;
 mod input;
 mod light;
 mod pictures;
+pub mod reload;
 mod screen;
 mod ui;
 mod window;
@@ -28,7 +29,7 @@ static SPRITES: Lazy<Sprites> = Lazy::new();
 static SOUNDS: Lazy<Bank> = Lazy::new();
 
 /// A global that is made when it is first used.
-struct Lazy<T>(Global<Option<T>>);
+pub struct Lazy<T>(Global<Option<T>>);
 
 impl<T: Default> Lazy<T> {
     const fn new() -> Self {

@@ -41,7 +41,7 @@ pub struct Bank {
     /// Starts playing the mix. None in a headless program.
     pub start_speaker: Option<fn()>,
     pub names: FxHashMap<Box<[u8]>, i32>,
-    sounds: Shelf<Sound>,
+    pub sounds: Shelf<Sound>,
     aliases: Aliases,
     has_started: bool,
 }

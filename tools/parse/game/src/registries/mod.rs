@@ -3,6 +3,7 @@
 //! The parts keep the spans that they were written at, since a name is always resolved from its span's file.
 
 mod editor;
+mod reload;
 mod rows;
 mod tables;
 
@@ -17,7 +18,7 @@ pub use self::editor::UNITS;
 use self::tables::{Table, Tables};
 use crate::index::{self, Replacements};
 
-pub const LOWERING: Lowering = Lowering { expand, ..Lowering::NONE };
+pub const LOWERING: Lowering = Lowering { expand, function: reload::copy_fields, ..Lowering::NONE };
 
 /// The most rows that one function makes. LLVM's time grows faster than a function's length.
 const ROWS_AT_ONCE: usize = 32;
@@ -92,6 +93,7 @@ fn list(sources: &mut Sources, table: &Table, fillers: &mut Vec<Decl>) -> Decl {
         }
         _ => in_batches(sources, table.registry, &records, fillers),
     };
+    let rows = if sources.options.dev { reload::reloadable(sources, table, rows, fillers) } else { rows };
     sources.quote(name.span).with("name", name).with("Row", record).with("rows", rows).decl("let $name: []$Row = $rows")
 }
 
