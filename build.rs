@@ -1,8 +1,8 @@
-//! Builds fencert for the `fence` command to embed, because `cargo install` never installs a static library.
+//! Builds fencert and its annexes for the `fence` command to embed, because `cargo install` never installs a static library.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 fn main() {
     for input in ["tools/fencert", "schema/abi", "schema/files", "schema/pack", "Cargo.toml", "Cargo.lock"] {
@@ -12,29 +12,38 @@ fn main() {
     println!("cargo::rustc-env=FENCE_BUILT_WITH={}", sysroot());
 
     let out = PathBuf::from(variable("OUT_DIR"));
-    let archive = out.join("libfencert.a");
-    if env::var_os("CLIPPY_ARGS").is_some() {
-        // Clippy links nothing.
-        return fs::write(archive, "").expect("OUT_DIR is writable");
-    }
-    fs::copy(build_runtime(&out), &archive).expect("cargo has built fencert");
-    // The standard library's debug information and bitcode would only slow each link. Without objcopy they stay.
-    let _ = Command::new("objcopy").args(["--strip-debug", "-R", ".llvmbc", "-R", ".llvmcmd"]).arg(archive).output();
+    let runtime = ["rustc", "--package=fencert", "--lib", "--crate-type=staticlib"];
+    let annexes = ["build", "--package=fencert-annex-http", "--package=fencert-annex-library"];
+    // Each build ends in one long step on one core, so the two run side by side.
+    thread::scope(|scope| {
+        scope.spawn(|| build(&out, "fencert", &runtime, &["libfencert.a"]));
+        build(&out, "fencert-annex", &annexes, &["libfencert_annex_http.a", "libfencert_annex_library.a"]);
+    });
 }
 
-fn build_runtime(out: &Path) -> PathBuf {
-    let (target, folder) = (variable("TARGET"), out.join("target"));
+/// Runs a cargo command in folders of this name, and copies the archives that it makes to `out`.
+fn build(out: &Path, name: &str, command: &[&str], archives: &[&str]) {
+    if env::var_os("CLIPPY_ARGS").is_some() {
+        // Clippy links nothing.
+        return archives.iter().for_each(|archive| fs::write(out.join(archive), "").expect("OUT_DIR is writable"));
+    }
+    let (target, folder) = (variable("TARGET"), out.join(name));
     // `out` is `PROFILE/build/PACKAGE/out`. The runtime is the same for every profile, so they share its compilation.
-    let shared = out.ancestors().nth(4).unwrap_or(out).join("fencert");
+    let shared = out.ancestors().nth(4).unwrap_or(out).join(name);
     let status = Command::new(variable("CARGO"))
-        .args(["rustc", "--locked", "--package=fencert", "--lib", "--crate-type=staticlib", "--profile=runtime"])
-        .args(["--target", &target])
+        .args(command)
+        .args(["--locked", "--profile=runtime", "--target", &target])
         // The outer cargo holds the lock on its own folders.
         .envs([("CARGO_TARGET_DIR", &folder), ("CARGO_BUILD_BUILD_DIR", &shared)])
         .status()
         .expect("cargo runs");
-    assert!(status.success(), "fencert did not build");
-    folder.join(target).join("runtime/libfencert.a")
+    assert!(status.success(), "{name} did not build");
+    for archive in archives {
+        let copy = out.join(archive);
+        fs::copy(folder.join(&target).join("runtime").join(archive), &copy).expect("cargo has built the archive");
+        // The standard library's debug information and bitcode would only slow each link. Without objcopy they stay.
+        let _ = Command::new("objcopy").args(["--strip-debug", "-R", ".llvmbc", "-R", ".llvmcmd"]).arg(copy).output();
+    }
 }
 
 fn sysroot() -> String {

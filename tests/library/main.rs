@@ -5,6 +5,7 @@ pub mod common;
 
 mod engine;
 mod json;
+mod machine;
 mod methods;
 mod natives;
 mod programs;

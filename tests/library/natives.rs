@@ -10,7 +10,10 @@ use std::sync::LazyLock;
 use common::{Project, repository};
 use fence_abi::natives::{self, Effects, Passed, Signature, WHOLE_SLICE};
 
-static ARCHIVE: LazyLock<Vec<u8>> = LazyLock::new(|| fs::read(concat!(env!("OUT_DIR"), "/libfencert.a")).unwrap());
+static ARCHIVE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let read = |name| fs::read(format!("{}/lib{name}.a", env!("OUT_DIR"))).unwrap();
+    ["fencert", "fencert_annex_http", "fencert_annex_library"].map(read).concat()
+});
 static TABLE: LazyLock<BTreeMap<&str, Signature>> = LazyLock::new(|| natives::table(&ARCHIVE));
 
 /// An `extern function`, with its types as they are written.
@@ -162,8 +165,15 @@ fn each_native_that_a_stage_knows_by_name_exists() {
 
 #[test]
 fn only_the_system_layer_and_the_back_ends_reach_the_operating_system() {
-    let allowed = ["system", "platform/src/window", "platform/src/sound/alsa.rs"]
-        .map(|part| repository("tools/fencert").join(part));
+    let allowed = [
+        "system",
+        "machine",
+        "annex/http",
+        "annex/library/src/uuid.rs",
+        "platform/src/window",
+        "platform/src/sound/alsa.rs",
+    ]
+    .map(|part| repository("tools/fencert").join(part));
     for path in files_under(&repository("tools/fencert"), "rs") {
         let text = fs::read_to_string(&path).unwrap();
         let code = text.split("#[cfg(test)]").next().unwrap();

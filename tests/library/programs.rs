@@ -60,6 +60,13 @@ fn a_bad_argument_stops_at_the_callers_line() {
         ("Os.stdout_write(null)", "null reference"),
         ("Map.row(0, null)", "null reference"),
         ("Grid.line(-2147483647, 0, 2147483647, 0)", "index out of range"),
+        ("BigInt.div(BigInt.pow(BigInt.from(9), 99), 0)", "division by zero"),
+        ("BigInt.pow(BigInt.from(2), 2147483647)", "a BigInt cannot have more than ten million digits"),
+        ("BigInt.add(null, null)", "null reference"),
+        ("Regex.matches(null, \"a\")", "null reference"),
+        ("Crypto.sha256(null)", "null reference"),
+        ("Process.spawn(\"a\", [\"b\", null])", "null reference"),
+        ("while true { Sync.atomic() }", "Sync.atomic can make only 65535 counters"),
         ("Tween.ease(0.5, 7)", "Tween.ease needs a mode"),
     ];
     const FIRST_LINE: usize = 4;
@@ -85,7 +92,7 @@ fn a_call_that_the_library_lacks_is_refused_at_its_line() {
         "print(Vector.zero().x)",
         "print(len(Dict.new().keys))",
         "Memory.peek(buffer(1), 0)",
-        "Regex.compile(\"a\")",
+        "Regex.split(\"a\")",
     ];
     for call in calls {
         entry(call).fence("check main.ludic").exits(1).stderr_has("main.ludic:3: error:");

@@ -3,6 +3,10 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     fence_driver::main(fence_driver::Bundle {
         runtime: include_bytes!(concat!(env!("OUT_DIR"), "/libfencert.a")),
+        annexes: &[
+            ("http", include_bytes!(concat!(env!("OUT_DIR"), "/libfencert_annex_http.a"))),
+            ("library", include_bytes!(concat!(env!("OUT_DIR"), "/libfencert_annex_library.a"))),
+        ],
         sysroot: env!("FENCE_BUILT_WITH"),
     })
 }

@@ -28,6 +28,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 pub struct Bundle {
     /// fencert, as a static library.
     pub runtime: &'static [u8],
+    /// The parts of it that are static libraries of their own. The natives of `NAME` start with `fence_annex_NAME_`.
+    pub annexes: &'static [(&'static str, &'static [u8])],
     /// The Rust toolchain that built it, which is the first place to look for LLVM.
     pub sysroot: &'static str,
 }

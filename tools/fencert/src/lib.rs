@@ -10,6 +10,7 @@
 //! | `world` | entity stores, reflection and C callbacks | `memory` |
 //! | `fence` | frame ends, the two judges, the census and the recording | `memory`, `world` |
 //! | `library` | the natives under the standard library | `memory` |
+//! | `machine` | sockets, other programs, secrets and worker threads | `memory` |
 //! | `saves` | saved games | `world`, `library` |
 //! | `platform` | the screen, input, assets and sound, with their back ends | `memory` |
 //!
@@ -22,7 +23,7 @@ mod dev;
 mod start;
 
 // Only the linker asks for their natives.
-use {fencert_library as _, fencert_platform as _, fencert_saves as _, fencert_world as _};
+use {fencert_library as _, fencert_machine as _, fencert_platform as _, fencert_saves as _, fencert_world as _};
 
 /// Fails to compile unless each helper that emit may call is defined, with the table's signature.
 mod helpers_match_the_table {

@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
 use fence_schema::options::Options;
 
 use crate::error::{Context, Error, Result, say};
-use crate::scratch;
+use crate::{Bundle, scratch};
 
 /// What Rust's standard library needs, beyond what `cc` adds.
 const SYSTEM_LIBRARIES: [&str; 3] = ["-lm", "-ldl", "-lpthread"];
@@ -48,19 +49,37 @@ impl Draft {
 pub struct Linker {
     /// The folder of the Rust toolchain's `ld.lld`, which is several times faster than the system's linker.
     lld: Option<PathBuf>,
+    /// The annexes in the last executable and its patches. A later patch shares those.
+    loaded: Mutex<Vec<&'static str>>,
 }
 
 impl Linker {
     pub fn find(sysroot: Option<&Path>) -> Self {
         let targets = sysroot.and_then(|sysroot| fs::read_dir(sysroot.join("lib/rustlib")).ok());
         let mut folders = targets.into_iter().flatten().flatten().map(|target| target.path().join("bin/gcc-ld"));
-        Self { lld: folders.find(|folder| folder.join("ld.lld").is_file()) }
+        Self { lld: folders.find(|folder| folder.join("ld.lld").is_file()), loaded: Mutex::default() }
+    }
+
+    /// The annexes that the objects call, and that are not there already.
+    fn annexes(&self, objects: &[Vec<u8>], bundle: Bundle, product: Product) -> Vec<(&'static str, &'static [u8])> {
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        if product != Product::Patch {
+            loaded.clear();
+        }
+        let is_called = |name: &str| {
+            let prefix = format!("fence_annex_{name}_");
+            objects.iter().any(|object| memchr::memmem::find(object, prefix.as_bytes()).is_some())
+        };
+        let mut wanted = bundle.annexes.to_vec();
+        wanted.retain(|(name, _)| !loaded.contains(name) && is_called(name));
+        loaded.extend(wanted.iter().map(|&(name, _)| name));
+        wanted
     }
 
     pub fn link(
         &self,
         objects: &[Vec<u8>],
-        runtime: &[u8],
+        bundle: Bundle,
         product: Product,
         options: &Options,
         draft: &Draft,
@@ -77,19 +96,26 @@ impl Linker {
         for (index, object) in objects.iter().enumerate() {
             line.add([stage(&format!("{index}.o"), object)?]);
         }
+        let mut archives = Vec::new();
         if product == Product::Patch {
             // Its functions are its own, though the program has older ones of the same names. Its data is the program's.
             line.add(["-shared", "-Wl,-Bsymbolic-functions"]);
         } else {
             line.add(["-no-pie", if options.debug { "-g" } else { "-O2" }]);
             options.link.iter().try_for_each(|file| line.add_own(file, product))?;
-            let runtime = [stage("libfencert.a", runtime)?];
-            if options.dev {
-                // A patch may call any part of the runtime.
-                line.add(["-rdynamic", "-Wl,--whole-archive"]).add(runtime).add(["-Wl,--no-whole-archive"]);
-            } else {
-                line.add(runtime);
-            }
+            line.add(options.dev.then_some("-rdynamic"));
+            archives.push(stage("libfencert.a", bundle.runtime)?);
+        }
+        for (name, annex) in self.annexes(objects, bundle, product) {
+            // Each archive has its own copy of Rust's standard library, a few of whose symbols are global.
+            line.add(["-Wl,--allow-multiple-definition"]);
+            archives.push(stage(&format!("lib{name}.a"), annex)?);
+        }
+        if options.dev {
+            // A patch may call any part of the runtime.
+            line.add(["-Wl,--whole-archive"]).add(archives).add(["-Wl,--no-whole-archive"]);
+        } else {
+            line.add(archives);
         }
         line.add(SYSTEM_LIBRARIES).run()
     }

@@ -34,7 +34,7 @@ pub struct Unit<'a> {
 
 pub struct Toolchain {
     pub cache: Cache,
-    runtime: &'static [u8],
+    bundle: Bundle,
     backend: Backend,
     linker: link::Linker,
 }
@@ -43,7 +43,7 @@ impl Toolchain {
     pub fn find(bundle: Bundle) -> Result<Self> {
         let sysroot = backend::sysroot(bundle.sysroot);
         let (backend, linker) = (Backend::find(sysroot.as_deref())?, link::Linker::find(sysroot.as_deref()));
-        Ok(Self { cache: Cache::open(), runtime: bundle.runtime, backend, linker })
+        Ok(Self { cache: Cache::open(), bundle, backend, linker })
     }
 
     /// Changes with the versions of Fence and LLVM, and with how LLVM is set up.
@@ -116,6 +116,6 @@ impl Toolchain {
     }
 
     pub fn link(&self, objects: &[Vec<u8>], product: Product, options: &Options, draft: &Draft) -> Result<()> {
-        self.linker.link(objects, self.runtime, product, options, draft)
+        self.linker.link(objects, self.bundle, product, options, draft)
     }
 }

@@ -153,6 +153,10 @@ impl Holders {
                 Step::Outside(outside::Use::Images, _) => "images that are not unloaded".into(),
                 Step::Outside(outside::Use::Fonts, _) => "fonts that are not unloaded".into(),
                 Step::Outside(outside::Use::Sounds, _) => "sounds that are not unloaded".into(),
+                Step::Outside(outside::Use::Sockets, _) => "sockets that are not closed".into(),
+                Step::Outside(outside::Use::Requests, _) => "requests that are not freed".into(),
+                Step::Outside(outside::Use::Children, _) => "processes that are not freed".into(),
+                Step::Outside(outside::Use::Counters, _) => "the counters of `Sync`".into(),
             };
         }
         text

@@ -90,6 +90,7 @@ fn kind(site: &Site, part: BlockRole) -> String {
         (BlockRole::Outside(outside::Use::Images), ..) => "image",
         (BlockRole::Outside(outside::Use::Fonts), ..) => "font",
         (BlockRole::Outside(outside::Use::Sounds), ..) => "sound",
+        (BlockRole::Outside(_), ..) => "handle",
         (BlockRole::Entity, ..) => "spawn",
         (BlockRole::Buffer, ..) => "slice data",
         (_, SiteKind::Concat, _) => "concat",

@@ -15,6 +15,11 @@ pub enum Use {
     Images,
     Fonts,
     Sounds,
+    /// What a program has a handle of. Each is one block.
+    Sockets,
+    Requests,
+    Children,
+    Counters,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -85,6 +85,11 @@ pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     fence_files::replace_with(for_writing(to), |out| io::copy(&mut source, out).map(drop))
 }
 
+/// An empty file, for what is written a piece at a time and is meant to be seen so.
+pub fn create(path: &Path) -> io::Result<File> {
+    File::create(for_writing(path))
+}
+
 /// Makes the file if it is missing.
 pub fn append(path: &Path, content: &[u8]) -> io::Result<()> {
     reports::append(for_writing(path), content)

@@ -120,10 +120,15 @@ fn fence_read_char() -> i32 {
     io::read_byte().map_or(-1, i32::from)
 }
 
-#[native]
-unsafe fn fence_run(command: *const c_char) -> i32 {
+/// Another program is about to share this one's output and folder.
+pub fn prepare_for_child() {
     io::flush();
     crate::packs::settle();
+}
+
+#[native]
+unsafe fn fence_run(command: *const c_char) -> i32 {
+    prepare_for_child();
     // SAFETY: the program passes a string or null, and `system` takes either.
     unsafe { libc::system(command) }
 }

@@ -25,14 +25,7 @@ const ATTRIBUTES: Names = &[
 ];
 
 /// A method of one of these that the prelude declares is supported.
-const NAMESPACES: Names = &[
-    (ASSETS, &["Assets", "Image", "Tiled", "Pack"]),
-    (PLATFORM_LIBRARIES, &["Gl", "Vk", "Http", "Udp", "Process", "Job", "Sync", "Promise", "File", "System"]),
-    ("big numbers", &["Huge", "BigInt", "Decimal"]),
-    ("text libraries beyond `Text` and `Json`", &["Regex", "Unicode", "Base64", "Mime"]),
-    ("calendar", &["Duration", "Date", "DateTime", "Clock"]),
-    ("cryptography", &["Crypto", "Uuid", "Keychain"]),
-];
+const NAMESPACES: Names = &[(ASSETS, &["Assets", "Image", "Tiled", "Pack"]), (PLATFORM_LIBRARIES, &["Gl", "Vk"])];
 
 const TYPES: Names = &[(ROW_REDUCERS, &["Row"])];
 
