@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 
+mod actions;
 mod compat;
 mod components;
 mod game;
@@ -10,4 +11,5 @@ mod limits;
 mod modules;
 mod registries;
 mod rules;
+mod text_keys;
 mod variants;

@@ -314,19 +314,12 @@ fn every_unsupported_feature_is_named_in_one_run() {
         r#"program P {
           import "ludic.ui"                             #~ cannot find the import
           property Line { text: string }
-          property Name { @TextKey text: string }       #~ text keys
           @PerMap registry Trees of Line from "t.lres"  #~ map tables
-          @Machine(Line.text) registry Steps of Line    #~ table machines
-          @Net action Move { }                          #~ networked actions
-          reducer Line in Book.lines on Move(m: Move) { }  #~ row reducers
           @System(Update) function tick() { }           #~ binary modules
           entry {
             Gl.clear(0)                                 #~ platform libraries
           }
-        }
-        --- package.ludic
-        lint one_statement
-        lang "po" en                                    #~ text keys"#,
+        }"#,
     );
 }
 

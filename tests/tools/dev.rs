@@ -128,6 +128,45 @@ fn a_swapped_function_may_keep_a_closure_that_is_called_frames_later() {
 }
 
 #[test]
+fn row_reducers_and_guards_are_swapped() {
+    let project = Project::copy_of("tests/programs/actions/tables.ludic");
+    let main = r#"import "tables.ludic"
+    program Live {
+      enum Tide { Low, High }
+      property Buoy { tide: Tide, lift: int }
+      state Bay { buoys: Table<Buoy> = new Table<Buoy> }
+      @Net action Lift { @Target buoy: int }
+      property Turn { from: Tide, to: Tide, on: string, guard: fn(Row<Buoy>) -> bool }
+      @Machine(Buoy.tide) registry Turns of Turn
+      def Turns rises { to: Tide.High, guard: fn never }
+      def Turns falls { from: Tide.High, guard: fn never }
+      function never(r: Row<Buoy>) -> bool { return false }
+      reducer Buoy in Bay.buoys on Lift(r: mut Row<Buoy>, a: Lift) { r.rec.lift += 1 }
+      entry (m: mut TurnsMachine, bay: mut Bay) {
+        let buoy = new Buoy
+        tb_add(bay.buoys, buoy)
+        print("ready")
+        Mem.frame()
+        while read_char() != -1 {
+          dispatch Lift
+          drain_actions()
+          turns_tick(m, bay)
+          print(`{buoy.tide}: {buoy.lift}`)
+          Mem.frame()
+        }
+      }
+    }"#;
+    project.write("main.ludic", main);
+    let session = Session::start(project, "");
+    session.until("ready");
+    session.swap("main.ludic", "lift += 1", "lift += 10");
+    assert_eq!(session.frame(), "0: 11\n");
+    session.swap("main.ludic", "return false", "return true");
+    assert_eq!(session.frame(), "1: 31\n");
+    assert_eq!(session.end(), Some(0));
+}
+
+#[test]
 fn new_functions_and_types_come_and_go() {
     let session = Session::live("");
     let added = "return wrap(n).text }

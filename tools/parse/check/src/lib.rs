@@ -37,7 +37,7 @@ mod tables;
 mod types;
 mod walk;
 
-pub use callees::instances::Callees;
+pub use callees::instances::{Callees, Declared};
 pub use code::builder::{Builder, Code};
 pub use code::parts::{Header, Written};
 pub use ids::Numbering;
@@ -47,7 +47,7 @@ pub use ops::convert::Ops;
 pub use references::Reference;
 pub use report::Reporter;
 pub use run::{Checked, Goal, check};
-pub use types::parts::Member;
+pub use types::parts::{Member, Reserved};
 pub use types::table::Types;
 pub use walk::checker::Checker;
 pub use walk::context::Loop;

@@ -1,6 +1,7 @@
 //! What every lowering needs: made-up functions and variables, and the user's records by kind.
 
 use fence_check::{Checker, Header, Operand};
+use fence_project::{ModuleId, Sources};
 use fence_schema::ast::*;
 use fence_syntax::{Arg, Decl, DeclKind, List, Name, Record, RecordKind};
 use rustc_hash::FxHashMap;
@@ -121,4 +122,10 @@ pub fn snake_case(name: &str) -> String {
         in_word = letter.is_ascii_lowercase() || letter.is_ascii_digit();
     }
     snake
+}
+
+/// The name of the module that declares something, if the code at `used` is outside that module.
+pub fn foreign_module(sources: &Sources, used: Span, declared: Span) -> Option<&str> {
+    let [user, owner] = [used, declared].map(|span| sources.modules.private_to(span.file(), false));
+    (user != owner && owner != ModuleId::NONE).then(|| sources.module_name(owner))
 }

@@ -17,7 +17,9 @@ mod handlers;
 mod helpers;
 mod index;
 mod loading;
+mod machines;
 mod models;
+mod net_actions;
 mod network;
 mod phases;
 mod ports;
@@ -32,6 +34,7 @@ mod schema;
 mod spans;
 mod switches;
 mod systems;
+mod text_keys;
 mod triggers;
 mod widgets;
 
@@ -42,6 +45,9 @@ use fence_check::Lowering;
 pub const LOWERINGS: &[Lowering] = &[
     components::LOWERING,
     reflection::LOWERING,
+    text_keys::LOWERING,
+    machines::LOWERING,
+    net_actions::LOWERING,
     registries::LOWERING,
     ports::LOWERING,
     loading::LOWERING,

@@ -108,8 +108,13 @@ impl Expander<'_> {
             };
             let value = match given.remove(&name.sym) {
                 Some((label, value)) => {
-                    self.keep_checking_default(port, &member);
-                    self.bound(port, label, value, params.is_empty(), result)
+                    let bound = self.bound(port, label, value, params.is_empty(), result);
+                    // A default that is replaced must still be right. What the prelude declares is only checked if used.
+                    match self.sources.in_prelude(name.span) {
+                        true => self.keep_checking(port, label, ty, bound),
+                        false => self.keep_checking(port, name, ty, member.default),
+                    }
+                    bound
                 }
                 None => member.default.or_else(|| self.left_out(port, name)),
             };
@@ -161,11 +166,10 @@ impl Expander<'_> {
         self.sources.new_name(&text, member.span)
     }
 
-    /// A default that the bind replaces must still be right.
-    fn keep_checking_default(&mut self, port: &Port, member: &FieldDecl) {
-        if let Some(default) = member.default {
-            let name = self.helper_name("default", port, member.name);
-            let constant = self.constant(name, member.ty, default);
+    fn keep_checking(&mut self, port: &Port, member: Name, ty: TypeRef, value: Option<ExprId>) {
+        if let Some(value) = value {
+            let name = self.helper_name("default", port, member);
+            let constant = self.constant(name, ty, value);
             self.helpers.push(constant);
         }
     }

@@ -29,6 +29,30 @@ impl Routine {
         implied: impl FnOnce(&mut Checker) + 'static,
         spelt: impl FnOnce(&mut Checker) + 'static,
     ) -> FuncId {
+        self.declare_between(cx, name, params, implied, spelt, |_| {})
+    }
+
+    /// For one that implies no names. `check` sees its code once that is written.
+    pub fn declare_checked(
+        self,
+        cx: &mut Checker,
+        name: &str,
+        params: &[TypeId],
+        spelt: impl FnOnce(&mut Checker) + 'static,
+        check: impl FnOnce(&mut Checker) + 'static,
+    ) -> FuncId {
+        self.declare_between(cx, name, params, |_| {}, spelt, check)
+    }
+
+    fn declare_between(
+        self,
+        cx: &mut Checker,
+        name: &str,
+        params: &[TypeId],
+        implied: impl FnOnce(&mut Checker) + 'static,
+        spelt: impl FnOnce(&mut Checker) + 'static,
+        check: impl FnOnce(&mut Checker) + 'static,
+    ) -> FuncId {
         let Self { function, attrs, role } = self;
         let span = function.name.span;
         let symbol = &format!("handler.{}", cx.src.qualified(name, span, false));
@@ -44,6 +68,7 @@ impl Routine {
                     None => body(cx),
                 }
             });
+            check(cx);
         });
         func
     }

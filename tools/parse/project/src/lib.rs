@@ -30,7 +30,7 @@ pub mod unsupported;
 pub use asks::Asks;
 pub use directive::{Directive, directives, quoted};
 pub use files::{About, Disk, Files, Identity, Unsaved, read_within_limit, real_path};
-pub use inputs::{Found, Inputs};
+pub use inputs::{Found, Inputs, unreadable};
 pub use library::{Excerpt, Offer, Prelude};
 pub use load::{Loaded, load};
 pub use lock::{LockLine, is_hash, linked_hash};
@@ -38,4 +38,4 @@ pub use manifest::{FILE_NAME as MANIFEST_FILE, LOCK_FILE, Manifest, native_targe
 pub use modules::{Crossings, ModuleId, Modules};
 pub use package::{Hook, Package, Phase, Require, Script};
 pub use search::{MODULES_FOLDER, VENDOR_FOLDER};
-pub use sources::{App, RegistryKeys, SourceFile, Sources, Template};
+pub use sources::{App, RegistryKeys, SourceFile, Sources, TableMachine, Template};

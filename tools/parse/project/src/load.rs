@@ -63,6 +63,7 @@ impl Loaded {
         let mut sources = Sources::new(self.summary.options.clone(), maps);
         (sources.app, sources.project, sources.disk) = (app, manifest.folder.clone(), inputs.files.clone());
         sources.piped = entry.identity.is_none().then(|| entry.source.clone());
+        sources.lang = manifest.lang;
         let only_report = std::env::var_os("LUDIC_VIS_REPORT").is_some_and(|value| !value.is_empty() && value != "0");
         sources.modules.crossings = only_report.then(|| self.crossings.clone());
         let mut reader = Reader::new(&mut sources, inputs, Search::new(manifest.folder, manifest.package.requires));

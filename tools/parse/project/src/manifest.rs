@@ -13,7 +13,6 @@ use crate::inputs::{Inputs, unreadable};
 use crate::package::Package;
 use crate::paths;
 use crate::sources::App;
-use crate::unsupported;
 
 pub const FILE_NAME: &str = "package.ludic";
 pub const LOCK_FILE: &str = "package.lock.ludic";
@@ -31,6 +30,8 @@ pub struct Manifest {
     pub maps: Option<PathBuf>,
     pub app_id: Option<String>,
     pub app_version: Option<String>,
+    /// The `.po` file of the source language.
+    pub lang: Option<PathBuf>,
     pub package: Package,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -114,7 +115,9 @@ impl Manifest {
             ["app", "id", id] => self.app_id = Some(id.into()),
             ["app", "version", version] => self.app_version = Some(version.into()),
             ["maps", folder] => self.maps = Some(self.folder.join(folder)),
-            ["lang", ..] => self.diagnostics.push(unsupported::refusal(at, "`lang`", unsupported::TEXT_KEYS)),
+            ["lang", folder, code] => {
+                self.lang = Some(paths::tidy(&self.folder.join(folder).join(format!("{code}.po"))))
+            }
             [directive, ..] => {
                 let message = format!("this `{directive}` line is not understood, and is ignored");
                 self.diagnostics.push(Diagnostic::warning(at, message).help(format!("write {}", usage(directive))));
@@ -151,6 +154,7 @@ fn usage(directive: &str) -> &'static str {
         "fence" => "`fence off`, `count`, `warn`, `fail` or `growth`, `fence warm N` or `fence census \"file\"`",
         "arena" => "`arena on` or `arena strict`",
         "native" => "`native \"linux-x64\" \"file\"`",
+        "lang" => "`lang \"folder\" en`",
         "maps" => "`maps \"folder\"`",
         _ => "`app name \"title\"`",
     }

@@ -28,8 +28,11 @@ pub struct Sources {
     pub(crate) library: Library,
     /// The folder that holds one folder for each map.
     pub maps: PathBuf,
+    /// The `.po` file of the source language, if the manifest names one.
+    pub lang: Option<PathBuf>,
     pub modules: Modules,
     pub registries: Vec<RegistryKeys>,
+    pub machines: Vec<TableMachine>,
     /// With `package.ludic` merged in, and exactly one of `headless` and `windowed` set.
     pub options: Options,
     pub asks: Asks,
@@ -71,6 +74,19 @@ pub struct RegistryKeys {
     pub places: Vec<Span>,
 }
 
+/// What is left of a `@Machine` once it has become reducers and a tick.
+pub struct TableMachine {
+    pub registry: Name,
+    /// The place of the attribute, and of the names of all that was written for it.
+    pub at: Span,
+    pub record: Name,
+    pub field: Name,
+    /// The state, and then the fields from it to the table.
+    pub path: Vec<Name>,
+    pub guards: Vec<Name>,
+    pub enters: Vec<Name>,
+}
+
 pub struct SourceFile {
     /// As messages show it.
     pub path: String,
@@ -85,7 +101,7 @@ pub struct SourceFile {
 
 impl Sources {
     pub(crate) fn new(options: Options, maps: PathBuf) -> Self {
-        let (tree, symbols, files, decls, library, modules, registries) = Default::default();
+        let (tree, symbols, files, decls, library, modules, registries, machines, lang) = Default::default();
         let ((asks, project, app, templates, piped), disk) = (Default::default(), Arc::new(Disk));
         let name = Name { sym: sym::PROGRAM, span: Span::default() };
         Self {
@@ -97,6 +113,8 @@ impl Sources {
             library,
             modules,
             registries,
+            machines,
+            lang,
             options,
             maps,
             asks,

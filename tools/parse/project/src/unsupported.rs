@@ -7,27 +7,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::sources::Sources;
 use fence_syntax::*;
 
-pub const TEXT_KEYS: &str = "text keys";
-const ROW_REDUCERS: &str = "row reducers";
 const PLATFORM_LIBRARIES: &str = "platform libraries";
 const ASSETS: &str = "asset pipelines";
 
 /// Each feature, and the names that belong to it.
 type Names = &'static [(&'static str, &'static [&'static str])];
 
-const ATTRIBUTES: Names = &[
-    (TEXT_KEYS, &["TextKey"]),
-    ("map tables", &["PerMap", "Chunked"]),
-    ("networked actions", &["Net", "Broadcast", "Validate"]),
-    (ROW_REDUCERS, &["Target", "Column", "RowVerb"]),
-    ("table machines", &["Machine"]),
-    ("binary modules", &["System"]),
-];
+const ATTRIBUTES: Names = &[("map tables", &["PerMap", "Chunked"]), ("binary modules", &["System"])];
 
 /// A method of one of these that the prelude declares is supported.
 const NAMESPACES: Names = &[(ASSETS, &["Assets", "Image", "Tiled", "Pack"]), (PLATFORM_LIBRARIES, &["Gl", "Vk"])];
-
-const TYPES: Names = &[(ROW_REDUCERS, &["Row"])];
 
 /// Each old spelling of a function or type, and today's.
 const RETIRED: [(&str, &str); 7] = [
@@ -60,9 +49,7 @@ pub fn refusal(at: Location, what: &str, feature: &str) -> Diagnostic {
 
 pub fn refuse(sources: &Sources) -> Vec<Diagnostic> {
     let mut finder = Finder { sources, errors: Vec::new() };
-    sources.decls.iter().for_each(|decl| finder.decl(decl));
     finder.attributes();
-    finder.types();
     finder.expressions();
     finder.errors
 }
@@ -95,42 +82,12 @@ impl Finder<'_> {
         features
     }
 
-    fn decl(&mut self, decl: &Decl) {
-        if let DeclKind::Reducer(Reducer { table: Some(_), .. }) = &decl.kind {
-            self.refuse(decl.span, "`reducer .. in`", ROW_REDUCERS)
-        }
-    }
-
     fn attributes(&mut self) {
         let (sources, attributes) = (self.sources, self.features(ATTRIBUTES));
         for attr in sources.tree.all::<Attr>() {
             let text = sources.text(attr.name.sym);
             if let Some(feature) = attributes.get(&attr.name.sym) {
                 self.refuse(attr.name.span, &format!("`@{text}`"), feature);
-            }
-        }
-    }
-
-    fn types(&mut self) {
-        let (sources, mut types) = (self.sources, self.undeclared(TYPES));
-        let tree = &sources.tree;
-        let named = |ty: &TypeExpr| {
-            if let TypeKind::Named(sym, _) = ty.kind { Some(Name { sym, span: ty.span }) } else { None }
-        };
-        let members = sources.decls.iter().flat_map(|decl| match &decl.kind {
-            DeclKind::Namespace(_, members) => &members[..],
-            _ => &[],
-        });
-        for decl in sources.decls.iter().chain(members.map(|member| &member.decl)) {
-            if let DeclKind::Function(Function { type_params, .. }) | DeclKind::Record(Record { type_params, .. }) =
-                decl.kind
-            {
-                types.retain(|&name, _| tree[type_params].iter().all(|param| param.sym != name));
-            }
-        }
-        for name in tree.all::<TypeExpr>().iter().filter_map(named) {
-            if let Some(feature) = types.get(&name.sym) {
-                self.refuse(name.span, &format!("the type `{}`", sources.text(name.sym)), feature);
             }
         }
     }

@@ -313,10 +313,14 @@ impl Parser<'_> {
     fn reducer(&mut self) -> Parsed<DeclKind> {
         let state = self.name()?;
         let table = self.after(Tok::Name(sym::IN), |parser| {
-            let owner = parser.name()?;
-            parser.mark(b'.')?;
-            parser.name().map(|_| owner)
+            let mut path = vec![parser.name()?];
+            while path.len() == 1 || parser.at_mark(b'.') {
+                parser.mark(b'.')?;
+                path.push(parser.name()?);
+            }
+            Ok(parser.tree.add_all(&path))
         })?;
+        let table = table.unwrap_or(List::EMPTY);
         self.word(sym::ON)?;
         let (action, params) = (self.name()?, self.params(true)?);
         Ok(DeclKind::Reducer(Reducer { table, action, function: self.with_body(state, params, None)? }))

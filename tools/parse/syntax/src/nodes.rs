@@ -230,7 +230,7 @@ pub struct Param {
 /// has an empty body.
 #[derive(Clone, Copy)]
 pub struct Function {
-    /// For one without a name, its keyword; for a test, its title; for a reducer, its state.
+    /// For one without a name, its keyword; for a test, its title; for a reducer, its state or record.
     pub name: Name,
     pub type_params: List<Name>,
     pub params: List<Param>,
@@ -441,8 +441,8 @@ pub struct Layer {
 
 #[derive(Clone, Copy)]
 pub struct Reducer {
-    /// The state of a row reducer's `in State.table`.
-    pub table: Option<Name>,
+    /// A row reducer's `in State.path.table`, name by name. Any other has none.
+    pub table: List<Name>,
     pub action: Name,
     pub function: Function,
 }

@@ -125,6 +125,9 @@ known! {
     QUERIES "Queries" READS "reads" REENTERS "reenters" RELEASES "releases" SEEKS "seeks" STOPS "stops" VALUE "value"
     WHOLE "whole"
 
+    TARGET "Target" COLUMN "Column" ROW_VERB "RowVerb" TABLE_MACHINE "Machine" ROW "Row" TABLE "Table"
+    NET "Net" BROADCAST "Broadcast" VALIDATE "Validate" PREDICTED "Predicted" TEXT_KEY "TextKey"
+
     // An attribute that no program can write.
     ONCE "runs once"
 }

@@ -3,14 +3,14 @@
 use fence_project::Sources;
 use fence_schema::ast::*;
 use fence_schema::table::Run;
-use fence_syntax::{Decl, Function, Sym, Tree, sym};
+use fence_syntax::{Decl, Function, Name, Sym, Tree, sym};
 use rustc_hash::FxHashSet;
 
 use crate::callees::functions::{Functions, Instance};
 use crate::code::builder::{Builder, Code};
 use crate::code::parts::{Callee, Header};
 use crate::ids::{InstanceId, TemplateId};
-use crate::names::entries::{Def, Template};
+use crate::names::entries::{Def, Space, Template};
 use crate::names::table::Names;
 use crate::operand::{Operand, Values};
 use crate::ops::convert::Ops;
@@ -29,6 +29,15 @@ pub struct Callees<'c, 's> {
     pub(crate) names: &'s Names<'s>,
     pub(crate) pool: &'s Pool<'s>,
     pub(crate) functions: &'c mut Functions,
+}
+
+/// A function with a body, for a lowering that calls it.
+pub struct Declared<'s> {
+    pub func: FuncId,
+    pub decl: &'s Decl,
+    pub function: &'s Function,
+    pub params: Vec<TypeId>,
+    pub result: TypeId,
 }
 
 impl<'s> Builder<'s> for Callees<'_, 's> {
@@ -170,6 +179,21 @@ impl<'s> Callees<'_, 's> {
             located: self.names.library_attr(decl, sym::LOCATED),
         };
         self.code.natives.push(native)
+    }
+
+    /// The function that a name means, whether or not its file may reach that. It has these type arguments if it takes so
+    /// many. None, with no error, if there is no such function.
+    pub fn declared_function(&mut self, name: Name, types: &[TypeId]) -> Option<Declared<'s>> {
+        let item = self.names.peek(Space::Function, name)?;
+        let Def::Function(id) = item.def else { return None };
+        let Template { decl, function, .. } = self.names.template_at(id);
+        let types = types.get(..self.tree[function.type_params].len())?;
+        let instance = self.instance_of(id, types, name.span)?;
+        let Instance { callee: Callee::Func(func), result, .. } = self.functions.instance(instance) else {
+            return None;
+        };
+        self.names.references.note(name, item.span);
+        Some(Declared { func, decl, function, params: self.functions.param_slots(instance).into(), result })
     }
 
     pub fn prelude_instance(&mut self, path: &str, types: &[TypeId], span: Span) -> Option<InstanceId> {

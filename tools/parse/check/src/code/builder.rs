@@ -227,6 +227,11 @@ impl<'s> Code<'s> {
         self.emit(Op::Literal(text), TypeId::STRING, span)
     }
 
+    /// All that the current function has so far.
+    pub fn so_far(&self) -> &FuncBody {
+        &self.body.code
+    }
+
     pub fn last_op(&self) -> Option<Op> {
         self.body.code.code.rows.last().map(|inst| inst.op)
     }

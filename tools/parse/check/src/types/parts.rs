@@ -66,6 +66,13 @@ pub struct Member {
     pub(crate) enumeration: Option<EnumId>,
 }
 
+/// A field that only a lowering's own functions may assign.
+pub struct Reserved {
+    /// Where the names of those functions stand.
+    pub writers: Span,
+    pub refusal: String,
+}
+
 /// An expression that is written in one place and evaluated at each use.
 #[derive(Clone, Copy)]
 pub struct Formula {

@@ -4,7 +4,7 @@
 
 use fence_schema::ast::*;
 use fence_schema::table::{Id, Run};
-use fence_syntax::{Arg, Decl, DeclKind, List, Name, Record, RecordKind, Variant, sym};
+use fence_syntax::{Arg, Decl, DeclKind, List, Name, Record, RecordKind, Sym, Variant, sym};
 use rustc_hash::FxHashSet;
 
 use crate::ids::{EnumId, RecordId};
@@ -65,6 +65,15 @@ impl<'s> Types<'s> {
         match self.layouts.get(shape.index()).map(|layout| &layout.source) {
             Some(ShapeSource::Record(record, types, _)) => (Some(*record), types),
             _ => (None, &[]),
+        }
+    }
+
+    /// The `T` of a type that is `NAME<T>`, for a generic record that the language knows by its name.
+    pub fn argument_of(&self, ty: TypeId, name: Sym) -> Option<TypeId> {
+        let shape = self.shape_of(ty)?;
+        match (self.record_decl(shape)?.1, self.record_instance(shape).1) {
+            (record, &[only]) if record.name.sym == name => Some(only),
+            _ => None,
         }
     }
 
@@ -275,6 +284,11 @@ impl<'s> Types<'s> {
                 None
             }
         }
+    }
+
+    /// How many variants it has, if its type is a plain enum.
+    pub fn variant_count(&self, member: Member) -> Option<usize> {
+        member.enumeration.map(|id| self.names.enumeration(id).variants.len())
     }
 
     /// The member that a stored field is.

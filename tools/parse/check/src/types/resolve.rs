@@ -68,7 +68,7 @@ impl<'s> Types<'s> {
 
     fn param_slot(&mut self, param: &Param) -> TypeId {
         let slot = self.resolve_type(param.ty);
-        if param.mutable && slot != ERROR && !self.is_state(slot) {
+        if param.mutable && slot != ERROR && !self.is_state(slot) && self.argument_of(slot, sym::ROW).is_none() {
             let message = format!("only a state can be `mut`, and `{}` is not one", self.type_name(slot));
             self.report.refuse(
                 param.name.span,

@@ -11,7 +11,7 @@ use crate::names::table::Names;
 use crate::operand::{ERROR, NULL, Operand};
 use crate::pool::Pool;
 use crate::report::Reporter;
-use crate::types::parts::{Facts, Layout, Member, Setting, TypeArguments, TypeList};
+use crate::types::parts::{Facts, Layout, Member, Reserved, Setting, TypeArguments, TypeList};
 
 /// Types, shapes and fields. Each is made when it is first named.
 pub struct Types<'s> {
@@ -46,6 +46,7 @@ pub struct Types<'s> {
     pub(crate) by_name: FxHashMap<(ShapeId, Sym), u32>,
     /// The fields whose type or `@Ref` says what their integers stand for.
     pub numbered: FxHashMap<FieldId, Numbering>,
+    pub reserved: FxHashMap<FieldId, Reserved>,
     /// The states of each `machine`, with their values.
     pub(crate) machines: Vec<Vec<(Sym, i64)>>,
 }
@@ -77,6 +78,7 @@ impl<'s> Types<'s> {
             of_enums,
             record_instances,
             key: None,
+            reserved: FxHashMap::default(),
             layouts,
             waiting,
             members,

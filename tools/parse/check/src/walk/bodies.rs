@@ -42,6 +42,7 @@ impl<'s> Checker<'s> {
                 checker.bind_params(function, &slots, 0);
                 let ends = checker.callable_body(decl.attrs, function.body);
                 checker.finish_function(function, ends);
+                checker.lowerings.iter().for_each(|lowering| (lowering.body)(checker, function));
             });
         }
     }

@@ -51,7 +51,7 @@ pub struct Checker<'s> {
     pub(crate) data: Vec<DatumCode>,
     /// The data with a global, whose first value is still to be written.
     pub(crate) waiting_data: Vec<DatumId>,
-    lowerings: &'s [Lowering],
+    pub(crate) lowerings: &'s [Lowering],
     tables: Tables,
     deferred: VecDeque<Deferred>,
     deferred_to_the_end: VecDeque<Deferred>,

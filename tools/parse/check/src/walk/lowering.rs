@@ -3,7 +3,7 @@
 use fence_project::{Inputs, Sources};
 use fence_schema::ast::*;
 use fence_schema::diagnostic::Diagnostic;
-use fence_syntax::{Arg, Decl, Expr, List, Name, Stmt};
+use fence_syntax::{Arg, Decl, Expr, Function, List, Name, Stmt};
 
 use crate::operand::Operand;
 use crate::walk::checker::Checker;
@@ -22,6 +22,8 @@ pub struct Lowering {
     pub link: fn(&mut Checker),
     /// What a program with no `entry` and no test runs.
     pub start: fn(&mut Checker) -> Option<FuncId>,
+    /// Sees the code of each declared function, just after it is written.
+    pub body: fn(&mut Checker, &Function),
     /// A statement that is not the core's, or a `become` that names no machine's state.
     pub statement: fn(&mut Checker, Stmt) -> Option<()>,
     /// An expression that is not the core's.
@@ -43,6 +45,7 @@ impl Lowering {
         define: |_, _| {},
         link: |_| {},
         start: |_| None,
+        body: |_, _| {},
         statement: |_, _| None,
         expression: |_, _| None,
         function: |_, _, _| None,

@@ -284,7 +284,13 @@ impl<'s> Checker<'s> {
                 Op::Set(local, value)
             }
             Destination::Global(global) => Op::SetGlobal(global, value),
-            Destination::Field(object, field) => Op::SetField(object, field, value),
+            Destination::Field(object, field) => {
+                let writer = self.code.funcs.get(self.context.routine).map(|func| func.span);
+                if let Some(reserved) = self.types.reserved.get(&field).filter(|own| Some(own.writers) != writer) {
+                    self.report.error(span, &reserved.refusal);
+                }
+                Op::SetField(object, field, value)
+            }
             Destination::Element(list, index) => Op::SetIndex(list, index, value),
         };
         self.code.act(op, span);

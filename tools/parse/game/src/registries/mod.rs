@@ -5,7 +5,7 @@
 mod editor;
 mod reload;
 mod rows;
-mod tables;
+pub mod tables;
 
 use fence_check::{Expansion, Lowering};
 use fence_project::{RegistryKeys, Sources};

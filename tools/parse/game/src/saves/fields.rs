@@ -20,6 +20,8 @@ pub struct Saved {
     pub transient: Vec<FieldId>,
     /// Those whose default may be other than zero. A load asks for one by its place here.
     pub defaulted: Vec<Member>,
+    /// The functions whose stores only put a value back where it came from.
+    pub carriers: FxHashSet<FuncId>,
 }
 
 /// Its parameters are a loaded record, and the number of one of its fields in [`Saved::defaulted`].

@@ -14,6 +14,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use fence_check::{Checker, Named, Numbering};
 
+use crate::saves::fields::Saved;
+
 /// What is known of one field.
 #[derive(Clone, Default)]
 pub struct Meaning {
@@ -87,7 +89,7 @@ pub fn of_fields(checker: &Checker) -> FxHashMap<FieldId, Meaning> {
     };
     let mut pending: BTreeSet<usize> = (0..funcs.len()).collect();
     while let Some(func) = pending.pop_last() {
-        if flow.summarise(FuncId::new(func)) {
+        if !checker.table::<Saved>().carriers.contains(&FuncId::new(func)) && flow.summarise(FuncId::new(func)) {
             pending.extend(flow.callers[func].iter().map(|caller| caller.index()));
         }
     }

@@ -41,3 +41,9 @@ fn default_field(cx: &mut Checker) -> FuncId {
     let helper = Helper { name: "default_field", params: &[TypeId::POINTER, TypeId::INT], result: TypeId::VOID };
     helper.func_at_the_end(cx, fields::write_default_field)
 }
+
+/// Notes that the function being written only carries values away and back, so it says nothing of what they mean.
+pub fn only_carries(cx: &mut Checker) {
+    let func = cx.context.routine;
+    cx.table_mut::<Saved>().carriers.insert(func);
+}

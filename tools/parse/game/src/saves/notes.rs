@@ -73,7 +73,8 @@ fn unassigned_fields(cx: &Checker) -> Vec<FieldId> {
     let Written { funcs, bodies, .. } = cx.written();
     // A load's own code gives fields their defaults.
     let defaults = helpers::made(cx, "default_field");
-    let code = funcs.ids().filter(|&func| Some(func) != defaults).flat_map(|func| &bodies[func].code.rows);
+    let assigns = |func: &FuncId| Some(*func) != defaults && !cx.table::<Saved>().carriers.contains(func);
+    let code = funcs.ids().filter(assigns).flat_map(|func| &bodies[func].code.rows);
     let stored = code.filter_map(|inst| if let Op::SetField(_, field, _) = inst.op { Some(field) } else { None });
     let assigned: FxHashSet<_> = stored.collect();
     cx.table::<Saved>().fields.iter().copied().filter(|field| !assigned.contains(field)).collect()

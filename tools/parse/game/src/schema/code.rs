@@ -99,10 +99,10 @@ fn reducers(pages: &Pages, of_rows: bool) -> Json {
         let (action_page, action, record) = pages.record(page, on)?;
         let is_predicted = action_page.has(action.attrs, "Predicted") || page.has(decl.attrs, "Predicted");
         let wire = object! { predicted: is_predicted, net: audience(action_page, action) };
-        let described = match reducer.table {
-            None if !of_rows => object! { state: own, action: on }.and(page.site(decl.span)).and(wire),
-            Some(table) if of_rows => {
-                let path = Vec::from_iter([page.text(table)]);
+        let described = match &page.tree[reducer.table] {
+            [] if !of_rows => object! { state: own, action: on }.and(page.site(decl.span)).and(wire),
+            table @ [_, ..] if of_rows => {
+                let path = Vec::from_iter(table.iter().map(|&name| page.text(name)));
                 object! { record: own, table: path.join("."), state: path[0], action: on }
                     .and(object! { target: target(action_page, record) })
                     .and(wire)
@@ -137,11 +137,9 @@ fn machine(pages: &Pages, page: &Page, decl: &Decl) -> Option<(String, Json)> {
         DeclKind::Enum(_, variants) => Some(Vec::from_iter(page.tree[variants].iter().map(|it| page.text(it.name)))),
         _ => None,
     })?;
-    let table = pages.decls().find_map(|(page, decl)| {
-        let DeclKind::Record(state @ Record { kind: RecordKind::State, .. }) = decl.kind else { return None };
-        let holds = |field: &&FieldDecl| argument_of(page, field.ty, "Table").is_some_and(|it| it == record_name);
-        Some(format!("{}.{}", page.text(state.name), page.text(page.tree[state.fields].iter().find(holds)?.name)))
-    });
+    let src = pages.cx.src;
+    let path = &src.machines.iter().find(|machine| machine.registry.span == page.span(name.span))?.path;
+    let table = Vec::from_iter(path.iter().map(|name| src.text(name.sym))).join(".");
     let trigger = |&(page, row): &(&Page, Initializer)| {
         let given = page.tree.field(row.fields, sym::ON);
         given.map_or(String::new(), |on| page.written(on).trim_matches('"').into())

@@ -44,7 +44,7 @@ fn finish(cx: &mut Checker) {
     cx.description.schema = cx.src.asks.schema.then(|| document(cx));
 }
 
-fn fnv1a(bytes: &[u8]) -> u64 {
+pub fn fnv1a(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0xCBF2_9CE4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
 }
 

@@ -3,49 +3,70 @@
 //! A queued action is its number in the prelude's queue, and one element in a list for each of its fields. Its record
 //! is only made by the drain, so that it stays on the stack unless a reducer keeps it.
 
-use fence_check::{Builder, Checker, ERROR, Expansion, Lowering, Operand};
+pub mod reducers;
+mod row_rules;
+pub mod rows;
+
+use fence_check::{Builder, Checker, Expansion, Lowering, Member, Operand};
 use fence_schema::ast::*;
-use fence_syntax::{
-    Arg, Attr, Decl, DeclKind, Function, GameStmt, Initializer, List, Name, Record, RecordKind, Reducer, Stmt, StmtKind,
-};
+use fence_syntax::{Arg, Decl, DeclKind, GameStmt, Initializer, List, Name, Record, RecordKind, Stmt, StmtKind};
 use rustc_hash::FxHashMap;
 
+use self::reducers::Reducer;
 use crate::helpers::Helper;
-use crate::routines::Routine;
-use crate::{helpers, routines};
+use crate::{helpers, net_actions};
 
-pub const LOWERING: Lowering = Lowering { expand, declare, define, statement, function, ..Lowering::NONE };
+pub const LOWERING: Lowering = Lowering {
+    expand,
+    declare,
+    define,
+    link: row_rules::link,
+    body: row_rules::body,
+    statement,
+    function,
+    ..Lowering::NONE
+};
 
 #[derive(Default)]
-struct Actions {
-    all: Vec<Action>,
-    numbers: FxHashMap<ShapeId, usize>,
+pub struct Actions {
+    /// In read order, which gives each its number.
+    pub all: Vec<Action>,
+    pub numbers: FxHashMap<ShapeId, usize>,
 }
 
-struct Action {
-    name: Name,
-    shape: ShapeId,
+pub struct Action {
+    pub name: Name,
+    pub shape: ShapeId,
+    /// Its field that holds a row's handle.
+    pub target: Option<Member>,
+    /// In the order that they run.
+    pub reducers: Vec<Reducer>,
     /// One list for each field.
     queued: Vec<GlobalId>,
     /// How many of their elements the drain has taken.
     taken: GlobalId,
-    /// Each with its state, in byte order of the states' names.
-    reducers: Vec<(Name, ShapeId, FuncId)>,
 }
 
 fn expand(program: &mut Expansion) {
     program.sources.need(["actions_add", "actions_drain"]);
+    if program.sources.symbols.find("tb_row").is_some() {
+        program.sources.need(["actions_row_is_gone"]);
+    }
 }
 
 fn declare(cx: &mut Checker, decl: &Decl) {
     if let DeclKind::Record(record @ Record { kind: RecordKind::Action, .. }) = &decl.kind {
         declare_action(cx, record);
+    } else if let DeclKind::Record(record) = &decl.kind {
+        rows::refuse_targets(cx, record);
     }
 }
 
 fn define(cx: &mut Checker, decl: &Decl) {
     if let DeclKind::Reducer(reducer) = &decl.kind {
-        declare_reducer(cx, reducer, decl.attrs);
+        reducers::declare(cx, reducer, decl.attrs);
+    } else if let DeclKind::Function(function) = &decl.kind {
+        row_rules::note_verb(cx, function, decl.attrs);
     }
 }
 
@@ -64,15 +85,19 @@ fn function(cx: &mut Checker, called: Name, args: List<Arg>) -> Option<Operand> 
     let (name, params) = (helpers::left_by_prelude(cx, called)?, &[TypeId::INT]);
     let func = match name {
         "action_name" => Helper { name, params, result: TypeId::STRING }.func(cx, write_action_name),
-        "reduce" => Helper { name, params, result: TypeId::VOID }.once(cx, |cx, func, _| {
-            // Reducers are frame code by way of `dispatch`, and not because a drain calls them.
-            cx.code.funcs[func] =
-                Func { role: Role::Closed, library: false, span: cx.src.name.span, ..cx.code.funcs[func] };
-            cx.defer(func, write_reduce);
-        }),
+        "reduce" => part_of_drain(cx, Helper { name, params, result: TypeId::VOID }, write_reduce),
         _ => return None,
     };
     Some(helpers::call_for_prelude(cx, func, args, called.span))
+}
+
+/// A helper that runs the user's code. That is frame code by way of `dispatch`, and not because a drain calls it.
+pub fn part_of_drain(cx: &mut Checker, helper: Helper, write: fn(&mut Checker)) -> FuncId {
+    helper.once(cx, |cx, func, _| {
+        cx.code.funcs[func] =
+            Func { role: Role::Closed, library: false, span: cx.src.name.span, ..cx.code.funcs[func] };
+        cx.defer(func, write);
+    })
 }
 
 fn enqueue(cx: &mut Checker, action: usize, fields: &[Value], span: Span) {
@@ -83,7 +108,8 @@ fn enqueue(cx: &mut Checker, action: usize, fields: &[Value], span: Span) {
         params: &params,
         result: TypeId::VOID,
     };
-    helper.call(cx, fields, span, move |cx, span| write_enqueue(cx, action, span));
+    let write = if net_actions::is_networked(cx, action) { net_actions::write_dispatch } else { write_enqueue };
+    helper.call(cx, fields, span, move |cx, span| write(cx, action, span));
 }
 
 fn declare_action(cx: &mut Checker, record: &Record) {
@@ -100,9 +126,10 @@ fn declare_action(cx: &mut Checker, record: &Record) {
         ));
     }
     let taken = helpers::hidden_global(cx, &format!("{symbol} taken"), TypeId::INT, name.span);
+    let target = rows::target_of(cx, name, shape);
     let actions = cx.table_mut::<Actions>();
     actions.numbers.insert(shape, actions.all.len());
-    actions.all.push(Action { name, shape, queued, taken, reducers: Vec::new() });
+    actions.all.push(Action { name, shape, target, queued, taken, reducers: Vec::new() });
 }
 
 fn action_named(cx: &mut Checker, name: Name) -> Option<usize> {
@@ -110,68 +137,18 @@ fn action_named(cx: &mut Checker, name: Name) -> Option<usize> {
     cx.table::<Actions>().numbers.get(&shape).copied()
 }
 
-fn declare_reducer(cx: &mut Checker, reducer: &Reducer, attrs: List<Attr>) {
-    let (function, state_name) = (reducer.function, reducer.function.name);
-    let state = helpers::record_of_kind(cx, state_name, "state", |kind| kind == RecordKind::State);
-    let Some((state, action)) = state.zip(action_named(cx, reducer.action)) else { return };
-    let (own, on) = (cx.src.text(state_name.sym), cx.src.text(reducer.action.sym));
-    if cx.table::<Actions>().all[action].reducers.iter().any(|&(_, other, _)| other == state) {
-        cx.report.error(state_name.span, format!("`{own}` already has a reducer on `{on}`"));
-    }
-    let ty = cx.types.shapes[cx.table::<Actions>().all[action].shape].ty;
-    if !check_reducer_ends(cx, reducer, cx.types.shapes[state].ty, ty) {
-        return;
-    }
-    let bind = move |cx: &mut Checker| bind_reducer_parameters(cx, &function, ty);
-    let func = Routine { function, attrs, role: Role::Plain }.declare_given(
-        cx,
-        &format!("{own}_on_{on}"),
-        &[ty],
-        |_| {},
-        bind,
-    );
-    let (src, reducers) = (cx.src, &mut cx.table_mut::<Actions>().all[action].reducers);
-    reducers.insert(reducers.partition_point(|(other, ..)| src.text(other.sym) <= own), (state_name, state, func));
-}
-
-/// Whether its parameters start with its state and end with its action.
-fn check_reducer_ends(cx: &mut Checker, reducer: &Reducer, state: TypeId, action: TypeId) -> bool {
-    let ends = match cx.tree[reducer.function.params] {
-        [first, .., last] => Some((cx.types.resolve_type(first.ty), cx.types.resolve_type(last.ty), last.mutable)),
-        _ => None,
-    };
-    if ends != Some((state, action, false)) && ends.is_none_or(|(first, last, _)| first != ERROR && last != ERROR) {
-        let (own, on) = (cx.src.text(reducer.function.name.sym), cx.src.text(reducer.action.sym));
-        let message = "a reducer takes its own state first, then any read-only states, then its action";
-        cx.report.refuse(
-            reducer.function.name.span,
-            message,
-            format!("write `reducer {own} on {on}(s: mut {own}, a: {on})`"),
-        );
-    }
-    ends == Some((state, action, false))
-}
-
-fn bind_reducer_parameters(cx: &mut Checker, function: &Function, action: TypeId) {
-    let Some((last, states)) = cx.tree[function.params].split_last() else { return };
-    cx.bind_state_params(states);
-    for param in states.iter().skip(1).filter(|param| param.mutable) {
-        let ty = cx.types.resolve_type(param.ty);
-        if cx.types.is_state(ty) {
-            let (own, name) = (cx.src.text(function.name.sym), cx.src.text(param.name.sym));
-            let message = format!("a reducer of `{own}` changes no other state, so `{name}` cannot be `mut`");
-            cx.report.refuse(param.name.span, message, "give that state a reducer of its own on this action");
-        }
-    }
-    routines::bind_parameter(cx, last.name, 0, action, last.name.span);
-}
-
 fn dispatch(cx: &mut Checker, part: Initializer, span: Span) {
     let Some(action) = action_named(cx, part.name) else { return };
     let values = cx.field_values(cx.table::<Actions>().all[action].shape, part.fields, span);
     enqueue(cx, action, &values, span);
-    for (.., reducer) in cx.table::<Actions>().all[action].reducers.clone() {
-        cx.code.act(Op::Reach(reducer), span);
+    reach(cx, action, span);
+}
+
+/// Tells the frame report of all that the drain runs for an action.
+pub fn reach(cx: &mut Checker, action: usize, span: Span) {
+    let reducers: Vec<_> = cx.table::<Actions>().all[action].reducers.iter().map(|reducer| reducer.func).collect();
+    for func in reducers.into_iter().chain(net_actions::also_run(cx, action)) {
+        cx.code.act(Op::Reach(func), span);
     }
 }
 
@@ -210,22 +187,32 @@ fn write_reduce(cx: &mut Checker) {
         let span = cx.table::<Actions>().all[action].name.span;
         let number = cx.code.param(0, span);
         cx.return_when_equal(number, action, span, |cx| {
-            let record = declared_action(cx, action, span);
-            for (.., reducer) in cx.table::<Actions>().all[action].reducers.clone() {
-                cx.code.call_func(reducer, &[record], span);
+            if net_actions::is_networked(cx, action) {
+                cx.callees().call_prelude("net_reduce", &[number], span);
+                return None;
+            }
+            let record =
+                declared_record(cx, cx.table::<Actions>().all[action].shape, span, |cx| take_queued(cx, action, span));
+            for reducer in cx.table::<Actions>().all[action].reducers.clone() {
+                reducer.run(cx, action, record, span, |_, _| {});
             }
             None
         });
     }
 }
 
-/// The record is part of the queue, and so declared even if a reducer keeps it.
-fn declared_action(cx: &mut Checker, action: usize, span: Span) -> Value {
-    let ty = cx.types.shapes[cx.table::<Actions>().all[action].shape].ty;
+/// A record that is part of the queue, and so declared even if a reducer keeps it.
+pub fn declared_record(
+    cx: &mut Checker,
+    shape: ShapeId,
+    span: Span,
+    make: impl FnOnce(&mut Checker) -> Value,
+) -> Value {
+    let ty = cx.types.shapes[shape].ty;
     let null = cx.code.zero(ty, span);
     let record = cx.code.temporary(null, ty, span);
     cx.construct(Op::Block(Region::Declared), span, |cx, _| {
-        let made = take_queued(cx, action, span);
+        let made = make(cx);
         cx.code.act(Op::Set(record, made), span);
     });
     cx.code.get(record, span)

@@ -1,0 +1,118 @@
+//! Text keys: derives those of registry rows, and holds every key to the source language. The type is the checker's.
+
+mod po;
+mod rows;
+
+use fence_check::{Expansion, Lowering};
+use fence_project::{Inputs, Sources, unreadable};
+use fence_schema::diagnostic::Diagnostic;
+use fence_syntax::*;
+use rustc_hash::FxHashMap;
+
+use self::po::{Catalog, Entry};
+
+pub const LOWERING: Lowering = Lowering { expand, ..Lowering::NONE };
+
+/// A key where it is written, or where the row that derives it is.
+struct Key<'a> {
+    name: &'a str,
+    plural: bool,
+    span: Span,
+}
+
+impl<'a> Key<'a> {
+    fn of(sources: &'a Sources, Expr { kind, span }: Expr) -> Option<Self> {
+        let ExprKind::TextKey(marked) = kind else { return None };
+        let (&mark, name) = sources.symbols.bytes(marked).split_first()?;
+        Some(Self { name: str::from_utf8(name).unwrap_or("\u{fffd}"), plural: mark == PLURAL_KEY_MARK, span })
+    }
+}
+
+fn expand(Expansion { sources, inputs, diagnostics }: &mut Expansion) {
+    let catalog = source_language(sources, inputs).unwrap_or_else(|fault| {
+        diagnostics.extend(fault.map(|fault| *fault));
+        None
+    });
+    rows::derive_keys(sources, catalog.as_ref(), diagnostics);
+    let exprs = sources.tree.all::<Expr>();
+    if let Some(catalog) = &catalog {
+        diagnostics.extend(exprs.iter().filter_map(|&expr| check_key(sources, catalog, Key::of(sources, expr)?)));
+        diagnostics.extend(undescribed_splits(catalog));
+    }
+    if ["tr", "trf", "trn"].iter().any(|name| sources.symbols.find(name).is_some()) {
+        diagnostics.extend(exprs.iter().filter_map(|&expr| check_call(sources, catalog.as_ref(), expr)));
+    }
+}
+
+/// A file that is missing is worth a word only to a program that has a key.
+fn source_language(sources: &Sources, inputs: &mut Inputs) -> Result<Option<Catalog>, Option<Box<Diagnostic>>> {
+    let Some(path) = &sources.lang else { return Ok(None) };
+    if inputs.find(path).is_none() {
+        let first = sources.tree.all::<Expr>().iter().find_map(|&expr| Key::of(sources, expr)).ok_or(None)?;
+        let message = format!("no text key is checked: the source language's {} is missing", path.display());
+        return Err(Some(Diagnostic::warning(sources.locate(first.span), message).into()));
+    }
+    let bytes = inputs.read(path).map_err(|error| Some(unreadable(path, &error).into()))?;
+    Catalog::parse(path, &bytes).map(Some).map_err(Some)
+}
+
+fn check_key(sources: &Sources, catalog: &Catalog, Key { name, plural, span }: Key) -> Option<Diagnostic> {
+    let path = &catalog.path;
+    Some(match catalog.entries.get(name) {
+        None => {
+            let error = sources.error(span, format!("the text key {name} is not in {path}"));
+            error.help(format!("add `msgid {name:?}` there, with its text as the `msgstr`"))
+        }
+        Some(entry) if plural && !entry.plural => {
+            let error = sources.error(span, format!("the plural key {name} has no msgid_plural in {path}"));
+            error.label(catalog.locate(entry.line), "this is its entry")
+        }
+        Some(_) => return None,
+    })
+}
+
+/// A call of `tr`, `trf` or `trn` with a key literal.
+fn check_call(sources: &Sources, catalog: Option<&Catalog>, call: Expr) -> Option<Diagnostic> {
+    let (tree, ExprKind::Call(callee, args)) = (&sources.tree, call.kind) else { return None };
+    let (first, values) = tree[args].split_first()?;
+    let Key { name, plural, span } = Key::of(sources, tree[first.value])?;
+    let callee = sources.text(tree.name(callee)?.sym);
+    match (callee, plural) {
+        ("tr" | "trf", true) => {
+            let error = sources.error(span, format!("{callee} takes no plural key, and kn\"{name}\" is one"));
+            Some(error.help(format!("write `trn(kn\"{name}\", count, ..)`")))
+        }
+        ("trn", false) => {
+            let error = sources.error(span, format!("trn takes a plural key, and k\"{name}\" is not one"));
+            Some(error.help(format!("write `kn\"{name}\"`")))
+        }
+        ("trf" | "trn", _) => {
+            let is_padding =
+                |arg: &&Arg| matches!(tree[arg.value].kind, ExprKind::Str(text) if sources.text(text).is_empty());
+            let (given, entry) = (values.iter().rev().skip_while(is_padding).count(), catalog?.entries.get(name)?);
+            let holes = entry.holes();
+            let message = format!("{callee} gives {name} {given} value(s), and its English has {holes} hole(s)");
+            let warning = Diagnostic::warning(sources.locate(span), message);
+            (given != holes).then_some(warning.label(catalog?.locate(entry.line), "this is its entry"))
+        }
+        _ => None,
+    }
+}
+
+/// A translator cannot tell two keys with one English apart, unless each is described.
+fn undescribed_splits(catalog: &Catalog) -> Vec<Diagnostic> {
+    let mut by_english = FxHashMap::<_, Vec<(&String, &Entry)>>::default();
+    for (key, entry) in catalog.entries.iter().filter(|(_, entry)| entry.forms.iter().any(|form| !form.is_empty())) {
+        by_english.entry(&entry.forms).or_default().push((key, entry));
+    }
+    let mut warnings = Vec::new();
+    for split in by_english.into_values().filter(|keys| keys.len() > 1) {
+        for &(key, entry) in split.iter().filter(|(_, entry)| !entry.described) {
+            let other = split[usize::from(split[0].0 == key)].0;
+            let message = format!("{key} has the same English as {other} (a split), and no #. description");
+            let help = "say where each is shown in a `#.` line above it, so that a translator can tell them apart";
+            warnings.push(Diagnostic::warning(catalog.locate(entry.line), message).help(help));
+        }
+    }
+    warnings
+}
