@@ -4,6 +4,7 @@
 # make build/examples/NAME  an example, through each artifact on disk (see fence.mk)
 # make bench, bench-build   run speed and build speed, beside C and Go
 # make bench-library        the standard library beside Go, or only the FAMILIES given
+# make bench-editor         the language server, beside a check and the pipe
 # make fuzz                 each fuzz target, for FUZZ_SECONDS
 # make dist                 an archive of the tools, in dist/
 
@@ -18,7 +19,7 @@ SCRIPT_FOLDERS = benches examples tests tools
 SCRIPTS = $(sort $(shell find $(SCRIPT_FOLDERS) -name '*.py'; grep -rlIE '^.!/usr/bin/env python' $(SCRIPT_FOLDERS)))
 RELEASE = fence-$(lastword $(shell $(FENCE_BIN)fence --version))-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 
-.PHONY: tools test lint lint-scripts bench bench-build bench-library fuzz dist clean
+.PHONY: tools test lint lint-scripts bench bench-build bench-library bench-editor fuzz dist clean
 
 tools:
 	$(CARGO) build --release --locked
@@ -45,6 +46,9 @@ bench-build: tools
 
 bench-library: tools
 	benches/library/run --fence $(FENCE_BIN)fence $(FAMILIES)
+
+bench-editor: tools
+	benches/editor/run --fence $(FENCE_BIN)fence --lines $(BENCH_LINES)
 
 fuzz:
 	fuzz/run $(FUZZ_SECONDS)

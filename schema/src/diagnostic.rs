@@ -110,13 +110,18 @@ impl Excerpts {
         Self { renderer: if colour { Renderer::styled() } else { Renderer::plain() }, files: Default::default() }
     }
 
+    /// Gives a file this text, whatever the disk has.
+    pub fn set(&mut self, file: &str, bytes: &[u8]) {
+        let text = String::from_utf8_lossy(bytes);
+        self.files.insert(file.into(), text.trim_start_matches('\u{feff}').lines().map(String::from).collect());
+    }
+
     pub fn line(&mut self, at: &Location) -> Option<&str> {
         let index = at.line.checked_sub(1)? as usize;
-        let lines = self.files.entry(at.file.clone()).or_insert_with(|| {
-            let bytes = std::fs::read(&at.file).unwrap_or_default();
-            String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().map(String::from).collect()
-        });
-        lines.get(index).map(String::as_str)
+        if !self.files.contains_key(&at.file) {
+            self.set(&at.file, &std::fs::read(&at.file).unwrap_or_default());
+        }
+        self.files[&at.file].get(index).map(String::as_str)
     }
 
     /// The line with the word at its column underlined; nothing if the file cannot be read, or the line is too long to show.

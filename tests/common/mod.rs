@@ -4,6 +4,7 @@
 //!
 //! A test binary says `pub mod common;`, since it uses only a part of this.
 
+pub mod editor;
 pub mod listing;
 
 use std::ffi::OsStr;

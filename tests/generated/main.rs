@@ -5,6 +5,7 @@
 
 #[path = "../common/mod.rs"]
 pub mod common;
+mod editing;
 mod expression;
 mod grammar;
 mod numbers;

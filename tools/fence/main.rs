@@ -8,5 +8,6 @@ fn main() -> ExitCode {
             ("library", include_bytes!(concat!(env!("OUT_DIR"), "/libfencert_annex_library.a"))),
         ],
         sysroot: env!("FENCE_BUILT_WITH"),
+        language_server: fence_lsp::serve,
     })
 }

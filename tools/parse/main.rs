@@ -3,9 +3,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
-use fence_parse::{Asks, Disk, Goal, Outcome, Request, depfile, limits};
+use fence_parse::{Asks, Disk, Files, Goal, Outcome, Request, Unsaved, depfile, limits, real_path};
 use fence_schema::container::Artifact;
-use fence_schema::diagnostic::Diagnostic;
+use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
 use fence_schema::stage::{Failure, StageIo, write_atomically};
@@ -37,6 +37,9 @@ struct Args {
     /// Write the entry, settled options, inputs and tests as JSON, even after an error
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
+    /// Read this file's text from standard input
+    #[arg(long, value_name = "FILE")]
+    stdin_file: Option<PathBuf>,
     #[command(flatten)]
     asks: Asks,
     #[command(flatten)]
@@ -55,14 +58,25 @@ fn main() -> ExitCode {
 impl Args {
     fn compile(&self, meter: &mut Meter) -> Result<(), Failure> {
         let goal = if self.check { Goal::Diagnostics } else { Goal::Program };
+        let files: Arc<dyn Files> = match &self.stdin_file {
+            Some(file) => Arc::new(Unsaved::piped_as(file)?),
+            None => Arc::new(Disk),
+        };
         let request = Request {
             input: self.io.input.as_deref(),
             options: self.options.clone(),
             asks: self.asks.clone(),
             goal,
-            files: Arc::new(Disk),
+            files,
         };
-        let Outcome { program, diagnostics, summary, crossings, sources, .. } = fence_parse::compile(request, meter);
+        let Outcome { program, mut diagnostics, summary, crossings, sources, .. } =
+            fence_parse::compile(request, meter);
+        if let Some(file) = &self.stdin_file
+            && !summary.inputs.iter().map(|input| real_path(input)).any(|input| input == real_path(file))
+        {
+            let at = Location::whole(file.display().to_string());
+            diagnostics.push(Diagnostic::warning(at, "the program does not read this file, so it was not checked"));
+        }
         if let Some(path) = &self.summary {
             write_atomically(path, |out| Ok(serde_json::to_writer(out, &summary)?))?;
         }

@@ -23,3 +23,8 @@ pub fn analyse(ast: &Ast, options: &Options, meter: &mut Meter) -> [Section; 2] 
     let facts = meter.time("facts", |meter| facts::find(ast, plan, &calls, options, &unwatched, meter)).to_section();
     [placements, facts]
 }
+
+/// The `placements` section alone, for a reader that emits no code.
+pub fn place_only(ast: &Ast, options: &Options, meter: &mut Meter) -> Section {
+    place::plans(ast, &CallGraph::new(ast), options, meter).0.to_section()
+}

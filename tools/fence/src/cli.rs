@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use fence_project::Manifest;
-use fence_schema::diagnostic::{self, Diagnostic, Location};
+use fence_project::{Manifest, real_path};
+use fence_schema::diagnostic::{self, Diagnostic, Excerpts, Location};
 use fence_schema::options::Options;
 use fence_schema::stage::{DiagnosticFormat, Work};
 
 use crate::Bundle;
 use crate::commands::*;
-use crate::error::{Error, Result, print};
+use crate::error::{Error, Result, print, say};
 use crate::stages::Pipeline;
 
 /// Build Ludic games, and see where every allocation lives.
@@ -42,6 +42,7 @@ enum Command {
     Dev(dev::Dev),
     New(new::New),
     Fmt(fmt::Fmt),
+    Lsp(lsp::Lsp),
     #[command(flatten)]
     Packages(packages::Packages),
     Script(scripts::Script),
@@ -90,7 +91,8 @@ pub fn manifest() -> Result<Manifest> {
 impl Cli {
     pub fn run(self, bundle: Bundle) -> Result<ExitCode> {
         match self.command {
-            command @ (Command::Script(_) | Command::Scripts(_)) => command.run(bundle),
+            // A script runs its own hooks, and an editor that opens a project must run none of that project's commands.
+            command @ (Command::Script(_) | Command::Scripts(_) | Command::Lsp(_)) => command.run(bundle),
             command => scripts::with_hooks(&self.event, || command.run(bundle)),
         }
     }
@@ -105,6 +107,7 @@ impl Command {
             Command::Test(command) => command.run(bundle),
             Command::Dev(command) => command.run(bundle),
             Command::Fmt(command) => command.run(),
+            Command::Lsp(command) => command.run(bundle),
             Command::New(command) => command.run(),
             Command::Packages(command) => command.run(),
             Command::Script(command) => command.run(),
@@ -156,7 +159,23 @@ fn host_only(target: &str) -> std::result::Result<String, String> {
 pub fn conclude<T>(pipeline: &mut Pipeline, outcome: Result<T>) -> Result<T> {
     let mut said = std::mem::take(&mut pipeline.warnings);
     if pipeline.work.diagnostics != DiagnosticFormat::Json {
-        diagnostic::report(&said, false);
+        let Some((file, text)) = &pipeline.buffer else {
+            diagnostic::report(&said, false);
+            return outcome;
+        };
+        // The lines that are quoted must be the buffer's, and not the saved file's.
+        let mut excerpts = Excerpts::new(&std::io::stderr());
+        let names = pipeline.summary.inputs.iter().chain([&pipeline.summary.entry]);
+        names
+            .filter(|name| real_path(name) == real_path(file))
+            .for_each(|name| excerpts.set(&name.to_string_lossy(), text));
+        let outcome = outcome.map_err(|mut error| {
+            if let Error::Program(diagnostics) = &mut error {
+                said.append(diagnostics);
+            }
+            error
+        });
+        said.iter().for_each(|one| say(one.render(&mut excerpts).trim_end()));
         return outcome;
     }
     let outcome = outcome.map_err(|error| {

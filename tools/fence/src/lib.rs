@@ -17,7 +17,11 @@ mod scratch;
 mod stages;
 mod stamp;
 
+use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
+
+use fence_schema::options::Options;
 
 /// It replaces `malloc` too, where LLVM would spend an eighth of its time.
 #[global_allocator]
@@ -32,6 +36,8 @@ pub struct Bundle {
     pub annexes: &'static [(&'static str, &'static [u8])],
     /// The Rust toolchain that built it, which is the first place to look for LLVM.
     pub sysroot: &'static str,
+    /// `fence_lsp::serve`, which has the stages linked in.
+    pub language_server: fn(Options, PathBuf) -> io::Result<bool>,
 }
 
 pub fn main(bundle: Bundle) -> ExitCode {

@@ -62,6 +62,8 @@ struct Stage {
 pub struct Pipeline {
     /// None for the entry of the package here.
     pub file: Option<PathBuf>,
+    /// A file, and the unsaved text that is read in its place.
+    pub buffer: Option<(PathBuf, Vec<u8>)>,
     pub options: Options,
     pub asks: Asks,
     pub work: Work,
@@ -71,7 +73,15 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn new(file: Option<PathBuf>, options: Options, work: Work) -> Self {
-        Self { file, options, asks: Asks::default(), work, summary: Summary::default(), warnings: Vec::new() }
+        Self {
+            file,
+            buffer: None,
+            options,
+            asks: Asks::default(),
+            work,
+            summary: Summary::default(),
+            warnings: Vec::new(),
+        }
     }
 
     pub fn artifact(&mut self, goal: Goal) -> Result<Artifact> {
@@ -101,6 +111,7 @@ impl Pipeline {
         stages[0].arguments.extend(option_flags(&self.options));
         stages[0].arguments.extend(self.asks.flags().map(OsString::from));
         stages[0].arguments.push(flag("--summary=", &summary));
+        stages[0].arguments.extend(self.buffer.iter().map(|(file, _)| flag("--stdin-file=", file)));
         stages[0].arguments.extend(self.file.iter().flat_map(|file| ["--".into(), file.into()]));
         self.warnings.clear();
         let outcome = self.pipe(&stages, read);
@@ -121,6 +132,7 @@ impl Pipeline {
             let command = duct::cmd(&path, work_flags(&self.work).iter().chain(&stage.arguments));
             let command = match upstream.replace(reader) {
                 Some(input) => command.stdin_file(input),
+                None if let Some((_, text)) = &self.buffer => command.stdin_bytes(text.clone()),
                 None => command.stdin_null(),
             };
             running.push(command.stdout_file(writer).stderr_capture().unchecked().start().cannot("run", &path)?);

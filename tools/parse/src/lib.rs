@@ -12,9 +12,11 @@ mod late_closures;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use fence_check::{Goal, Reference};
-pub use fence_project::{Asks, Disk, Files, Manifest, Unsaved, limits};
-use fence_project::{Crossings, Excerpt, Inputs, Offer, Prelude, Sources};
+use fence_check::Index;
+pub use fence_check::{BUILTINS, Field, Goal, LOG_LEVELS, Reference};
+pub use fence_game::phase_names;
+pub use fence_project::{Asks, Disk, Files, Manifest, Unsaved, limits, real_path};
+use fence_project::{Crossings, Excerpt, Inputs, Loaded, Offer, Prelude, Sources};
 use fence_schema::ast::Program;
 use fence_schema::diagnostic::Diagnostic;
 use fence_schema::meter::Meter;
@@ -49,19 +51,30 @@ pub struct Outcome {
     pub crossings: Crossings,
     /// Empty unless they were the goal.
     pub references: Vec<Reference>,
+    pub fields: Vec<Field>,
+    /// A syntax error has hidden an unknown part of the program. References are still given, but with false errors.
+    pub is_partial: bool,
     /// What the references' spans and names mean. None if the program could not be checked.
     pub sources: Option<Sources>,
+}
+
+/// The name and text of each file of the prelude.
+pub fn library_files() -> &'static [(&'static str, &'static [u8])] {
+    PRELUDE.files
 }
 
 /// Needs a stack of [`limits::STACK_BYTES`]. On a thread of a rayon pool, it lexes on the pool's other threads.
 pub fn compile(Request { input, options, asks, goal, files }: Request, meter: &mut Meter) -> Outcome {
     let mut inputs = Inputs::new(files);
     let mut loaded = meter.time("load", |meter| fence_project::load(input, options, &mut inputs, PRELUDE, meter));
-    let (mut program, mut references) = (None, Vec::new());
+    if goal == Goal::References {
+        loaded.make_do();
+    }
+    let (mut program, mut index) = (None, Index::default());
     if let Some(sources) = &mut loaded.sources {
         sources.asks = asks;
         let checked = fence_check::check(sources, &mut inputs, fence_game::LOWERINGS, goal, meter);
-        (program, references) = (checked.program, checked.references);
+        (program, index) = (checked.program, checked.index);
         loaded.summary.description = checked.description;
         loaded.diagnostics.extend(checked.diagnostics);
     }
@@ -73,6 +86,7 @@ pub fn compile(Request { input, options, asks, goal, files }: Request, meter: &m
             meter.time("late closures", |_| late_closures::remake(program));
         }
     }
-    let summary = Summary { inputs: inputs.into_paths(), ..loaded.summary };
-    Outcome { program, diagnostics, summary, crossings: loaded.crossings, references, sources: loaded.sources }
+    let (Index { references, fields }, Loaded { summary, crossings, is_partial, sources, .. }) = (index, loaded);
+    let summary = Summary { inputs: inputs.into_paths(), ..summary };
+    Outcome { program, diagnostics, summary, crossings, references, fields, is_partial, sources }
 }

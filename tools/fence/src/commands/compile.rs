@@ -1,11 +1,13 @@
 //! `fence run`, `fence build` and `fence check`.
 
 use std::ffi::OsString;
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use clap::Args;
+use fence_project::read_within_limit;
 use fence_schema::stage::{DiagnosticFormat, Work};
 
 use super::{inspect, schema};
@@ -37,6 +39,9 @@ pub struct Build {
     /// Write the schema, as `fence schema` does; without `-o`, `--emit-llvm` or `--run`, build nothing
     #[arg(long, value_name = "FILE")]
     emit_schema: Option<PathBuf>,
+    /// Only check, with standard input as the text of this file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["run", "emit_llvm"])]
+    stdin_file: Option<PathBuf>,
     /// Run the program afterwards
     #[arg(long)]
     run: bool,
@@ -53,6 +58,9 @@ pub struct Check {
     /// Also write the errors and the findings as SARIF 2.1.0
     #[arg(long, value_name = "FILE")]
     sarif: Option<PathBuf>,
+    /// Take standard input as the text of this file, such as an editor's unsaved buffer
+    #[arg(long, value_name = "FILE")]
+    stdin_file: Option<PathBuf>,
     #[command(flatten)]
     flags: Flags,
 }
@@ -90,12 +98,12 @@ impl Build {
         let recipe = self.recipe;
         if let Some(output) = &self.emit_schema {
             schema::write(&recipe.flags, recipe.file.clone(), output)?;
-            if recipe.output.is_none() && !self.emit_llvm && !self.run && !self.check {
+            if recipe.output.is_none() && !self.emit_llvm && !self.run && !self.check && self.stdin_file.is_none() {
                 return Ok(ExitCode::SUCCESS);
             }
         }
-        if self.check {
-            return Check { file: recipe.file, sarif: None, flags: recipe.flags }.run();
+        if self.check || self.stdin_file.is_some() {
+            return Check { file: recipe.file, sarif: None, stdin_file: self.stdin_file, flags: recipe.flags }.run();
         }
         if self.emit_llvm {
             let mut pipeline = recipe.flags.pipeline(recipe.file);
@@ -115,11 +123,15 @@ impl Build {
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
         let mut pipeline = self.flags.pipeline(self.file);
+        if let Some(file) = self.stdin_file {
+            pipeline.buffer = Some((file, read_within_limit(io::stdin(), 0).cannot("read", "standard input")?));
+        }
         let checked = check(&mut pipeline);
         if let Some(path) = &self.sarif {
             let said = if let Err(Error::Program(errors)) = &checked { errors } else { &pipeline.warnings };
             let mut lenient = Pipeline::new(pipeline.file.clone(), pipeline.options.clone(), Work::default());
             lenient.options.arena_strict = false;
+            lenient.buffer.clone_from(&pipeline.buffer);
             inspect::write_sarif(path, said, lenient.artifact(Goal::Findings).ok().as_ref())?;
         }
         conclude(&mut pipeline, checked).map(|()| ExitCode::SUCCESS)

@@ -7,6 +7,7 @@ pub mod dev;
 pub mod fmt;
 pub mod inspect;
 pub mod link;
+pub mod lsp;
 pub mod new;
 pub mod packages;
 pub mod schema;

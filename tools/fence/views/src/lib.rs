@@ -5,6 +5,7 @@
 
 pub mod deps;
 pub mod dump;
+pub mod editor;
 pub mod explain;
 mod findings;
 mod ratchet;

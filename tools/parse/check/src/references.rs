@@ -15,6 +15,22 @@ pub struct Reference {
     pub declared: Span,
     /// The type of a local or a field, as the user would write it.
     pub ty: Option<String>,
+    pub is_local: bool,
+}
+
+/// A field that a program may name. A generic record has its own for each instance.
+pub struct Field {
+    /// The record's type, as [`Reference::ty`] would give it.
+    pub owner: String,
+    pub name: Name,
+    pub ty: String,
+}
+
+#[derive(Default)]
+pub struct Index {
+    /// In order of place.
+    pub references: Vec<Reference>,
+    pub fields: Vec<Field>,
 }
 
 /// Keeps nothing unless it was asked to.
@@ -23,6 +39,7 @@ pub struct References(Option<RefCell<Notes>>);
 #[derive(Default)]
 struct Notes {
     all: Vec<Reference>,
+    fields: Vec<Field>,
     /// Where each name that was moved to its keyword is really written.
     moved: FxHashMap<(Span, Sym), Span>,
 }
@@ -34,14 +51,23 @@ impl References {
 
     #[inline]
     pub fn note(&self, name: Name, declared: Span) {
-        self.note_typed(name, declared, || None);
+        self.note_typed(name, declared, false, || None);
     }
 
     #[inline]
-    pub(crate) fn note_typed(&self, name: Name, declared: Span, ty: impl FnOnce() -> Option<String>) {
+    pub(crate) fn note_typed(&self, name: Name, declared: Span, is_local: bool, ty: impl FnOnce() -> Option<String>) {
         if let Some(notes) = &self.0 {
-            notes.borrow_mut().all.push(Reference { name: name.sym, at: name.span, declared, ty: ty() });
+            notes.borrow_mut().all.push(Reference { name: name.sym, at: name.span, declared, ty: ty(), is_local });
         }
+    }
+
+    pub(crate) fn are_wanted(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub(crate) fn note_field(&self, field: Field) {
+        self.note_typed(field.name, field.name.span, false, || Some(field.ty.clone()));
+        self.0.iter().zip([field]).for_each(|(notes, field)| notes.borrow_mut().fields.push(field));
     }
 
     /// The name in `spawn Name`, moved to the keyword, where its code and its errors stand.
@@ -52,12 +78,13 @@ impl References {
         Name { span: keyword, ..name }
     }
 
-    /// In order of place. Code that was checked more than once, as a generic is, gives its first meaning.
-    pub(crate) fn into_sorted(self) -> Vec<Reference> {
-        let Notes { mut all, moved } = self.0.unwrap_or_default().into_inner();
+    /// Code that was checked more than once, as a generic is, gives its first meaning. A name that both refers and
+    /// declares, as one in `@Queries` does, gives what it refers to.
+    pub(crate) fn into_index(self) -> Index {
+        let Notes { mut all, fields, moved } = self.0.unwrap_or_default().into_inner();
         all.iter_mut().for_each(|one| one.at = *moved.get(&(one.at, one.name)).unwrap_or(&one.at));
-        all.sort_by_key(|one| (one.at.file(), one.at.line(), one.at.col(), one.name));
+        all.sort_by_key(|one| (one.at.file(), one.at.line(), one.at.col(), one.name, one.at == one.declared));
         all.dedup_by_key(|one| (one.at, one.name));
-        all
+        Index { references: all, fields }
     }
 }

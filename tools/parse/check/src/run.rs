@@ -11,7 +11,7 @@ use crate::names::builtin::{BUILTINS, LOG_LEVELS};
 use crate::names::table::Names;
 use crate::operand::ERROR;
 use crate::pool::Pool;
-use crate::references::{Reference, References};
+use crate::references::{Index, References};
 use crate::report::Reporter;
 use crate::start::main::TEST_RUNNER;
 use crate::start::setup_order::Owner;
@@ -32,7 +32,7 @@ pub struct Checked {
     /// None after an error, or if it was not the goal.
     pub program: Option<Program>,
     pub diagnostics: Vec<Diagnostic>,
-    pub references: Vec<Reference>,
+    pub index: Index,
     pub description: Description,
 }
 
@@ -77,7 +77,7 @@ pub fn check(
     diagnostics.extend(report.take_from(0));
     let (program, description) = walked.unzip();
     let program = program.filter(|_| goal == Goal::Program && !diagnostics.iter().any(Diagnostic::is_error));
-    Checked { program, diagnostics, references: references.into_sorted(), description: description.unwrap_or_default() }
+    Checked { program, diagnostics, index: references.into_index(), description: description.unwrap_or_default() }
 }
 
 /// Asks for all that the user declared, used or not. None if the errors cannot be known without keeping the code.
@@ -106,6 +106,9 @@ fn walk(names: &Names, lowerings: &[Lowering], keeps_code: bool, meter: &mut Met
         lowerings.iter().for_each(|lowering| (lowering.finish)(&mut checker));
     }
     let description = std::mem::take(&mut checker.description);
+    if names.references.are_wanted() {
+        checker.types.note_fields();
+    }
     meter.count("functions", checker.code.funcs.len());
     let has_keys = checker.types.key.is_some() && keeps_code && !report.has_errors_from(0);
     let mut program = Program { name, main, ..assemble(checker) };

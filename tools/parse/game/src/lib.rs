@@ -39,6 +39,7 @@ mod triggers;
 mod widgets;
 
 use fence_check::Lowering;
+pub use phases::phase_names;
 
 /// Each hook is called in this order, so a lowering comes after those whose work it needs. One that makes registries,
 /// ports or events from a template comes before theirs.

@@ -105,11 +105,19 @@ pub fn run_phases(cx: &mut Checker, phases: &[Phase], span: Span) {
     }
 }
 
+fn writable() -> impl Iterator<Item = Phase> {
+    [Phase::Start].into_iter().chain(Phase::FIXED).chain(Phase::RENDER)
+}
+
+/// What may follow `phase`.
+pub fn phase_names() -> Vec<String> {
+    writable().map(|phase| format!("{phase:?}")).collect()
+}
+
 pub fn written_phase(cx: &mut Checker, handler: &Handler) -> Phase {
     let Some(name) = handler.phase else { return Phase::Update };
-    let (text, mut named) =
-        (cx.src.text(name.sym), Phase::FIXED.into_iter().chain(Phase::RENDER).chain([Phase::Start]));
-    named.find(|phase| format!("{phase:?}") == text).unwrap_or_else(|| {
+    let text = cx.src.text(name.sym);
+    writable().find(|phase| format!("{phase:?}") == text).unwrap_or_else(|| {
         let help = "the phases are Start, Input, FixedUpdate, Update, LateUpdate, Render and Overlay; \
                         `@OnQuit` runs a handler at shutdown";
         cx.report.refuse(name.span, format!("unknown phase `{text}`"), help);

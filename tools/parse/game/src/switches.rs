@@ -48,6 +48,7 @@ fn handler_flags(
         if let Some((declared, full_name)) = &handler.names
             && is_named(handler.scene, declared.sym, full_name)
         {
+            cx.names.references.note(name, declared.span);
             if module(*declared) == module(name) { &mut own } else { &mut others }.push(handler.disabled[0]);
         }
     }

@@ -61,6 +61,13 @@ pub struct Unsaved {
 }
 
 impl Unsaved {
+    /// With standard input as the text of one file.
+    pub fn piped_as(file: &Path) -> io::Result<Self> {
+        let mut unsaved = Self::default();
+        unsaved.set(file, read_within_limit(io::stdin(), 0)?);
+        Ok(unsaved)
+    }
+
     pub fn set(&mut self, file: &Path, text: impl Into<Vec<u8>>) {
         self.buffers.insert(real_path(file), text.into());
     }

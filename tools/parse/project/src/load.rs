@@ -21,6 +21,10 @@ use crate::{access, paths, unsupported};
 pub struct Loaded {
     /// None after an error that would make the checker report false ones.
     pub sources: Option<Sources>,
+    /// The sources after such an error, in which an editor can still look names up.
+    pub unsound: Option<Sources>,
+    /// A syntax error has hidden an unknown part of the program.
+    pub is_partial: bool,
     /// In read order.
     pub syntax_errors: Vec<Diagnostic>,
     /// The names that text with a syntax error may have declared, in lower case.
@@ -87,12 +91,23 @@ impl Loaded {
         options.source_folder = here.map(|folder| folder.to_string_lossy().into());
         self.summary.options = options.clone();
         if faults.is_partial {
+            (self.unsound, self.is_partial) = (Some(sources), true);
             return;
         }
 
         self.diagnostics.extend(unsupported::refuse(&sources));
         if !self.diagnostics.iter().any(Diagnostic::is_error) {
             self.diagnostics.extend(access::declare(&mut sources));
+            self.sources = Some(sources);
+        } else {
+            self.unsound = Some(sources);
+        }
+    }
+
+    /// Takes the unsound sources for the program's. What the checker then reports may be false.
+    pub fn make_do(&mut self) {
+        if let Some(mut sources) = self.unsound.take() {
+            access::declare(&mut sources);
             self.sources = Some(sources);
         }
     }

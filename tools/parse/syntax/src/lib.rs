@@ -37,6 +37,6 @@ pub use parser::{Construct, Dialect, Extent, Faults, Input, NESTING, Parser, Spl
 pub use place::{Binary, FileId, Span};
 pub use quote::Quote;
 pub use recovery::MOST_ERRORS;
-pub use symbols::{Sym, Symbols, sym};
+pub use symbols::{Sym, Symbols, basic_types, keywords, sym};
 pub use token::{Lexeme, LexemeKind, Tok, spell};
 pub use tree::{Node, Tree};

@@ -85,6 +85,15 @@ impl Symbols {
     }
 }
 
+/// Every word that the grammar knows. Most of them may also be names.
+pub fn keywords() -> &'static [&'static str] {
+    &KNOWN[..sym::WILDCARD.index()]
+}
+
+pub fn basic_types() -> &'static [&'static str] {
+    &KNOWN[sym::BOOL.index()..=sym::WORDS.index()]
+}
+
 macro_rules! known {
     ($($name:ident $text:literal)*) => {
         const KNOWN: &[&str] = &[$($text),*];

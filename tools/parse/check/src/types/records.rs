@@ -15,7 +15,24 @@ use crate::types::table::Types;
 
 impl<'s> Types<'s> {
     fn note_member(&self, name: Name, member: &Member) {
-        self.names.references.note_typed(name, member.name.span, || Some(self.type_name(member.slot)));
+        self.names.references.note_typed(name, member.name.span, false, || Some(self.type_name(member.slot)));
+    }
+
+    /// Gives the index every record's fields, those of the library's that the program has yet to use among them.
+    pub(crate) fn note_fields(&mut self) {
+        for &(decl, record) in &self.names.records {
+            if decl.exported && record.type_params.is_empty() && self.src.in_prelude(decl.span) {
+                self.declared_record(record);
+            }
+        }
+        for shape in Vec::from_iter(self.shapes.ids().filter(|&shape| self.record_decl(shape).is_some())) {
+            for Member { name, decl, slot, .. } in self.members(shape) {
+                if !self.src.in_prelude(name.span) || self.tree.attr(decl.attrs, sym::PRIVATE).is_none() {
+                    let (owner, ty) = (self.type_name(self.shapes[shape].ty), self.type_name(slot));
+                    self.names.references.note_field(crate::Field { owner, name, ty });
+                }
+            }
+        }
     }
 
     pub fn ask_for_user_types(&mut self) {

@@ -22,7 +22,7 @@ impl<'s> Checker<'s> {
 
     #[inline]
     pub(crate) fn note_local(&self, name: Name, declared: Span, slot: TypeId) {
-        self.names.references.note_typed(name, declared, || Some(self.types.type_name(slot)));
+        self.names.references.note_typed(name, declared, true, || Some(self.types.type_name(slot)));
     }
 
     /// The names that a misspelt value may have meant.
