@@ -1,5 +1,7 @@
 //! The state of the thread that runs the program, as one value.
 
+use std::ptr;
+
 use fence_abi::Site;
 use fencert_system::global::Global;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -12,6 +14,7 @@ use crate::context::ContextCell;
 use crate::heap::Heap;
 use crate::journal::Journal;
 use crate::text::table::TextTable;
+use crate::types::RECENT_BLAMES;
 
 /// Each part is lent by itself, so that work on one may call on another.
 #[repr(C)]
@@ -35,6 +38,8 @@ pub struct Mutator {
     pub(crate) own_interned: Global<TextTable>,
     /// The sites made at run time, by the site that gives the type and the one that gives the line.
     pub(crate) blamed: Global<FxHashMap<[*const Site; 2], &'static Site>>,
+    /// Some of those, where their addresses say.
+    pub(crate) recent_blames: Global<[([*const Site; 2], *const Site); RECENT_BLAMES]>,
     /// Whether each 4 KiB page that was asked about is static memory, which the loader is slow to tell.
     pub(crate) static_pages: Global<FxHashMap<usize, bool>>,
 }
@@ -64,6 +69,7 @@ impl Mutator {
             interned: Global::new(TextTable::new()),
             own_interned: Global::new(TextTable::new()),
             blamed: Global::new(FxHashMap::with_hasher(FxBuildHasher)),
+            recent_blames: Global::new([([ptr::null(); 2], ptr::null()); _]),
             static_pages: Global::new(FxHashMap::with_hasher(FxBuildHasher)),
         }
     }

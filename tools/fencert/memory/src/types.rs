@@ -146,10 +146,26 @@ pub unsafe fn fence_check_cast(pointer: *mut u8, wanted: *const Type, raw: u32, 
 /// `made` is a site, and `at` is one or null.
 #[native]
 pub unsafe fn fence_blame(made: *const Site, at: *const Site) -> *const Site {
-    // SAFETY: the caller's promise.
+    // Sites lie side by side, so their low bits tell them apart.
+    let slot = (made.addr() * 5 + at.addr()) / align_of::<Site>() % RECENT_BLAMES;
+    match mutator().recent_blames.with(|recent| recent[slot]) {
+        (pair, blamed) if pair == [made, at] => blamed,
+        // SAFETY: the caller's promise.
+        _ => unsafe { blame_afresh(made, at, slot) },
+    }
+}
+
+pub(crate) const RECENT_BLAMES: usize = 128;
+
+#[cold]
+#[inline(never)]
+unsafe fn blame_afresh(made: *const Site, at: *const Site, slot: usize) -> *const Site {
+    // SAFETY: each is a site or null.
     let (Some(what), Some(place)) = (unsafe { (made.as_ref(), at.as_ref()) }) else { return made };
-    let blamed = || &*Box::leak(Box::new(Site { origin: place.origin, line: place.line, ..*what }));
-    mutator().blamed.with(|sites| *sites.entry([made, at]).or_insert_with(blamed))
+    let new = || &*Box::leak(Box::new(Site { origin: place.origin, line: place.line, ..*what }));
+    let blamed = mutator().blamed.with(|sites| *sites.entry([made, at]).or_insert_with(new));
+    mutator().recent_blames.with(|recent| recent[slot] = ([made, at], blamed));
+    blamed
 }
 
 /// A site that makes a `ty` on the line of `at`, which is one of the program's.

@@ -33,6 +33,19 @@ impl Marked {
     pub fn bytes(self) -> usize {
         self.held_bytes + self.declared_bytes
     }
+
+    /// Counts so many objects that have this header and size.
+    #[inline(always)]
+    fn add(&mut self, header: Header, count: usize, bytes: usize) {
+        if header.is_declared() {
+            // A branch costs less than adding to both counts, and objects of one kind come together.
+            std::hint::cold_path();
+            self.declared_bytes += count * bytes;
+        } else {
+            self.held_bytes += count * bytes;
+        }
+        self.work += count * OBJECT_WORK;
+    }
 }
 
 impl AddAssign for Marked {
@@ -192,8 +205,18 @@ impl<G: Goal> Marker<G> {
             taken += 1;
             let Some(mut block) = Block::lasting(reference) else { continue };
             loop {
-                let child =
-                    if Self::is_unmarked(block) { self.mark(block, &mut layout, &mut list, &mut marked) } else { None };
+                let mut child = None;
+                if Self::is_unmarked(block) {
+                    child = self.mark(block, reference, &mut layout, &mut list, &mut marked);
+                }
+                if let (Some(link), &References::Fields(&[offset])) = (child, &layout.references)
+                    && is_near(link, reference)
+                {
+                    let (count, last, after) =
+                        Self::mark_chain(block.page, reference, link, layout.header, offset as usize);
+                    marked.add(layout.header, count, block.bytes());
+                    (reference, child) = (last, (after != 0).then_some(after));
+                }
                 let Some(next) = child.or_else(|| list.pop()) else { break };
                 if !is_near(next, reference) || marked.work >= enough {
                     list.push(next);
@@ -209,21 +232,53 @@ impl<G: Goal> Marker<G> {
         (self.references, self.marked) = (list, marked);
     }
 
+    /// Marks objects of one page from `link` on, while they have this header and so their one reference at `offset`.
+    /// Gives how many, the last of them or else `last`, and the reference that it stopped at.
+    #[inline(always)]
+    fn mark_chain(
+        page: &'static Page,
+        mut last: usize,
+        mut link: usize,
+        header: Header,
+        offset: usize,
+    ) -> (usize, usize, usize) {
+        let mut count = 0;
+        while is_near(link, last) {
+            let block = page.block_of(link);
+            // SAFETY: the header is read only once the link is known to be to an object, and then tells its layout.
+            unsafe {
+                if !Self::is_unmarked(block) || !block.has_object_at(link) || Header::of(link).0 != header.0 {
+                    break;
+                }
+                if G::PROMOTES { &page.survivors } else { &page.marked }.set(block.index);
+                if G::PROMOTES {
+                    header.with(WATCHED).write(link);
+                }
+                (count, last, link) = (count + 1, link, read_word(link + offset));
+            }
+        }
+        (count, last, link)
+    }
+
     /// Gives the object's first reference, and lists the others.
     #[inline(always)]
-    fn mark(&mut self, block: Block, layout: &mut Layout, list: &mut Vec<usize>, marked: &mut Marked) -> Option<usize> {
-        let (object, bytes) = (block.start() + HEADER_BYTES, block.bytes());
+    fn mark(
+        &mut self,
+        block: Block,
+        reference: usize,
+        layout: &mut Layout,
+        list: &mut Vec<usize>,
+        marked: &mut Marked,
+    ) -> Option<usize> {
+        let (mut object, bytes) = (reference, block.bytes());
+        // Working out the block's start takes longer than all the rest. On a branch, the next link is read meanwhile.
+        if !block.has_object_at(reference) {
+            object = std::hint::black_box(block.start() + HEADER_BYTES);
+        }
         if G::PROMOTES { &block.page.survivors } else { &block.page.marked }.set(block.index);
         // SAFETY: a reference leads into the block, so it holds a whole object.
         let header = unsafe { Header::of(object) };
-        if header.is_declared() {
-            // A branch costs less than adding to both counts, and objects of one kind come together.
-            std::hint::cold_path();
-            marked.declared_bytes += bytes;
-        } else {
-            marked.held_bytes += bytes;
-        }
-        marked.work += OBJECT_WORK;
+        marked.add(header, 1, bytes);
         if header.0 != layout.header.0 {
             // SAFETY: as above.
             *layout = Layout { header, references: unsafe { header.references() } };

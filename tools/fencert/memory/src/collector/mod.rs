@@ -47,8 +47,14 @@ const PATIENT_BYTES: usize = 256 << 10;
 const PATIENT_CHANGES: usize = 1536;
 /// The old generation is marked when it has grown by half of what was left the last time, and at least by this.
 const LEAST_OLD_GROWTH: usize = 4 << 20;
+/// While a frame promotes less than one part in the first figure of the old generation, slices cost it little, and
+/// the marking starts after growth by one part in the second.
+const SLOW_PROMOTION_PARTS: usize = 64;
+const SLOW_GROWTH_PARTS: usize = 6;
+/// A program is loading while its markings find less than one part in this of the growth dead.
+const LOADING_PARTS: usize = 16;
 /// A slice marks this many bytes for each that was just promoted, so the heap grows little before the marking ends.
-const MARKING_PACE: usize = 8;
+const MARKING_PACE: usize = 16;
 const LEAST_SLICE_BYTES: usize = 128 << 10;
 /// How many calls to the system one pause may spend on giving memory back.
 const TRIM_CALLS: usize = 64;
@@ -78,6 +84,11 @@ pub(crate) struct Collector {
     was_long_frame: bool,
     /// The survivors' bytes at which that marking starts.
     old_limit: usize,
+    /// The same while promotion is slow, and the bytes that the last marking left.
+    early_limit: usize,
+    kept_bytes: usize,
+    /// Whether all that this frame makes seems to last. Waiting for it to die would only leave more for the frame's end.
+    is_loading: bool,
     /// What the next collection will read again, however little has changed.
     retraced_bytes: usize,
     /// The bytes of the last young collection's survivors and changed objects.
@@ -106,6 +117,9 @@ impl Collector {
             is_long_frame: false,
             was_long_frame: false,
             old_limit: LEAST_OLD_GROWTH,
+            early_limit: LEAST_OLD_GROWTH,
+            kept_bytes: 0,
+            is_loading: false,
             retraced_bytes: 0,
             last_read_bytes: LEAST_YOUNG_BYTES,
             stress: None,
@@ -121,6 +135,7 @@ impl Collector {
     #[inline]
     pub(crate) unsafe fn end_frame(&mut self, memory: &mut Memory) {
         memory.heap.supply.end_frame();
+        self.is_loading = false;
         if !memory.heap.spill.pages().is_empty() {
             self.free_spill(&mut memory.again());
         }
@@ -147,11 +162,23 @@ impl Collector {
         let promoted = marked.bytes();
         self.last_read_bytes = promoted.max(marked.work * 4);
         self.trial.take_if(|_| promoted > allocated / TRIAL_PARTS);
-        if self.old.is_some() || self.old_bytes(memory.heap) > self.old_limit {
+        self.is_loading &= promoted > allocated / TRIAL_PARTS;
+        let old_bytes = self.old_bytes(memory.heap);
+        let is_slow = when == When::BetweenFrames && promoted < old_bytes / SLOW_PROMOTION_PARTS;
+        if self.old.is_some() || old_bytes > if is_slow { self.early_limit } else { self.old_limit } {
+            // A long frame has done its marking as it went, and its end should not add a long pause.
+            let earned = if when == When::BetweenFrames && self.was_long_frame { 0 } else { promoted * MARKING_PACE };
             // Garbage earns a little too, so that the marking ends even if nothing more is promoted.
-            let budget = (promoted * MARKING_PACE + allocated / MARKING_PACE + LEAST_SLICE_BYTES) / 8;
+            let (budget, growth) = (
+                (earned + allocated / MARKING_PACE + LEAST_SLICE_BYTES) / 8,
+                old_bytes.saturating_sub(self.kept_bytes),
+            );
             // SAFETY: as above, and the young collection has just run.
             timed(Pause::Slice, memory, |memory| unsafe { self.slice(memory, budget) });
+            if self.old.is_none() {
+                self.is_loading =
+                    when == When::InFrame && old_bytes.saturating_sub(self.kept_bytes) < growth / LOADING_PARTS;
+            }
         }
         self.plan_next(memory);
     }
@@ -275,7 +302,7 @@ impl Collector {
 
     fn is_worth_a_pause(&self, heap: &Heap) -> bool {
         let young = heap.young_bytes();
-        let marks_soon = || self.old.is_some() || self.old_bytes(heap) + 2 * PATIENT_BYTES > self.old_limit;
+        let marks_soon = || self.old.is_some() || self.old_bytes(heap) + 2 * PATIENT_BYTES > self.early_limit;
         young >= PATIENT_BYTES
             || young >= FRAME_END_BYTES && (marks_soon() || self.changes.changed_places() >= PATIENT_CHANGES)
     }
@@ -291,7 +318,9 @@ impl Collector {
         }
         memory.heap.lasting.sweep_all(&mut memory.heap.supply, memory.heap.poison);
         self.survivors = survivors;
-        self.old_limit = survivors.bytes() + LEAST_OLD_GROWTH.max(survivors.bytes() / 2);
+        let (kept, grown) =
+            (survivors.bytes(), |parts| survivors.bytes() + LEAST_OLD_GROWTH.max(survivors.bytes() / parts));
+        (self.kept_bytes, self.old_limit, self.early_limit) = (kept, grown(2), grown(SLOW_GROWTH_PARTS));
     }
 
     fn free_spill(&mut self, memory: &mut Memory) {
@@ -304,7 +333,8 @@ impl Collector {
     /// Sets when the next collection is due, and gives back the memory that will not be needed before the next marking.
     fn plan_next(&mut self, memory: &mut Memory) {
         let roomy = (self.old_bytes(memory.heap) / 2).clamp(LEAST_YOUNG_BYTES, MOST_YOUNG_BYTES);
-        let cached = CACHED_YOUNG_BYTES.max(self.last_read_bytes * YOUNG_BYTES_PER_SURVIVOR);
+        let patience = if self.is_loading { 0 } else { self.last_read_bytes * YOUNG_BYTES_PER_SURVIVOR };
+        let cached = CACHED_YOUNG_BYTES.max(patience);
         memory.heap.young_limit = roomy.min(cached) + self.retraced_bytes;
         let headroom = self.old_limit.saturating_sub(self.old_bytes(memory.heap));
         memory.heap.supply.trim(2 * (roomy + self.retraced_bytes) + headroom, TRIM_CALLS);

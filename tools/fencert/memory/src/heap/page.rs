@@ -8,7 +8,7 @@ use std::ptr;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
-use fence_abi::{SIZE_CLASSES, TEXT_SLACK};
+use fence_abi::{HEADER_BYTES, SIZE_CLASSES, TEXT_SLACK};
 use fencert_system::{pages, stop};
 
 pub const PAGE_BYTES: usize = 1 << 16;
@@ -274,6 +274,13 @@ impl Block {
     #[inline(always)]
     pub fn start(self) -> usize {
         self.page.block_start(self.index)
+    }
+
+    /// Whether `reference` comes straight after the header. The test is so written that the compiler does not go on to use
+    /// the start, which is slow to work out, in place of the reference.
+    #[inline(always)]
+    pub fn has_object_at(self, reference: usize) -> bool {
+        (reference - self.start()).wrapping_sub(1) < HEADER_BYTES && reference.is_multiple_of(HEADER_BYTES)
     }
 
     #[inline(always)]
