@@ -1,11 +1,13 @@
 //! The text of numbers.
 
-use std::fmt::{LowerExp, Write};
+use std::fmt::LowerExp;
 use std::str::FromStr;
 
 use arrayvec::ArrayString;
 use fence_abi::NUMBER_TEXT_BYTES;
 use fencert_system::native;
+
+use super::decimal::Decimal;
 
 pub type NumberText = ArrayString<NUMBER_TEXT_BYTES>;
 
@@ -42,23 +44,25 @@ fn plain_text<F: Float>(number: F, buffer: &mut zmij::Buffer) -> Option<&str> {
     ((1e-3..1e6).contains(&size) || size == 0.0).then(|| buffer.format_finite(number))
 }
 
-#[cold]
+#[inline(never)]
 fn any_text<F: Float>(number: F) -> NumberText {
     if let Some(text) = not_finite(number.into()) {
         return text;
     }
-    let shortest = written(format_args!("{number:e}"));
-    let digits = shortest.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
+    let shortest = Decimal::of(zmij::Buffer::new().format_finite(number));
+    let (digits, size) = (shortest.digits.len(), number.into().abs());
     let least = digits.max(LEAST_PRECISION);
-    let mut text = if digits <= F::SAFE_DIGITS && number.into().abs() >= F::LEAST_NORMAL {
-        general(&shortest, least)
+    // Only a power of two has less room below it than above, so that a farther decimal may read back where the nearest does not.
+    let is_lopsided = size.to_bits() << 12 == 0;
+    let mut text = if size >= F::LEAST_NORMAL && (digits <= F::SAFE_DIGITS || !is_lopsided) {
+        shortest.general(least)
     } else {
         // The shortest digits that read back are not always the ones that rounding gives.
         let reads_back = |&precision: &usize| rounded(number, precision).parse().is_ok_and(|read: F| read == number);
         let precision = (least..MOST_PRECISION).find(reads_back).unwrap_or(MOST_PRECISION);
-        general(&rounded(number, precision), precision)
+        Decimal::of(&rounded(number, precision)).general(precision)
     };
-    if !text.contains(['.', 'e']) {
+    if !text.bytes().any(|byte| byte == b'.' || byte == b'e') {
         text.push_str(".0");
     }
     text
@@ -66,7 +70,7 @@ fn any_text<F: Float>(number: F) -> NumberText {
 
 /// C's `%g`.
 pub fn general_text(number: f64) -> NumberText {
-    not_finite(number).unwrap_or_else(|| general(&rounded(number, LEAST_PRECISION), LEAST_PRECISION))
+    not_finite(number).unwrap_or_else(|| Decimal::of(&rounded(number, LEAST_PRECISION)).general(LEAST_PRECISION))
 }
 
 fn not_finite(number: f64) -> Option<NumberText> {
@@ -80,39 +84,6 @@ fn written(what: std::fmt::Arguments) -> NumberText {
 
 fn rounded(number: impl LowerExp, precision: usize) -> NumberText {
     written(format_args!("{number:.*e}", precision - 1))
-}
-
-/// Lays Rust's `-1.250e3` out as `%g` of that precision does.
-fn general(scientific: &str, precision: usize) -> NumberText {
-    let (mantissa, exponent) = scientific.split_once('e').expect("`{:e}` writes an exponent");
-    let exponent: i32 = exponent.parse().expect("`{:e}` writes a decimal exponent");
-    let (lead, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let ((sign, first), rest) = (lead.split_at(lead.len() - 1), fraction.trim_end_matches('0'));
-
-    let mut text = NumberText::new();
-    let zeros = |text: &mut NumberText, count: usize| (0..count).for_each(|_| text.push('0'));
-    text.push_str(sign);
-    if (-4..0).contains(&exponent) {
-        text.push_str("0.");
-        zeros(&mut text, (-exponent - 1) as usize);
-        text.push_str(first);
-        text.push_str(rest);
-        return text;
-    }
-    let positional = (0..precision as i32).contains(&exponent);
-    let more_whole_digits = if positional { exponent as usize } else { 0 };
-    let (whole, fraction) = rest.split_at(more_whole_digits.min(rest.len()));
-    text.push_str(first);
-    text.push_str(whole);
-    zeros(&mut text, more_whole_digits - whole.len());
-    if !fraction.is_empty() {
-        text.push('.');
-        text.push_str(fraction);
-    }
-    if !positional {
-        write!(text, "e{exponent:+03}").expect(FITS);
-    }
-    text
 }
 
 /// # Safety
@@ -160,8 +131,8 @@ pub unsafe fn fence_write_int(to: *mut u8, number: i32) -> *mut u8 {
         }
         to.write(b'-');
         let to = to.add(usize::from(number < 0));
-        let digits = eight_digits(number.unsigned_abs());
-        let leading_zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        // The length does not wait for the digits, so neither does what is written next.
+        let (digits, leading_zeros) = (eight_digits(number.unsigned_abs()), 7 - (number.unsigned_abs() | 1).ilog10());
         to.cast::<[u8; 8]>().write(((digits | 0x3030_3030_3030_3030) >> (leading_zeros * 8)).to_le_bytes());
         to.add(8 - leading_zeros as usize)
     }
