@@ -46,6 +46,8 @@ fn a_bad_argument_stops_at_the_callers_line() {
         ("let s = [2, 1]; List.sort_with(s, fn(a: int, b: int) -> int { List.clear(s); return 1 })", "index out of"),
         ("Math.posmod(1, 0)", "division by zero"),
         ("Math.inverse_lerp(1.0, 1.0, 2.0)", "division by zero"),
+        ("HashMap.has(new HashMap<string, int>, null)", "null reference"),
+        ("HashMap.key_at(new HashMap<int, int>, 0)", "index out of range"),
         ("Dict.get(null, \"a\")", "null reference"),
         ("Dict.set(Dict.new(), null, 1)", "null reference"),
         ("Value.kind(null)", "null reference"),
@@ -91,6 +93,8 @@ fn a_call_that_the_library_lacks_is_refused_at_its_line() {
         "print(Color.Blurple)",
         "print(Vector.zero().x)",
         "print(len(Dict.new().keys))",
+        "HashMap.has(new HashMap<double, int>, 0.5)",
+        "HashMap.has(new HashMap<Dict, int>, null)",
         "Memory.peek(buffer(1), 0)",
         "Regex.split(\"a\")",
     ];
@@ -151,6 +155,52 @@ fn a_table_holds_a_key_until_it_is_removed() {
         ));
         project.shell("R3D_ALLOC_WARM=5 fence run main.ludic --headless --debug").exits(status);
     }
+}
+
+#[test]
+fn a_map_that_only_grows_is_found_before_the_run_and_in_it() {
+    for (release, leaks) in [("HashMap.remove(s.seen, Time.frame() - 3)", false), ("", true)] {
+        let project = Project::of(&format!(
+            "program P {{
+              state S {{ seen: HashMap<int, string> = HashMap.new() }}
+              handler Tick(s: mut S) {{
+                HashMap.set(s.seen, Time.frame(), `frame {{Time.frame()}}`)
+                {release}
+              }}
+            }}"
+        ));
+        project.write("keys", ".".repeat(20_000));
+        let findings = project.fence("deps main.ludic --memory").stdout;
+        assert_eq!(
+            findings.lines().any(|line| line.starts_with("fgrow") && line.contains("S.seen")),
+            leaks,
+            "{findings}"
+        );
+        let run = project.shell("fence run main.ludic --headless --debug < keys");
+        if leaks {
+            run.exits(86).stderr_has("main.ludic:4").stderr_has("S.seen")
+        } else {
+            run.succeeds()
+        };
+    }
+}
+
+#[test]
+fn a_programs_own_hash_map_hides_the_librarys() {
+    let project = Project::of(
+        "program P {
+          property HashMap { slots: int = 7 }
+          model Box { HashMap }
+          function size(map: HashMap) -> int { return map.slots }
+          entry { let e = spawn Box {}; print(`{size(new HashMap)} {HashMap.has(e)} {HashMap.count()} {Dict.size(Dict.new())}`) }
+        }",
+    );
+    project.fence("run main.ludic --headless --debug").prints("7 1 1 0\n");
+    project.write(
+        "main.ludic",
+        "program P { namespace HashMap { function get(n: int) -> int { return n } }; entry { print(HashMap.get(4)) } }",
+    );
+    project.fence("run main.ludic --headless --debug").prints("4\n");
 }
 
 #[test]

@@ -52,6 +52,47 @@ fn a_save_of_each_format_version_opens() {
 }
 
 #[test]
+fn tables_that_had_other_fields_load_whole() {
+    let project = Project::copy_of("tests/programs/saves/tables.ludic");
+    project.fence("build tables.ludic --headless --debug -o tables").succeeds();
+    let fresh = project.shell("./tables save").succeeds().stdout;
+    project.shell("./tables load").prints(&fresh);
+    for version in 1..=2 {
+        let old = std::fs::read(repository(&format!("tests/programs/saves/tables_{version}.sav"))).unwrap();
+        project.write("ludic.sav", old);
+        project.shell("./tables load").prints(&fresh);
+    }
+}
+
+#[test]
+fn a_map_is_saved_and_a_key_whose_number_has_moved_is_refused() {
+    let game = |suits: &str| {
+        format!(
+            "program P {{
+              enum Suit {{ {suits} }}
+              property Unit {{ hp: int = 0 }}
+              state S {{ units: HashMap<IVec2, Unit> = HashMap.new(), names: HashMap<Suit, string> = HashMap.new() }}
+              entry (s: mut S) {{
+                if arg(1) == \"load\" {{ if not load() {{ exit(3) }} }} else {{
+                  for i in 0 .. 20 {{ HashMap.set(s.units, IVec2.make(i, -i), new Unit {{ hp: i }}) }}
+                  HashMap.set(s.names, Suit.Spades, \"spades\")
+                  save()
+                }}
+                print(`{{HashMap.get(s.units, IVec2.make(7, -7)).hp}} {{HashMap.get(s.names, Suit.Spades)}}`)
+              }}
+            }}"
+        )
+    };
+    let project = Project::of(&game("Hearts, Spades"));
+    let run = |step| project.shell(&format!("fence run main.ludic --headless --debug -- {step}"));
+    run("save").prints("7 spades\n");
+    project.write("main.ludic", game("Hearts, Spades, Clubs"));
+    run("load").prints("7 spades\n");
+    project.write("main.ludic", game("Hearts, Clubs, Spades"));
+    run("load").exits(3).stderr_has("`Spades` of the enum `Suit`");
+}
+
+#[test]
 fn a_cut_changed_or_foreign_file_is_refused_and_changes_nothing() {
     let project = world();
     play(&project, &busy_script(), "save");

@@ -11,6 +11,7 @@ mod codecs;
 mod draft;
 mod files;
 mod grid;
+mod hash;
 mod json;
 mod os;
 mod saved;
@@ -20,6 +21,7 @@ mod sort;
 mod text;
 mod xml;
 
+pub use hash::key_hash;
 pub use saved::{restore, snapshot};
 
 /// The most bytes that an idle scratch buffer holds on to, so that one big call does not cost memory for good.

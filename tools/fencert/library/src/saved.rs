@@ -1,6 +1,8 @@
 //! The library's own state that a saved game holds: the random stream, the tile map and the registers.
 
+use fence_abi::Slice;
 use fencert_system::global::Global;
+use fencert_system::lent::{Shown, Str};
 use fencert_system::native;
 
 const FIRST_SEED: u32 = 0x1234_5678;
@@ -13,31 +15,43 @@ static RANDOM: Global<u32> = Global::new(FIRST_SEED);
 static REGISTER: Global<[i32; REGISTERS]> = Global::new([0; REGISTERS]);
 pub(super) static MAP: Global<TileMap> = Global::new(TileMap::EMPTY);
 
+/// The width, the height, and then the cells. The prelude reads and writes them too.
+///
 /// Invariant: the size is within the limits, and the rows lie one after another from the first cell.
-pub(super) struct TileMap {
-    width: i32,
-    height: i32,
-    cells: [u8; MAX_CELLS],
-}
+pub(super) struct TileMap([u8; FIRST_CELL + MAX_CELLS]);
+
+const FIRST_CELL: usize = 2;
 
 impl TileMap {
-    const EMPTY: Self = Self { width: 0, height: 0, cells: [0; MAX_CELLS] };
+    const EMPTY: Self = Self([0; _]);
+
+    fn width(&self) -> i32 {
+        self.0[0].into()
+    }
+
+    fn height(&self) -> i32 {
+        self.0[1].into()
+    }
+
+    fn cells(&mut self) -> &mut [u8] {
+        &mut self.0[FIRST_CELL..]
+    }
 
     /// A cell's place, which rises with `y` and then with `x`. None outside the map.
     pub(super) fn index(&self, (x, y): (i32, i32)) -> Option<usize> {
-        ((0..self.width).contains(&x) && (0..self.height).contains(&y)).then(|| (y * self.width + x) as usize)
+        ((0..self.width()).contains(&x) && (0..self.height()).contains(&y)).then(|| (y * self.width() + x) as usize)
     }
 
     pub(super) fn cell(&self, index: usize) -> (i32, i32) {
-        (index as i32 % self.width, index as i32 / self.width)
+        (index as i32 % self.width(), index as i32 / self.width())
     }
 
     pub(super) fn glyph(&self, cell: (i32, i32)) -> Option<i32> {
-        self.index(cell).map(|index| self.cells[index].into())
+        self.index(cell).map(|index| self.0[FIRST_CELL + index].into())
     }
 
     pub(super) fn area(&self) -> usize {
-        (self.width * self.height) as usize
+        (self.width() * self.height()) as usize
     }
 }
 
@@ -48,10 +62,7 @@ const HEAD_BYTES: usize = 4 + 4 * REGISTERS + 2;
 pub fn snapshot() -> Vec<u8> {
     let mut bytes = RANDOM.with(|state| state.to_le_bytes().to_vec());
     REGISTER.with(|registers| bytes.extend(registers.iter().flat_map(|value| value.to_le_bytes())));
-    MAP.with(|map| {
-        bytes.extend([map.width as u8, map.height as u8]);
-        bytes.extend(&map.cells[..map.area()]);
-    });
+    MAP.with(|map| bytes.extend(&map.0[..FIRST_CELL + map.area()]));
     bytes
 }
 
@@ -66,7 +77,7 @@ pub fn restore(bytes: &[u8]) -> bool {
     fence_random_seed(u32::from_le_bytes(words[0]));
     REGISTER.with(|registers| *registers = std::array::from_fn(|i| i32::from_le_bytes(words[1 + i])));
     fence_map_resize(width, height);
-    MAP.with(|map| map.cells[..cells.len()].copy_from_slice(cells));
+    MAP.with(|map| map.cells()[..cells.len()].copy_from_slice(cells));
     true
 }
 
@@ -102,25 +113,25 @@ fn fence_set_register(index: u32, value: i32) {
 #[native]
 fn fence_map_resize(width: i32, height: i32) {
     MAP.with(|map| {
-        map.width = width.clamp(0, MAX_WIDTH);
-        map.height = height.clamp(0, MAX_HEIGHT);
-        map.cells.fill(b' ');
+        (map.0[0], map.0[1]) = (width.clamp(0, MAX_WIDTH) as u8, height.clamp(0, MAX_HEIGHT) as u8);
+        map.cells().fill(b' ');
     });
 }
 
 #[native]
-fn fence_map_width() -> i32 {
-    MAP.with(|map| map.width)
+fn fence_map_shown() -> *mut Slice {
+    static SHOWN: Global<Shown> = Global::new(Shown::NOTHING);
+    SHOWN.with(|shown| MAP.with(|map| shown.over(&mut map.0)))
 }
 
 #[native]
-fn fence_map_height() -> i32 {
-    MAP.with(|map| map.height)
-}
-
-#[native]
-fn fence_map_tile(x: i32, y: i32) -> i32 {
-    MAP.with(|map| map.glyph((x, y)).unwrap_or(b'#'.into()))
+unsafe fn fence_map_row(y: i32, cells: Str, len: u32) {
+    MAP.with(|map| {
+        let Some(first) = map.index((0, y)) else { return };
+        // SAFETY: the prelude passes the string's length.
+        let cells = unsafe { cells.first(len.min(map.width() as u32)) };
+        map.cells()[first..][..cells.len()].copy_from_slice(cells);
+    });
 }
 
 #[native]
@@ -129,8 +140,14 @@ fn fence_map_rect(x: i32, y: i32, width: i32, height: i32, glyph: i32) {
         start.clamp(0, limit) as usize..start.saturating_add(size.max(0)).clamp(0, limit) as usize
     };
     MAP.with(|map| {
-        for row in clip(y, height, map.height) {
-            map.cells[row * map.width as usize..][clip(x, width, map.width)].fill(glyph as u8);
+        let (columns, rows) = (clip(x, width, map.width()), clip(y, height, map.height()));
+        let (stride, glyph) = (map.width() as usize, glyph as u8);
+        let cells = &mut map.cells()[rows.start * stride..rows.end * stride];
+        match columns.len() {
+            0 => {}
+            1 => cells.iter_mut().skip(columns.start).step_by(stride).for_each(|cell| *cell = glyph),
+            all if all == stride => cells.fill(glyph),
+            _ => cells.chunks_mut(stride).for_each(|row| row[columns.clone()].fill(glyph)),
         }
     });
 }
@@ -154,7 +171,7 @@ mod tests {
 
         assert!(restore(&bytes));
         assert_eq!((fence_random_draw(), fence_register(63)), (next, -5));
-        assert_eq!((fence_map_width(), fence_map_height(), fence_map_tile(2, 1)), (3, 2, b'x'.into()));
+        assert_eq!(MAP.with(|map| (map.width(), map.height(), map.glyph((2, 1)))), (3, 2, Some(b'x'.into())));
     }
 
     #[test]

@@ -3,11 +3,9 @@
 //! A scratch slice lies outside the heap and holds no reference, so the collector need not know of it. They are lent
 //! and returned as a stack, since a sort may run inside another's key or comparison function.
 
-use std::ptr::null_mut;
-
 use fence_abi::Slice;
 use fencert_system::global::Global;
-use fencert_system::lent::elements;
+use fencert_system::lent::{Shown, elements};
 use fencert_system::native;
 
 use crate::recycle;
@@ -21,11 +19,8 @@ struct Scratch {
     lent: usize,
 }
 
-#[repr(C)]
 struct Loan {
-    /// With no flag set.
-    header: u64,
-    slice: Slice,
+    slice: Shown,
     numbers: Vec<i64>,
 }
 
@@ -59,14 +54,12 @@ fn fence_scratch_borrow(len: u32) -> *mut Slice {
 pub(super) fn lend(fill: impl FnOnce(&mut Vec<i64>)) -> *mut Slice {
     SCRATCH.with(|scratch| {
         if scratch.lent == scratch.loans.len() {
-            let slice = Slice { data: null_mut(), len: 0, capacity: 0, buffer: null_mut() };
-            scratch.loans.push(Box::leak(Box::new(Loan { header: 0, slice, numbers: Vec::new() })));
+            scratch.loans.push(Box::leak(Box::new(Loan { slice: Shown::NOTHING, numbers: Vec::new() })));
         }
         let loan = &mut *scratch.loans[scratch.lent];
         scratch.lent += 1;
         fill(&mut loan.numbers);
-        (loan.slice.data, loan.slice.len) = (loan.numbers.as_mut_ptr().cast(), loan.numbers.len() as u32);
-        &raw mut loan.slice
+        loan.slice.over(&mut loan.numbers)
     })
 }
 

@@ -4,15 +4,36 @@ use std::iter::repeat_n;
 
 use fencert_system::lent::Str;
 use fencert_system::{c, native};
+use memchr::memmem;
 
 use crate::draft;
 
+/// In a text as short as this, preparing a search costs more than trying each place that has the first byte.
+const SHORT_TEXT: usize = 64;
+
 /// Where `sub` first stands in `text`. An empty one stands at 0.
+#[inline(always)]
 fn find(text: &[u8], sub: &[u8]) -> Option<usize> {
-    if sub.is_empty() {
-        return Some(0);
+    match *sub {
+        [] => Some(0),
+        [byte] => c::find_byte(text, byte),
+        _ => find_several(text, sub),
     }
-    c::find(text, sub)
+}
+
+#[inline(never)]
+fn find_several(text: &[u8], sub: &[u8]) -> Option<usize> {
+    if text.len() > SHORT_TEXT {
+        return memmem::find(text, sub);
+    }
+    let (starts, mut at) = (&text[..(text.len() + 1).checked_sub(sub.len())?], 0);
+    loop {
+        at += c::find_byte(&starts[at..], sub[0])?;
+        if text[at + sub.len() - 1] == sub[sub.len() - 1] && text[at..].starts_with(sub) {
+            return Some(at);
+        }
+        at += 1;
+    }
 }
 
 #[native]
@@ -65,9 +86,10 @@ unsafe fn fence_text_pad(text: Str, len: u32, before: u32, after: u32) -> *const
 unsafe fn fence_text_replace(text: Str, len: u32, old: Str, old_len: u32, new: Str, new_len: u32) -> *const u8 {
     // SAFETY: the prelude passes each string's length.
     let (mut rest, old, new) = unsafe { (text.first(len), old.first(old_len), new.first(new_len)) };
+    let finder = (rest.len() > SHORT_TEXT).then(|| memmem::Finder::new(old));
     draft::text(|out| {
         while !old.is_empty()
-            && let Some(at) = find(rest, old)
+            && let Some(at) = finder.as_ref().map_or_else(|| find(rest, old), |finder| finder.find(rest))
         {
             out.extend_from_slice(&rest[..at]);
             out.extend_from_slice(new);

@@ -9,6 +9,10 @@ use crate::{allocate, barrier, context, heap};
 
 const FIRST_CAPACITY: u32 = 8;
 const QUICK_CAPACITY: u32 = 128;
+/// Shifting so few elements costs less than giving up room at the front.
+const SHORT_SHIFT: u32 = 32;
+/// The `tag` of a type of slice that the program makes no view of.
+const UNVIEWED: u32 = 1;
 const MOST_ELEMENTS: u32 = i32::MAX as u32;
 const SLICE_BYTES: usize = HEADER_BYTES + size_of::<Slice>();
 
@@ -92,6 +96,10 @@ pub unsafe fn fence_list_new(heap: u32, site: *const Site, len: u32) -> *mut Sli
 pub unsafe fn fence_list_grow(list: *mut Slice, site: *const Site) {
     // SAFETY: the caller's promise.
     let (slice, element, on_heap) = unsafe { (&mut *list, Element::of(site), Header::of(list as usize).has(HEAP)) };
+    if slice.capacity > 0 && slice.buffer != context::no_buffer() && slice.data != slice.buffer {
+        // SAFETY: the caller's promise.
+        return unsafe { slide_to_front(slice, element) };
+    }
     let capacity = doubled(slice.len);
     if !on_heap && slice.len < MOST_ELEMENTS {
         // Unused room in the arena costs nothing, so a short slice takes bigger steps there.
@@ -164,6 +172,51 @@ pub unsafe fn fence_list_shift(list: *mut Slice, to: u32, from: u32, count: u32)
             barrier::run_changed(slice.buffer, start..start + bytes);
         }
     }
+}
+
+/// Removes an element, and keeps the order. If nothing can see the slice's storage, the shorter side moves, so that a
+/// queue costs little. The room that this leaves before the elements is taken back when there is none after them.
+///
+/// # Safety
+/// The slice has an element at `index`.
+#[native]
+pub unsafe fn fence_list_remove(list: *mut Slice, index: u32) {
+    // SAFETY: the caller's promise, and a slice's header leads to its type.
+    unsafe {
+        let (site, Slice { data, len, capacity, buffer }) = (Header::of(list as usize).site(), list.read());
+        let after = len - index - 1;
+        if (*site.ty).tag != UNVIEWED || after < index + SHORT_SHIFT || capacity == 0 {
+            return fence_list_shift(list, index, index + 1, after);
+        }
+        let element = Element::of(site);
+        if index > 0 {
+            fence_list_shift(list, 1, 0, index);
+        }
+        if element.is_reference && buffer != context::no_buffer() {
+            data.cast::<usize>().write(0);
+            let start = data as usize - buffer as usize;
+            barrier::run_changed(buffer, start..start + element.bytes);
+        }
+        list.write(Slice { data: data.add(element.bytes), len: len - 1, capacity: capacity - 1, buffer });
+    }
+}
+
+/// Taking the room back, however little it is, means that a queue never needs more memory than its longest length.
+///
+/// # Safety
+/// The slice has a buffer to itself.
+#[inline(never)]
+unsafe fn slide_to_front(slice: &mut Slice, element: Element) {
+    let (gap, used) = (slice.data as usize - slice.buffer as usize, slice.len as usize * element.bytes);
+    // SAFETY: both runs lie in the buffer.
+    unsafe {
+        slice.buffer.copy_from(slice.data, used);
+        if element.is_reference {
+            slice.buffer.add(used).write_bytes(0, gap);
+            barrier::run_changed(slice.buffer, 0..used + gap);
+        }
+    }
+    (slice.data, slice.capacity) = (slice.buffer, slice.capacity + (gap / element.bytes) as u32);
 }
 
 /// # Safety

@@ -1,6 +1,7 @@
 //! The built-in font, of 5 by 7 dots.
 
-use super::screen::Screen;
+use super::paint::RGB;
+use super::screen::{Screen, WIDTH};
 
 const COLUMNS: usize = 5;
 const ROWS: usize = 7;
@@ -84,20 +85,58 @@ static GLYPHS: [u64; 128] = {
     glyphs
 };
 
+/// For each bit of a glyph, how many of the screen's pixels lie between the glyph's top left and it, at a scale of 1.
+static OFFSETS: [u16; 64] = {
+    let (mut offsets, mut dot) = ([0; 64], 0);
+    while dot < ROWS * COLUMNS {
+        offsets[dot] = (dot / COLUMNS * WIDTH + dot % COLUMNS) as u16;
+        dot += 1;
+    }
+    offsets
+};
+
+#[inline(always)]
+fn each_dot(mut dots: u64, mut visit: impl FnMut(usize)) {
+    while dots != 0 {
+        visit(dots.trailing_zeros() as usize);
+        dots &= dots - 1;
+    }
+}
+
 impl Screen {
     pub fn text(&mut self, x: i64, y: i64, text: &[u8], color: u32, scale: i64) {
         let mut left = x;
         for byte in text {
-            let mut dots = GLYPHS.get(usize::from(byte.to_ascii_uppercase())).copied().unwrap_or(0);
-            while dots != 0 {
-                let dot = dots.trailing_zeros() as usize;
-                let (column, row) = ((dot % COLUMNS) as i64, (dot / COLUMNS) as i64);
-                self.fill(left + column * scale, y + row * scale, scale, scale, color);
-                dots &= dots - 1;
+            let dots = GLYPHS.get(usize::from(byte.to_ascii_uppercase())).copied().unwrap_or(0);
+            match scale {
+                1 => self.small_glyph::<1>(left, y, dots, color),
+                2 => self.small_glyph::<2>(left, y, dots, color),
+                3 => self.small_glyph::<3>(left, y, dots, color),
+                _ => self.glyph(left, y, dots, color, scale),
             }
             // No camera can see this far.
             left = (left + ADVANCE * scale).clamp(i64::MIN / 2, i64::MAX / 2);
         }
+    }
+
+    fn glyph(&mut self, x: i64, y: i64, dots: u64, color: u32, scale: i64) {
+        each_dot(dots, |dot| {
+            let (column, row) = ((dot % COLUMNS) as i64, (dot / COLUMNS) as i64);
+            self.fill(x + column * scale, y + row * scale, scale, scale, color);
+        });
+    }
+
+    /// Clips once for the whole glyph, if it is inside.
+    #[inline(always)]
+    fn small_glyph<const SCALE: usize>(&mut self, x: i64, y: i64, dots: u64, color: u32) {
+        let Some(pixels) = self.plain_box(x, y, [COLUMNS * SCALE, ROWS * SCALE]) else {
+            return self.glyph(x, y, dots, color, SCALE as i64);
+        };
+        each_dot(dots, |dot| {
+            let first = usize::from(OFFSETS[dot]) * SCALE;
+            let square = &mut pixels[first..first + (SCALE - 1) * WIDTH + SCALE];
+            (0..SCALE).for_each(|row| square[row * WIDTH..][..SCALE].fill(color & RGB));
+        });
     }
 }
 

@@ -12,7 +12,7 @@ const MOST_BINDINGS: usize = 4;
 pub struct Keys([u64; 4]);
 
 impl Keys {
-    pub fn has(self, key: i32) -> bool {
+    pub fn has(&self, key: i32) -> bool {
         u8::try_from(key).is_ok_and(|key| has_bit(self.0[usize::from(key / 64)], i32::from(key % 64)))
     }
 
@@ -162,11 +162,15 @@ impl Input {
         self.commits = self.commits.wrapping_add(1);
     }
 
-    pub fn sample(&self, when: When) -> Sample {
+    pub fn sample(&self, when: When) -> &Sample {
         match when {
-            When::Now => self.last.sample,
-            When::Before => self.before.sample,
+            When::Now => &self.last.sample,
+            When::Before => &self.before.sample,
         }
+    }
+
+    pub fn held_bits(&mut self) -> &mut [u64] {
+        &mut self.last.sample.held.0
     }
 
     pub fn record(&mut self) {
@@ -203,8 +207,14 @@ impl Input {
         mem::take(&mut self.typed)
     }
 
+    fn position(&self, name: &[u8]) -> Option<usize> {
+        self.actions
+            .iter()
+            .position(|own| own.name.len() == name.len() && own.name.first() == name.first() && *own.name == *name)
+    }
+
     pub fn action(&mut self, name: &[u8]) -> Option<&mut Action> {
-        self.actions.iter_mut().find(|action| *action.name == *name)
+        self.position(name).map(|at| &mut self.actions[at])
     }
 
     /// The action of that name, which is made if it is new and there is room.
@@ -226,23 +236,26 @@ impl Input {
     /// Whether the action is active at one time and not at the other. An injected button changes at once, so its edge
     /// lasts to the next commit if the program has seen it, and else to the one after.
     pub fn has_edge(&mut self, name: &[u8], active_at: When, idle_at: When) -> bool {
-        let has_edge = self.is_active(name, active_at) && !self.is_active(name, idle_at);
-        if let Some(action) = self.action(name).filter(|_| has_edge) {
+        let Some(action) = self.position(name).map(|at| &self.actions[at]) else { return false };
+        let has_edge = self.is_held(action, active_at) && !self.is_held(action, idle_at);
+        if has_edge {
             let seen = action.buttons.0.iter().fold(0, |mask, &bit| mask | 1u32.unbounded_shl(bit as u32));
             self.last.pad_buttons = self.last.pad_buttons & !seen | self.pads[0].buttons & seen;
         }
         has_edge
     }
 
+    pub fn is_active(&self, name: &[u8], when: When) -> bool {
+        self.position(name).is_some_and(|at| self.is_held(&self.actions[at], when))
+    }
+
     /// Whether a key or pad button of the action is held.
-    pub fn is_active(&mut self, name: &[u8], when: When) -> bool {
-        let held = self.sample(when).held;
+    fn is_held(&self, action: &Action, when: When) -> bool {
+        let held = &self.sample(when).held;
         let buttons = match when {
             When::Now => self.pads[0].buttons,
             When::Before => self.before.pad_buttons,
         };
-        self.action(name).is_some_and(|action| {
-            action.keys.0.iter().any(|&key| held.has(key)) || action.buttons.0.iter().any(|&bit| has_bit(buttons, bit))
-        })
+        action.keys.0.iter().any(|&key| held.has(key)) || action.buttons.0.iter().any(|&bit| has_bit(buttons, bit))
     }
 }

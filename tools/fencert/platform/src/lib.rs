@@ -12,6 +12,7 @@ mod glyphs;
 mod input;
 mod light;
 mod natives;
+mod paint;
 mod pictures;
 mod screen;
 mod session;

@@ -1,12 +1,14 @@
 //! Lines, triangles, circles and ovals.
 //!
 //! Ludic defines each by a walk from one end, which takes billions of steps for a far corner. These work out the same
-//! points directly, and only where they can be seen. The tests hold them to the walks.
+//! points only where they can be seen, unless the shape is small. The tests hold them to the walks.
 
 use super::screen::{Axis, Screen};
 
 pub type Point = [i64; 2];
 
+/// A larger circle is mostly off the screen.
+const LARGEST_WALKED_RADIUS: i64 = 256;
 /// An oval is walked, so this bounds its work.
 const LARGEST_OVAL_RADIUS: i64 = 1 << 20;
 
@@ -23,11 +25,23 @@ impl Screen {
         let axis = if span[0].abs() >= span[1].abs() { Axis::X } else { Axis::Y };
         let (long, short) = (axis as usize, 1 - axis as usize);
         let (run, rise) = (span[long].unsigned_abs().max(1), span[short].unsigned_abs());
-        for at in self.visible(axis, from[long].min(to[long]), from[long].max(to[long])) {
-            let risen = (at.abs_diff(from[long]) * rise + run / 2) / run;
-            let mut point = [at; 2];
-            point[short] = from[short] + span[short].signum() * risen as i64;
-            self.point(point[0], point[1], color);
+        let seen = self.visible(axis, from[long].min(to[long]), from[long].max(to[long]));
+        if seen.is_empty() {
+            return;
+        }
+        let mut along = if span[long] < 0 { *seen.end() } else { *seen.start() };
+        let risen = along.abs_diff(from[long]) * rise + run / 2;
+        let (mut across, mut rest) = (from[short] + span[short].signum() * (risen / run) as i64, risen % run);
+        let (mut point, step) = (self.pen(color), [span[long].signum(), span[short].signum()]);
+        for _ in *seen.start()..*seen.end() + 1 {
+            match axis {
+                Axis::X => point(along, across),
+                Axis::Y => point(across, along),
+            }
+            (along, rest) = (along + step[0], rest + rise);
+            if rest >= run {
+                (across, rest) = (across + step[1], rest - run);
+            }
         }
     }
 
@@ -36,21 +50,47 @@ impl Screen {
             let [a, b, c] = [a, b, c].map(|corner| corner[axis as usize]);
             self.visible(axis, a.min(b).min(c), a.max(b).max(c))
         };
-        let columns = extent(Axis::X);
-        for y in extent(Axis::Y) {
-            for x in columns.clone() {
-                let side = |p: Point, q: Point| {
-                    i128::from(q[0] - p[0]) * i128::from(y - p[1]) - i128::from(q[1] - p[1]) * i128::from(x - p[0])
-                };
-                let sides = [side(a, b), side(b, c), side(c, a)];
-                if sides.iter().all(|&side| side >= 0) || sides.iter().all(|&side| side <= 0) {
-                    self.point(x, y, color);
+        let (columns, rows) = (extent(Axis::X), extent(Axis::Y));
+        let edges = if side(a, b, c) >= 0 { [(a, b), (b, c), (c, a)] } else { [(b, a), (c, b), (a, c)] };
+        for y in rows {
+            let (mut left, mut right) = (*columns.start(), *columns.end());
+            // Along a row, an edge's cross product falls by the edge's height at each step.
+            for (p, q) in edges {
+                let (first, fall) = (side(p, q, [left, y]), q[1] - p[1]);
+                if first < 0 && fall >= 0 {
+                    right = left - 1;
+                } else if first < 0 {
+                    left += steps(-first - 1, -fall) + 1;
+                } else if fall > 0 {
+                    right = right.min(left + steps(first, fall));
                 }
+            }
+            if self.is_zoomed() {
+                (left..=right).for_each(|x| self.point(x, y, color));
+            } else {
+                self.fill(left, y, right - left + 1, 1, color);
             }
         }
     }
 
-    pub fn circle(&mut self, centre: Point, radius: i64, color: u32) {
+    pub fn circle(&mut self, [x, y]: Point, radius: i64, color: u32) {
+        if radius > LARGEST_WALKED_RADIUS {
+            return self.visible_arcs([x, y], radius, color);
+        }
+        let (mut point, mut a, mut b, mut error) = (self.pen(color), radius, 0, 1 - radius);
+        while a >= b {
+            mirror(&mut point, [x, y], a, b);
+            mirror(&mut point, [x, y], b, a);
+            b += 1;
+            if error >= 0 {
+                a -= 1;
+                error -= 2 * a;
+            }
+            error += 2 * b + 1;
+        }
+    }
+
+    fn visible_arcs(&mut self, centre: Point, radius: i64, color: u32) {
         for axis in [Axis::X, Axis::Y] {
             let (along, across) = (axis as usize, 1 - axis as usize);
             for at in self.visible(axis, centre[along] - radius, centre[along] + radius) {
@@ -71,7 +111,7 @@ impl Screen {
 
     pub fn fill_circle(&mut self, [x, y]: Point, radius: i64, color: u32) {
         for row in self.visible(Axis::Y, y - radius, y + radius) {
-            let half = (radius * radius - (row - y).pow(2)).isqrt();
+            let half = root(radius * radius - (row - y).pow(2));
             self.fill(x - half, row, 2 * half + 1, 1, color);
         }
     }
@@ -80,15 +120,10 @@ impl Screen {
         if rx.min(ry) <= 0 || rx.max(ry) > LARGEST_OVAL_RADIUS {
             return;
         }
-        let mut mirror = |a: i128, b: i128| {
-            for (dx, dy) in [(a, b), (-a, b), (a, -b), (-a, -b)] {
-                self.point(x + dx as i64, y + dy as i64, color);
-            }
-        };
-        let (wide, tall) = (i128::from(rx * rx), i128::from(ry * ry));
-        let (mut a, mut b) = (0, i128::from(ry));
+        let (mut point, wide, tall) = (self.pen(color), rx * rx, ry * ry);
+        let (mut a, mut b) = (0, ry);
         let mut error = tall - wide * b + wide / 4;
-        mirror(a, b);
+        mirror(&mut point, [x, y], a, b);
         while tall * a < wide * b {
             a += 1;
             if error >= 0 {
@@ -96,9 +131,11 @@ impl Screen {
                 error -= 2 * wide * b;
             }
             error += tall * (2 * a + 1);
-            mirror(a, b);
+            mirror(&mut point, [x, y], a, b);
         }
-        error = tall * (2 * a + 1).pow(2) / 4 + wide * (b - 1).pow(2) - wide * tall;
+        // The terms need more than 64 bits, but the point is near the curve, so their sum does not.
+        let product = |a: i64, b: i64| i128::from(a) * i128::from(b);
+        error = (product(tall, (2 * a + 1).pow(2)) / 4 + product(wide, (b - 1).pow(2) - tall)) as i64;
         while b > 0 {
             b -= 1;
             if error <= 0 {
@@ -106,15 +143,38 @@ impl Screen {
                 error += 2 * tall * a;
             }
             error += wide * (1 - 2 * b);
-            mirror(a, b);
+            mirror(&mut point, [x, y], a, b);
         }
     }
+}
+
+#[inline(always)]
+fn mirror(point: &mut impl FnMut(i64, i64), [x, y]: Point, a: i64, b: i64) {
+    point(x + a, y + b);
+    point(x - a, y + b);
+    point(x + a, y - b);
+    point(x - a, y - b);
+}
+
+/// The cross product that tells on which side of the edge from `p` to `q` a point is.
+fn side(p: Point, q: Point, [x, y]: Point) -> i128 {
+    i128::from(q[0] - p[0]) * i128::from(y - p[1]) - i128::from(q[1] - p[1]) * i128::from(x - p[0])
+}
+
+/// How many whole steps fit in a distance, up to far more than any screen has.
+fn steps(distance: i128, step: i64) -> i64 {
+    (distance.min(1 << 60) as u64 / step as u64) as i64
+}
+
+/// The square root, rounded down. A `double` gives it exactly for a small number, and sooner.
+fn root(square: i64) -> i64 {
+    if square < 1 << 50 { (square as f64).sqrt() as i64 } else { square.isqrt() }
 }
 
 /// Where the midpoint walk is after `b` steps: the greatest `a` with `a(a - 1) < radius² - b²`.
 fn octant_height(radius: i64, b: i64) -> i64 {
     let room = radius * radius - b * b;
-    let root = room.isqrt();
+    let root = root(room);
     if root * (root + 1) < room { root + 1 } else { root }
 }
 
@@ -125,7 +185,7 @@ mod tests {
     /// Adding, so that a pixel that is drawn twice differs.
     fn adding(zoom: i32) -> Screen {
         let mut screen = Screen::default();
-        (screen.adds, screen.zoom, screen.camera) = (true, zoom, [7, -3]);
+        screen.adjust(|view| (view.adds, view.zoom, view.camera) = (true, zoom, [7, -3]));
         screen
     }
 
@@ -146,21 +206,6 @@ mod tests {
         }
     }
 
-    fn walk_circle(screen: &mut Screen, [x, y]: Point, radius: i64) {
-        let (mut a, mut b, mut error) = (radius, 0, 1 - radius);
-        while a >= b {
-            for (dx, dy) in [(a, b), (-a, b), (a, -b), (-a, -b), (b, a), (-b, a), (b, -a), (-b, -a)] {
-                screen.point(x + dx, y + dy, 1);
-            }
-            b += 1;
-            if error >= 0 {
-                a -= 1;
-                error -= 2 * a;
-            }
-            error += 2 * b + 1;
-        }
-    }
-
     #[test]
     fn lines_and_circles_are_the_points_of_their_walks() {
         for zoom in [1 << 16, 1 << 14, 100_000, -70_000] {
@@ -173,12 +218,47 @@ mod tests {
                 }
             }
             assert!(direct.pixels() == walked.pixels(), "lines at zoom {zoom}");
-            for radius in -2..400 {
-                direct.circle([60, 90], radius, 1);
-                walk_circle(&mut walked, [60, 90], radius);
+            for radius in -2..=LARGEST_WALKED_RADIUS {
+                direct.visible_arcs([60, 90], radius, 1);
+                walked.circle([60, 90], radius, 1);
             }
             assert!(direct.pixels() == walked.pixels(), "circles at zoom {zoom}");
         }
+    }
+
+    #[test]
+    fn a_triangle_is_the_points_that_are_on_one_side_of_every_edge() {
+        let corners = [[-50, 30], [40, 30], [20, 30], [41, 77], [3, -9], [25, 50], [10, 70], [-9000, 400]];
+        for (zoom, a) in [1 << 16, 100_000].into_iter().flat_map(|zoom| corners.map(|a| (zoom, a))) {
+            let (mut direct, mut tested) = (adding(zoom), adding(zoom));
+            for screen in [&mut direct, &mut tested] {
+                screen.adjust(|view| view.camera = [-130, -80]);
+                screen.adjust(|view| view.set_clip(140, 100, 40, 40));
+            }
+            for (b, c) in corners.into_iter().flat_map(|b| corners.map(|c| (b, c))) {
+                direct.fill_triangle([a, b, c], 1);
+                let within =
+                    |axis: usize| a[axis].min(b[axis]).min(c[axis]).max(0)..=a[axis].max(b[axis]).max(c[axis]).min(70);
+                for point in within(1).flat_map(|y| within(0).map(move |x| [x, y])) {
+                    let sides = [side(a, b, point), side(b, c, point), side(c, a, point)];
+                    if sides.iter().all(|&side| side >= 0) || sides.iter().all(|&side| side <= 0) {
+                        tested.point(point[0], point[1], 1);
+                    }
+                }
+            }
+            assert!(direct.pixels() == tested.pixels(), "from {a:?} at zoom {zoom}");
+        }
+    }
+
+    #[test]
+    fn the_largest_ovals_reach_their_ends() {
+        let (mut screen, far) = (Screen::default(), LARGEST_OVAL_RADIUS);
+        screen.oval([10 - far, 20], far, far, 1);
+        screen.oval([30, 40 - far], 2, far, 2);
+        assert_eq!(
+            [screen.pixel(10, 20), screen.pixel(11, 20), screen.pixel(30, 40), screen.pixel(30, 41)],
+            [1, 0, 2, 0]
+        );
     }
 
     #[test]

@@ -9,7 +9,8 @@ use fencert_memory::outside::Use;
 use rustc_hash::FxHashMap;
 
 pub use self::styled::Look;
-use super::screen::{Axis, Screen, is_opaque};
+use super::paint::Picture;
+use super::screen::Screen;
 use super::shelf::{Aliases, Asset, Loaded, Shelf};
 
 const TILE: i32 = 16;
@@ -149,29 +150,24 @@ impl Sprites {
     }
 
     /// Draws each opaque pixel as a point, or with a `scale` as a box.
+    #[inline]
     pub fn draw(&mut self, screen: &mut Screen, region: Region, at: [i32; 2], scale: Option<i32>) {
         let Some(image) = self.images.get(region.image) else { return };
-        let (at, corner) = (at.map(i64::from), region.corner.map(i64::from));
-        let offsets = |axis: Axis, extent: i32| {
-            let (at, corner, size) = (at[axis as usize], corner[axis as usize], region.size[axis as usize]);
-            let (first, last) = ((-corner).max(0), i64::from(size).min(i64::from(extent) - corner) - 1);
-            let seen = screen.visible(axis, at + first, at + last);
-            if scale.is_some() { first..=last } else { seen.start() - at..=seen.end() - at }
+        let scale_or_1 = i64::from(scale.unwrap_or(1));
+        let inside = |axis: usize, extent: i32| {
+            let corner = i64::from(region.corner[axis]);
+            let (first, end) = (corner.max(0), (corner + i64::from(region.size[axis])).min(extent.into()));
+            (first, end - first, i64::from(at[axis]) + (first - corner) * scale_or_1)
         };
-        let (columns, rows) = (offsets(Axis::X, image.width), offsets(Axis::Y, image.height));
-        if columns.is_empty() {
+        let ((left, width, x), (top, height, y)) = (inside(0, image.width), inside(1, image.height));
+        if width <= 0 || height <= 0 {
             return;
         }
-        for row in rows {
-            let start = (corner[1] + row) * i64::from(image.width) + corner[0];
-            let colors = &image.pixels[(start + columns.start()) as usize..=(start + columns.end()) as usize];
-            let Some(scale) = scale.map(i64::from) else {
-                screen.opaque_points(at[0] + columns.start(), at[1] + row, colors);
-                continue;
-            };
-            for (column, &color) in columns.clone().zip(colors).filter(|&(_, &color)| is_opaque(color)) {
-                screen.fill(at[0] + column * scale, at[1] + row * scale, scale, scale, color);
-            }
+        let (at, size, stride) = ([x, y], [width, height], image.width as usize);
+        let picture = Picture { colors: &image.pixels[top as usize * stride + left as usize..], stride };
+        match scale {
+            Some(scale) if scale != 1 || screen.is_zoomed() => screen.scaled_picture(at, size, picture, scale.into()),
+            _ => screen.picture(at, size, picture),
         }
     }
 }

@@ -71,6 +71,11 @@ impl<'a> Index<'a> {
         self.objects.len()
     }
 
+    /// Where an object starts in the data. The one after the last starts at its end.
+    pub fn start_of(&self, number: usize) -> usize {
+        self.objects.get(number).map_or(self.data.len(), |&start| start as usize)
+    }
+
     pub fn object(&self, number: usize) -> SavedObject<'a> {
         self.next_object(&mut &self.data[self.objects[number] as usize..]).expect("the data was measured")
     }

@@ -5,13 +5,14 @@
 //! `layout` says which bytes of each type are saved, with the compiler's `notes`. `capture` writes the running world in
 //! the `format`. The way back is `index`, which measures the file; `check`, which matches it with the program by name
 //! (`conversion`, `numbers`, `renumber`) and refuses all that could go wrong; and `restore`, which cannot fail. `shared`
-//! finds the objects that module-level data holds too.
+//! finds the objects that module-level data holds too. `version_1` and `dicts` bring an older game up to date.
 
 #![allow(unsafe_code)]
 
 mod capture;
 mod check;
 mod conversion;
+mod dicts;
 mod format;
 mod index;
 mod layout;
@@ -45,11 +46,12 @@ fn layout(notes: Str) -> Layout {
 }
 
 fn load(notes: Str, bytes: &[u8], extent: Extent, at: &'static Site) -> Result<(), Refusal> {
-    let snapshot = match format::unseal(bytes)? {
+    let mut snapshot = match format::unseal(bytes)? {
         (1, body) => version_1::upgrade(body)?,
         (_, body) => Snapshot::from_body(body)?,
     };
     let layout = layout(notes);
+    dicts::upgrade(&mut snapshot, &layout)?;
     let checked = Checked::new(Index::of(&snapshot)?, &layout, extent)?;
     // The library checks its part as it takes it, so that comes between the last check and the first change.
     if snapshot.head.game.as_ref().is_some_and(|game| !library::restore(&game.library)) {

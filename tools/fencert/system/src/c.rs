@@ -5,11 +5,11 @@ use std::path::Path;
 
 pub use libc::{calloc, free, getenv, realloc, strcmp, strlen};
 
-/// Where `part`, which is not empty, first stands in `text`.
+/// Where `byte` first stands in `text`.
 #[inline]
-pub fn find(text: &[u8], part: &[u8]) -> Option<usize> {
-    // SAFETY: both addresses come with their lengths.
-    let found = unsafe { libc::memmem(text.as_ptr().cast(), text.len(), part.as_ptr().cast(), part.len()) };
+pub fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
+    // SAFETY: the address comes with its length.
+    let found = unsafe { libc::memchr(text.as_ptr().cast(), byte.into(), text.len()) };
     (!found.is_null()).then(|| found.addr() - text.as_ptr().addr())
 }
 

@@ -1,12 +1,14 @@
 //! What compiled code lends to the runtime: its tables, and the strings and slices that it passes to natives.
+//! [`Shown`] goes the other way.
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
 use std::path::Path;
-use std::ptr::NonNull;
+use std::ptr::{NonNull, null_mut};
 use std::slice;
 
+use fence_abi::Slice;
 use fence_abi::natives::{Crosses, Passed};
 
 use crate::files;
@@ -29,6 +31,26 @@ pub unsafe fn table<T>(first: *const T, count: usize) -> &'static [T] {
 pub unsafe fn elements<'call, T>(data: *mut T, len: u32) -> &'call mut [T] {
     // SAFETY: the caller's promise.
     if len == 0 { &mut [] } else { unsafe { slice::from_raw_parts_mut(data, len as usize) } }
+}
+
+/// A slice through which compiled code reaches numbers of the runtime's, with no call for each.
+#[repr(C)]
+pub struct Shown {
+    /// With no flag set.
+    header: u64,
+    slice: Slice,
+}
+
+impl Shown {
+    pub const NOTHING: Self =
+        Self { header: 0, slice: Slice { data: null_mut(), len: 0, capacity: 0, buffer: null_mut() } };
+
+    /// Both this and the numbers must stay where they are while the slice is in use.
+    #[inline(always)]
+    pub fn over<T>(&mut self, numbers: &mut [T]) -> *mut Slice {
+        (self.slice.data, self.slice.len) = (numbers.as_mut_ptr().cast(), numbers.len() as u32);
+        &raw mut self.slice
+    }
 }
 
 /// The bytes of a string; none for null.

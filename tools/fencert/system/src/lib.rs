@@ -4,7 +4,7 @@
 //!
 //! | part | modules |
 //! | --- | --- |
-//! | a run | `process`, `stack`, `stop`, `trace`, `clock` |
+//! | a run | `process`, `stack`, `stop`, `trace`, `clock`, `vectors` |
 //! | memory | `pages`, `c`, `global`, `lent` |
 //! | input and output | `io`, `files`, `packs`, `reports`, `streams`, `test_saves` |
 
@@ -25,5 +25,6 @@ pub mod stop;
 mod streams;
 pub mod test_saves;
 mod trace;
+pub mod vectors;
 
 pub use fencert_native::native;

@@ -28,6 +28,13 @@ pub fn fields(ty: &'static Type) -> impl Iterator<Item = (Cow<'static, str>, &'s
     fields.iter().map(|field| unsafe { (name(field.name), &*field.ty, field.offset) })
 }
 
+/// The type and offset of one field.
+#[inline(always)]
+pub fn field_at(ty: &'static Type, index: usize) -> Option<(&'static Type, usize)> {
+    // SAFETY: emit lists `field_count` fields, each with a type.
+    unsafe { table(ty.fields, ty.field_count as usize).get(index).map(|field| (&*field.ty, field.offset)) }
+}
+
 /// The offsets of the fields that are references.
 pub fn references(ty: &'static Type) -> &'static [u32] {
     // SAFETY: emit lists `reference_count` offsets.

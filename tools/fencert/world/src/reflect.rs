@@ -10,7 +10,7 @@ use fencert_memory::text;
 use fencert_system::global::Global;
 use fencert_system::{lent, native, stop};
 
-use super::describe::{fields, type_name};
+use super::describe::{field_at, fields, type_name};
 use super::registered::{self, REGISTERED, Registered};
 use super::store::{self, Column, columns};
 
@@ -31,7 +31,7 @@ enum Property {
 
 impl Property {
     fn of(id: i32) -> Option<Self> {
-        let id = usize::try_from(id).ok()? + LEFT_OUT.with(|count| *count);
+        let id = column_number(id)?;
         match id.checked_sub(columns().len()) {
             None => columns()[id].ty().map(|_| Self::Declared(columns()[id])),
             Some(index) => (index < REGISTERED.with(|all| all.len())).then_some(Self::Registered(index)),
@@ -44,6 +44,11 @@ impl Property {
             Self::Registered(index) => REGISTERED.with(|all| all[index].has(entity)),
         }
     }
+}
+
+#[inline(always)]
+fn column_number(id: i32) -> Option<usize> {
+    Some(usize::try_from(id).ok()? + LEFT_OUT.with(|count| *count))
 }
 
 fn id_or_none(id: Option<usize>) -> i32 {
@@ -64,11 +69,21 @@ fn required_entity(at: &Site, number: i32) -> usize {
     })
 }
 
+/// The place of a component's `int` field, which is nearly all that programs ask for.
+#[inline(always)]
+fn int_field(entity: i32, id: i32, field: i32) -> Option<*mut i32> {
+    let (entity, column) = (store::made(entity)?, columns().get(column_number(id)?)?);
+    let (ty, offset) = field_at(column.ty()?, field as usize)?;
+    // SAFETY: the column is a component's, the entity was made, and the offset is that of one of its fields.
+    (ty.kind == TypeKind::Int).then(|| unsafe { column.row(entity).add(offset).cast() })
+}
+
 /// The 32-bit kinds that `World` reads and writes, and those that `Reflect` does.
 const INTEGERS: &[TypeKind] = &[TypeKind::Int, TypeKind::Fixed, TypeKind::Bool];
 const WORDS: &[TypeKind] = &[TypeKind::Int, TypeKind::Fixed, TypeKind::Bool, TypeKind::Float];
 
 /// Stores `new`, if given, in a byte or a field of one of these kinds, and gives what the field then holds.
+#[inline(never)]
 fn access(at: &Site, entity: i32, id: i32, field: i32, new: Option<i32>, kinds: &[TypeKind]) -> i32 {
     let entity = required_entity(at, entity);
     let index = usize::try_from(field).unwrap_or(usize::MAX);
@@ -152,12 +167,18 @@ fn fence_world_kind(entity: i32) -> i32 {
 
 #[native]
 fn fence_world_get(at: &Site, entity: i32, id: i32, field: i32) -> i32 {
-    access(at, entity, id, field, None, INTEGERS)
+    // SAFETY: the place is an `int`.
+    int_field(entity, id, field)
+        .map_or_else(|| access(at, entity, id, field, None, INTEGERS), |place| unsafe { place.read() })
 }
 
 #[native]
 fn fence_world_set(at: &Site, entity: i32, id: i32, field: i32, value: i32) {
-    access(at, entity, id, field, Some(value), INTEGERS);
+    match int_field(entity, id, field) {
+        // SAFETY: the place is an `int`.
+        Some(place) => unsafe { place.write(value) },
+        None => _ = access(at, entity, id, field, Some(value), INTEGERS),
+    }
 }
 
 #[native]
@@ -167,6 +188,14 @@ fn fence_world_has(entity: i32, id: i32) -> i32 {
 
 #[native]
 fn fence_world_query_next(id: i32, from: i32) -> i32 {
+    match column_number(id).and_then(|number| columns().get(number)) {
+        Some(column) => id_or_none(column.ty().and_then(|_| column.next_present(from.max(0) as usize))),
+        None => next_registered(id, from),
+    }
+}
+
+#[inline(never)]
+fn next_registered(id: i32, from: i32) -> i32 {
     (from.max(0)..store::entities() as i32).find(|&entity| fence_world_has(entity, id) == 1).unwrap_or(-1)
 }
 

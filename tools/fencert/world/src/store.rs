@@ -139,6 +139,19 @@ impl Column {
         self.with_bits(|bits| bits[entity / 64] >> (entity % 64) & 1 == 1)
     }
 
+    /// The first live entity from this one on that has it.
+    #[inline(always)]
+    pub fn next_present(self, mut from: usize) -> Option<usize> {
+        while from < entities() {
+            let word = |column: Self| column.with_bits(|bits| bits[from / 64]);
+            match (word(self) & word(columns()[0])) >> (from % 64) {
+                0 => from = (from | 63) + 1,
+                ahead => return Some(from + ahead.trailing_zeros() as usize),
+            }
+        }
+        None
+    }
+
     fn each_entity(self, mut visit: impl FnMut(usize)) {
         for (word, mut bits) in self.bits().into_iter().enumerate() {
             while bits != 0 {

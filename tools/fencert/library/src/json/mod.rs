@@ -1,6 +1,8 @@
 //! The natives under `Json`. The prelude makes and walks the tree, and these read and write the text.
 
+mod keys;
 mod read;
+mod words;
 mod write;
 
 use fence_abi::{Site, Slice};
@@ -33,10 +35,15 @@ unsafe fn fence_json_unescape(text: Str, from: u32, to: u32) -> *const u8 {
 }
 
 #[native]
-unsafe fn fence_draft_quoted(text: Str, len: u32) {
+unsafe fn fence_json_quoted(before: i32, text: Str, len: u32) {
     // SAFETY: the prelude passes the string's length.
     let text = unsafe { text.first(len) };
-    draft::add(|out| write::quoted(text, out));
+    draft::add(|out| write::quoted(before as u8, text, out));
+}
+
+#[native]
+fn fence_json_int(before: i32, number: i32) {
+    draft::add(|out| write::int(before as u8, number, out));
 }
 
 #[native]

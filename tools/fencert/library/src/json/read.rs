@@ -3,11 +3,9 @@
 //! The list opens with a word that is 1 if the text is JSON. Each token is then a word with a [`Token`] in its low byte,
 //! [`SPAN`] or [`EXACT`] if one more word follows, and a payload in its high half. Depth costs no stack.
 
-use std::collections::hash_map::Entry;
-
-use rustc_hash::FxHashMap;
-
 use super::ZERO;
+use super::keys::RecentKeys;
+use super::words::{TOP_BITS, first_special, first_word};
 
 /// The prelude's `JsonToken`. The first eight are the kinds of a `Val`, with its bits as their payload.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,19 +54,19 @@ impl Fault {
 pub fn scan(text: &[u8], tokens: &mut Vec<i64>) -> Option<Fault> {
     let at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
     tokens.push(0);
-    let mut reader = Reader { text, at, tokens, keys: FxHashMap::default(), first_fault: None };
-    reader.document();
-    reader.tokens[0] = reader.first_fault.is_none().into();
-    reader.first_fault
+    let (mut first_fault, keys) = (None, &mut RecentKeys::new());
+    Reader { text, at, tokens, keys, first_fault: &mut first_fault }.document();
+    tokens[0] = first_fault.is_none().into();
+    first_fault
 }
 
-/// A method gives None once the reading cannot go on.
+/// A method gives None once the reading cannot go on. The usual ones are inlined, which keeps `at` in a register.
 struct Reader<'a> {
     text: &'a [u8],
     at: usize,
     tokens: &'a mut Vec<i64>,
-    keys: FxHashMap<&'a [u8], i32>,
-    first_fault: Option<Fault>,
+    keys: &'a mut RecentKeys,
+    first_fault: &'a mut Option<Fault>,
 }
 
 impl Reader<'_> {
@@ -101,6 +99,7 @@ impl Reader<'_> {
     }
 
     /// Reads a scalar; or opens a container, and gives the byte that will close it.
+    #[inline(always)]
     fn value(&mut self) -> Option<Option<u8>> {
         match self.peek_past_blanks() {
             b'[' => return self.word(b"[", Token::List, 0).and(Some(Some(b']'))),
@@ -118,6 +117,7 @@ impl Reader<'_> {
         Some(None)
     }
 
+    #[inline(always)]
     fn word(&mut self, word: &[u8], token: Token, payload: i32) -> Option<()> {
         if !self.text[self.at..].starts_with(word) {
             return self.unexpected("expected a value");
@@ -127,33 +127,48 @@ impl Reader<'_> {
         Some(())
     }
 
+    #[inline(always)]
     fn key(&mut self) -> Option<()> {
         if self.peek_past_blanks() != b'"' {
             return self.unexpected("expected a key in double quotes");
         }
         let (from, to, escapes) = self.string();
-        let count = self.keys.len() as i32;
-        match self.keys.entry(&self.text[from..to]) {
-            Entry::Occupied(same) => {
-                let number = *same.get();
-                self.token(Token::SameKey, number);
-            }
-            Entry::Vacant(new) => {
-                new.insert(count);
-                self.token_with_text(Token::NewKey, escapes.into(), from, to);
-            }
+        match self.keys.find_or_add(self.text, from, to) {
+            Some(number) => self.token(Token::SameKey, number),
+            None => self.token_with_text(Token::NewKey, escapes.into(), from, to),
         }
         self.peek_past_blanks();
         if self.take(b':') { Some(()) } else { self.unexpected("expected `:`") }
     }
 
     /// Where the inside starts and ends, and whether it has escapes. The reading goes on past a fault in it.
+    #[inline(always)]
     fn string(&mut self) -> (usize, usize, bool) {
-        let (from, mut escapes, mut all_bits) = (self.at + 1, false, 0);
+        let from = self.at + 1;
+        let to = from + plain_run(&self.text[from..], TOP_BITS);
+        if self.text.get(to) != Some(&b'"') {
+            return self.apart(|reader| reader.any_string());
+        }
+        self.at = to + 1;
+        (from, to, false)
+    }
+
+    /// Reads something rare with a copy of the reader, so that only the copy has to be in memory.
+    #[inline(always)]
+    fn apart<R>(&mut self, read: impl FnOnce(&mut Reader) -> R) -> R {
+        let Self { text, at, .. } = *self;
+        let mut copy = Reader { text, at, tokens: self.tokens, keys: self.keys, first_fault: self.first_fault };
+        let result = read(&mut copy);
+        self.at = copy.at;
+        result
+    }
+
+    #[inline(never)]
+    fn any_string(&mut self) -> (usize, usize, bool) {
+        let (from, mut escapes) = (self.at + 1, false);
         self.at = from;
         let to = loop {
-            let plain = self.text[self.at..].iter().take_while(|&&byte| byte >= b' ' && byte != b'"' && byte != b'\\');
-            self.at += plain.inspect(|&byte| all_bits |= byte).count();
+            self.at += plain_run(&self.text[self.at..], 0);
             match self.text[self.at..] {
                 [b'"', ..] => break self.at,
                 [] => {
@@ -169,7 +184,7 @@ impl Reader<'_> {
             self.at += 1;
         };
         self.take(b'"');
-        if all_bits >= 0x80
+        if !self.text[from..to].is_ascii()
             && let Err(error) = str::from_utf8(&self.text[from..to])
         {
             self.note(from + error.valid_up_to(), "this is not UTF-8");
@@ -177,7 +192,24 @@ impl Reader<'_> {
         (from, to, escapes)
     }
 
+    #[inline(always)]
     fn number(&mut self) -> Option<()> {
+        let first = self.at + usize::from(self.text[self.at] == b'-');
+        let (mut end, mut whole) = (first, 0i32);
+        while let Some(digit @ b'0'..=b'9') = self.text.get(end) {
+            (end, whole) = (end + 1, whole.wrapping_mul(10).wrapping_add(i32::from(digit - b'0')));
+        }
+        let is_plain = (1..10).contains(&(end - first)) && (self.text[first] != b'0' || end == self.at + 1);
+        if !is_plain || matches!(self.text.get(end), Some(b'.' | b'e' | b'E')) {
+            return self.apart(|reader| reader.any_number());
+        }
+        self.token(Token::Int, if first > self.at { -whole } else { whole });
+        self.at = end;
+        Some(())
+    }
+
+    #[inline(never)]
+    fn any_number(&mut self) -> Option<()> {
         let (text, from) = (self.text, self.at);
         let sign = if self.take(b'-') { -1 } else { 1 };
         let digits = self.digits()?;
@@ -207,7 +239,7 @@ impl Reader<'_> {
             let raw = size.map_or((exact * 65536.0) as i32, |size| (sign * size) as i32);
             self.token(Token::Fixed, raw);
             if (f64::from(raw) / 65536.0).to_bits() != exact.to_bits() {
-                self.add_word(EXACT, exact.to_bits() as i64);
+                self.add_exact(exact);
             }
             return Some(());
         }
@@ -216,7 +248,7 @@ impl Reader<'_> {
             self.token_with_text(Token::Float, bits, from, self.at);
         } else {
             self.token(Token::Float, bits);
-            self.add_word(EXACT, exact.to_bits() as i64);
+            self.add_exact(exact);
         }
         Some(())
     }
@@ -229,34 +261,38 @@ impl Reader<'_> {
     }
 
     /// 0 at the end.
+    #[inline(always)]
     fn peek_past_blanks(&mut self) -> u8 {
         loop {
             match self.text.get(self.at) {
+                Some(&byte) if byte > b' ' => return byte,
                 Some(b' ' | b'\t' | b'\r' | b'\n') => self.at += 1,
                 next => return next.copied().unwrap_or(0),
             }
         }
     }
 
+    #[inline(always)]
     fn take(&mut self, byte: u8) -> bool {
         let is_next = self.text.get(self.at) == Some(&byte);
         self.at += usize::from(is_next);
         is_next
     }
 
+    #[inline(always)]
     fn token(&mut self, token: Token, payload: i32) {
         self.tokens.push(i64::from(payload) << 32 | token as i64);
     }
 
+    #[inline(always)]
     fn token_with_text(&mut self, token: Token, payload: i32, from: usize, to: usize) {
-        self.token(token, payload);
-        self.add_word(SPAN, (to << 32 | from) as i64);
+        self.tokens.extend_from_slice(&[i64::from(payload) << 32 | token as i64 | SPAN, (to << 32 | from) as i64]);
     }
 
-    fn add_word(&mut self, flag: i64, word: i64) {
+    fn add_exact(&mut self, exact: f64) {
         let last = self.tokens.len() - 1;
-        self.tokens[last] |= flag;
-        self.tokens.push(word);
+        self.tokens[last] |= EXACT;
+        self.tokens.push(exact.to_bits() as i64);
     }
 
     #[cold]
@@ -264,8 +300,15 @@ impl Reader<'_> {
         self.first_fault.get_or_insert(Fault { at, cause });
     }
 
-    #[cold]
+    #[inline(always)]
     fn unexpected<T>(&mut self, cause: &'static str) -> Option<T> {
+        self.apart(|reader| reader.explain(cause));
+        None
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn explain(&mut self, cause: &'static str) {
         let cause = match self.text[self.at..] {
             [] => "the text ends too soon",
             [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => "this is UTF-16; save it as UTF-8",
@@ -274,7 +317,20 @@ impl Reader<'_> {
             _ => cause,
         };
         self.note(self.at, cause);
-        None
+    }
+}
+
+/// How many bytes come before a quote, a backslash, a control character, or one with a bit of `also`.
+#[inline(always)]
+fn plain_run(text: &[u8], also: u64) -> usize {
+    let mut len = 0;
+    loop {
+        // The zeros past the end count as control characters.
+        let word = first_word(&text[len..]);
+        match first_special(word) | word & also {
+            0 => len += 8,
+            found => return len + found.trailing_zeros() as usize / 8,
+        }
     }
 }
 

@@ -45,7 +45,7 @@ fn cut(sheet: i32, cell: [i32; 2], span: [i32; 2], count: i32) -> i32 {
     SPRITES.with(|sprites| sprites.cut(sheet, cell, span, count)).unwrap_or(NONE)
 }
 
-fn draw(table: fn(&Sprites, i32) -> Option<Region>, id: i32, at: [i32; 2], scale: Option<i32>) {
+fn draw(table: impl Fn(&Sprites, i32) -> Option<Region>, id: i32, at: [i32; 2], scale: Option<i32>) {
     SPRITES.with(|sprites| {
         if let Some(region) = table(sprites, id) {
             SCREEN.with(|screen| sprites.draw(screen, region, at, scale));

@@ -1,8 +1,9 @@
 //! `Input`.
 
-use fence_abi::Site;
+use fence_abi::{Site, Slice};
 use fencert_memory::text;
-use fencert_system::lent::Text;
+use fencert_system::global::Global;
+use fencert_system::lent::{Shown, Text};
 use fencert_system::native;
 use fencert_system::stop::warn;
 
@@ -93,8 +94,9 @@ fn fence_input_just_released(name: Text) -> i32 {
 }
 
 #[native]
-fn fence_input_key_down(key: i32) -> i32 {
-    ask(|input| input.sample(Now).held.has(key))
+fn fence_input_shown() -> *mut Slice {
+    static SHOWN: Global<Shown> = Global::new(Shown::NOTHING);
+    SHOWN.with(|shown| INPUT.with(|input| shown.over(input.held_bits())))
 }
 
 #[native]

@@ -36,8 +36,19 @@ impl<T: Default> Lazy<T> {
         Self(Global::new(None))
     }
 
+    #[inline(always)]
     fn with<R>(&self, act: impl FnOnce(&mut T) -> R) -> R {
-        self.0.with(|value| act(value.get_or_insert_default()))
+        self.0.with(|value| match value {
+            Some(value) => act(value),
+            None => Self::first_use(value, act),
+        })
+    }
+
+    /// Apart, so that a small native needs no stack frame.
+    #[cold]
+    #[inline(never)]
+    fn first_use<R>(value: &mut Option<T>, act: impl FnOnce(&mut T) -> R) -> R {
+        act(value.insert(T::default()))
     }
 }
 

@@ -1,15 +1,22 @@
 //! `Screen` and `Camera`.
 
-use fencert_system::lent::Text;
+use fence_abi::Slice;
+use fencert_system::global::Global;
+use fencert_system::lent::{Shown, Text};
 use fencert_system::native;
 
 use super::{SCREEN, SESSION};
+use crate::screen::View;
 use crate::shapes::Point;
 
 const STATUS_BYTES: usize = 95;
 
 fn at(x: i32, y: i32) -> Point {
     [x.into(), y.into()]
+}
+
+fn adjust(change: impl FnOnce(&mut View)) {
+    SCREEN.with(|screen| screen.adjust(change))
 }
 
 #[native]
@@ -70,22 +77,23 @@ fn fence_screen_draw_number(x: i32, y: i32, value: i32, color: u32, scale: i32) 
 
 #[native]
 fn fence_screen_clip(x: i32, y: i32, width: i32, height: i32) {
-    SCREEN.with(|screen| screen.set_clip(x.into(), y.into(), width.into(), height.into()))
+    adjust(|view| view.set_clip(x.into(), y.into(), width.into(), height.into()))
 }
 
 #[native]
 fn fence_screen_clip_reset() {
-    SCREEN.with(|screen| screen.reset_clip())
+    adjust(|view| view.reset_clip())
 }
 
 #[native]
 fn fence_screen_blend_mode(mode: i32) {
-    SCREEN.with(|screen| screen.adds = mode == 1)
+    adjust(|view| view.adds = mode == 1)
 }
 
 #[native]
-fn fence_screen_pixel(x: i32, y: i32) -> u32 {
-    SCREEN.with(|screen| screen.pixel(x, y))
+fn fence_screen_shown() -> *mut Slice {
+    static SHOWN: Global<Shown> = Global::new(Shown::NOTHING);
+    SHOWN.with(|shown| SCREEN.with(|screen| shown.over(screen.pixels_mut())))
 }
 
 #[native]
@@ -105,20 +113,20 @@ fn fence_screen_status(text: Text) {
 
 #[native]
 fn fence_camera_set(x: i32, y: i32) {
-    SCREEN.with(|screen| screen.camera = [x, y])
+    adjust(|view| view.camera = [x, y])
 }
 
 #[native]
 fn fence_camera_set_shake(x: i32, y: i32) {
-    SCREEN.with(|screen| screen.shake = [x, y])
+    adjust(|view| view.shake = [x, y])
 }
 
 #[native]
 fn fence_camera_zoom(scale: i32) {
-    SCREEN.with(|screen| screen.zoom = scale)
+    adjust(|view| view.zoom = scale)
 }
 
 #[native]
 fn fence_camera_follow(x: i32, y: i32, share: i32) {
-    SCREEN.with(|screen| screen.follow([x, y], share))
+    adjust(|view| view.follow([x, y], share))
 }

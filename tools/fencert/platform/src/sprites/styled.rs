@@ -1,7 +1,8 @@
 //! Sprites that are mirrored, or drawn in one colour.
 
 use super::{Region, Sprites};
-use crate::screen::{Screen, is_opaque};
+use crate::paint::{Ink, Picture};
+use crate::screen::Screen;
 
 pub struct Look {
     pub scale: Option<i32>,
@@ -23,7 +24,7 @@ impl Sprites {
                 let (color, column) =
                     (look.tint.unwrap_or(own), if look.mirrored { width - 1 - column } else { column });
                 match look.scale.map(i64::from) {
-                    _ if !is_opaque(own) => {}
+                    _ if !Picture::shows(own) => {}
                     Some(scale) => screen.fill(x + column * scale, y + row * scale, scale, scale, color),
                     None => screen.point(x + column, y + row, color),
                 }
