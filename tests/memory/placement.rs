@@ -129,9 +129,8 @@ fn a_closure_made_before_a_rare_store_allocates_only_there() {
         function arm(bell: mut Bell, ring: fn() -> int) { bell.ring = ring }
         function turn(bell: mut Bell, n: int) -> int {
           let ring = fn() -> int { return n * 10 }  #= stack heap
-          if n == 2 { arm(bell, ring) }
-          if n != 4 { return ring() }
-          bell.ring = ring
+          if n % 2 == 1 { return ring() }
+          arm(bell, ring)
           return bell.ring()
         }";
     let entry = "let take = fn turn
@@ -261,4 +260,35 @@ fn an_optimised_loop_that_pushes_and_reads_the_first_element_keeps_its_limit() {
       }
     }";
     Project::of(source).fence("run main.ludic").prints("0\n12\n");
+}
+
+#[test]
+fn a_closure_with_two_holders_counts_once_in_every_build() {
+    let project = Project::of(
+        "program Twice {
+          state Hooks { first: fn() -> int = null, second: fn() -> int = null }
+          function alias_across_a_frame(n: int) {
+            let hook = fn() -> int { return n }
+            if n > 0 {
+              let alias = hook
+              print(Mem.kept())
+            }
+          }
+          function store_twice(hooks: mut Hooks, n: int) {
+            let hook = fn() -> int { return n }
+            if n > 0 { hooks.first = hook }
+            if n > 0 { hooks.second = hook }
+          }
+          entry (hooks: mut Hooks) {
+            Mem.play()
+            Mem.settled()
+            alias_across_a_frame(arg_count())
+            store_twice(hooks, arg_count())
+            print(Mem.kept())
+          }
+        }",
+    );
+    for flags in ["--debug", "--debug --without=all"] {
+        project.fence(&format!("run {flags}")).prints("24\n24\n");
+    }
 }

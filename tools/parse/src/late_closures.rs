@@ -2,10 +2,12 @@
 //!
 //! In `let f = fn() { .. }; f(); if rare { state.f = f }` the second read of `f` becomes a site of its own, and the
 //! first stays on the stack. Captures never change, so only `==` or a pointer could tell the two apart: a type that
-//! meets either is left alone. So is a read in a later frame or an inner loop, which the fence would take for a leak.
+//! meets either is left alone. So is whatever would let the fence count two closures for one: a read in an inner loop, a
+//! second read on a branch, and a variable that is in scope when a frame ends.
 
 use fence_schema::analysis::Nesting;
 use fence_schema::ast::*;
+use fence_schema::table::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Where an instruction stands in its function.
@@ -20,6 +22,8 @@ struct Stand {
 struct Read {
     made: Value,
     at: Value,
+    /// The first instruction past the variable's scope.
+    scope_end: Value,
 }
 
 pub fn remake(program: &mut Program) {
@@ -36,8 +40,8 @@ pub fn remake(program: &mut Program) {
         let marks: Vec<Value> = marks.map(|(at, _)| at).collect();
         let frame_of = |at: Value| marks.partition_point(|&mark| mark < at);
         let code = &mut program.bodies[func].code;
-        for Read { made, at } in reads {
-            if frame_of(made) == frame_of(at) && !identified.contains(&code[made].ty) {
+        for Read { made, at, scope_end } in reads {
+            if frame_of(made) == frame_of(scope_end) && !identified.contains(&code[made].ty) {
                 code[at] = code[made];
             }
         }
@@ -70,7 +74,12 @@ fn reads_after_a_branch(program: &Program, body: &FuncBody) -> Vec<Read> {
             _ => {}
         }
     }
-    reads.into_iter().filter_map(|(at, local)| Some(Read { made: closures.get(&local)?.0, at })).collect()
+    let read = |(&at, local): (&Value, &LocalId)| {
+        let &(made, _) = closures.get(local).filter(|_| reads.values().filter(|&other| other == local).count() == 1)?;
+        let scope = body.code.ids().skip(at.index()).take_while(|&later| nesting[later].depth >= nesting[made].depth);
+        Some(Read { made, at, scope_end: Value::new(scope.last()?.index() + 1) })
+    };
+    reads.iter().filter_map(read).collect()
 }
 
 /// The types that some code compares with anything but null, or makes a pointer of, alone or as a slice's elements.
