@@ -1,6 +1,7 @@
 //! A window on X11 or Wayland. The program's own thread pumps its events, once a frame.
 
 mod controls;
+mod pads;
 mod requests;
 mod switches;
 mod viewport;
@@ -22,6 +23,7 @@ use winit::platform::x11::EventLoopBuilderExtX11;
 use winit::window::{CursorGrabMode, WindowAttributes, WindowId};
 
 use self::controls::Controls;
+use self::pads::Pads;
 use self::viewport::Viewport;
 use super::input::Input;
 use super::screen::{HEIGHT, WIDTH};
@@ -40,6 +42,7 @@ type Handle = Rc<winit::window::Window>;
 pub struct Window {
     pane: Pane,
     events: Option<EventLoop<()>>,
+    pads: Pads,
     next_frame: Instant,
     shown_this_frame: bool,
 }
@@ -66,7 +69,7 @@ struct Pane {
 impl Window {
     pub fn new(title: String) -> Self {
         let pane = Pane { title, picture: vec![0; WIDTH * HEIGHT], ..Pane::default() };
-        Self { pane, events: None, next_frame: Instant::now(), shown_this_frame: false }
+        Self { pane, events: None, pads: Pads::default(), next_frame: Instant::now(), shown_this_frame: false }
     }
 
     fn pump(&mut self) {
@@ -95,6 +98,7 @@ impl Display for Window {
 
     fn poll(&mut self, input: &mut Input) {
         self.wait_for_frame();
+        self.pads.read(&mut input.pads, self.pane.has_focus);
         self.pane.controls.commit(input, self.pane.cursor_mode == LOCKED);
     }
 
