@@ -1,0 +1,29 @@
+// `Date` and `DateTime`. A size is a count of instants.
+package main
+
+import "time"
+
+func main() {
+	measure(Cases{
+		"parts": func(n int) Round {
+			xs := numbers(n, 50000)
+			return func() (sum int) {
+				for _, x := range xs {
+					date := time.Unix(int64(x)*86400, 0).UTC()
+					year, month, day := date.Date()
+					sum += int(time.Date(year+1, month, day, 0, 0, 0, 0, time.UTC).Unix()/86400) + int(date.Weekday())
+				}
+				return
+			}
+		},
+		"format and parse": func(n int) Round {
+			xs := numbers(n, 2000000000)
+			return func() (sum int) {
+				for _, x := range xs {
+					sum += int(must(time.Parse(time.DateTime, time.Unix(int64(x), 0).UTC().Format(time.DateTime))).Unix())
+				}
+				return
+			}
+		},
+	}, nil)
+}
