@@ -5,6 +5,7 @@
 
 use crate::analysis::CellId;
 use crate::ast::{FieldId, FuncId, LocalId, ShapeId, TypeId, Value};
+use crate::batches::{Batch, Path, PathId, Share};
 use crate::optimisation::Optimisation;
 use crate::placement::Home;
 use crate::table::{Table, U32, rows, rows_at, tables};
@@ -30,6 +31,10 @@ tables! {
         pub never_null: Table<CellId, bool>,
         /// Sorted by function and instruction.
         pub notes: Vec<Note>,
+        /// `workers`: each call that hands work out, sorted likewise, and the rows that those name.
+        pub batches: Vec<Batch>,
+        pub shares: Vec<Share>,
+        pub paths: Table<PathId, Path>,
     }
 }
 

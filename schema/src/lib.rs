@@ -5,6 +5,7 @@
 
 pub mod analysis;
 pub mod ast;
+pub mod batches;
 pub mod container;
 pub mod diagnostic;
 pub mod facts;

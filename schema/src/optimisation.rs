@@ -27,6 +27,7 @@ pub enum Optimisation {
     AliasClasses,
     RolledLoops,
     SizeLimit,
+    Workers,
 }
 
 impl Optimisation {
@@ -56,6 +57,8 @@ impl Options {
             // These write some instructions twice, which coverage would count apart.
             Recursion | Filters => self.optimises() && !self.coverage,
             Nulls | Streams | Recycling => self.optimises() && !self.coverage && self.place == Place::Auto,
+            // A function may be swapped for any other, and lines are counted on one thread.
+            Workers => !self.dev && !self.coverage,
         };
         suits_build && !self.without.iter().any(|&off| off == optimisation || off == All)
     }

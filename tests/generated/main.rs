@@ -17,6 +17,7 @@ mod statement;
 mod storage;
 mod trial;
 mod types;
+mod workers;
 
 use std::collections::BTreeMap;
 
@@ -77,6 +78,11 @@ fn loops_and_floats_give_the_same_when_optimised() {
 #[test]
 fn views_saves_and_deep_recursion_give_the_same_wherever_things_live() {
     try_short_programs(&storage::GRAMMAR);
+}
+
+#[test]
+fn work_gives_the_same_on_every_core_as_in_order() {
+    try_short_programs(&workers::GRAMMAR);
 }
 
 fn try_short_programs(grammar: &'static Grammar) {

@@ -12,3 +12,4 @@ mod programs;
 mod save_updates;
 mod saves;
 mod window;
+mod workers;

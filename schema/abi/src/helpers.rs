@@ -50,6 +50,22 @@ macro_rules! with_helpers {
             fn fence_cap_clear(list: *mut Slice) -> ();
             fn fence_cap_check(list: *mut Slice) -> ();
 
+            /// Each names a slice of the next batch, or null. A `stride` is the elements in a row that are each index's
+            /// own, or 0. The second is for a slice whose records are written.
+            fn fence_job_share(count: i32, slice: *const Slice, stride: i32, bytes: u32, writes: u32) -> ();
+            fn fence_job_records(count: i32, slice: *const Slice, stride: i32) -> ();
+            /// A stride that the program loaded, or one that refuses the batch if that is not positive.
+            fn fence_job_stride(loaded: i32) -> i32;
+            /// A field of an object, or null or 0 if that is null.
+            fn fence_job_reference(object: *const u8, offset: u32) -> *const u8;
+            fn fence_job_number(object: *const u8, offset: u32) -> i32;
+            /// Runs the batch on every core and gives 0, or does nothing and gives `count`.
+            fn fence_job_parallel(count: i32, code: *const u8, closure: *const u8, context: *const u8) -> i32;
+            /// Names an object that the next `Job.spawn` copies: the context, or a field of an earlier one.
+            fn fence_job_part(parent: u32, offset: u32, bytes: u32, is_slice: u32) -> ();
+            /// Lets the next `Job.spawn` run its work in the background.
+            fn fence_job_offer(code: *const u8, closure: *const u8, context: *const u8) -> ();
+
             /// Moves the draft that ends at `end` to where `bytes` more fit, and gives its end there.
             fn fence_draft_room(end: *mut u8, bytes: usize) -> *mut u8;
             /// A string that is a copy of the draft that ends at `end`.

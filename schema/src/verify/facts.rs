@@ -30,6 +30,7 @@ pub fn facts(ast: &Ast, plan: &Plan, options: &Options, facts: &Facts) -> Verdic
     survey(ast, facts)?;
     each("type", &facts.types.rows, |index, _| type_facts(ast, facts, TypeId::new(index)))?;
     notes::notes(ast, plan, facts)?;
+    super::batches::batches(ast, plan, facts)?;
     each("function", &facts.funcs.rows, |index, _| func_facts(ast, plan, facts, FuncId::new(index)))?;
     nulls(ast, facts)
 }
@@ -38,6 +39,7 @@ fn switches(plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
     let (types, funcs) = (|| facts.types.rows.iter(), || facts.funcs.rows.iter());
     let present = [
         (Optimisation::Owning, !plan.owning.is_empty()),
+        (Optimisation::Workers, !facts.batches.is_empty()),
         (Optimisation::Nulls, !facts.never_null.is_empty()),
         (Optimisation::LoneStates, types().any(|ty| ty.lone)),
         (Optimisation::EarlyLoads, types().any(|ty| ty.readable)),

@@ -1,6 +1,7 @@
 //! Each stage's contract. A verifier opens with its rules, and names the row that broke one.
 
 mod ast;
+mod batches;
 mod code;
 mod facts;
 mod frames;

@@ -1,7 +1,7 @@
 //! The runtime that compiled Ludic programs are linked with. This crate starts a run, and joins the layers.
 //!
 //! Invariant: one thread runs the program and the runtime, and objects are freed only at a safepoint that the program
-//! calls. `fence_abi` has the layouts and helpers that both sides agree on; the prelude declares the other natives.
+//! calls. Workers run only code that needs neither. `fence_abi` has the layouts and helpers that both sides agree on; the prelude declares the other natives.
 //!
 //! | crate | holds | knows |
 //! | --- | --- | --- |
@@ -31,6 +31,9 @@ mod helpers_match_the_table {
 
     use fence_abi::*;
     use fencert_fence::{fence_cap_check, fence_cap_clear, fence_cap_set};
+    use fencert_machine::background::*;
+    use fencert_machine::shares::*;
+    use fencert_machine::workers::*;
     use fencert_memory::allocate::*;
     use fencert_memory::barrier::*;
     use fencert_memory::collection::*;

@@ -17,6 +17,7 @@ pub fn call<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value]) -> Typed<'
     let (program, row, streamed) = (w.program, &w.ast.funcs[callee], draft::is_streamed(w, w.at));
     let mut args = arguments(w, values, if streamed { &[] } else { program.outlets(callee) });
     if row.library {
+        super::workers::offer(w, &mut args);
         args.push(w.calling_site());
     }
     for number in program.code_params(callee) {
@@ -86,7 +87,7 @@ fn call_code<'a>(
     })
 }
 
-fn code_of<'a>(w: &mut Writer<'a>, closure: Typed<'a>) -> Typed<'a> {
+pub fn code_of<'a>(w: &mut Writer<'a>, closure: Typed<'a>) -> Typed<'a> {
     let known = w.codes.get(&closure.operand).copied();
     known.unwrap_or_else(|| w.ir.operate(Operation::Code, Ty::Ptr, &[closure]))
 }

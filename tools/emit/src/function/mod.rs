@@ -27,6 +27,7 @@ mod recycling;
 mod roots;
 mod sites;
 mod text;
+mod workers;
 mod writer;
 
 pub use self::definition::emit;

@@ -17,6 +17,7 @@ mod streams;
 mod subject;
 mod survey;
 mod types;
+mod workers;
 
 use fence_schema::analysis::CallGraph;
 use fence_schema::ast::{Ast, FuncId, Value};
@@ -33,7 +34,7 @@ use self::survey::{Survey, Usage};
 type Finder = fn(&Subject, &mut ProgramFacts);
 
 /// Each may read the facts of those before it.
-const FINDERS: [(Optimisation, Finder); 15] = [
+const FINDERS: [(Optimisation, Finder); 16] = [
     (Optimisation::SizeLimit, size::find),
     (Optimisation::LateClosures, closures::find_remade),
     (Optimisation::ClosureCode, closures::find_hosts),
@@ -49,6 +50,7 @@ const FINDERS: [(Optimisation, Finder); 15] = [
     (Optimisation::Filters, filters::find),
     (Optimisation::Chains, chains::find),
     (Optimisation::RolledLoops, loops::find_rolled),
+    (Optimisation::Workers, workers::find),
 ];
 
 pub fn find(

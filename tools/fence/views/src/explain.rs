@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use fence_schema::ast::Ast;
+use fence_schema::ast::{Ast, Span};
 use fence_schema::container::Reader;
 use fence_schema::diagnostic::{Excerpts, Location};
 use fence_schema::table::Id;
@@ -53,12 +53,14 @@ impl Focus {
 pub fn run(reader: &Reader, args: &Args, focus: &Focus, out: &mut dyn Write) -> Result<(), Error> {
     let analysis = Analysis::of(reader)?;
     let files = focus.files(analysis.ast)?;
-    let rows = analysis.rows(|span| files[span.file().index()] && focus.line.is_none_or(|line| line == span.line()));
+    let is_wanted = |span: Span| files[span.file().index()] && focus.line.is_none_or(|line| line == span.line());
+    let rows = analysis.rows(is_wanted);
     if args.json {
         return Ok(write_json(out, &rows)?);
     }
     let mut excerpts = Excerpts::new(&io::stdout());
     rows.iter().try_for_each(|row| write_row(row, &mut excerpts, out))?;
+    crate::batches::explain(analysis.ast, reader.facts()?, is_wanted, out)?;
     Ok(write_summary(&rows, focus, out)?)
 }
 

@@ -3,6 +3,7 @@
 //! Invariant: a view decides nothing. It puts into words what the stages wrote, and the user's text stays text in
 //! every format. This crate runs no stage and no program.
 
+mod batches;
 pub mod deps;
 pub mod dump;
 pub mod editor;

@@ -145,6 +145,7 @@ fn table_is_full(what: &[u8], advice: &str) {
 /// The program is at a safepoint, and needs none of its `frame` objects.
 #[native]
 pub unsafe fn fence_mem_frame() {
+    process::end_frame();
     world::release_despawned();
     let number = mutator().frame();
     let arena_bytes = mutator().reset_arena();

@@ -3,14 +3,18 @@
 //! Invariant: any number is a safe handle, and any text is only ever text: nothing here starts a shell.
 //!
 //! `udp`, `children` and `keychain` are under the namespaces for those, and `handles` shows the fence what they hold.
-//! `workers` runs `Job.parallel_for` on the cores, and `counters` is the part of `Sync` that its threads share.
+//! `workers` runs `Job.parallel_for` on the cores if `shares` allows, and `background` runs `Job.spawn` on `copies`.
+//! `counters` is the part of `Sync` that those threads share.
 
 #![allow(unsafe_code)]
 
+pub mod background;
 mod children;
+mod copies;
 mod counters;
 mod handles;
 mod keychain;
+pub mod shares;
 mod udp;
 pub mod workers;
 

@@ -16,6 +16,7 @@ struct Process {
     stack: Range<usize>,
     began: Option<Instant>,
     exit_hooks: Vec<fn(i32)>,
+    frame_hook: Option<fn()>,
     /// The status, once the run is ending.
     exiting: Option<i32>,
 }
@@ -26,6 +27,7 @@ static PROCESS: Global<Process> = Global::new(Process {
     stack: 0..0,
     began: None,
     exit_hooks: Vec::new(),
+    frame_hook: None,
     exiting: None,
 });
 
@@ -83,6 +85,15 @@ pub fn switch(name: &str, default: bool) -> bool {
 /// Has `hook` called with the status when the run ends in any way but a crash, latest first.
 pub fn at_exit(hook: fn(i32)) {
     PROCESS.with(|process| process.exit_hooks.push(hook));
+}
+
+/// Has `hook` called as each frame ends. There is room for one.
+pub fn at_frame_end(hook: fn()) {
+    PROCESS.with(|process| process.frame_hook = Some(hook));
+}
+
+pub fn end_frame() {
+    PROCESS.with(|process| process.frame_hook).inspect(|hook| hook());
 }
 
 pub fn exit(status: i32) -> ! {

@@ -6,6 +6,7 @@ use std::ffi::CStr;
 use std::fmt::Display;
 use std::hint::black_box;
 use std::ptr::null;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use fence_abi::{Origin, Site, Stop};
@@ -27,6 +28,13 @@ unsafe fn through_fence_stop(why: Stop, origin: *const Origin, line: u32, text: 
     let stop: unsafe extern "C" fn(Stop, *const Origin, u32, i64, i64) -> ! = black_box(fence_stop);
     // SAFETY: the caller's promise.
     unsafe { stop(why, origin, line, text.as_ptr() as i64, text.len() as i64) }
+}
+
+static HOLD_BACK: OnceLock<fn(Vec<u8>) -> Vec<u8>> = OnceLock::new();
+
+/// Has each error's report pass through `choose`, on the thread that made it, before the run ends.
+pub fn hold_errors_back(choose: fn(Vec<u8>) -> Vec<u8>) {
+    _ = HOLD_BACK.set(choose);
 }
 
 fn origin_of(site: &Site) -> Option<&Origin> {
@@ -79,7 +87,18 @@ fn report(origin: Option<&Origin>, line: u32, message: &[u8]) -> ! {
     }
     report.extend(message);
     report.push(b'\n');
-    io::err(&report);
+    report.extend(trace::describe());
+    io::err(&match HOLD_BACK.get() {
+        Some(choose) => choose(report),
+        None => report,
+    });
+    process::exit(1)
+}
+
+/// Stops for an error on another thread. The calls on this one go on from where that thread's begin.
+#[cold]
+pub fn with_report(report: &[u8]) -> ! {
+    io::err(report);
     io::err(&trace::describe());
     process::exit(1)
 }

@@ -90,6 +90,10 @@ impl<'a> Listing<'a> {
             locals.chain([("the result".into(), ast.funcs[func].result, self.cells.result(func))]),
             out,
         )?;
+        for batch in self.facts.batches.iter().filter(|batch| batch.func == func) {
+            let (line, words) = (body.code[batch.inst].span.line(), batch.hindrance.words());
+            writeln!(out, "  {}: %{:?} on line {line} has work that {words}", Workers.name(), batch.inst)?;
+        }
         for note in self.facts.notes_of(func) {
             let (name, line) = (note.fact.optimisation().name(), body.code[note.inst].span.line());
             writeln!(out, "  {name}: %{:?} on line {line} {}", note.inst, describe(ast, note.fact, local))?;

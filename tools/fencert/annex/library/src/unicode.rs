@@ -23,7 +23,8 @@ unsafe fn opening<'call>(text: *const u8, len: i32, count: i32) -> &'call [u8] {
 
 #[native]
 fn fence_annex_library_unicode_len(text: Text) -> i32 {
-    text.bytes().utf8_chunks().map(|chunk| chunk.valid().chars().count() + chunk.invalid().len()).sum::<usize>() as i32
+    let text = text.bytes();
+    str::from_utf8(text).map_or_else(|_| points(text).count(), |valid| valid.chars().count()) as i32
 }
 
 #[native]
@@ -61,6 +62,7 @@ where
     Case: ExactSizeIterator<Item = char>,
 {
     answer(|out| {
+        out.reserve(text.len() + 1);
         for chunk in text.utf8_chunks() {
             for point in chunk.valid().chars() {
                 if point.is_ascii() {
