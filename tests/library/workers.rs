@@ -4,7 +4,7 @@ use crate::common::Project;
 
 const DECLARATIONS: &str = "property Dot { x: float, y: float }
     property Work { out: []int, src: []int, dots: []Dot, names: []string, width: int, total: int, next: fn() -> int }
-    state Rules { scale: int = 2 }
+    state Rules { scale: int = 2, costs: Dict = Dict.new() }
     function moved(dot: Dot) -> Dot { return new Dot { x: dot.x + dot.y, y: Math.sqrt(dot.y) } }
     function fib(n: int) -> int { if n < 2 { return n }; return fib(n - 1) + fib(n - 2) }";
 
@@ -16,6 +16,7 @@ fn explain_says_where_each_piece_of_work_runs_and_why() {
         ("var k = i * 8; while k < i * 8 + 8 { c.out[k] = k; k += 1 }", ""),
         ("var dot = moved(c.dots[i]); for n in 0 .. 9 { dot = moved(dot) }; c.dots[i].x = dot.x", ""),
         ("if Job.is_worker() and c.names[i] == \"a\" { Sync.add(c.total, Hash.fnv1a(c.names[0])) }", ""),
+        ("c.out[i] = Dict.get(rules.costs, c.names[i]) + Hash.crc32(c.names[i])", ""),
         ("c.out[i + 1] = 0", "writes something that another index may write"),
         ("for x in 0 .. 9 { c.out[i * 8 + x] = 0 }", "writes something"),
         ("var x = 0; while x < 8 { x += 1; c.out[i * 8 + x] = 0 }", "writes something"),

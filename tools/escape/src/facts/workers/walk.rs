@@ -13,7 +13,7 @@ use crate::facts::subject::Subject;
 const MOST_INSTRUCTIONS: usize = 200_000;
 const MOST_NESTED_CALLS: usize = 64;
 /// The natives that read memory, and are fit for any thread.
-const READERS: [&str; 3] = ["fence_job_is_working", "fence_text_find", "atoi"];
+const READERS: [&str; 5] = ["fence_job_is_working", "fence_crc32", "fence_key_hash", "fence_text_find", "atoi"];
 
 pub type Refusal = (Hindrance, Span);
 
