@@ -270,6 +270,18 @@ fn uses_layers_and_friends_decide_what_a_module_reaches() {
 }
 
 #[test]
+fn a_path_under_runtime_is_found_in_the_toolchains_home() {
+    let project = project(
+        r#"import "runtime/extra/dice.ludic"
+        program P { entry { print(roll()) } }
+        --- home/runtime/extra/dice.ludic
+        function roll() -> int { return 4 }"#,
+    );
+    project.shell("LUDIC_HOME=home fence check main.ludic").succeeds();
+    project.fence("check main.ludic").exits(1).stderr_has("cannot find the import");
+}
+
+#[test]
 fn a_cycle_is_reported_on_the_first_module_that_leads_to_it() {
     diagnoses(
         r#"program P { import "m/*.ludic"; entry { } }

@@ -72,6 +72,30 @@ fn keys_calls_and_rows_are_held_to_the_source_language() {
 }
 
 #[test]
+fn a_template_is_held_to_it_too() {
+    let project = programs();
+    project.write("main.ludic", "program P {\n  property UiClass { }\n  component Menu { }\n}");
+    let lines = [
+        ("<col class=\"wide dark\" on-click=\"go('Far away')\"><!-- Not shown -->", ""),
+        ("<style>p > b { color: gold }</style><p>{t('menu.back')} &amp; {n < 3 ? '1' : 'icons/a.png'} 50%</p>", ""),
+        ("<p title=\"{t('quest.left', max(n, 1), '')}\">{mood == 'Very glad' ? t(key) : t('menu.' + id)}</p>", ""),
+        ("<p translate=\"no\">Fence <b title=\"Mark\">Works</b></p><img src=\"a b.png\"/>", ""),
+        ("<p>{t('menu.gone')}</p>", "error: the text key menu.gone is not in"),
+        ("<p>{t('quest.left')}</p>", "warning: t gives quest.left 0 value(s)"),
+        ("<p>Day {day}</p>", "error: English left: \"Day\""),
+        ("<p hint='close'/>", "error: English left: \"close\""),
+        ("<p>{lit ? 'On' : ''}</p>", "error: English left: \"On\""),
+        ("<Tip say=\"Press start\"/></col><p {", "error: English left: \"Press start\""),
+    ];
+    project.write("Menu.xml", lines.map(|(line, _)| line).join("\r\n"));
+    let said = project.fence("check main.ludic").exits(1).stderr;
+    let found: Vec<_> = said.lines().filter(|line| line.starts_with("Menu.xml")).collect();
+    let wanted = (1..).zip(lines).filter(|(_, (_, message))| !message.is_empty());
+    let wanted: Vec<_> = wanted.map(|(number, (_, message))| format!("Menu.xml:{number}: {message}")).collect();
+    assert!(found.len() == wanted.len() && found.iter().zip(&wanted).all(|(a, b)| a.starts_with(b)), "{said}");
+}
+
+#[test]
 fn without_a_source_language_nothing_is_checked() {
     let program = r#"program P {
           property Item { @Text name: Key, @Text note: string, @Text tips: []Key }

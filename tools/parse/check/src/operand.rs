@@ -67,6 +67,8 @@ pub enum Form {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Origin {
     Computed,
+    /// The `bool` that a call of the library gives. In Ludic that is an `int`, so it counts as 1 or 0 beside a number.
+    LibraryAnswer,
     /// A `const`, an enum's variant, or arithmetic on those and literals.
     Constant,
     Literal,

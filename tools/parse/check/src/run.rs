@@ -38,7 +38,8 @@ pub struct Checked {
 
 /// What the checker calls or makes by itself, of the prelude.
 const LIBRARY: &str = "option result print_text print_int print_long print_float print_double stop_panic stop_assertion \
-                       fence_stop_with grew_past_cap address_of_elements test_failure test_number test_quoted";
+                       fence_stop_with grew_past_cap address_of_elements test_failure test_number test_quoted \
+                       reg set_reg";
 
 pub fn check(
     sources: &mut Sources,

@@ -15,6 +15,8 @@ pub struct Search {
     /// so that a project builds from anywhere.
     project: PathBuf,
     package_roots: Vec<PathBuf>,
+    /// `$LUDIC_HOME`, where a path that starts with `runtime/` is looked for last.
+    home: Option<PathBuf>,
     requires: Vec<Require>,
 }
 
@@ -42,7 +44,7 @@ impl Search {
         package_roots.dedup();
         package_roots.extend(folder("LUDIC_HOME").map(|home| home.join("packages")));
         package_roots.extend((!requires.is_empty()).then(|| project.join(VENDOR_FOLDER)));
-        Self { project, package_roots, requires }
+        Self { project, package_roots, home: folder("LUDIC_HOME"), requires }
     }
 
     /// The files that `import "path"` reads, from a file in the folders `beside`.
@@ -55,7 +57,7 @@ impl Search {
         if let Some(found) = beside.iter().find_map(|folder| inputs.find(&folder.join(&file))) {
             return Ok((vec![found], None));
         }
-        for root in &self.package_roots {
+        for root in self.package_roots.iter().chain(self.home.iter().filter(|_| file.starts_with("runtime"))) {
             if let Some(found) = inputs.find(&root.join(&file)) {
                 let first = path.split('/').find(|part| !matches!(*part, "" | ".")).unwrap_or(path);
                 // A fetched package is some folders down, at its address.

@@ -55,6 +55,7 @@ impl<'s> Ops<'_, 's> {
                 }
                 self.promote(operand, slot)
             }
+            (TypeId::BOOL, TypeId::INT) if operand.origin == Origin::LibraryAnswer => self.change_number(operand, slot),
             (TypeId::FLOAT, TypeId::DOUBLE) => self.change_number(operand, slot),
             (NULL, _) if self.types.kind(slot).is_reference() => Operand::known(0, slot, span),
             _ if self.types.converts_as_reference(ty, slot) => {

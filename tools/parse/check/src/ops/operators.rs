@@ -3,7 +3,7 @@
 use fence_schema::ast::*;
 
 use crate::code::decimal::fold_integers;
-use crate::operand::{NULL, Named, Operand, Values, common_type, is_integer, is_number, is_text};
+use crate::operand::{NULL, Named, Operand, Origin, Values, common_type, is_integer, is_number, is_text};
 use crate::ops::convert::Ops;
 
 impl<'s> Ops<'_, 's> {
@@ -22,6 +22,13 @@ impl<'s> Ops<'_, 's> {
     }
 
     fn mixed_binary(&mut self, op: Binary, left: Operand, right: Operand, span: Span) -> Operand {
+        let is_answer = |side: Operand| side.origin == Origin::LibraryAnswer;
+        let counts = |side: Operand| is_answer(side) || is_number(side.ty);
+        if (is_answer(left) || is_answer(right)) && counts(left) && counts(right) {
+            let [left, right] =
+                [left, right].map(|side| if is_answer(side) { self.change_number(side, TypeId::INT) } else { side });
+            return self.binary(op, left, right, span);
+        }
         if (left.is_decimal() || right.is_decimal())
             && let Some(literal) = self.code.fold_decimals(op, left, right, span)
         {

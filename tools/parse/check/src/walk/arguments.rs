@@ -263,6 +263,8 @@ impl<'s> Checker<'s> {
                 self.ops().coerce(operand, slot)
             });
         }
-        self.callees().call_instance(id, &values, span)
+        let result = self.callees().call_instance(id, &values, span);
+        let is_answer = result.ty == TypeId::BOOL && self.src.in_prelude(template.decl.span);
+        if is_answer { Operand { origin: Origin::LibraryAnswer, ..result } } else { result }
     }
 }

@@ -62,10 +62,15 @@ pub struct Assignee {
 
 #[derive(Clone, Copy)]
 pub enum Destination {
-    Local { local: LocalId, binding: usize },
+    Local {
+        local: LocalId,
+        binding: usize,
+    },
     Global(GlobalId),
     Field(Value, FieldId),
     Element(Value, Value),
+    /// The library's register of this number.
+    Register(Value),
 }
 
 impl Assignee {

@@ -8,7 +8,7 @@ use crate::ids::EnumId;
 use crate::names::entries::{Def, Space};
 use crate::operand::{ERROR, Operand, is_integer, is_number, is_text};
 use crate::walk::checker::Checker;
-use crate::walk::context::{Assignee, Machine};
+use crate::walk::context::{Assignee, Destination, Machine};
 use crate::walk::scopes::Access;
 
 /// A tagged enum's variant, as a pattern names it.
@@ -250,12 +250,7 @@ impl<'s> Checker<'s> {
         if !names_register {
             return self.place(store);
         }
-        self.report.refuse(
-            self.tree[store].span,
-            "a `machine` on a register's number is not supported",
-            "keep its state in a `var` or a field",
-        );
-        None
+        Some(Assignee::new(Destination::Register(self.expr_as(store, TypeId::INT)), TypeId::INT, None))
     }
 
     fn state_value(

@@ -272,6 +272,7 @@ impl<'s> Checker<'s> {
             Destination::Global(global) => Op::GetGlobal(global),
             Destination::Field(object, field) => Op::Field(object, field),
             Destination::Element(list, index) => Op::Index(list, index),
+            Destination::Register(number) => return self.callees().prelude_call("reg", &[], &[number], span),
         };
         self.code.make(op, place.slot.loaded(), span)
     }
@@ -292,6 +293,10 @@ impl<'s> Checker<'s> {
                 Op::SetField(object, field, value)
             }
             Destination::Element(list, index) => Op::SetIndex(list, index, value),
+            Destination::Register(number) => {
+                self.callees().call_prelude("set_reg", &[number, value], span);
+                return;
+            }
         };
         self.code.act(op, span);
     }

@@ -23,6 +23,8 @@ pub const LOWERING: Lowering = Lowering { function, finish, ..Lowering::NONE };
 
 fn function(cx: &mut Checker, name: Name, args: List<Arg>) -> Option<Operand> {
     let text = match helpers::left_by_prelude(cx, name)? {
+        "is_windowed" => return Some(Operand::known(cx.src.options.windowed.into(), TypeId::BOOL, name.span)),
+        "window_title" => cx.src.options.title.as_deref().unwrap_or(cx.src.text(cx.src.name.sym)),
         "app_name" => &cx.src.app.name,
         "app_id" => &cx.src.app.id,
         "app_version" => &cx.src.app.version,

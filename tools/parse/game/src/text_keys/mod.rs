@@ -2,14 +2,16 @@
 
 mod po;
 mod rows;
+mod templates;
 
 use fence_check::{Expansion, Lowering};
 use fence_project::{Inputs, Sources, unreadable};
-use fence_schema::diagnostic::Diagnostic;
+use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_syntax::*;
 use rustc_hash::FxHashMap;
 
 use self::po::{Catalog, Entry};
+use self::templates::Found;
 
 pub const LOWERING: Lowering = Lowering { expand, ..Lowering::NONE };
 
@@ -36,7 +38,10 @@ fn expand(Expansion { sources, inputs, diagnostics }: &mut Expansion) {
     rows::derive_keys(sources, catalog.as_ref(), diagnostics);
     let exprs = sources.tree.all::<Expr>();
     if let Some(catalog) = &catalog {
-        diagnostics.extend(exprs.iter().filter_map(|&expr| check_key(sources, catalog, Key::of(sources, expr)?)));
+        let keys = exprs.iter().filter_map(|&expr| Key::of(sources, expr));
+        diagnostics.extend(keys.filter_map(|key| check_key(catalog, key.name, key.plural, sources.locate(key.span))));
+        let in_templates = sources.templates.iter().flat_map(templates::scan);
+        diagnostics.extend(in_templates.filter_map(|(at, found)| check_in_template(catalog, found, at)));
         diagnostics.extend(undescribed_splits(catalog));
     }
     if ["tr", "trf", "trn"].iter().any(|name| sources.symbols.find(name).is_some()) {
@@ -56,15 +61,33 @@ fn source_language(sources: &Sources, inputs: &mut Inputs) -> Result<Option<Cata
     Catalog::parse(path, &bytes).map(Some).map_err(Some)
 }
 
-fn check_key(sources: &Sources, catalog: &Catalog, Key { name, plural, span }: Key) -> Option<Diagnostic> {
+fn check_in_template(catalog: &Catalog, found: Found, at: Location) -> Option<Diagnostic> {
+    match found {
+        Found::Key(name, given) => {
+            check_key(catalog, name, false, at.clone()).or_else(|| check_holes(catalog, "t", name, given, at))
+        }
+        Found::English(words) => {
+            let error = Diagnostic::error(at, format!("English left: {words:?} has no key"));
+            Some(error.help("write `{t('module.purpose')}`, or put it in an element with `translate=\"no\"`"))
+        }
+    }
+}
+
+fn check_holes(catalog: &Catalog, callee: &str, name: &str, given: usize, at: Location) -> Option<Diagnostic> {
+    let entry = catalog.entries.get(name).filter(|entry| entry.holes() != given)?;
+    let message = format!("{callee} gives {name} {given} value(s), and its English has {} hole(s)", entry.holes());
+    Some(Diagnostic::warning(at, message).label(catalog.locate(entry.line), "this is its entry"))
+}
+
+fn check_key(catalog: &Catalog, name: &str, plural: bool, at: Location) -> Option<Diagnostic> {
     let path = &catalog.path;
     Some(match catalog.entries.get(name) {
         None => {
-            let error = sources.error(span, format!("the text key {name} is not in {path}"));
+            let error = Diagnostic::error(at, format!("the text key {name} is not in {path}"));
             error.help(format!("add `msgid {name:?}` there, with its text as the `msgstr`"))
         }
         Some(entry) if plural && !entry.plural => {
-            let error = sources.error(span, format!("the plural key {name} has no msgid_plural in {path}"));
+            let error = Diagnostic::error(at, format!("the plural key {name} has no msgid_plural in {path}"));
             error.label(catalog.locate(entry.line), "this is its entry")
         }
         Some(_) => return None,
@@ -89,11 +112,13 @@ fn check_call(sources: &Sources, catalog: Option<&Catalog>, call: Expr) -> Optio
         ("trf" | "trn", _) => {
             let is_padding =
                 |arg: &&Arg| matches!(tree[arg.value].kind, ExprKind::Str(text) if sources.text(text).is_empty());
-            let (given, entry) = (values.iter().rev().skip_while(is_padding).count(), catalog?.entries.get(name)?);
-            let holes = entry.holes();
-            let message = format!("{callee} gives {name} {given} value(s), and its English has {holes} hole(s)");
-            let warning = Diagnostic::warning(sources.locate(span), message);
-            (given != holes).then_some(warning.label(catalog?.locate(entry.line), "this is its entry"))
+            check_holes(
+                catalog?,
+                callee,
+                name,
+                values.iter().rev().skip_while(is_padding).count(),
+                sources.locate(span),
+            )
         }
         _ => None,
     }
