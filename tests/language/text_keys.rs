@@ -4,6 +4,7 @@ use crate::actions::{BUILDS, programs};
 use crate::common;
 
 use common::listing::{diagnoses, project};
+use serde_json::json;
 
 #[test]
 fn rows_get_their_keys_in_every_build() {
@@ -93,6 +94,24 @@ fn a_template_is_held_to_it_too() {
     let wanted = (1..).zip(lines).filter(|(_, (_, message))| !message.is_empty());
     let wanted: Vec<_> = wanted.map(|(number, (_, message))| format!("Menu.xml:{number}: {message}")).collect();
     assert!(found.len() == wanted.len() && found.iter().zip(&wanted).all(|(a, b)| a.starts_with(b)), "{said}");
+}
+
+#[test]
+fn the_schema_tells_of_each_key_and_language() {
+    let project = programs();
+    let german = "#, c-format, fuzzy\nmsgid \"menu.back\"\nmsgstr \"Zurück\"\nmsgid \"menu.more\"\nmsgstr \"Mehr\"";
+    project.write("lang/de.po", german);
+    project.write("lang/en.po", project.read("lang/en.po") + "msgid \"menu.idle\"\nmsgstr \"Wait\"");
+    let lang = project.fence("schema keys.ludic").succeeds().json()["lang"].take();
+    let (back, german) = (&lang["keys"][0], &lang["languages"][0]);
+    let facts =
+        [&back["english"], &back["description"], &back["sites"][3], &lang["keys"][1]["plural"], &lang["unused"]];
+    assert_eq!(
+        json!(facts),
+        json!(["Back", "The button that leaves a page.", "quests.lres:1:38", true, ["menu.idle"]])
+    );
+    let facts = [&german["code"], &german["fuzzy"], &german["extra"], &german["missing"][0]];
+    assert_eq!(json!(facts), json!(["de", ["menu.back"], ["menu.more"], "menu.idle"]));
 }
 
 #[test]

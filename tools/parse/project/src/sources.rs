@@ -30,6 +30,8 @@ pub struct Sources {
     pub maps: PathBuf,
     /// The `.po` file of the source language, if the manifest names one.
     pub lang: Option<PathBuf>,
+    /// All the `.po` files in its folder.
+    pub languages: Vec<PathBuf>,
     pub modules: Modules,
     pub registries: Vec<RegistryKeys>,
     pub machines: Vec<TableMachine>,
@@ -101,7 +103,7 @@ pub struct SourceFile {
 
 impl Sources {
     pub(crate) fn new(options: Options, maps: PathBuf) -> Self {
-        let (tree, symbols, files, decls, library, modules, registries, machines, lang) = Default::default();
+        let (tree, symbols, files, decls, library, modules, registries, machines, lang, languages) = Default::default();
         let ((asks, project, app, templates, piped), disk) = (Default::default(), Arc::new(Disk));
         let name = Name { sym: sym::PROGRAM, span: Span::default() };
         Self {
@@ -115,6 +117,7 @@ impl Sources {
             registries,
             machines,
             lang,
+            languages,
             options,
             maps,
             asks,

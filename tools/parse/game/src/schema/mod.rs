@@ -8,6 +8,7 @@ mod code;
 mod data;
 mod function_values;
 mod json;
+mod lang;
 mod pages;
 
 use fence_check::{Checker, Lowering, Operand};
@@ -62,7 +63,7 @@ fn document(cx: &Checker) -> String {
         components: data::components(&pages),
         natives: data::natives(&pages),
         units: UNITS.to_vec(),
-        lang: None::<&str>,
+        lang: lang::describe(cx.src),
         code: code::map(&pages),
     };
     document.outlined()

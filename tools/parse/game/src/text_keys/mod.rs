@@ -1,6 +1,6 @@
 //! Text keys: derives those of registry rows, and holds every key to the source language. The type is the checker's.
 
-mod po;
+pub mod po;
 mod rows;
 mod templates;
 
@@ -8,9 +8,9 @@ use fence_check::{Expansion, Lowering};
 use fence_project::{Inputs, Sources, unreadable};
 use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_syntax::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use self::po::{Catalog, Entry};
+use self::po::Catalog;
 use self::templates::Found;
 
 pub const LOWERING: Lowering = Lowering { expand, ..Lowering::NONE };
@@ -36,6 +36,12 @@ fn expand(Expansion { sources, inputs, diagnostics }: &mut Expansion) {
         None
     });
     rows::derive_keys(sources, catalog.as_ref(), diagnostics);
+    if let Some(folder) = sources.lang.as_deref().and_then(|source| source.parent()) {
+        // The schema tells of every language, so its hash depends on them all.
+        let files = inputs.list(folder).unwrap_or_default().into_iter();
+        let files = files.filter(|path| path.extension().is_some_and(|end| end == "po"));
+        sources.languages = files.filter_map(|path| Some(inputs.find(&path)?.path)).collect();
+    }
     let exprs = sources.tree.all::<Expr>();
     if let Some(catalog) = &catalog {
         let keys = exprs.iter().filter_map(|&expr| Key::of(sources, expr));
@@ -126,18 +132,29 @@ fn check_call(sources: &Sources, catalog: Option<&Catalog>, call: Expr) -> Optio
 
 /// A translator cannot tell two keys with one English apart, unless each is described.
 fn undescribed_splits(catalog: &Catalog) -> Vec<Diagnostic> {
-    let mut by_english = FxHashMap::<_, Vec<(&String, &Entry)>>::default();
-    for (key, entry) in catalog.entries.iter().filter(|(_, entry)| entry.forms.iter().any(|form| !form.is_empty())) {
-        by_english.entry(&entry.forms).or_default().push((key, entry));
-    }
     let mut warnings = Vec::new();
-    for split in by_english.into_values().filter(|keys| keys.len() > 1) {
-        for &(key, entry) in split.iter().filter(|(_, entry)| !entry.described) {
-            let other = split[usize::from(split[0].0 == key)].0;
+    for split in catalog.splits() {
+        for &key in split.iter().filter(|&&key| catalog.entries[key].comments.description.is_empty()) {
+            let other = split[usize::from(split[0] == key)];
             let message = format!("{key} has the same English as {other} (a split), and no #. description");
             let help = "say where each is shown in a `#.` line above it, so that a translator can tell them apart";
-            warnings.push(Diagnostic::warning(catalog.locate(entry.line), message).help(help));
+            warnings.push(Diagnostic::warning(catalog.locate(catalog.entries[key].line), message).help(help));
         }
     }
     warnings
+}
+
+/// Each use of a key: its name, whether it is in `code`, `data` or a `template`, and its place.
+pub fn uses(sources: &Sources) -> Vec<(&str, &'static str, Location)> {
+    let rows = FxHashSet::from_iter(sources.registries.iter().flat_map(|registry| &registry.places));
+    let keys = sources.tree.all::<Expr>().iter().filter_map(|&expr| Key::of(sources, expr));
+    let in_source = keys.map(|Key { name, span, .. }| {
+        let is_data = sources.file(span.file()).resource || rows.contains(&span);
+        (name, if is_data { "data" } else { "code" }, sources.locate(span))
+    });
+    let in_templates = sources.templates.iter().flat_map(templates::scan).filter_map(|(at, found)| match found {
+        Found::Key(name, _) => Some((name, "template", at)),
+        Found::English(_) => None,
+    });
+    in_source.chain(in_templates).collect()
 }

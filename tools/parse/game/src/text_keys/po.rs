@@ -5,8 +5,9 @@ use std::path::Path;
 use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_syntax::{lookalike, text_of};
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+#[derive(Default)]
 pub struct Catalog {
     pub path: String,
     /// By key. Obsolete entries and the header are left out.
@@ -18,13 +19,23 @@ pub struct Entry {
     /// That of its `msgid`.
     pub line: u32,
     pub plural: bool,
-    /// It has a `#.` comment for the translator.
-    pub described: bool,
+    pub comments: Comments,
     /// Its text, or each plural form.
     pub forms: Vec<String>,
 }
 
+#[derive(Default)]
+pub struct Comments {
+    /// Its `#.` lines, which are for the translator.
+    pub description: Vec<String>,
+    pub fuzzy: bool,
+}
+
 impl Entry {
+    pub fn is_translated(&self) -> bool {
+        self.forms.iter().any(|form| !form.is_empty())
+    }
+
     /// The greatest `n` of a `{n}` in its text.
     pub fn holes(&self) -> usize {
         let after_braces = self.forms.iter().flat_map(|form| form.split('{').skip(1));
@@ -37,7 +48,7 @@ struct Statement<'a> {
     line: u32,
     keyword: &'a str,
     text: String,
-    described: bool,
+    comments: Comments,
 }
 
 impl Catalog {
@@ -50,19 +61,30 @@ impl Catalog {
         }
     }
 
+    /// The keys of each text that has more than one, in the file's order.
+    pub fn splits(&self) -> Vec<Vec<&str>> {
+        let mut by_text = FxHashMap::<_, Vec<&str>>::default();
+        for (key, entry) in self.entries.iter().filter(|(_, entry)| entry.is_translated()) {
+            by_text.entry(&entry.forms).or_default().push(key);
+        }
+        let mut splits = Vec::from_iter(by_text.into_values().filter(|keys| keys.len() > 1));
+        splits.sort();
+        splits
+    }
+
     pub fn locate(&self, line: u32) -> Location {
         Location { file: self.path.clone(), line, col: 1 }
     }
 
     fn add_all(&mut self, statements: Vec<Statement>) -> Result<(), Fault> {
-        let (mut entries, mut context_is_described) = (Vec::<(String, Entry)>::new(), false);
-        for Statement { line, keyword, text, described } in statements {
+        let (mut entries, mut of_context) = (Vec::<(String, Entry)>::new(), None);
+        for Statement { line, keyword, text, comments } in statements {
             let is_form = keyword == "msgstr" || keyword.starts_with("msgstr[") && keyword.ends_with(']');
             match (keyword, entries.last_mut()) {
-                ("msgctxt", _) => context_is_described = described,
+                ("msgctxt", _) => of_context = Some(comments),
                 ("msgid", _) => {
-                    let described = described | std::mem::take(&mut context_is_described);
-                    entries.push((text, Entry { line, described, ..Entry::default() }));
+                    let comments = of_context.take().unwrap_or(comments);
+                    entries.push((text, Entry { line, comments, ..Entry::default() }));
                 }
                 ("msgid_plural", Some((_, entry))) => entry.plural = true,
                 (_, Some((_, entry))) if is_form => entry.forms.push(text),
@@ -80,30 +102,40 @@ impl Catalog {
 type Fault = (u32, String);
 
 fn statements(file: &str) -> Result<Vec<Statement<'_>>, Fault> {
-    let (mut statements, mut described) = (Vec::<Statement>::new(), false);
+    let (mut statements, mut comments) = (Vec::<Statement>::new(), Comments::default());
     for (text, line) in file.lines().map(str::trim).zip(1..).filter(|(text, _)| !text.is_empty()) {
         if let Some(comment) = text.strip_prefix('#') {
-            // The comments before an obsolete entry are that entry's.
-            described = !comment.starts_with('~') && (described || comment.starts_with('.'));
+            match comment.split_at_checked(1) {
+                // The comments before an obsolete entry are that entry's.
+                Some(("~", _)) => comments = Comments::default(),
+                Some((".", words)) => comments.description.push(words.trim().into()),
+                Some((",", flags)) => comments.fuzzy |= flags.split(',').any(|flag| flag.trim() == "fuzzy"),
+                _ => {}
+            }
             continue;
         }
         let (keyword, strings) = text.split_at(text.find(['"', ' ', '\t']).unwrap_or(text.len()));
         let text = unquote(strings).map_err(|message| (line, text.chars().find_map(lookalike).unwrap_or(message)))?;
         match statements.last_mut() {
             Some(open) if keyword.is_empty() => open.text += &text,
-            _ => statements.push(Statement { line, keyword, text, described: std::mem::take(&mut described) }),
+            _ => statements.push(Statement { line, keyword, text, comments: std::mem::take(&mut comments) }),
         }
     }
     Ok(statements)
 }
 
-/// The strings of one line, joined. Only an escaped quote or backslash is undone, since no key holds another.
+/// The strings of one line, joined.
 fn unquote(strings: &str) -> Result<String, String> {
-    let (mut text, mut inside, mut letters) = (String::new(), false, strings.chars().peekable());
+    let (mut text, mut inside, mut letters) = (String::new(), false, strings.chars());
     while let Some(letter) = letters.next() {
         match (letter, inside) {
             ('"', _) => inside = !inside,
-            ('\\', true) => text.push(letters.next_if(|next| matches!(next, '"' | '\\')).unwrap_or('\\')),
+            ('\\', true) => text.extend(letters.next().map(|escaped| match escaped {
+                'n' => '\n',
+                't' => '\t',
+                'r' => '\r',
+                other => other,
+            })),
             (_, true) => text.push(letter),
             ('#', false) => break,
             (' ' | '\t', false) => {}
