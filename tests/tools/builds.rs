@@ -218,3 +218,14 @@ fn clean_removes_outputs_and_the_cache_but_not_a_strangers_folder() {
     assert_eq!(files_under(&project.root()), [project.path("main.ludic"), project.path("other/build/precious")]);
     assert!(files_under(&project.cache()).is_empty());
 }
+
+#[test]
+fn an_edit_to_a_small_optimised_game_recompiles_a_few_of_its_units() {
+    let project = Project::copy_of("examples/starfall");
+    project.fence("build --headless -o game").succeeds();
+    project.edit("src/combat.ludic", "run.chain = 0 }", "run.chain = 1 }");
+    let rebuilt = project.fence("build --headless -o game --stats").succeeds();
+    let [compiled, cached] = ["units compiled", "units from the cache"].map(|name| counter(&rebuilt, name));
+    assert!(compiled > 0 && cached > 2 * compiled, "{rebuilt}");
+    project.shell("printf ' wasd' | ./game").succeeds().stdout_has("best score");
+}

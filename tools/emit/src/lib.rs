@@ -19,6 +19,7 @@ mod ir;
 mod layout;
 mod lower;
 mod module;
+mod owners;
 mod piece;
 mod program;
 mod split;

@@ -54,7 +54,15 @@ impl Piece {
         self.data.len() + self.definitions.iter().map(String::len).sum::<usize>() - self.debug_bytes
     }
 
+    pub fn callees(&self) -> impl Iterator<Item = FuncId> {
+        named(self.needs.iter())
+    }
+
     pub fn counted_lines(&self) -> impl Iterator<Item = CountedLine> {
         self.lines.iter().enumerate().map(|(counter, &span)| CountedLine { func: self.func, counter, span })
     }
+}
+
+pub fn named<'a>(needs: impl Iterator<Item = &'a Need>) -> impl Iterator<Item = FuncId> {
+    needs.filter_map(|need| if let Need::Func(func) = *need { Some(func) } else { None })
 }

@@ -8,13 +8,15 @@ use fence_schema::table::Table;
 use fence_schema::units::Unit;
 use rayon::prelude::*;
 
-use crate::data;
 use crate::module::Module;
-use crate::piece::{Need, Piece};
+use crate::piece::{Need, Piece, named};
 use crate::program::Program;
+use crate::{data, owners};
 
 /// A release build with no more text than this is one unit, which LLVM optimises as a whole.
 const WHOLE_BYTES: usize = 600 << 10;
+/// The same for a program with handlers, which `owners` cuts up to `WHOLE_BYTES`.
+const WHOLE_GAME_BYTES: usize = 128 << 10;
 /// A unit is at least this long before it may be cut, and is cut at twice this whatever comes next.
 const UNIT_BYTES: usize = 128 << 10;
 /// One name in so many is a place to cut.
@@ -24,15 +26,19 @@ const INLINE_BYTES: usize = 3 << 10;
 
 pub fn units(program: &Program, pieces: &[Piece]) -> Vec<Unit> {
     let lines: Vec<_> = pieces.iter().flat_map(Piece::counted_lines).collect();
-    if program.options.optimises() && pieces.iter().map(Piece::bytes).sum::<usize>() <= WHOLE_BYTES {
+    let bytes: usize = pieces.iter().map(Piece::bytes).sum();
+    let is_small = program.options.optimises() && bytes <= WHOLE_BYTES;
+    let has_handlers = pieces.iter().any(|piece| program.ast.funcs[piece.func].handler);
+    if is_small && (!has_handlers || bytes <= WHOLE_GAME_BYTES) {
         let mut module = Module::new(program, true);
         pieces.iter().for_each(|piece| module.add(piece, "internal"));
         data::define(&mut module, &lines);
         return vec![unit(program.ast.name(program.ast.name).into(), module)];
     }
-    let mut split = Split { program, pieces: vec![None; program.ast.funcs.len()].into() };
+    let mut split = Split { program, pieces: vec![None; program.ast.funcs.len()].into(), bulky: None };
     pieces.iter().for_each(|piece| split.pieces[piece.func] = Some(piece));
-    let groups = split.groups(pieces);
+    split.bulky = is_small.then(|| owners::bulky(program, pieces, &split.pieces, |piece| split.is_inlined(piece)));
+    let groups = if is_small { owners::groups(program, pieces, &split.pieces) } else { split.groups(pieces) };
 
     let mut tables = Module::new(program, false);
     // The counters must be defined, or not, before the table of lines names them.
@@ -63,6 +69,8 @@ fn unit(name: String, module: Module) -> Unit {
 struct Split<'a> {
     program: &'a Program<'a>,
     pieces: Table<FuncId, Option<&'a Piece>>,
+    /// In a game that is cut between its handlers, the functions that are never copied.
+    bulky: Option<Table<FuncId, bool>>,
 }
 
 impl<'a> Split<'a> {
@@ -75,6 +83,7 @@ impl<'a> Split<'a> {
         let program = self.program;
         program.options.optimises()
             && !program.options.coverage
+            && self.bulky.as_ref().is_none_or(|bulky| !bulky[piece.func])
             && (piece.bytes() <= INLINE_BYTES || program.facts.funcs[piece.func].small_host)
     }
 
@@ -151,8 +160,4 @@ impl<'a> Split<'a> {
             }
         }
     }
-}
-
-fn named<'a>(needs: impl Iterator<Item = &'a Need>) -> impl Iterator<Item = FuncId> {
-    needs.filter_map(|need| if let Need::Func(func) = *need { Some(func) } else { None })
 }
