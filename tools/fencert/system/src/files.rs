@@ -29,8 +29,11 @@ pub fn size(path: &Path) -> io::Result<u64> {
     packs::size(path).map_or_else(|| Ok(fs::metadata(path)?.len()), Ok)
 }
 
+/// When a file was last changed, and its length.
+pub type Version = (std::time::SystemTime, u64);
+
 /// When a file on the disk was last written, and its size.
-pub fn version(path: &Path) -> Option<(std::time::SystemTime, u64)> {
+pub fn version(path: &Path) -> Option<Version> {
     fs::metadata(path).ok().and_then(|found| Some((found.modified().ok()?, found.len())))
 }
 

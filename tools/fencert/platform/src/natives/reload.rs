@@ -1,7 +1,7 @@
 //! Under `fence dev`, reads the images, sounds and fonts again whose files have changed.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use fencert_system::{clock, files, io};
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 #[derive(Default)]
 struct Watch {
     next_look: Duration,
-    seen: FxHashMap<PathBuf, Option<(SystemTime, u64)>>,
+    seen: FxHashMap<PathBuf, Option<files::Version>>,
 }
 
 static WATCH: Lazy<Watch> = Lazy::new();
