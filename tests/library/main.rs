@@ -11,5 +11,6 @@ mod natives;
 mod programs;
 mod save_updates;
 mod saves;
+mod tiled;
 mod window;
 mod workers;

@@ -164,3 +164,25 @@ fn the_mix_reaches_the_device_and_without_one_the_game_plays_on() {
     let on_the_left = [250, 500, 750, 1000].map(|sample| [sample, 0]);
     assert_eq!(heard, [&plain[..], &softer_and_higher, &on_the_left].concat());
 }
+
+#[test]
+fn a_lit_frame_is_shown_whole_and_the_window_does_as_it_is_asked() {
+    if !have("Xvfb") || !have("xdotool") {
+        return;
+    }
+    let project = built("lit");
+    let desktop = Desktop::start(&project);
+    let game = desktop.client("./lit", "").stdout_capture().start().unwrap();
+    desktop.shows(&[(0, 0, RED | NAVY), (100, 100, NAVY), (959, 719, LIME)]);
+    desktop.xdotool("search --name Lit windowfocus --sync key s");
+    desktop.shows(&[(639, 479, LIME), (959, 719, 0)]);
+    desktop.xdotool("key m");
+    desktop.shows(&[(0, 0, 0), (230, 160, RED | NAVY)]);
+    desktop.xdotool("key h");
+    desktop.shows(&[(230, 160, 0)]);
+    project.write("show", "");
+    desktop.shows(&[(230, 160, RED | NAVY)]);
+    desktop.xdotool("search --name Lit windowfocus --sync");
+    desktop.xdotool("key x");
+    assert_eq!(game.wait_timeout(PATIENCE).unwrap().expect("x did not end the game").stdout, b"1 1\n");
+}

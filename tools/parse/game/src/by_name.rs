@@ -7,12 +7,14 @@
 //! | `game_field("Body.vx", e)` | the field's raw 32 bits; else a third argument, or 0 |
 //! | `game_set_field("Body.vx", e, bits)` | a store, which is lost if there is no such field |
 //! | `game_make_present("Body", e)` | presence on a live entity, with no defaults and no hooks |
+//! | `game_set_named(e, name, bits)` | a store in each field of that name that the entity has |
 
-use fence_check::{Checker, Lowering, Member, Operand};
+use fence_check::{Builder, Checker, Lowering, Member, Operand};
 use fence_schema::ast::*;
 use fence_syntax::{Arg, DeclKind, Expr, ExprKind, GameStmt, List, Name, RecordKind, Stmt, StmtKind, Sym};
 use rustc_hash::FxHashMap;
 
+use crate::helpers::Helper;
 use crate::{entities, helpers, models};
 
 pub const LOWERING: Lowering = Lowering { function, ..Lowering::NONE };
@@ -112,6 +114,11 @@ pub fn text_and_numbers<'s>(cx: &mut Checker<'s>, args: List<Arg>) -> Option<(&'
 }
 
 fn function(cx: &mut Checker, called: Name, args: List<Arg>) -> Option<Operand> {
+    if let name @ "set_named" = helpers::left_by_prelude(cx, called)? {
+        let helper = Helper { name, params: &[TypeId::INT, TypeId::STRING, TypeId::INT], result: TypeId::VOID };
+        let func = helper.func(cx, write_set_named);
+        return Some(helpers::call_for_prelude(cx, func, args, called.span));
+    }
     let is_ours = |name: &&str| matches!(*name, "declares" | "present" | "make_present" | "field" | "set_field");
     let (name, span) = (helpers::left_by_prelude(cx, called).filter(is_ours)?, called.span);
     let (path, numbers) = text_and_numbers(cx, args)?;
@@ -141,4 +148,21 @@ fn function(cx: &mut Checker, called: Name, args: List<Arg>) -> Option<Operand> 
         _ => return None,
     };
     Some(Operand::made(value, ty, span))
+}
+
+fn write_set_named(cx: &mut Checker, span: Span) {
+    let [entity, wanted, bits] = [0, 1, 2].map(|index| cx.code.param(index, span));
+    for record in helpers::plain_records(cx, |kind| kind == RecordKind::Property) {
+        let own = cx.types.declared_record(record);
+        let Some(shape) = component(cx, cx.src.text(record.name.sym)).filter(|&shape| shape == own) else { continue };
+        let column = models::column_of(cx, shape);
+        let present = models::has(cx, column, entity, span);
+        cx.when(present, span, |cx| {
+            for member in cx.types.stored_members(shape).into_iter().filter(|member| has_bits(member.slot)) {
+                let name = cx.code.literal(cx.src.text(member.name.sym).as_bytes(), span);
+                let is_it = cx.code.compare(Binary::Eq, wanted, name, span);
+                cx.when(is_it, span, |cx| write_bits(cx, (shape, member), entity, bits, span));
+            }
+        });
+    }
 }

@@ -16,7 +16,7 @@ type Names = &'static [(&'static str, &'static [&'static str])];
 const ATTRIBUTES: Names = &[("map tables", &["PerMap", "Chunked"]), ("binary modules", &["System"])];
 
 /// A method of one of these that the prelude declares is supported.
-const NAMESPACES: Names = &[(ASSETS, &["Assets", "Image", "Tiled", "Pack"]), (PLATFORM_LIBRARIES, &["Gl", "Vk"])];
+const NAMESPACES: Names = &[(ASSETS, &["Assets", "Image", "Pack"]), (PLATFORM_LIBRARIES, &["Gl", "Vk"])];
 
 /// Each old spelling of a function or type, and today's.
 const RETIRED: [(&str, &str); 7] = [
