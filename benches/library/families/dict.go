@@ -1,4 +1,4 @@
-// `Dict` and `Set`. A size is a count of keys. A key that is looked up is equal to the stored one, not the same.
+// `Dict`, `Set` and `HashMap`. A size is a count of keys. A key that is looked up is equal to the stored one, not the same.
 package main
 
 import (
@@ -29,6 +29,28 @@ func main() {
 		"set, in a new table": func(n int) Round {
 			xs := names(n, "")
 			return func() int { return len(table(xs)) }
+		},
+		"HashMap.set, by ints": func(n int) Round {
+			xs := numbers(n, 1000000)
+			return func() int {
+				m := map[int32]int32{}
+				for i, x := range xs {
+					m[int32(x)] = int32(i)
+				}
+				return len(m)
+			}
+		},
+		"HashMap.get, by points": func(n int) Round {
+			m, xs := map[[2]int32]string{}, names(n, "")
+			for i, x := range xs {
+				m[[2]int32{int32(i % 100), int32(i / 100)}] = x
+			}
+			return func() (sum int) {
+				for i := range n {
+					sum += len(m[[2]int32{int32(i%100 + 1), int32(i / 100)}])
+				}
+				return
+			}
 		},
 		"get": func(n int) Round {
 			d, xs := table(names(n, "")), names(n, "")

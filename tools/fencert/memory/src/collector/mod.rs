@@ -50,9 +50,9 @@ const LEAST_OLD_GROWTH: usize = 4 << 20;
 /// While a frame promotes less than one part in the first figure of the old generation, slices cost it little, and
 /// the marking starts after growth by one part in the second.
 const SLOW_PROMOTION_PARTS: usize = 64;
-const SLOW_GROWTH_PARTS: usize = 6;
+const SLOW_GROWTH_PARTS: usize = 8;
 /// A program is loading while its markings find less than one part in this of the growth dead.
-const LOADING_PARTS: usize = 16;
+const LOADING_PARTS: usize = 4;
 /// A slice marks this many bytes for each that was just promoted, so the heap grows little before the marking ends.
 const MARKING_PACE: usize = 16;
 const LEAST_SLICE_BYTES: usize = 128 << 10;
