@@ -275,6 +275,35 @@ fn a_rename_reaches_the_tests_and_refuses_to_change_a_meaning() {
 }
 
 #[test]
+fn the_names_of_the_game_layer_are_found_and_renamed() {
+    let project = Project::of(
+        "program P {
+          property Pos { x: int }; model Ant { Pos }; event Hit { force: int }
+          property Herb { cost: int }; registry Herbs of Herb as HERB; def Herbs sage { cost: 4 }
+          port Tower { now: fn() -> int }; bind Tower { now: fn noon }; function noon() -> int { return 12 }
+          namespace Sun { alias peak = noon }
+          @Queries(these: [Pos]) handler Walk { Pos.x += 1 }
+          @On(Hit) handler Hurt { print(force + Sun.peak() + Tower.now() + Herbs[HERB_SAGE].cost) }
+          entry { let ant = spawn Ant { Pos { x: 2 } }; tick_fixed(); disable Walk; emit Hit(force: Pos.of(ant).x) }
+        }",
+    );
+    let (name, mut editor) = ("main.ludic", Editor::start(&project, &[]));
+    editor.open(name);
+    let row = editor.ask("definition", name, "HERB_|SAGE");
+    assert_eq!(located(&editor, &row), "main.ludic:3:sage");
+    assert_eq!(labels(&mut editor, name, "Pos.of(ant).|x"), ["x"]);
+    assert_eq!(labels(&mut editor, name, "force: Pos.|of"), ["x", "of", "has", "count", "despawn_all"]);
+    assert_has(&hover(&mut editor, name, "Tower.|now"), &["\nTower.now: fn() -> int\n"]);
+    let names = ["Pos", "x:", "Ant", "Hit", "force", "Herbs", "cost", "Tower", "now", "noon", "Sun", "peak", "Walk"];
+    for (number, old) in names.iter().enumerate() {
+        assert_eq!(editor.rename(name, editor.find(name, old), &format!("N{number}")), Ok(()), "{old}");
+        assert!(!editor.text(name).contains(old), "{old}");
+    }
+    editor.quit();
+    project.fence("run --headless --debug").prints("31\n");
+}
+
+#[test]
 fn syntax_gives_the_outline_the_folds_the_colours_and_the_format() {
     fn outline(symbols: &Value) -> String {
         let each = symbols.as_array().into_iter().flatten();

@@ -29,6 +29,8 @@ pub struct Declaration {
     pub owner: String,
     pub sort: Sort,
     pub at: Span,
+    /// For a registry's constant, which is declared at the registry's name, the row that it numbers.
+    pub row: Option<Span>,
     /// That of a value, or of a function's result.
     pub ty: Option<String>,
     /// The only module that may name it, unless that is `NONE`.
@@ -49,6 +51,11 @@ pub fn collect(sources: &Sources, fields: Vec<Field>) -> Vec<Declaration> {
     for Field { owner, name, ty } in fields {
         collector.add(name, &owner, Sort::Field, true).ty = Some(ty);
     }
+    for registry in &sources.registries {
+        // Its first constant is its count.
+        let constants = collector.all.iter_mut().filter(|one| one.at == registry.name.span).skip(1);
+        constants.zip(&registry.places).for_each(|(constant, &row)| constant.row = Some(row));
+    }
     collector.all
 }
 
@@ -60,6 +67,7 @@ impl Collector<'_> {
             owner: owner.into(),
             sort,
             at: name.span,
+            row: None,
             ty: None,
             private_to: self.sources.modules.private_to(name.span.file(), exported || is_library),
             is_hidden: is_library && !exported || sort == Sort::Handler || !text.chars().all(crate::text::in_name),

@@ -183,8 +183,13 @@ impl Server {
     }
 
     fn finish(&mut self, done: Done) {
+        let has_placed = done.has_placed();
         self.workspace.finish(done);
         self.catch_up();
+        // An edit in one file can move what another allocates.
+        if has_placed && self.client["workspace"]["inlayHint"]["refreshSupport"] == true {
+            self.ask("workspace/inlayHint/refresh", Value::Null);
+        }
     }
 
     fn catch_up(&mut self) {

@@ -99,6 +99,12 @@ impl<'a> View<'a> {
         self.visible(ty).filter(|one| one.sort == Sort::Field).collect()
     }
 
+    /// Whether a word is the name of one of the program's records, and not of a value.
+    pub fn names_record(&self, word: usize) -> bool {
+        let is_own = |at| !self.index.file(at).is_library;
+        self.meaning(word).is_some_and(|one| one.sort == Sort::Record && one.declared.is_some_and(is_own))
+    }
+
     /// What may follow a dot after the operand that ends with this word.
     pub fn members(&self, last: usize) -> Vec<Meaning<'a>> {
         if let Some(ty) = self.type_of(last) {
@@ -115,6 +121,7 @@ impl<'a> View<'a> {
         match self.text.tok(last) {
             Tok::Name(_) => self.meaning(last).filter(|one| one.sort != Sort::Function)?.ty,
             Tok::Mark(b']') => self.type_of(self.opener(last)?.checked_sub(1)?)?.strip_prefix("[]"),
+            Tok::Mark(b')') if let Some(component) = self.component_of(self.opener(last)?) => Some(component),
             Tok::Mark(b')') => match self.opener(last)?.checked_sub(1).and_then(|callee| self.meaning(callee)) {
                 Some(Meaning { sort: Sort::Function, ty, .. }) => ty,
                 Some(Meaning { ty, .. }) => Some(ty?.rsplit_once("-> ")?.1),
@@ -122,6 +129,13 @@ impl<'a> View<'a> {
             },
             _ => None,
         }
+    }
+
+    /// The `Pos` of a `Pos.of(` that ends with this word.
+    fn component_of(&self, open: usize) -> Option<&'a str> {
+        let owner = open.checked_sub(3)?;
+        let is_it = [1, 2].map(|after| self.text.spelling(owner + after)) == [".", "of"] && self.names_record(owner);
+        is_it.then(|| self.text.spelling(owner))
     }
 
     /// The innermost bracket that is open before this word.

@@ -84,6 +84,12 @@ pub struct Workspace {
     done: Sender<Done>,
 }
 
+impl Done {
+    pub fn has_placed(&self) -> bool {
+        self.made.placed.is_some()
+    }
+}
+
 impl Program {
     pub fn is_small(&self) -> bool {
         self.checked.as_ref().is_none_or(|checked| checked.source_bytes <= SMALL_BYTES)

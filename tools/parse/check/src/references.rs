@@ -82,7 +82,9 @@ impl References {
     /// declares, as one in `@Queries` does, gives what it refers to.
     pub(crate) fn into_index(self) -> Index {
         let Notes { mut all, fields, moved } = self.0.unwrap_or_default().into_inner();
-        all.iter_mut().for_each(|one| one.at = *moved.get(&(one.at, one.name)).unwrap_or(&one.at));
+        for one in &mut all {
+            [one.at, one.declared] = [one.at, one.declared].map(|at| *moved.get(&(at, one.name)).unwrap_or(&at));
+        }
         all.sort_by_key(|one| (one.at.file(), one.at.line(), one.at.col(), one.name, one.at == one.declared));
         all.dedup_by_key(|one| (one.at, one.name));
         Index { references: all, fields }

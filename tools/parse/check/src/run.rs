@@ -67,6 +67,7 @@ pub fn check(
     meter.count("library declarations", sources.prelude().count());
 
     let (report, references) = (Reporter::new(sources), References::new(goal == Goal::References));
+    sources.mentions.iter().for_each(|&(name, declared)| references.note(name, declared));
     let walked = meter.time("check", |meter| {
         let names = Names::new(sources, &report, &references);
         let declared = report.count();

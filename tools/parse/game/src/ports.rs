@@ -91,6 +91,7 @@ struct Expander<'a> {
 impl Expander<'_> {
     fn port(&mut self, port: &Port) -> Vec<Decl> {
         let mut given = self.given(port);
+        self.sources.mentions.extend(port.bind.map(|bind| (bind.name, port.name.span)));
         let (mut members, mut seen) = (Vec::new(), FxHashMap::default());
         let declared = self.sources.tree[port.members].to_vec();
         for member @ FieldDecl { name, ty, .. } in declared {
@@ -108,6 +109,7 @@ impl Expander<'_> {
             };
             let value = match given.remove(&name.sym) {
                 Some((label, value)) => {
+                    self.sources.mentions.push((label, name.span));
                     let bound = self.bound(port, label, value, params.is_empty(), result);
                     // A default that is replaced must still be right. What the prelude declares is only checked if used.
                     match self.sources.in_prelude(name.span) {

@@ -76,5 +76,6 @@ impl Routine {
 
 pub fn bind_parameter(cx: &mut Checker, name: Name, index: usize, slot: TypeId, span: Span) {
     let value = cx.code.param(index, span);
-    cx.declare(Name { span, ..name }, Operand::made(value, slot.loaded(), span), Access::Var);
+    let name = cx.names.references.at_keyword(name, span);
+    cx.declare(name, Operand::made(value, slot.loaded(), span), Access::Var);
 }

@@ -34,6 +34,8 @@ pub struct Sources {
     pub languages: Vec<PathBuf>,
     pub modules: Modules,
     pub registries: Vec<RegistryKeys>,
+    /// For the index of references: each name that a lowering has taken out of the syntax, and its declaration.
+    pub mentions: Vec<(Name, Span)>,
     pub machines: Vec<TableMachine>,
     /// With `package.ludic` merged in, and exactly one of `headless` and `windowed` set.
     pub options: Options,
@@ -115,6 +117,7 @@ impl Sources {
             library,
             modules,
             registries,
+            mentions: Vec::new(),
             machines,
             lang,
             languages,

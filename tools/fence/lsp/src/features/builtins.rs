@@ -1,5 +1,9 @@
 //! Words for the functions that the checker declares itself. The rest of the library is described by its own source.
 
+use fence_syntax::Tok;
+
+use crate::view::View;
+
 /// Each signature, and what the function does. `T` is any type, and `N` any number.
 const BUILTINS: &[(&str, &str)] = &[
     ("print(x: T)", "Writes a line to standard output."),
@@ -50,6 +54,18 @@ const BUILTINS: &[(&str, &str)] = &[
     ("Log.error(message: string)", "Logs at this level."),
 ];
 
+/// Those that the game layer adds. `P` is any property.
+const OF_GAMES: &[(&str, &str)] = &[
+    ("self() -> entity", "The entity that this query or hook is running for."),
+    ("tick_fixed()", "Runs the phases from `Input` to `LateUpdate` once."),
+    ("tick_render()", "Runs the phases `Render` and `Overlay` once."),
+    ("drain_actions()", "Reduces the actions that are waiting."),
+    ("P.of(e: entity) -> P", "This entity's component, in place."),
+    ("P.has(e: entity) -> bool", "Whether this entity has the component."),
+    ("P.count() -> int", "How many entities have the component."),
+    ("P.despawn_all()", "Despawns every entity that has the component."),
+];
+
 #[derive(Clone, Copy)]
 pub struct Builtin {
     pub name: &'static str,
@@ -57,9 +73,26 @@ pub struct Builtin {
     pub about: &'static str,
 }
 
+/// Those that may stand at this word.
+pub fn at<'a>(view: &View<'a>, word: usize) -> impl Iterator<Item = Builtin> + use<'a> {
+    let (text, before) = (view.text, word.wrapping_sub(2));
+    let owner = match text.tok(word.wrapping_sub(1)) {
+        Tok::Mark(b'.') if view.names_record(before) => Some("P"),
+        Tok::Mark(b'.') => Some(text.spelling(before)).filter(|&name| !name.is_empty() && name != "P"),
+        _ => Some(""),
+    };
+    owner.into_iter().flat_map(of)
+}
+
+/// The one that is called at this word.
+pub fn called_at(view: &View, word: usize) -> Option<Builtin> {
+    let is_call = view.text.tok(word + 1) == Tok::Mark(b'(');
+    is_call.then(|| at(view, word).find(|builtin| builtin.name == view.text.spelling(word)))?
+}
+
 /// Those that follow `owner.`, or for the empty owner, those that stand alone.
-pub fn of(owner: &str) -> impl Iterator<Item = Builtin> {
-    BUILTINS.iter().filter_map(move |&(signature, about)| {
+fn of(owner: &str) -> impl Iterator<Item = Builtin> {
+    BUILTINS.iter().chain(OF_GAMES).filter_map(move |&(signature, about)| {
         let path = signature.split('(').next()?;
         let (own, name) = path.split_once('.').unwrap_or(("", path));
         (own == owner).then_some(Builtin { name, signature, about })
@@ -71,6 +104,6 @@ fn every_builtin_of_the_checker_is_described() {
     let described = |owner| Vec::from_iter(of(owner).map(|builtin| builtin.name));
     // Only the prelude may call `truncate`.
     let names = fence_parse::BUILTINS.iter().map(|&(name, _)| name).filter(|&name| name != "truncate");
-    assert_eq!(described(""), Vec::from_iter(names));
+    assert_eq!(Vec::from_iter(names.filter(|name| !described("").contains(name))), [""; 0]);
     assert_eq!(described("Log"), fence_parse::LOG_LEVELS);
 }

@@ -3,7 +3,7 @@
 use fence_syntax::{LexemeKind, Tok};
 use serde_json::{Value, json};
 
-use super::{Asked, describe};
+use super::{Asked, builtins};
 use crate::declarations::Sort;
 use crate::text::{Position, Text};
 use crate::view::View;
@@ -70,7 +70,7 @@ fn of_name(text: &Text, view: Option<&View>, word: usize) -> &'static str {
         Some(Sort::Namespace) => "namespace",
         Some(Sort::Model | Sort::Scene) => "class",
         Some(Sort::Other) if text.tok(word + 1) != Tok::Mark(b':') => "typeParameter",
-        _ if describe::builtin_at(text, word).is_some() => "function",
+        _ if view.is_some_and(|view| builtins::called_at(view, word).is_some()) => "function",
         _ if before == Tok::Mark(b'.') || text.tok(word + 1) == Tok::Mark(b':') => "",
         _ if fence_syntax::keywords().contains(&name) => "keyword",
         _ if fence_syntax::basic_types().contains(&name) => "type",

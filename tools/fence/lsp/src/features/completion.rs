@@ -10,7 +10,7 @@ use crate::declarations::Sort;
 use crate::text::{Text, in_name};
 use crate::view::{Meaning, View};
 
-/// A longer list is cut, and the editor asks again after the next letter.
+/// In a large program a longer list is cut, and the editor asks again after the next letter.
 const MOST_ITEMS: usize = 400;
 
 const FUNCTION: u8 = 3;
@@ -64,10 +64,11 @@ pub fn complete(asked: &Asked) -> Option<Value> {
     let is_member = text.tok(word.wrapping_sub(1)) == Tok::Mark(b'.');
     let (mut offers, mut seen, phases) = (Vec::new(), FxHashSet::default(), fence_parse::phase_names());
     let mut fitting = offers_at(&view, word, &phases).filter(|offer| fits(typed, offer.label()));
-    offers.extend(fitting.by_ref().filter(|offer| seen.insert(offer.label())).take(MOST_ITEMS));
+    let most = if asked.program?.is_small() { usize::MAX } else { MOST_ITEMS };
+    offers.extend(fitting.by_ref().filter(|offer| seen.insert(offer.label())).take(most));
 
     let items = offers.iter().enumerate().map(|(rank, &offer)| {
-        let mut item = json!({ "label": offer.label(), "kind": offer.kind(), "sortText": format!("{rank:03}") });
+        let mut item = json!({ "label": offer.label(), "kind": offer.kind(), "sortText": format!("{rank:05}") });
         match offer {
             Offer::Builtin(builtin) => explain(&mut item, builtin.into()),
             // A description takes a parse of the declaring file, and only members share theirs.
@@ -120,9 +121,8 @@ fn offers_at<'a>(view: &'a View, word: usize, phases: &'a [String]) -> Box<dyn I
     let basic_types = fence_syntax::basic_types().iter().map(|name| Offer::Word(name, CLASS));
     match text.tok(before) {
         Tok::Mark(b'.') => {
-            let owner = Some(text.spelling(word.wrapping_sub(2))).filter(|owner| !owner.is_empty());
             let members = view.members(word.wrapping_sub(2)).into_iter().map(Offer::Name);
-            Box::new(members.chain(owner.into_iter().flat_map(builtins::of).map(Offer::Builtin)))
+            Box::new(members.chain(builtins::at(view, word).map(Offer::Builtin)))
         }
         Tok::Mark(b'@') | Tok::Name(sym::LET | sym::VAR | sym::CONST | sym::FUNCTION) => Box::new(std::iter::empty()),
         Tok::Name(sym::PHASE) => Box::new(phases.iter().map(|name| Offer::Word(name, ENUM_MEMBER))),
@@ -137,8 +137,8 @@ fn offers_at<'a>(view: &'a View, word: usize, phases: &'a [String]) -> Box<dyn I
             let is_own = move |one: &Meaning| one.declared.is_some_and(|at| view.is_own(at));
             let near = view.locals(word).into_iter().chain(view.globals().filter(is_own)).map(Offer::Name);
             let keywords = fence_syntax::keywords().iter().map(|name| Offer::Word(name, KEYWORD));
-            let fixed = builtins::of("").map(Offer::Builtin).chain(keywords).chain(basic_types);
-            Box::new(near.chain(fixed).chain(view.globals().map(Offer::Name)))
+            let fixed = builtins::at(view, word).map(Offer::Builtin).chain(keywords).chain(basic_types);
+            Box::new(near.chain(fixed).chain(only(&[Sort::Namespace])).chain(view.globals().map(Offer::Name)))
         }
     }
 }

@@ -32,14 +32,8 @@ impl From<Builtin> for Description {
     }
 }
 
-pub fn builtin_at(text: &Text, word: usize) -> Option<Builtin> {
-    let owner =
-        if text.tok(word.wrapping_sub(1)) == Tok::Mark(b'.') { text.spelling(word.wrapping_sub(2)) } else { "" };
-    builtins::of(owner).find(|builtin| builtin.name == text.spelling(word) && text.tok(word + 1) == Tok::Mark(b'('))
-}
-
 pub fn word(view: &View, word: usize) -> Option<Description> {
-    let builtin = || builtin_at(view.text, word).map(Description::from);
+    let builtin = || builtins::called_at(view, word).map(Description::from);
     let known = |meaning| describe(view.index, meaning);
     view.checked(word).map(known).or_else(builtin).or_else(|| view.meaning(word).map(known))
 }
@@ -50,7 +44,7 @@ pub fn describe(index: &Index, Meaning { name, owner, sort, declared, ty }: Mean
     let written = declared.filter(|_| !matches!(sort, Sort::Local | Sort::Other)).and_then(|at| {
         let (text, own) = (&*index.file(at).text, index.bytes(at));
         let is_whole = |extent: &&Extent| match extent.construct {
-            Construct::Item => matches!(sort, Sort::Field | Sort::Variant),
+            Construct::Item => matches!(sort, Sort::Field | Sort::Variant | Sort::Constant),
             construct => matches!(construct, Construct::Declaration),
         };
         Some((text, text.file().around(own.start).find(is_whole)?.bytes.clone(), own))

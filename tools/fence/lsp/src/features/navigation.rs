@@ -9,7 +9,9 @@ use crate::text::{Drift, Selection};
 
 pub fn definition(asked: &Asked) -> Option<Value> {
     let view = asked.view()?;
-    location(asked, view.index, view.meaning(asked.word()?)?.declared?)
+    let meaning = view.meaning(asked.word()?)?;
+    let row = view.index.declaration(meaning.declared?, meaning.name).and_then(|declaration| declaration.row);
+    location(asked, view.index, row.or(meaning.declared)?)
 }
 
 pub fn references(asked: &Asked) -> Option<Vec<Value>> {

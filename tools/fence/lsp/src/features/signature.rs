@@ -4,7 +4,7 @@ use fence_syntax::{Binary, Tok, sym};
 use serde_json::{Value, json};
 
 use super::describe::{self, Description};
-use super::{Asked, markdown};
+use super::{Asked, builtins, markdown};
 use crate::declarations::Sort;
 use crate::text::Text;
 use crate::view::{Meaning, View};
@@ -52,7 +52,7 @@ fn callees(view: &View, word: usize) -> Vec<Description> {
         all.truncate(1);
     }
     let known = all.into_iter().map(|meaning| describe::describe(view.index, meaning));
-    known.chain(describe::builtin_at(view.text, word).map(Description::from)).collect()
+    known.chain(builtins::called_at(view, word).map(Description::from)).collect()
 }
 
 /// What stands between the commas of a signature's first parentheses.

@@ -113,8 +113,10 @@ impl<'s> Names<'s> {
 
     pub fn check_aliases(&self) {
         for alias in &self.namespaces.aliases {
-            if self.peek(Space::Function, alias.target).is_none() {
-                self.unknown("function", alias.target, self.spellings(Space::Function));
+            match self.peek(Space::Function, alias.target) {
+                Some(Item { def: Def::Builtin(_), .. }) => {}
+                Some(target) => self.references.note(alias.target, target.span),
+                None => _ = self.unknown("function", alias.target, self.spellings(Space::Function)),
             }
             let tree = self.tree;
             self.report.check_distinct(alias.labels.into_iter().flat_map(|labels| tree[labels].iter().copied()));

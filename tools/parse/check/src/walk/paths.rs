@@ -165,9 +165,13 @@ impl<'s> Checker<'s> {
             return None;
         }
         match method.target {
-            MethodTarget::Item(item @ Item { def: Def::Datum(_), .. }) => Some((self.names.reach(owner, item), None)),
+            MethodTarget::Item(item @ Item { def: Def::Datum(id), .. }) => {
+                self.names.references.note(name, self.names.datum(id).decl.name.span);
+                Some((self.names.reach(owner, item), None))
+            }
             MethodTarget::Item(item) => Some((self.names.reach(name, item), None)),
             MethodTarget::Alias(alias) => {
+                self.names.references.note(name, alias.name.span);
                 let item = self.names.peek(Space::Function, alias.target)?;
                 let def = self.names.reach(Name { span: name.span, ..alias.target }, item);
                 Some((def, alias.labels.map(|labels| &self.tree[labels])))

@@ -27,6 +27,13 @@ fn expand(Expansion { sources, inputs, diagnostics }: &mut Expansion) {
     let is_sugar = |kind: &DeclKind| matches!(kind, DeclKind::Registry(_) | DeclKind::Def(_));
     index::replace(sources, is_sugar, |sources, index| {
         let tables = tables::gather(sources, index, diagnostics);
+        for decl in index.decls {
+            if let DeclKind::Def(def) = &decl.kind {
+                sources
+                    .mentions
+                    .extend(tables.get(&def.registry.sym).map(|own| (def.registry, own.registry.name.span)));
+            }
+        }
         let replacements = declarations(sources, &tables, diagnostics);
         diagnostics.extend(Editor::new(sources, index, &tables, &replacements).check(inputs, &sources.maps));
         replacements
