@@ -1,6 +1,6 @@
 # make                      the tools, in target/release
 # make test                 every test
-# make lint                 formatting and clippy, and ruff and mypy for the scripts
+# make lint                 formatting of Rust and Ludic, clippy, and ruff and mypy for the scripts
 # make build/examples/NAME  an example, through each artifact on disk (see fence.mk)
 # make bench, bench-build   run speed and build speed, beside C and Go
 # make bench-library        the standard library beside Go, or only the FAMILIES given
@@ -15,6 +15,7 @@ BENCH_LINES ?= 100000
 
 FENCE_BIN = $(CARGO_TARGET_DIR)/release/
 TOOLS = $(addprefix $(FENCE_BIN),fence fence-parse fence-escape fence-frame fence-emit)
+OWN_LUDIC = examples tools/fence/template tools/parse/prelude
 SCRIPT_FOLDERS = benches examples tests tools
 SCRIPTS = $(sort $(shell find $(SCRIPT_FOLDERS) -name '*.py'; grep -rlIE '^.!/usr/bin/env python' $(SCRIPT_FOLDERS)))
 RELEASE = fence-$(lastword $(shell $(FENCE_BIN)fence --version))-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
@@ -28,6 +29,7 @@ test:
 	$(CARGO) test --workspace --locked
 
 lint: lint-scripts
+	$(CARGO) run --quiet --locked -- fmt --check $(OWN_LUDIC)
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
