@@ -14,6 +14,9 @@ pub type Facts = ArchivedProgramFacts;
 
 /// The most levels of a recursion that are copied into it.
 pub const MAX_UNROLLED: u8 = 2;
+/// The longest string that is packed into two words with its zero, and what an `int` counts as there.
+pub const MAX_PACKED_BYTES: usize = 15;
+pub const PACKED_INT_BYTES: usize = 3;
 
 tables! {
     pub struct ProgramFacts {
@@ -48,6 +51,8 @@ rows! {
         pub raw: bool,
         /// A slice that may share its elements with a view. It grows in the same steps wherever it lives.
         pub viewed: bool,
+        /// A slice whose elements nothing else has the address of: no view, no `pointer` and no C code.
+        pub slides: bool,
         /// `lone_states`: its only value is the state's one instance.
         pub lone: bool,
         /// `early_loads`: an object of it is word-aligned, and can be read before the check that guards the read.
@@ -61,12 +66,16 @@ rows! {
     pub struct FuncFacts {
         /// `streams`: it has a second version, which appends its result to the caller's draft and makes no string.
         pub appends: bool,
+        /// `recursion`: it has a second version, which takes the count of nested calls as an argument.
+        pub counts: bool,
         /// `recursion`: how many levels of its calls of itself are copied into it.
         pub unrolled: u8,
         /// `closure_code`: it takes the code of each function value beside that value.
         pub takes_code: bool,
         /// `closure_code`: it is small enough to be copied for each closure that it is given.
         pub small_host: bool,
+        /// `literal_keys`: it is the library's, and reads a string's bytes with no loop, so a literal folds in it.
+        pub folds_text: bool,
         /// `size_limit`: it is left unoptimised, and nothing is inlined into it.
         pub outsized: bool,
     }
@@ -112,6 +121,22 @@ rows! {
         WalksChains { link: FieldId, count: Count },
         /// This loop does not count through a slice, so unrolling it is not worth the build time.
         Rolled,
+        /// The poll for a loop is before this, on the path that allocates, and not at the top of each turn.
+        PollsLate,
+        /// This query's turn does nothing unless that `Has` of its entity gives `present`, so it tests 64 at a time.
+        Sifts { has: Value, present: bool },
+        /// All that this query does, up to that `End`, is to add 1 to `counter` for each entity that it sifts.
+        Tallies { counter: LocalId, end: Value },
+        /// This query's turn, up to that `End`, is written again as a plain loop, for a run of entities with no gap.
+        Dense(Value),
+        /// This `Text` starts with the variable's string and is assigned to it, so it can be written onto that one's end.
+        Grows(LocalId),
+        /// The string that this reads from a growing variable may get another holder, and must then have this home.
+        Settles(Home),
+        /// This call is inlined, so that what the callee works out from a literal is a constant.
+        FoldsText,
+        /// This key is a few `int`s and literals. While the numbers are small it is put together in registers.
+        Packs,
     }
 
     /// A loop that adds 1 to `counter` in each turn.
@@ -135,6 +160,12 @@ impl Fact {
             Self::Filters(_) => Optimisation::Filters,
             Self::MakesChain { .. } | Self::FollowsLink | Self::WalksChains { .. } => Optimisation::Chains,
             Self::Rolled => Optimisation::RolledLoops,
+            Self::PollsLate => Optimisation::LatePolls,
+            Self::Sifts { .. } | Self::Tallies { .. } => Optimisation::Sifting,
+            Self::Dense(_) => Optimisation::DenseQueries,
+            Self::Grows(_) | Self::Settles(_) => Optimisation::GrowingText,
+            Self::FoldsText => Optimisation::LiteralKeys,
+            Self::Packs => Optimisation::PackedKeys,
         }
     }
 }

@@ -28,6 +28,12 @@ pub enum Optimisation {
     RolledLoops,
     SizeLimit,
     Workers,
+    LatePolls,
+    Sifting,
+    DenseQueries,
+    GrowingText,
+    LiteralKeys,
+    PackedKeys,
 }
 
 impl Optimisation {
@@ -53,10 +59,12 @@ impl Options {
         let suits_build = match optimisation {
             All | LateClosures | Owning | Barriers | Caps | LoneStates => true,
             AliasClasses | SizeLimit => !self.is_unoptimised(),
-            Chains | ClosureCode | EarlyLoads | RolledLoops => self.optimises(),
-            // These write some instructions twice, which coverage would count apart.
-            Recursion | Filters => self.optimises() && !self.coverage,
-            Nulls | Streams | Recycling => self.optimises() && !self.coverage && self.place == Place::Auto,
+            Chains | ClosureCode | EarlyLoads | RolledLoops | LatePolls | LiteralKeys | PackedKeys => self.optimises(),
+            // These write some instructions twice or not at all, which coverage would count wrongly.
+            Recursion | Filters | Sifting | DenseQueries => self.optimises() && !self.coverage,
+            Nulls | Streams | Recycling | GrowingText => {
+                self.optimises() && !self.coverage && self.place == Place::Auto
+            }
             // A function may be swapped for any other, and lines are counted on one thread.
             Workers => !self.dev && !self.coverage,
         };

@@ -11,10 +11,12 @@ mod grammar;
 mod numbers;
 mod phrase;
 mod program;
+mod queries;
 mod shortcuts;
 mod sketch;
 mod statement;
 mod storage;
+mod text;
 mod trial;
 mod types;
 mod workers;
@@ -83,6 +85,16 @@ fn views_saves_and_deep_recursion_give_the_same_wherever_things_live() {
 #[test]
 fn work_gives_the_same_on_every_core_as_in_order() {
     try_short_programs(&workers::GRAMMAR);
+}
+
+#[test]
+fn queries_visit_the_same_entities_when_optimised() {
+    try_short_programs(&queries::GRAMMAR);
+}
+
+#[test]
+fn strings_that_grow_and_literal_keys_give_the_same_when_optimised() {
+    try_short_programs(&text::GRAMMAR);
 }
 
 fn try_short_programs(grammar: &'static Grammar) {

@@ -115,7 +115,8 @@ fn a_new_record_is_written_over_the_one_that_its_field_alone_holds() {
 fn a_small_recursion_is_unrolled_down_to_its_base_case() {
     let declarations = "function sum(n: int) -> int { if n == 0 { return 0 }; return n + sum(n - 1) }";
     let body = "{ print(sum(9)) }";
-    let facts = "sum: is unrolled to depth 2
+    let facts = "sum: takes its depth as an argument
+        sum: is unrolled to depth 2
         sum: _ on line 1 runs before the call
         sum: _ on line 1 runs before the call
         sum: _ on line 1 runs before the call
@@ -178,4 +179,57 @@ fn a_loop_that_counts_through_no_slice_stays_rolled() {
 fn a_function_that_nests_too_many_loops_is_not_optimised() {
     let body = format!("{{ {} print(1) {} }}", "for i in 0 .. 1 { ".repeat(33), "}".repeat(33));
     shows("size_limit", "", &body, "entry: is not optimised");
+}
+
+#[test]
+fn a_loop_polls_only_where_it_allocates() {
+    let body = "{ for i in 0 .. 9 {\nif i == 4 {\nprint(`<{i}>`) } } }";
+    shows("late_polls", "", body, "entry: _ on line 4 polls for its loop");
+}
+
+#[test]
+fn a_query_tests_presence_and_counts_by_the_word() {
+    let declarations = "property Hp { n: int = 1 }
+        property Ill { n: int = 0 }";
+    let body = "{ spawn Well { Hp { n: 2 } }; spawn Sick { Hp { n: 3 }, Ill { n: 1 } }
+        for (hp) in query [Hp] where hp.n > 0 and not Ill.has(self()) { print(hp.n) }
+        print(Hp.count()) }";
+    let facts = "entry: _ on line 4 takes only the entities for which _ is false
+        entry: _ on line 5 only counts, in #2";
+    shows("sifting", declarations, body, facts);
+}
+
+#[test]
+fn a_short_query_has_a_plain_loop_too() {
+    let body = "{ for i in 0 .. 70 { spawn Well { Hp { n: i } } }; for (hp) in query [Hp] { print(hp.n) } }";
+    shows("dense_queries", "property Hp { n: int = 1 }", body, "entry: _ on line 2 walks a run with no gap plainly");
+}
+
+#[test]
+fn a_string_that_one_variable_holds_grows_in_place() {
+    let body = "{ var t = \"\"; for i in 0 .. 99 { t += `{i},` }; print(t) }";
+    let facts = "entry: _ on line 2 is written onto the end of t#0
+        entry: _ on line 2 shares the string: Frame";
+    shows("growing_text", "", body, facts);
+}
+
+#[test]
+fn a_key_of_small_numbers_is_put_together_in_registers() {
+    let declarations = "function cell(x: int, y: int) -> string { return `{x},{y}` }";
+    let body = "{ Mem.frame(); for i in 0 .. 5 { print(Text.char_at(cell(7, 12), i)) } }";
+    shows("packed_keys", declarations, body, "cell: _ on line 1 is put together in registers");
+}
+
+#[test]
+fn a_call_that_reads_a_literal_is_inlined() {
+    let project =
+        Project::of("program Keys { entry { \nprint(Text.char_at(\"hp\", 1))\nprint(Text.char_at(arg(0), 0)) } }");
+    let inlined = |flags: &str| {
+        let line =
+            format!("fence-parse main.ludic {flags} | fence-escape | fence dump --section facts --function entry");
+        let dump = project.shell(&line).succeeds().stdout;
+        Vec::from_iter(dump.lines().filter_map(|line| line.strip_prefix("  literal_keys: ")).map(without_numbers))
+    };
+    assert_eq!(inlined(""), ["_ on line 2 is inlined"]);
+    assert!(inlined("--without=literal_keys").is_empty());
 }

@@ -70,6 +70,11 @@ macro_rules! with_helpers {
             fn fence_draft_room(end: *mut u8, bytes: usize) -> *mut u8;
             /// A string that is a copy of the draft that ends at `end`.
             fn fence_draft_close(heap: u32, site: *const Site, end: *mut u8) -> *mut u8;
+            /// `text` followed by the draft that ends at `end`, as a `frame` string. `room` is the length that `text` may
+            /// grow to in place, or 0, and becomes that of the result.
+            fn fence_draft_append(text: *mut u8, room: *mut usize, site: *const Site, end: *mut u8) -> *mut u8;
+            /// A `heap` copy of a managed string.
+            fn fence_text_to_heap(site: *const Site, text: *const u8) -> *mut u8;
             /// A string that is a copy of zero-terminated bytes; null for null.
             fn fence_text_from_c(heap: u32, site: *const Site, bytes: *const c_char) -> *mut u8;
             /// The length of a string that may be raw memory, or the inside of another.

@@ -9,7 +9,8 @@
 //! | `alias_classes` | the type is not raw |
 //! | `nulls` | nothing that may be null is assigned to a cell that never is, but a default that is then replaced |
 //! | `streams` | a function that appends gives a string, is no closure, and streams all that it makes |
-//! | `recursion` | an unrolled function is recursive, and does not append |
+//! | `recursion` | a function that counts is recursive and does not append, and an unrolled one counts |
+//! | `literal_keys` | a function that folds text is the library's, and is not recursive |
 //! | `closure_code` | a function that takes code is only called by name, and a small host takes code |
 //! | `size_limit` | an outsized function has no filter, which would need inlining |
 
@@ -26,6 +27,7 @@ use crate::table::{Id, Table};
 pub fn facts(ast: &Ast, plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
     require(facts.types.len() == ast.types.len(), "not every type has facts")?;
     require(facts.funcs.len() == ast.funcs.len(), "not every function has facts")?;
+    super::lifetimes::lifetimes(ast, plan)?;
     switches(plan, options, facts)?;
     survey(ast, facts)?;
     each("type", &facts.types.rows, |index, _| type_facts(ast, facts, TypeId::new(index)))?;
@@ -45,7 +47,8 @@ fn switches(plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
         (Optimisation::EarlyLoads, types().any(|ty| ty.readable)),
         (Optimisation::AliasClasses, types().any(|ty| ty.classed)),
         (Optimisation::Streams, funcs().any(|func| func.appends)),
-        (Optimisation::Recursion, funcs().any(|func| func.unrolled > 0)),
+        (Optimisation::Recursion, funcs().any(|func| func.counts)),
+        (Optimisation::LiteralKeys, funcs().any(|func| func.folds_text)),
         (Optimisation::ClosureCode, funcs().any(|func| func.takes_code)),
         (Optimisation::SizeLimit, funcs().any(|func| func.outsized)),
     ];
@@ -90,6 +93,9 @@ fn type_facts(ast: &Ast, facts: &Facts, ty: TypeId) -> Verdict {
         Type::Record(shape) => ast.holds_references(shape),
         other => matches!(other, Type::Slice(_)),
     };
+    let holds_references = ast.element(ty).is_some_and(|element| ast.is_reference(element));
+    require(!own.loose || holds_references, "it is loose, and no slice of references")?;
+    require(!own.slides || !own.viewed && !own.loose, "it slides, and shares its elements")?;
     require(!own.lone || ast.is_state(ty), "it is lone, and no state")?;
     require(!own.readable || is_aligned && !own.raw, "it cannot be read early")?;
     require(!(own.classed && own.raw), "it is raw, and has alias classes")
@@ -104,8 +110,10 @@ fn func_facts(ast: &Ast, plan: &Plan, facts: &Facts, func: FuncId) -> Verdict {
         let mut sites = ast.bodies[func].code.iter().filter(|(_, inst)| ast.is_site(inst.op));
         require(sites.all(|(at, _)| streamed.any(|note| note.inst == at)), "it allocates while a draft is open")?;
     }
-    let may_unroll = plan.funcs[func].recursive && !own.appends;
-    require(own.unrolled <= if may_unroll { MAX_UNROLLED } else { 0 }, "it cannot be unrolled so far")?;
+    let is_recursive = plan.funcs[func].recursive;
+    require(!own.counts || is_recursive && !own.appends, "it cannot take a count of calls")?;
+    require(!own.folds_text || row.library && !is_recursive, "it cannot be inlined for its text")?;
+    require(own.unrolled <= if own.counts { MAX_UNROLLED } else { 0 }, "it cannot be unrolled so far")?;
     let is_named = || row.closure.some().is_none() && row.export.some().is_none() && !facts.callbacks.contains(&func);
     require(!own.takes_code || is_named(), "it takes code that a caller cannot give")?;
     require(!own.small_host || own.takes_code, "it is a small host, and takes no code")

@@ -5,9 +5,11 @@ mod batches;
 mod code;
 mod facts;
 mod frames;
+mod growing_text;
 mod lifetimes;
 mod notes;
 mod placement;
+mod queries;
 mod rules;
 
 pub use ast::ast;

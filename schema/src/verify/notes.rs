@@ -11,8 +11,14 @@
 //! | `filters` | the arm is that push alone, after instructions that store and call nothing, on a slice with no view |
 //! | `chains` | the record has a link to its own type, and the loop's counter and limit are `int`s that are known by then |
 //! | `rolled_loops` | it is a loop |
+//! | `late_polls` | it is a poll, straight after a jump or a test |
+//! | `literal_keys` | it calls a function that folds text |
+//! | `packed_keys` | it is a `Text` |
+//!
+//! `queries` and `growing_text` have the rules for their own.
 
 use super::rules::{Broken, Verdict, each, require, row};
+use super::{growing_text, queries};
 use crate::analysis::Nesting;
 use crate::ast::*;
 use crate::facts::{Count, Fact, Facts, Note};
@@ -84,6 +90,23 @@ impl Noted<'_> {
                 matches!(op, Op::Index(..)) && row(&ast.fields, link)?.ty == self.inst.ty && self.counts(count)?
             }
             Fact::Rolled => op == Op::Loop,
+            Fact::PollsLate => {
+                self.plan.safepoints_of(self.func).iter().any(|point| point.poll && point.inst == self.at)
+                    && body.code.rows[..self.at.index()].last().is_some_and(|before| before.op.is_control())
+            }
+            Fact::Sifts { has, present } => queries::sifts(body, self.at, has, present),
+            Fact::Tallies { counter, end } => {
+                queries::tallies(body, self.facts.notes_of(self.func), self.at, counter, end)
+            }
+            Fact::Dense(end) => queries::is_innermost(body, self.at, end),
+            Fact::Grows(local) => growing_text::grows(self.plan, self.facts, self.func, body, self.at, local),
+            Fact::Settles(home) => {
+                matches!(op, Op::Get(_))
+                    && self.inst.ty == TypeId::STRING
+                    && (home == Home::Frame || self.may_last(home))
+            }
+            Fact::Packs => matches!(op, Op::Text { .. }),
+            Fact::FoldsText => matches!(op, Op::Call(callee, _) if self.facts.funcs[callee].folds_text),
         })
     }
 

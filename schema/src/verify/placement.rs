@@ -4,8 +4,9 @@
 //! - each site has exactly one use, and each call has one for each outlet of its callee;
 //! - only what can be is `static` or `stack`, and what is kept is on the heap;
 //! - a closure's body has the outlets of its type, and a function that C code calls has none;
-//! - a root is a reference, and a value comes before its safepoint;
-//! - nothing outlives its home, and the collector sees what is needed (`lifetimes`).
+//! - a root is a reference, and a value comes before its safepoint.
+//!
+//! Only code can be harmed by a wrong lifetime, so `lifetimes` is checked with the facts, by the stage that writes code.
 
 use super::rules::{Verdict, each, require, row, rows};
 use crate::ast::*;
@@ -42,8 +43,7 @@ fn check_plan(ast: &Ast, plan: &Plan) -> Verdict {
         check_uses(ast, plan, id, rows(&plan.uses.rows, own.uses)?)?;
         check_collector(ast, plan, id)
     })?;
-    require(next_use == plan.uses.len(), "a use belongs to no function")?;
-    super::lifetimes::lifetimes(ast, plan)
+    require(next_use == plan.uses.len(), "a use belongs to no function")
 }
 
 fn check_uses(ast: &Ast, plan: &Plan, func: FuncId, mut uses: &[Use]) -> Verdict {

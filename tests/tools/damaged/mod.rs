@@ -4,7 +4,7 @@ mod stages;
 
 use std::sync::LazyLock;
 
-use fence_schema::ast::{FuncId, Op, Program, TypeId, Value};
+use fence_schema::ast::{FuncId, LocalId, Op, Program, TypeId, Value};
 use fence_schema::container::{Artifact, Content, Damage, Kind, MAGIC};
 use fence_schema::facts::{Fact, Note, ProgramFacts};
 use fence_schema::optimisation::Optimisation;
@@ -166,7 +166,7 @@ fn a_plan_that_would_corrupt_memory_is_refused() {
         (|plan| plan.safepoints.iter_mut().for_each(|point| point.poll = true), "is no safepoint"),
     ];
     for (edit, why) in edits {
-        refused(&misplaced(|plan, _| edit(plan)), &["fence-frame", "fence-emit"], why);
+        refused(&misplaced(|plan, _| edit(plan)), &["fence-emit"], why);
     }
 }
 
@@ -202,6 +202,14 @@ fn a_false_fact_is_refused() {
         Fact::Filters(next),
         Fact::FollowsLink,
         Fact::Rolled,
+        Fact::PollsLate,
+        Fact::Sifts { has: next, present: true },
+        Fact::Tallies { counter: LocalId::of(0), end: next },
+        Fact::Dense(next),
+        Fact::Grows(LocalId::of(0)),
+        Fact::Settles(Home::Frame),
+        Fact::FoldsText,
+        Fact::Packs,
     ];
     for fact in untrue {
         let found = why(misplaced(|_, facts| facts.notes = vec![Note { func: facts.callbacks[0], inst: first, fact }]));

@@ -17,6 +17,7 @@ struct Descriptor {
     shape: Option<ShapeId>,
     variants: Vec<String>,
     size: u32,
+    tag: u32,
 }
 
 pub fn define(module: &mut Module) {
@@ -47,6 +48,7 @@ fn describe_type(module: &mut Module, ty: TypeId) {
         }
         Type::Slice(element) => {
             (descriptor.inner, descriptor.size) = (Some(element), layout.target.size::<abi::Slice>());
+            descriptor.tag = module.program.facts.types[ty].slides.into();
             TypeKind::Slice
         }
     };
@@ -63,12 +65,17 @@ fn describe_shape(module: &mut Module, id: ShapeId) {
         ShapeKind::Variant => (TypeKind::Variant, Some(shape.ty)),
         ShapeKind::Closure(_) => (TypeKind::Closure, Some(shape.ty)),
     };
-    let (name, size) = (ast.name(shape.name).into(), layout.sizes[id]);
-    write(module, &symbols.shapes[id], kind, Descriptor { name, inner, shape: Some(id), size, variants: Vec::new() });
+    let (name, size, tag) = (ast.name(shape.name).into(), layout.sizes[id], ast.tag_of(id));
+    write(
+        module,
+        &symbols.shapes[id],
+        kind,
+        Descriptor { name, inner, shape: Some(id), size, tag, variants: Vec::new() },
+    );
 }
 
 fn write(module: &mut Module, symbol: &str, kind: TypeKind, descriptor: Descriptor) {
-    let (Program { ast, symbols, layout, .. }, Descriptor { name, inner, shape, variants, size }) =
+    let (Program { ast, symbols, layout, .. }, Descriptor { name, inner, shape, variants, size, tag }) =
         (module.program, descriptor);
     let (mut fields, mut references, mut constant) = (Vec::new(), Vec::new(), Operand::Null);
     for id in shape.into_iter().flat_map(|shape| ast.shapes[shape].fields.ids::<FieldId>()) {
@@ -96,7 +103,7 @@ fn write(module: &mut Module, symbol: &str, kind: TypeKind, descriptor: Descript
             &fields.len(),
             &references.len(),
             &variants.len(),
-            &shape.map_or(0, |shape| ast.tag_of(shape)),
+            &tag,
             &module.c_string(unique),
         ])
         .to_string();

@@ -56,6 +56,7 @@ impl<'a> Layout<'a> {
             Ty::I1 | Ty::I8 => 1,
             Ty::I32 | Ty::Float => 4,
             Ty::I64 | Ty::Double => 8,
+            Ty::I128 => 16,
             Ty::Ptr => self.target.pointer_bytes,
             Ty::Words(count) => 4 * count,
             Ty::Longs(count) => 8 * count,

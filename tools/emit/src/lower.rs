@@ -9,6 +9,9 @@ use crate::ir::{Tally, home, put};
 
 const SOURCE: &str = include_str!("operations.ll");
 
+/// So many nested calls fit on any stack, so a function that counts them does not look at the stack until then.
+const SHALLOW_CALLS: u64 = 64;
+
 const _: () = assert!(
     Bump::STRUCT.position("cursor")
         + GcFrame::STRUCT.position("previous")
@@ -56,6 +59,7 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
         ("HEADER", HEADER_BYTES),
         ("SLACK", TEXT_SLACK),
         ("SMALL_NUMBERS", SMALL_NUMBERS),
+        ("DEEP", (MOST_NESTED_CALLS - SHALLOW_CALLS) as usize),
         ("WATCHED", WATCHED as usize),
         ("DECLARED", DECLARED as usize),
         ("HEAP", HEAP as usize),

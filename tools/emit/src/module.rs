@@ -193,7 +193,10 @@ impl<'a> Module<'a> {
             let declared = ast.type_list(native.params).iter().map(|&ty| layout.foreign(ty).to_string());
             let params =
                 native.located.then(|| "ptr".into()).into_iter().chain(declared).chain(foreign.then(|| "...".into()));
-            put!(self.text, "declare {} {name}({}) nounwind\n", layout.foreign(native.result), commas(params));
+            // With no argument to be wrong, a pure call can leave a loop even if some turns do not make it.
+            let is_constant = native.effect == Effect::Pure && native.params.count() == 0 && !native.allocates;
+            let early = if is_constant { " readnone willreturn speculatable" } else { "" };
+            put!(self.text, "declare {} {name}({}) nounwind{early}\n", layout.foreign(native.result), commas(params));
         }
     }
 

@@ -12,6 +12,7 @@ declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 declare i64 @llvm.cttz.i64(i64, i1)
+declare i64 @llvm.ctpop.i64(i64)
 declare i32 @llvm.fptosi.sat.i32.f32(float)
 declare i32 @llvm.fptosi.sat.i32.f64(double)
 declare i64 @llvm.fptosi.sat.i64.f32(float)
@@ -90,14 +91,6 @@ define internal void @fence.divisor64(i64 %a, i64 %b, ptr %origin, i32 %line) #0
   ret void
 }
 
-define internal void @fence.check_stack(ptr %origin, i32 %line) #0 {
-  %here = alloca i8
-  %limit = load ptr, ptr <STACK_LIMIT>, !tbaa !46
-  %bad = icmp ult ptr %here, %limit
-  call void @fence.stop_if(i1 %bad, i32 <STOP_STACK>, ptr %origin, i32 %line, i64 undef, i64 undef)
-  ret void
-}
-
 ; How many more recursive calls may nest.
 define internal i64 @fence.calls_left() #0 {
   %left = load i64, ptr <CALLS_LEFT>, !tbaa !50
@@ -111,10 +104,31 @@ define internal void @fence.set_calls_left(i64 %left) #0 {
 
 ; The count for a call that may come back to its caller.
 define internal i64 @fence.descend(i64 %left, ptr %origin, i32 %line) #0 {
-  %none = icmp eq i64 %left, 0
+  %fits = call i1 @fence.may_nest(i64 %left, i64 0, ptr %origin, i32 %line)
+  %none = xor i1 %fits, true
   call void @fence.stop_if(i1 %none, i32 <STOP_STACK>, ptr %origin, i32 %line, i64 undef, i64 undef)
   %fewer = add i64 %left, -1
   ret i64 %fewer
+}
+
+; Whether more than `%levels` calls may still nest.
+define internal i1 @fence.may_nest(i64 %left, i64 %levels, ptr %origin, i32 %line) #0 {
+  %shallow = icmp ugt i64 %left, <DEEP>
+  br i1 %shallow, label %yes, label %deep, !prof !11
+yes:
+  ret i1 true
+deep:
+  call void @fence.check_stack(ptr %origin, i32 %line)
+  %fits = icmp ugt i64 %left, %levels
+  ret i1 %fits
+}
+
+define internal void @fence.check_stack(ptr %origin, i32 %line) #0 {
+  %here = alloca i8
+  %limit = load ptr, ptr <STACK_LIMIT>, !tbaa !46
+  %bad = icmp ult ptr %here, %limit
+  call void @fence.stop_if(i1 %bad, i32 <STOP_STACK>, ptr %origin, i32 %line, i64 undef, i64 undef)
+  ret void
 }
 
 ; The address of an element.
@@ -517,6 +531,54 @@ move:
   ret ptr %moved
 }
 
+; `%text` followed by the draft. `%room.at` has the length that `%text` may grow to in place, past which it has slack.
+define internal ptr @fence.draft_append(ptr %text, ptr %room.at, ptr %site, ptr %end) #0 {
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %limit = load ptr, ptr <LIMIT>, !tbaa !30
+  %draft.limit = load ptr, ptr <DRAFT_LIMIT>, !tbaa !30
+  %piece = getelementptr i8, ptr %cursor, i64 <HEADER>
+  %from = ptrtoint ptr %piece to i64
+  %to = ptrtoint ptr %end to i64
+  %more = sub i64 %to, %from
+  %len = call i32 @fence.text_len(ptr %text)
+  %wide = zext i32 %len to i64
+  %longer = add i64 %wide, %more
+  %room = load i64, ptr %room.at
+  %moved = icmp ne ptr %draft.limit, %limit
+  %empty = icmp eq i64 %more, 0
+  %full = icmp ugt i64 %longer, %room
+  %elsewhere = or i1 %moved, %empty
+  %calls = or i1 %elsewhere, %full
+  br i1 %calls, label %call, label %stay
+stay:
+  %tail = getelementptr inbounds i8, ptr %text, i64 %wide
+  %last = call ptr @fence.draft_bytes(ptr %tail, ptr %piece, i64 %more)
+  store i8 0, ptr %last
+  %short = trunc i64 %longer to i32
+  %len.at = getelementptr i8, ptr %text, i64 -4
+  store i32 %short, ptr %len.at, !tbaa !24
+  ret ptr %text
+call:
+  %made = call nonnull ptr @fence_draft_append(ptr %text, ptr %room.at, ptr %site, ptr %end)
+  ret ptr %made
+}
+
+; A string that was growing, once it is in its `%home` and has no room.
+define internal ptr @fence.settle(i32 %home, ptr %text, ptr %room.at, ptr %site, ptr %at) #0 {
+  %room = load i64, ptr %room.at
+  store i64 0, ptr %room.at
+  %grew = icmp ne i64 %room, 0
+  %on.heap = icmp eq i32 %home, <IN_HEAP>
+  %moves = and i1 %grew, %on.heap
+  br i1 %moves, label %move, label %stay
+stay:
+  ret ptr %text
+move:
+  %blamed = call ptr @fence.blame(i1 true, ptr %site, ptr %at)
+  %copy = call nonnull ptr @fence_text_to_heap(ptr %blamed, ptr %text)
+  ret ptr %copy
+}
+
 ; Copies from a managed string, and gives the end of the copy. Both sides have slack, so a short one is a fixed move.
 define internal ptr @fence.draft_bytes(ptr %to, ptr %from, i64 %len) #0 {
   %short = icmp ule i64 %len, <SLACK>
@@ -537,9 +599,7 @@ define internal ptr @fence.draft_int(ptr %to, i32 %number) #0 {
   %small = icmp ult i32 %number, <SMALL_NUMBERS>
   br i1 %small, label %look, label %write
 look:
-  %index = zext i32 %number to i64
-  %entry.at = getelementptr inbounds i32, ptr @fence_small_numbers, i64 %index
-  %entry = load i32, ptr %entry.at
+  %entry = call i32 @fence.small_number(i32 %number)
   store i32 %entry, ptr %to, align 1
   %len = lshr i32 %entry, 24
   %wide = zext i32 %len to i64
@@ -548,6 +608,66 @@ look:
 write:
   %written = call nonnull ptr @fence_write_int(ptr %to, i32 %number)
   ret ptr %written
+}
+
+; Whether a string of two words goes in the arena, and fits there.
+define internal i1 @fence.may_pack(i32 %home) #0 {
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %limit = load ptr, ptr <LIMIT>, !tbaa !30
+  %last = getelementptr i8, ptr %cursor, i64 24
+  %fits = icmp ule ptr %last, %limit
+  %passing = icmp ne i32 %home, <IN_HEAP>
+  %both = and i1 %passing, %fits
+  ret i1 %both
+}
+
+; Of a small number.
+define internal i64 @fence.count_digits(i32 %number) #0 {
+  %entry = call i32 @fence.small_number(i32 %number)
+  %high = lshr i32 %entry, 24
+  %len = and i32 %high, 3
+  %wide = zext i32 %len to i64
+  ret i64 %wide
+}
+
+; A small number's `%len` digits, and then `%rest`.
+define internal i128 @fence.pack_int(i32 %number, i64 %len, i128 %rest) #0 {
+  %entry = call i32 @fence.small_number(i32 %number)
+  %digits = and i32 %entry, 16777215
+  %first = zext i32 %digits to i128
+  %bits = shl i64 %len, 3
+  %shift = zext i64 %bits to i128
+  %moved = shl i128 %rest, %shift
+  %both = or i128 %moved, %first
+  ret i128 %both
+}
+
+; Up to three digits, and in the last byte how many.
+define internal i32 @fence.small_number(i32 %number) #0 {
+  %index = zext i32 %number to i64
+  %entry.at = getelementptr inbounds i32, ptr @fence_small_numbers, i64 %index
+  %entry = load i32, ptr %entry.at
+  ret i32 %entry
+}
+
+; A `frame` string of the first `%len` of these bytes, the rest of which are zeros.
+define internal ptr @fence.packed_text(i128 %bytes, i64 %len) #0 {
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %text = getelementptr inbounds i8, ptr %cursor, i64 <HEADER>
+  %high = shl i64 %len, 32
+  %word = or i64 %high, <TEXT>
+  store i64 %word, ptr %cursor, !tbaa !24
+  %front = trunc i128 %bytes to i64
+  %rest = lshr i128 %bytes, 64
+  %back = trunc i128 %rest to i64
+  %half = insertelement <2 x i64> poison, i64 %front, i32 0
+  %whole = insertelement <2 x i64> %half, i64 %back, i32 1
+  store <2 x i64> %whole, ptr %text, align 8, !tbaa !24
+  %last = or i64 %len, 7
+  %taken = add i64 %last, 1
+  %next = getelementptr i8, ptr %text, i64 %taken
+  store ptr %next, ptr <CURSOR>, !tbaa !30
+  ret ptr %text
 }
 
 define internal ptr @fence.draft_close(i32 %home, ptr %site, ptr %at, ptr %end) #0 {

@@ -52,12 +52,25 @@ pub enum Version {
     Plain,
     /// The function writes its result at the end of the caller's draft, and makes no string.
     Appending,
+    /// A recursive function takes the count of calls that may still nest. Its plain version only passes calls on to this.
+    Counting,
     /// What a small function calls in place of itself, so many levels down. It is inlined, which saves most calls.
     Unrolled(u8),
     /// What the last of those calls. It is the base case, and passes any other call on to the function.
     Base,
     /// What an unrolled function passes a call on to near the limit of depth. It has no copies, and checks each call.
     Careful,
+}
+
+impl Version {
+    pub fn takes_count(self) -> bool {
+        !matches!(self, Self::Plain | Self::Appending)
+    }
+
+    /// Whether it is inlined into the function that it is a copy of.
+    pub fn is_copy(self) -> bool {
+        matches!(self, Self::Unrolled(_) | Self::Base)
+    }
 }
 
 fn is_fenced(options: &Options) -> bool {
@@ -82,7 +95,8 @@ impl<'a> Program<'a> {
             (own.appends.then_some(Version::Appending), (1..=own.unrolled).map(Version::Unrolled));
         let (base, careful) =
             (self.base_case(func).map(|_| Version::Base), (own.unrolled > 0).then_some(Version::Careful));
-        [Version::Plain].into_iter().chain(appending).chain(unrolled).chain(base).chain(careful)
+        let counting = own.counts.then_some(Version::Counting);
+        [Version::Plain].into_iter().chain(appending).chain(counting).chain(unrolled).chain(base).chain(careful)
     }
 
     /// The `If` that decides whether the function calls itself, and what its test gives when it does not.
@@ -96,13 +110,16 @@ impl<'a> Program<'a> {
         self.plan.funcs[func].recursive || self.options.dev && !self.ast.funcs[func].library
     }
 
-    /// The version that one calls in place of the function itself.
-    pub fn next_version(&self, func: FuncId, version: Version) -> Version {
+    /// The version of `func` that this version of `caller` calls.
+    pub fn called_version(&self, caller: FuncId, version: Version, func: FuncId) -> Version {
         let level = if let Version::Unrolled(level) = version { level + 1 } else { 1 };
         match version {
-            Version::Base | Version::Careful => Version::Plain,
+            _ if !self.facts.funcs[func].counts || !self.plan.funcs[caller].recursive => Version::Plain,
+            _ if caller != func => Version::Counting,
+            Version::Base => Version::Counting,
+            Version::Careful => Version::Careful,
             _ if level <= self.facts.funcs[func].unrolled => Version::Unrolled(level),
-            _ => self.base_case(func).map_or(Version::Plain, |_| Version::Base),
+            _ => self.base_case(func).map_or(Version::Counting, |_| Version::Base),
         }
     }
 
@@ -112,6 +129,7 @@ impl<'a> Program<'a> {
             Version::Unrolled(level) => {
                 symbols::global(&format!("unrolled{level}"), self.ast.name(self.ast.funcs[func].symbol)).into()
             }
+            Version::Counting => symbols::global("counting", self.ast.name(self.ast.funcs[func].symbol)).into(),
             Version::Careful => symbols::global("careful", self.ast.name(self.ast.funcs[func].symbol)).into(),
             Version::Base => symbols::global("base", self.ast.name(self.ast.funcs[func].symbol)).into(),
             Version::Appending => symbols::global("append", self.ast.name(self.ast.funcs[func].symbol)).into(),
@@ -119,7 +137,7 @@ impl<'a> Program<'a> {
     }
 
     /// The declared parameters; a home and perhaps storage for each outlet; a library function's calling site; the
-    /// code of closures; and the end of the draft, or an unrolled copy's count of calls.
+    /// code of closures; and the end of the draft, or the count of calls.
     pub fn signature(&self, func: FuncId, version: Version) -> Vec<Typed<'static>> {
         let declared = (0..).zip(self.ast.params(func));
         let mut params: Vec<_> =
@@ -134,7 +152,7 @@ impl<'a> Program<'a> {
         params.extend(self.ast.funcs[func].library.then_some(CALLING_SITE));
         params.extend(self.code_params(func).map(|number| Ty::Ptr.named("%code", number)));
         params.extend((version == Version::Appending).then_some(DRAFT_END));
-        params.extend(matches!(version, Version::Unrolled(_) | Version::Base).then_some(CALLS_LEFT));
+        params.extend(version.takes_count().then_some(CALLS_LEFT));
         params
     }
 

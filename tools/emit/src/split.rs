@@ -81,10 +81,11 @@ impl<'a> Split<'a> {
 
     fn is_inlined(&self, piece: &Piece) -> bool {
         let program = self.program;
+        let own = program.facts.funcs[piece.func];
         program.options.optimises()
             && !program.options.coverage
             && self.bulky.as_ref().is_none_or(|bulky| !bulky[piece.func])
-            && (piece.bytes() <= INLINE_BYTES || program.facts.funcs[piece.func].small_host)
+            && (piece.bytes() <= INLINE_BYTES || own.small_host || own.folds_text)
     }
 
     fn groups(&self, pieces: &'a [Piece]) -> Vec<Vec<&'a Piece>> {

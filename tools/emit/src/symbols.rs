@@ -1,7 +1,7 @@
 //! The names of globals and the numbers of metadata. Each comes from source names or content, never from a row number.
 
 use fence_schema::ast::*;
-use fence_schema::facts::Facts;
+use fence_schema::facts::{Fact, Facts};
 use fence_schema::table::Table;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
@@ -46,7 +46,9 @@ impl Symbols {
         let mut high = Numbers { taken: FxHashSet::default(), first: 1 << 31, step: 2 };
         let numbers = |func: FuncId| {
             let (body, own) = (&ast.bodies[func], facts.funcs[func]);
-            let versions = 1 + u32::from(own.appends) + if own.unrolled > 0 { u32::from(own.unrolled) + 2 } else { 0 };
+            let copies = if own.unrolled > 0 { u32::from(own.unrolled) + 2 } else { 0 };
+            let repeats = facts.notes_of(func).iter().any(|note| matches!(note.fact, Fact::Dense(_)));
+            let versions = (1 + u32::from(own.appends) + u32::from(own.counts) + copies) << u32::from(repeats);
             versions * (8 + body.locals.len() + 3 * body.code.len()) as u32
         };
         Self {

@@ -39,6 +39,7 @@ mod helpers_match_the_table {
     use fencert_memory::collection::*;
     use fencert_memory::list::*;
     use fencert_memory::object::*;
+    use fencert_memory::text::append::*;
     use fencert_memory::text::draft::*;
     use fencert_memory::text::number::*;
     use fencert_memory::text::*;

@@ -3,13 +3,14 @@
 use std::fmt::Display;
 
 use fence_schema::ast::*;
+use fence_schema::facts::Fact;
 use fence_schema::optimisation::Optimisation;
 use fence_schema::placement::Outlet;
 
 use super::debug::UNMERGED;
 use super::writer::Writer;
 use super::{depth, draft};
-use crate::ir::{Arith, Class, Operand, Operation, Ty, Typed};
+use crate::ir::{Class, Operand, Operation, Ty, Typed};
 use crate::piece::Need;
 use crate::program::Version;
 
@@ -27,22 +28,21 @@ pub fn call<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value]) -> Typed<'
     if streamed {
         draft::stream_call(w, |w, end| {
             args.push(end);
-            depth::counted(w, |w| w.ir.call_with(Ty::Ptr, program.symbol(callee, Version::Appending), &args, UNMERGED))
+            let name = program.symbol(callee, Version::Appending);
+            depth::counted(w, Version::Appending, |w, _| w.ir.call_with(Ty::Ptr, name, &args, UNMERGED))
         });
         return Typed::NONE;
     }
-    let version = if callee == w.id { program.next_version(callee, w.version) } else { Version::Plain };
-    let inlines = !program.facts.funcs[w.id].outsized && (version != Version::Plain || shows_code(w, callee, &args));
-    if let Some(left) = w.calls_left.filter(|_| version != Version::Plain) {
-        args.push(w.ir.arith_int(Arith::Add, left, -1));
-    }
+    let version = program.called_version(w.id, w.version, callee);
+    let inlines = !program.facts.funcs[w.id].outsized
+        && (version.is_copy() || w.has_fact(Fact::FoldsText) || shows_code(w, callee, &args));
     let hint = if inlines { " alwaysinline" } else { "" };
     match program.cell(callee) {
         Some(cell) => {
             let code = w.ir.load(Ty::Ptr, Typed::symbol(&cell), Class::ANY);
-            call_code(w, code.operand, version, &args, row.result, hint)
+            call_code(w, code.operand, version, args, row.result, hint)
         }
-        None => call_code(w, program.symbol(callee, version), version, &args, row.result, hint),
+        None => call_code(w, program.symbol(callee, version), version, args, row.result, hint),
     }
 }
 
@@ -50,7 +50,7 @@ pub fn call_value<'a>(w: &mut Writer<'a>, values: &[Value], result: TypeId) -> T
     let (closure, plan) = (w.not_null(values[0]), w.program.plan);
     let args = arguments(w, values, plan.outlets(plan.type_outlets[w.type_of(values[0])]));
     let code = code_of(w, closure);
-    call_code(w, code.operand, Version::Plain, &args, result, "")
+    call_code(w, code.operand, Version::Plain, args, result, "")
 }
 
 fn arguments<'a>(w: &mut Writer<'a>, values: &[Value], outlets: &[Outlet]) -> Vec<Typed<'a>> {
@@ -70,14 +70,15 @@ fn call_code<'a>(
     w: &mut Writer<'a>,
     code: impl Display,
     version: Version,
-    args: &[Typed<'a>],
+    mut args: Vec<Typed<'a>>,
     result: TypeId,
     hint: &str,
 ) -> Typed<'a> {
     w.keeping_roots(|w| {
-        let call =
-            |w: &mut Writer<'a>| w.ir.call_with(w.layout.held(result), code, args, format_args!("{hint}{UNMERGED}"));
-        let returned = if version == Version::Plain { depth::counted(w, call) } else { call(w) };
+        let returned = depth::counted(w, version, |w, count| {
+            args.extend(count);
+            w.ir.call_with(w.layout.held(result), code, &args, format_args!("{hint}{UNMERGED}"))
+        });
         // A new closure's code is read at once, while LLVM can still see it stored.
         if matches!(w.ast.types[result], Type::Func { .. }) && w.program.options.uses(Optimisation::ClosureCode) {
             let code = code_of(w, returned);

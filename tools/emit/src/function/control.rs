@@ -4,9 +4,9 @@ use fence_schema::ast::*;
 use fence_schema::facts::Fact;
 use fence_schema::table::Id;
 
-use super::flow::{Construct, ConstructKind};
+use super::flow::{Construct, ConstructKind, QueryTurn};
 use super::writer::Writer;
-use super::{chains, depth, draft, query};
+use super::{chains, draft, query};
 use crate::ir::{Labels, Odds, Operation, Ty, Typed, tag};
 use crate::program::Version;
 
@@ -46,9 +46,37 @@ pub fn open_loop(w: &mut Writer) {
     w.poll();
 }
 
-pub fn open_query<'a>(w: &mut Writer<'a>, query: QueryId) -> Typed<'a> {
-    let labels = w.ir.labels();
-    let turn = query::begin(w, query, labels);
+/// `write` writes each instruction of a turn that is written twice.
+pub fn open_query<'a>(w: &mut Writer<'a>, query: QueryId, write: fn(&mut Writer<'a>, &Inst) -> Typed<'a>) -> Typed<'a> {
+    let (opener, labels) = (w.at, w.ir.labels());
+    let word = query::next_word(w, query, labels);
+    for fact in w.facts() {
+        match fact {
+            Fact::Tallies { counter, end } => {
+                query::tally(w, &word, counter, labels);
+                w.flow.ahead = end.get() - opener.get();
+                return Typed::NONE;
+            }
+            Fact::Dense(end) => {
+                let turn = query::dense_turn(w, word.clone(), labels);
+                w.values[opener] = open_turn(w, turn, labels);
+                for at in (opener.get() + 1..=end.get()).map(Value::of) {
+                    let inst = &w.body.code[at];
+                    (w.at, w.ir.span, w.uses) = (at, inst.span, w.program.plan.uses_at(w.id, at));
+                    if runs(w, inst.op) {
+                        w.values[at] = write(w, inst);
+                    }
+                }
+                (w.at, w.ir.span) = (opener, w.body.code[opener].span);
+            }
+            _ => {}
+        }
+    }
+    let turn = query::sparse_turn(w, word, labels);
+    open_turn(w, turn, labels)
+}
+
+fn open_turn<'a>(w: &mut Writer<'a>, turn: QueryTurn<'a>, labels: Labels) -> Typed<'a> {
     let entity = turn.entity;
     open(w, labels, ConstructKind::Query(Box::new(turn)));
     w.poll();
@@ -102,7 +130,8 @@ pub fn close(w: &mut Writer) {
             ConstructKind::Then => w.ir.enter(labels.other()),
             _ => {}
         }
-        if left {
+        // A dense turn is followed by the sparse one, and the query ends after that.
+        if left && !matches!(&kind, ConstructKind::Query(turn) if turn.dense.is_some()) {
             w.ir.enter(labels.end());
         }
         if let ConstructKind::Declared(before) = kind
@@ -129,9 +158,6 @@ pub fn jump_out(w: &mut Writer, target: Value) {
 
 pub fn give_back(w: &mut Writer, value: Value) {
     leave_regions(w, 0);
-    if w.version == Version::Plain {
-        depth::publish(w);
-    }
     match value.some() {
         Some(value) if w.version == Version::Appending => draft::return_appended(w, value),
         Some(value) => w.ir.give_back(w.values[value]),

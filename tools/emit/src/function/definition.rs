@@ -6,8 +6,8 @@ use fence_schema::table::Id;
 
 use super::coverage::LineCounters;
 use super::writer::{Constants, Writer};
-use super::{control, debug, depth, instruction, objects};
-use crate::ir::{Odds, Operand, Operation, Ty, commas, put};
+use super::{control, debug, depth, growing_text, instruction, objects};
+use crate::ir::{Odds, Operand, Ty, commas, put};
 use crate::piece::Piece;
 use crate::program::{Program, Version};
 
@@ -17,7 +17,11 @@ pub fn emit(program: &Program, func: FuncId) -> Piece {
     for version in program.versions(func) {
         let mut writer = Writer::new(program, func, version, piece.needs, constants);
         prologue(&mut writer);
-        piece.lines = instructions(&mut writer);
+        if version == Version::Plain && program.facts.funcs[func].counts {
+            depth::pass_on(&mut writer, Version::Counting, "");
+        } else {
+            piece.lines = instructions(&mut writer);
+        }
         debug::end(&mut writer);
         piece.debug_bytes += if program.options.optimises() { writer.ir.debug_bytes } else { 0 };
         piece.definitions.push(writer.ir.finish(header(&writer)));
@@ -31,6 +35,7 @@ pub fn emit(program: &Program, func: FuncId) -> Piece {
 fn prologue(w: &mut Writer) {
     let program = w.program;
     debug::begin(w);
+    growing_text::reserve(w);
     for (number, param) in (0..).zip(w.ast.params(w.id)) {
         let given = match w.ast.types[param.ty] {
             Type::Record(shape) if program.facts.types[param.ty].lone => objects::instance(w, shape),
@@ -47,13 +52,8 @@ fn prologue(w: &mut Writer) {
     // A debugger stops after this, when the parameters can be read.
     w.ir.set_quiet(false);
     depth::enter(w);
-    match w.version {
-        Version::Plain | Version::Appending if program.may_recur(w.id) => {
-            let here = w.here();
-            w.ir.perform(Operation::CheckStack, &here);
-        }
-        Version::Base => pass_on_unless_base_case(w),
-        _ => {}
+    if w.version == Version::Base {
+        pass_on_unless_base_case(w);
     }
 }
 
@@ -71,7 +71,7 @@ fn pass_on_unless_base_case(w: &mut Writer) {
     let (yes, no) = if when { (labels.end(), labels.begin()) } else { (labels.begin(), labels.end()) };
     w.ir.branch(w.values[test], yes, no, Odds::Unknown);
     w.ir.label(labels.begin());
-    depth::pass_on(w, Version::Plain, "");
+    depth::pass_on(w, Version::Counting, "");
     w.ir.label(labels.end());
 }
 

@@ -5,8 +5,9 @@ use fence_schema::ast::*;
 use fence_schema::facts::Fact;
 
 use super::numbers::{bool_to_int, wide};
-use super::text::wide_len;
+use super::text::{literal, wide_len};
 use super::writer::{Fragment, Writer};
+use super::{growing_text, packing};
 use crate::ir::{Arith, Odds, Operation, Ty, Typed};
 use crate::program::{DRAFT_END, Version};
 
@@ -30,9 +31,14 @@ pub fn is_streamed(w: &Writer, value: Value) -> bool {
     outflow(w, value).is_some()
 }
 
-pub fn text<'a>(w: &mut Writer<'a>, lone: bool, parts: usize) -> Typed<'a> {
-    catch_up(w, Some(Outflow { into: w.at, part: parts }));
+pub fn text<'a>(w: &mut Writer<'a>, lone: bool, parts: &[Value]) -> Typed<'a> {
+    catch_up(w, Some(Outflow { into: w.at, part: parts.len() }));
     w.draft.begun.remove(&w.at);
+    if let Some(local) = growing_text::grown_by(w, w.at) {
+        let (text, end) = (w.not_null(parts[0]), write_waiting(w));
+        w.draft.end = None;
+        return growing_text::append(w, local, text, end);
+    }
     close(w, if lone { SiteKind::Number } else { SiteKind::Concat })
 }
 
@@ -81,7 +87,9 @@ fn catch_up(w: &mut Writer, mut next: Option<Outflow>) {
         && let Inst { op: Op::Text { parts, .. }, span, .. } = w.body.code[into]
     {
         let written = w.draft.begun.insert(into, part + 1);
-        spans.push((w.body.values(parts).get(written.unwrap_or(0)..part).unwrap_or_default(), span));
+        // A string that grows stays where it is, and the draft has only what follows it.
+        let first = usize::from(growing_text::grown_by(w, into).is_some());
+        spans.push((w.body.values(parts).get(written.unwrap_or(first)..part).unwrap_or_default(), span));
         next = outflow(w, into).filter(|_| written.is_none());
     }
     let own = w.ir.span;
@@ -94,6 +102,7 @@ fn catch_up(w: &mut Writer, mut next: Option<Outflow>) {
 
 fn add_part(w: &mut Writer, value: Value) {
     let fragment = match w.type_of(value) {
+        _ if let Op::Literal(text) = w.body.code[value].op => Fragment::Literal(text),
         TypeId::STRING => Fragment::Bytes { len: wide_len(w, value), from: w.values[value] },
         _ => Fragment::Number(w.values[value]),
     };
@@ -110,8 +119,10 @@ fn write_waiting<'a>(w: &mut Writer<'a>) -> Typed<'a> {
     if fragments.is_empty() {
         return end;
     }
+    let ast = w.ast;
     let lens = fragments.iter().map(|fragment| match *fragment {
         Fragment::Bytes { len, .. } => len,
+        Fragment::Literal(text) => Ty::I64.int(ast.texts[text].len() as i64),
         Fragment::Number(_) => Ty::I64.int(NUMBER_TEXT_BYTES as i64),
     });
     let known = Ty::I64.int(lens.clone().filter_map(Typed::as_int).sum::<i64>());
@@ -122,6 +133,10 @@ fn write_waiting<'a>(w: &mut Writer<'a>) -> Typed<'a> {
 
 fn write_fragment<'a>(w: &mut Writer<'a>, to: Typed<'a>, fragment: Fragment<'a>) -> Typed<'a> {
     match fragment {
+        Fragment::Literal(text) => {
+            let (from, len) = (literal(w, text), Ty::I64.int(w.ast.texts[text].len() as i64));
+            write_fragment(w, to, Fragment::Bytes { from, len })
+        }
         Fragment::Bytes { from, len } if len.is_constant() || w.program.facts.c_strings => {
             w.ir.copy(to, from, len);
             w.ir.step(to, Ty::I8, len)
@@ -144,8 +159,11 @@ fn close<'a>(w: &mut Writer<'a>, kind: SiteKind) -> Typed<'a> {
     if is_streamed(w, w.at) {
         return Typed::NONE;
     }
-    let (end, [home, site, at]) = (write_waiting(w), w.place_text(kind));
-    w.draft.end = None;
-    let text = w.ir.operate(Operation::DraftClose, Ty::Ptr, &[home, site, at, end]);
+    let [home, site, at] = w.place_text(kind);
+    let text = packing::packed_or(w, home, |w| {
+        let end = write_waiting(w);
+        w.draft.end = None;
+        w.ir.operate(Operation::DraftClose, Ty::Ptr, &[home, site, at, end])
+    });
     w.fresh(text)
 }

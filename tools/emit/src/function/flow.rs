@@ -3,7 +3,7 @@
 use fence_schema::ast::{ColumnId, Value};
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Labels, Operand, Typed};
+use crate::ir::{Label, Labels, Operand, Typed};
 
 #[derive(Default)]
 pub struct Flow<'a> {
@@ -11,7 +11,7 @@ pub struct Flow<'a> {
     /// How many constructs were opened in dead code and are not yet closed.
     pub skipped: u32,
     /// How many of the next instructions are written already.
-    pub ahead: u8,
+    pub ahead: u32,
     /// References that have been made or checked on every path to here, and the order in which that happened.
     not_null: FxHashSet<Operand<'a>>,
     learnt: Vec<Operand<'a>>,
@@ -36,19 +36,34 @@ pub enum ConstructKind<'a> {
     Otherwise,
 }
 
-pub struct QueryTurn<'a> {
-    pub entity: Typed<'a>,
-    pub wide_entity: Typed<'a>,
-    /// The entity's place in its word.
-    pub bit: Typed<'a>,
-    /// Each component's row for the first entity of the word.
+/// One word of a query's presence bits.
+#[derive(Clone)]
+pub struct QueryWord<'a> {
+    /// The word's first entity, and how many of its entities have been passed already.
+    pub first: Typed<'a>,
+    pub passed: Typed<'a>,
+    /// A slot with the bits of the entities that are still to come.
+    pub pending: Typed<'a>,
+    /// Each component's row for the first entity.
     pub first_rows: Vec<(ColumnId, Typed<'a>)>,
+    /// What each sifted `Has` gives for all of those entities.
+    pub sifted: Vec<(Value, bool)>,
     /// `Context::world_version` when the word was read.
     pub version: Typed<'a>,
     /// A slot with the entity that the next word is read from.
     pub resume: Typed<'a>,
+}
+
+pub struct QueryTurn<'a> {
+    pub word: QueryWord<'a>,
+    pub entity: Typed<'a>,
+    pub wide_entity: Typed<'a>,
+    /// The entity's place in its word.
+    pub bit: Typed<'a>,
     /// A slot that says whether this turn has run anything that can change what is present.
     pub disturbed: Typed<'a>,
+    /// Where the next turn begins, if this one is for a word with no gap.
+    pub dense: Option<Label>,
 }
 
 impl<'a> Flow<'a> {

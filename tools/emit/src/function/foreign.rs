@@ -9,6 +9,7 @@ use super::numbers::{bool_to_int, int_to_bool};
 use super::writer::Writer;
 use crate::ir::{Class, Operand, Operation, Ty, Typed, commas};
 use crate::piece::Need;
+use crate::program::Version;
 
 /// The C functions whose result is exact, so that LLVM may fold them or use an instruction. It would work out any other
 /// in its own way, as it does `pow(8, x)`, and the last digit would depend on what it could see.
@@ -37,10 +38,10 @@ pub fn call<'a>(w: &mut Writer<'a>, id: NativeId, values: &[Value]) -> Typed<'a>
     let apart = if matches!(native.effect, Effect::Pure | Effect::Reads) { "" } else { UNMERGED };
     let (result, name) = (w.layout.foreign(native.result), &w.program.symbols.natives[id]);
     w.need(Need::Native(id));
-    let call = |w: &mut Writer<'a>| {
+    let call = |w: &mut Writer<'a>, _| {
         w.ir.call_with(result, format_args!("{signature}{name}"), &args, format_args!("{effect}{builtin}{apart}"))
     };
-    let returned = w.keeping_roots(|w| depth::counted(w, call));
+    let returned = w.keeping_roots(|w| depth::counted(w, Version::Plain, call));
     taken_from_c(w, &native, returned)
 }
 

@@ -4,7 +4,10 @@ use fence_schema::ast::*;
 use fence_schema::facts::Fact;
 
 use super::writer::Writer;
-use super::{calls, chains, control, draft, fence, filter, foreign, lists, numbers, objects, query, recycling, text};
+use super::{
+    calls, chains, control, draft, fence, filter, foreign, growing_text, lists, numbers, objects, query, recycling,
+    text,
+};
 use crate::ir::{Ty, Typed};
 use crate::program::Version;
 
@@ -18,7 +21,10 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
     match inst.op {
         Op::Const(..) => return numbers::constant(w.layout.held(ty), inst.op.bits().unwrap_or_default()),
         Op::Literal(text) => return text::literal(w, text),
-        Op::Get(local) => return w.get(local),
+        Op::Get(local) => {
+            growing_text::settle(w, local);
+            return w.get(local);
+        }
         Op::GetGlobal(global) => return w.get_global(global),
         Op::State(shape) => return objects::instance(w, shape),
         Op::Unary(op, a) => return numbers::unary(&mut w.ir, op, w.values[a]),
@@ -39,7 +45,7 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
         Op::View(list, start, count) => return lists::view(w, list, start, count),
         Op::Len(of) => return lists::len(w, of),
         Op::Index(of, index) => return lists::index(w, of, index),
-        Op::Text { lone, parts } => return draft::text(w, lone, parts.count()),
+        Op::Text { lone, parts } => return draft::text(w, lone, body.values(parts)),
         Op::Substring(text, from, to) => return draft::substring(w, text, from, to),
         Op::Call(callee, args) => return fence::tagged(w, callee, |w| calls::call(w, callee, body.values(args))),
         Op::CallValue(args) => return calls::call_value(w, body.values(args), ty),
@@ -47,11 +53,15 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
         Op::Callback(func) => return foreign::callback(w, func),
         Op::Row(column, entity) => return query::row(w, column, entity),
         Op::Has(column, entity) => return query::has(w, column, entity),
-        Op::Query(query) => return control::open_query(w, query),
+        Op::Query(query) => return control::open_query(w, query, write),
 
-        Op::Declare(local, value) => w.declare(local, w.values[value]),
+        Op::Declare(local, value) => {
+            growing_text::assign(w, local, value);
+            w.declare(local, w.values[value]);
+        }
         Op::Set(local, value) => {
             chains::prefetch_link(w, value);
+            growing_text::assign(w, local, value);
             w.set(local, w.values[value]);
         }
         Op::SetGlobal(global, value) => w.set_global(global, value),

@@ -1,11 +1,12 @@
 //! Entities: rows, presence, and queries that skip absent entities by the word.
 
 use fence_schema::ast::*;
+use fence_schema::facts::Fact;
 
-use super::flow::QueryTurn;
+use super::flow::{QueryTurn, QueryWord};
 use super::numbers::wide;
 use super::writer::Writer;
-use crate::ir::{Arith, Class, Conversion, Labels, Odds, Operation, Test, Ty, Typed};
+use crate::ir::{Arith, Builder, Class, Conversion, Label, Labels, Odds, Operation, Test, Ty, Typed};
 use crate::piece::Need;
 
 /// The label that looks for another word of presence bits.
@@ -21,11 +22,10 @@ fn stride(w: &Writer, id: ColumnId) -> u32 {
 }
 
 pub fn row<'a>(w: &mut Writer<'a>, id: ColumnId, entity: Value) -> Typed<'a> {
-    let in_turn = w
-        .flow
-        .queries()
-        .filter(|turn| turn.entity == w.values[entity])
-        .find_map(|turn| turn.first_rows.iter().find(|(own, _)| *own == id).map(|&(_, first)| (first, turn.bit)));
+    let in_turn =
+        w.flow.queries().filter(|turn| turn.entity == w.values[entity]).find_map(|turn| {
+            turn.word.first_rows.iter().find(|(own, _)| *own == id).map(|&(_, first)| (first, turn.bit))
+        });
     let row = match in_turn {
         Some((first, bit)) => w.ir.row(first, stride(w, id), bit),
         None => {
@@ -37,8 +37,17 @@ pub fn row<'a>(w: &mut Writer<'a>, id: ColumnId, entity: Value) -> Typed<'a> {
 }
 
 pub fn has<'a>(w: &mut Writer<'a>, id: ColumnId, entity: Value) -> Typed<'a> {
-    let args = [column(w, id), wide(w, entity)];
-    w.ir.operate(Operation::Has, Ty::I1, &args)
+    let Some(turn) = w.flow.queries().find(|turn| turn.entity == w.values[entity]) else {
+        let args = [column(w, id), wide(w, entity)];
+        return w.ir.operate(Operation::Has, Ty::I1, &args);
+    };
+    if let Some(&(_, present)) = turn.word.sifted.iter().find(|&&(has, _)| has == w.at) {
+        return if present { Typed::TRUE } else { Typed::FALSE };
+    }
+    let (first, bit) = (turn.word.first, turn.bit);
+    let word = presence(w, id, first);
+    let shifted = w.ir.arith(Arith::Shr, word, bit);
+    w.ir.convert(Conversion::Truncate, shifted, Ty::I1)
 }
 
 pub fn set_has(w: &mut Writer, id: ColumnId, entity: Value, present: Value) {
@@ -46,8 +55,8 @@ pub fn set_has(w: &mut Writer, id: ColumnId, entity: Value, present: Value) {
     w.ir.perform(Operation::SetHas, &[column, entity, w.values[present], origin, line]);
 }
 
-/// Writes all that comes before a query's turn. `labels.begin()` takes the next bit of the word.
-pub fn begin<'a>(w: &mut Writer<'a>, query: QueryId, labels: Labels) -> QueryTurn<'a> {
+/// Reads the presence bits from where the query has got to, or else ends it.
+pub fn next_word<'a>(w: &mut Writer<'a>, query: QueryId, labels: Labels) -> QueryWord<'a> {
     let (resume, pending) = (w.ir.slot(Ty::I64), w.ir.slot(Ty::I64));
     w.ir.store(Ty::I64.int(0), resume, Class::ANY);
     w.ir.enter(labels.named(NEXT_WORD));
@@ -55,33 +64,81 @@ pub fn begin<'a>(w: &mut Writer<'a>, query: QueryId, labels: Labels) -> QueryTur
     let more = w.ir.compare(Test::Below, from, entities);
     w.ir.go_on_if(more, labels.named('r'), labels.end(), Odds::Unknown);
 
-    let (first, skipped) = (w.ir.arith_int(Arith::And, from, -64), w.ir.arith_int(Arith::And, from, 63));
-    let (mut bits, mut first_rows) = (w.ir.arith(Arith::Shl, Ty::I64.int(-1), skipped), Vec::new());
+    let (first, passed) = (w.ir.arith_int(Arith::And, from, -64), w.ir.arith_int(Arith::And, from, 63));
+    let (mut bits, mut first_rows) = (w.ir.arith(Arith::Shl, Ty::I64.int(-1), passed), Vec::new());
     for &id in w.ast.queries[query].iter() {
-        let column = column(w, id);
-        let present = w.ir.operate(Operation::Presence, Ty::I64, &[column, first]);
+        let present = presence(w, id, first);
         bits = w.ir.arith(Arith::And, bits, present);
         if w.ast.columns[id].shape.some().is_some() {
-            first_rows
-                .push((id, w.ir.operate(Operation::RowAt, Ty::Ptr, &[column, first, Ty::I64.int(stride(w, id))])));
+            let args = [column(w, id), first, Ty::I64.int(stride(w, id))];
+            first_rows.push((id, w.ir.operate(Operation::RowAt, Ty::Ptr, &args)));
+        }
+    }
+    let mut sifted = Vec::new();
+    for fact in w.facts() {
+        if let Fact::Sifts { has, present } = fact
+            && let Op::Has(id, _) = w.body.code[has].op
+        {
+            let word = presence(w, id, first);
+            let wanted = if present { word } else { w.ir.arith_int(Arith::Xor, word, -1) };
+            bits = w.ir.arith(Arith::And, bits, wanted);
+            sifted.push((has, present));
         }
     }
     let ir = &mut w.ir;
     let (version, next) = (ir.operate(Operation::Version, Ty::I64, &[]), ir.arith_int(Arith::AddUnwrapped, first, 64));
     ir.store(next, resume, Class::ANY);
     ir.store(bits, pending, Class::ANY);
+    QueryWord { first, passed, pending, first_rows, sifted, version, resume }
+}
 
+fn presence<'a>(w: &mut Writer<'a>, id: ColumnId, first: Typed<'a>) -> Typed<'a> {
+    let column = column(w, id);
+    w.ir.operate(Operation::Presence, Ty::I64, &[column, first])
+}
+
+/// Adds each word's entities to `counter`, and ends the query.
+pub fn tally(w: &mut Writer, word: &QueryWord, counter: LocalId, labels: Labels) {
+    let bits = w.ir.load(Ty::I64, word.pending, Class::ANY);
+    let count = w.ir.call(Ty::I64, "@llvm.ctpop.i64", &[bits]);
+    let (count, before) = (w.ir.convert(Conversion::Truncate, count, Ty::I32), w.get(counter));
+    let sum = w.ir.arith(Arith::Add, before, count);
+    w.set(counter, sum);
+    w.ir.jump(labels.named(NEXT_WORD));
+    w.ir.label(labels.end());
+}
+
+/// Begins a turn for each entity that is left in the word, if all of them are wanted.
+pub fn dense_turn<'a>(w: &mut Writer<'a>, word: QueryWord<'a>, labels: Labels) -> QueryTurn<'a> {
+    let (ir, again) = (&mut w.ir, labels.named('a'));
+    let (bits, all) = (ir.load(Ty::I64, word.pending, Class::ANY), ir.arith(Arith::Shl, Ty::I64.int(-1), word.passed));
+    let (is_dense, place) = (ir.compare(Test::Eq, bits, all), ir.slot(Ty::I64));
+    ir.store(word.passed, place, Class::ANY);
+    ir.go_on_if(is_dense, again, labels.begin(), Odds::Unknown);
+    let bit = ir.load(Ty::I64, place, Class::ANY);
+    let next = ir.arith_int(Arith::AddUnwrapped, bit, 1);
+    ir.store(next, place, Class::ANY);
+    turn(ir, word, bit, Some(again))
+}
+
+/// Begins a turn for each bit of the word. `labels.begin()` takes the next.
+pub fn sparse_turn<'a>(w: &mut Writer<'a>, word: QueryWord<'a>, labels: Labels) -> QueryTurn<'a> {
+    let ir = &mut w.ir;
     ir.enter(labels.begin());
-    let bits = ir.load(Ty::I64, pending, Class::ANY);
+    let bits = ir.load(Ty::I64, word.pending, Class::ANY);
     let none = ir.compare(Test::Eq, bits, Ty::I64.int(0));
     ir.go_on_unless(none, labels.named(NEXT_WORD), labels.named('t'), Odds::Unknown);
     let (bit, below) = (ir.call(Ty::I64, "@llvm.cttz.i64", &[bits, Typed::TRUE]), ir.arith_int(Arith::Add, bits, -1));
     let rest = ir.arith(Arith::And, bits, below);
-    ir.store(rest, pending, Class::ANY);
-    let wide_entity = ir.arith(Arith::Or, first, bit);
+    ir.store(rest, word.pending, Class::ANY);
+    turn(ir, word, bit, None)
+}
+
+fn turn<'a>(ir: &mut Builder, word: QueryWord<'a>, bit: Typed<'a>, dense: Option<Label>) -> QueryTurn<'a> {
+    let wide_entity = ir.arith(Arith::Or, word.first, bit);
     let (entity, disturbed) = (ir.convert(Conversion::Truncate, wide_entity, Ty::I32), ir.slot(Ty::I1));
     ir.store(Typed::FALSE, disturbed, Class::ANY);
-    QueryTurn { entity, wide_entity, bit, first_rows, version, resume, disturbed }
+    QueryTurn { word, entity, wide_entity, bit, disturbed, dense }
 }
 
 /// Tells the open queries if this instruction can change what is present.
@@ -97,12 +154,18 @@ pub fn next_entity(w: &mut Writer, turn: &QueryTurn, labels: Labels) {
     if ir.has_ended() {
         return;
     }
-    let disturbed = ir.load(Ty::I1, turn.disturbed, Class::ANY);
-    ir.go_on_if(disturbed, labels.named('d'), labels.begin(), Odds::Unknown);
+    let (disturbed, own) = (ir.load(Ty::I1, turn.disturbed, Class::ANY), ir.labels());
+    let same_word = if turn.dense.is_some() { own.end() } else { labels.begin() };
+    ir.go_on_if(disturbed, own.named('d'), same_word, Odds::Unknown);
     let version = ir.operate(Operation::Version, Ty::I64, &[]);
-    let changed = ir.compare(Test::Ne, version, turn.version);
-    ir.go_on_if(changed, labels.named('c'), labels.begin(), Odds::Unlikely);
+    let changed = ir.compare(Test::Ne, version, turn.word.version);
+    ir.go_on_if(changed, own.named('c'), same_word, Odds::Unlikely);
     let next = ir.arith_int(Arith::AddUnwrapped, turn.wide_entity, 1);
-    ir.store(next, turn.resume, Class::ANY);
+    ir.store(next, turn.word.resume, Class::ANY);
     ir.jump(labels.named(NEXT_WORD));
+    if let Some(again) = turn.dense {
+        ir.label(same_word);
+        let is_last = ir.compare(Test::Eq, turn.bit, Ty::I64.int(63));
+        ir.branch(is_last, labels.named(NEXT_WORD), again, Odds::Unknown);
+    }
 }

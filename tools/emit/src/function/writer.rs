@@ -41,8 +41,8 @@ pub struct Writer<'a> {
     /// In a library function, the origin and line of its calling site have been loaded.
     pub loaded_caller: bool,
     pub most_roots: usize,
-    /// In an unrolled function, how many more recursive calls may nest.
-    pub calls_left: Option<Typed<'a>>,
+    /// The slots beside each variable whose string grows in place.
+    pub growing: FxHashMap<LocalId, Growing<'a>>,
 }
 
 /// The function's own constants. Its versions share them, so that each line has one site.
@@ -68,6 +68,14 @@ pub enum LocalHome<'a> {
     Owned(Typed<'a>),
 }
 
+#[derive(Clone, Copy)]
+pub struct Growing<'a> {
+    /// The length that the string may grow to in place, or 0.
+    pub room: Typed<'a>,
+    /// The site of the last append, which a heap copy is blamed on.
+    pub site: Typed<'a>,
+}
+
 /// The string that is being written.
 #[derive(Default)]
 pub struct Draft<'a> {
@@ -82,6 +90,7 @@ pub struct Draft<'a> {
 #[derive(Clone, Copy)]
 pub enum Fragment<'a> {
     Bytes { from: Typed<'a>, len: Typed<'a> },
+    Literal(TextId),
     Number(Typed<'a>),
 }
 
@@ -118,8 +127,12 @@ impl<'a> Writer<'a> {
             draft: Draft::default(),
             loaded_caller: false,
             most_roots: 0,
-            calls_left: None,
+            growing: FxHashMap::default(),
         }
+    }
+
+    pub fn all_facts(&self) -> impl Iterator<Item = Fact> + use<'a> {
+        self.notes.iter().map(|note| note.fact)
     }
 
     pub fn facts_at(&self, at: Value) -> impl Iterator<Item = Fact> + use<'a> {

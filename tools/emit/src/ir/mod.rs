@@ -6,7 +6,7 @@ mod scopes;
 mod text;
 mod value;
 
-pub use builder::{Arith, Builder, Class, Conversion, Labels, Odds, Test};
+pub use builder::{Arith, Builder, Class, Conversion, Label, Labels, Odds, Test};
 pub use operation::{Operation, Tally, home, tag};
 pub use scopes::{Scopes, Subprogram, Variable};
 pub(crate) use text::put;

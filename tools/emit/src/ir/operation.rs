@@ -16,9 +16,11 @@ operations! {
     "null checks": NotNull = "not_null";
     "bounds checks": Element = "element", Byte = "byte", Range = "range", View = "view", Truncate = "truncate";
     "division checks": Divisor32 = "divisor32", Divisor64 = "divisor64";
-    "stack checks": CheckStack = "check_stack", Descend = "descend";
+    "stack checks": CheckStack = "check_stack", Descend = "descend", MayNest = "may_nest";
     "allocations": New = "new", List = "list", Zeros = "zeros", Keep = "keep", DraftClose = "draft_close", FromC = "from_c";
     "recycling stores": WasMadeAt = "was_made_at";
+    "appends in place": DraftAppend = "draft_append";
+    "packed keys": PackedText = "packed_text";
     "pushes": Push = "push", PushIf = "push_if";
     "write barriers": Barrier = "barrier", ListBarrier = "list_barrier";
     "GC frame pushes": PushFrame = "push_frame";
@@ -33,7 +35,8 @@ operations! {
         HasRoom = "has_room", Disown = "disown", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
-        DraftBytes = "draft_bytes", DraftInt = "draft_int",
+        DraftBytes = "draft_bytes", DraftInt = "draft_int", Settle = "settle",
+        MayPack = "may_pack", CountDigits = "count_digits", PackInt = "pack_int",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
         SetHas = "set_has";
 }

@@ -8,8 +8,11 @@ mod caps;
 mod chains;
 mod closures;
 mod filters;
+mod growing_text;
+mod keys;
 mod loops;
 mod nulls;
+mod queries;
 mod recursion;
 mod recycling;
 mod size;
@@ -20,7 +23,7 @@ mod types;
 mod workers;
 
 use fence_schema::analysis::CallGraph;
-use fence_schema::ast::{Ast, FuncId, Value};
+use fence_schema::ast::{Ast, FuncId, TypeId, Value};
 use fence_schema::facts::{FuncFacts, ProgramFacts, TypeFacts};
 use fence_schema::meter::Meter;
 use fence_schema::optimisation::Optimisation;
@@ -34,7 +37,7 @@ use self::survey::{Survey, Usage};
 type Finder = fn(&Subject, &mut ProgramFacts);
 
 /// Each may read the facts of those before it.
-const FINDERS: [(Optimisation, Finder); 16] = [
+const FINDERS: [(Optimisation, Finder); 22] = [
     (Optimisation::SizeLimit, size::find),
     (Optimisation::LateClosures, closures::find_remade),
     (Optimisation::ClosureCode, closures::find_hosts),
@@ -44,12 +47,18 @@ const FINDERS: [(Optimisation, Finder); 16] = [
     (Optimisation::EarlyLoads, types::find_readable),
     (Optimisation::AliasClasses, types::find_classed),
     (Optimisation::Nulls, nulls::find),
+    (Optimisation::GrowingText, growing_text::find),
     (Optimisation::Streams, streams::find),
     (Optimisation::Recycling, recycling::find),
     (Optimisation::Recursion, recursion::find),
     (Optimisation::Filters, filters::find),
     (Optimisation::Chains, chains::find),
     (Optimisation::RolledLoops, loops::find_rolled),
+    (Optimisation::LatePolls, loops::find_late_polls),
+    (Optimisation::Sifting, queries::find_sifted),
+    (Optimisation::DenseQueries, queries::find_dense),
+    (Optimisation::LiteralKeys, keys::find_literal),
+    (Optimisation::PackedKeys, keys::find_packed),
     (Optimisation::Workers, workers::find),
 ];
 
@@ -62,13 +71,16 @@ pub fn find(
     meter: &mut Meter,
 ) -> ProgramFacts {
     let survey = meter.time("survey", |_| Survey::new(ast, plan, options));
-    let of_type = |&Usage { loose, raw, viewed, .. }: &Usage| TypeFacts { loose, raw, viewed, ..TypeFacts::default() };
+    let of_type = |(ty, &Usage { loose, raw, viewed, shown_to_c, .. }): (TypeId, &Usage)| {
+        let slides = ast.element(ty).is_some() && !viewed && !shown_to_c;
+        TypeFacts { loose, raw, viewed, slides, ..TypeFacts::default() }
+    };
     let mut facts = ProgramFacts {
         emitted: survey.funcs.clone(),
         callbacks: survey.callbacks.clone(),
         c_strings: survey.c_strings,
         declares: survey.declares,
-        types: survey.types.rows.iter().map(of_type).collect(),
+        types: survey.types.iter().map(of_type).collect(),
         funcs: Table::filled(ast.funcs.len(), FuncFacts::default()),
         ..ProgramFacts::default()
     };

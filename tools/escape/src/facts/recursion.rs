@@ -1,4 +1,4 @@
-//! `recursion`: finds how much of a small recursion can run without a call.
+//! `recursion`: finds the functions that can keep their depth in a register, and how much of a small one needs no call.
 
 use fence_schema::analysis::Nesting;
 use fence_schema::ast::*;
@@ -12,8 +12,10 @@ const MOST_UNROLLED: usize = 280;
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     for (func, body) in subject.bodies().filter(|&(func, _)| subject.plan.funcs[func].recursive) {
-        let levels = if facts.funcs[func].appends { 0 } else { unrolled_levels(body, func) };
-        facts.funcs[func].unrolled = levels;
+        let own = &mut facts.funcs[func];
+        own.counts = !own.appends && !own.outsized && subject.ast.funcs[func].closure.some().is_none();
+        let levels = if own.counts { unrolled_levels(body, func) } else { 0 };
+        own.unrolled = levels;
         if levels > 0
             && let Some((test, when)) = base_case(body, subject.nesting(func), func)
         {

@@ -10,6 +10,7 @@ use std::mem::replace;
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
 use fence_schema::table::{Id, Table, U32};
+use rustc_hash::FxHashSet;
 
 use super::subject::Subject;
 
@@ -34,10 +35,14 @@ struct Outflow {
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let streams = Streams::new(subject);
+    let growing = facts.notes.iter().filter(|note| matches!(note.fact, Fact::Grows(_)));
+    let growing: FxHashSet<_> = growing.map(|note| (note.func, note.inst)).collect();
     for (func, body) in subject.bodies() {
         facts.funcs[func].appends = streams.appends(func);
         for appending in [false, true].into_iter().filter(|&appending| !appending || streams.appends(func)) {
-            for (at, outflow) in streams.outflows(subject.ast, body, appending).iter() {
+            for (at, outflow) in
+                streams.outflows(subject.ast, body, appending, |at| growing.contains(&(func, at))).iter()
+            {
                 if let Some(Outflow { into, part }) = *outflow {
                     facts.note(func, at, Fact::Streamed { appending, into, part: U32::of(part as u32) });
                 }
@@ -76,7 +81,7 @@ impl Streams {
         if row.result != TypeId::STRING || row.closure.some().is_some() {
             return Makes::More;
         }
-        let outflows = self.outflows(ast, body, true);
+        let outflows = self.outflows(ast, body, true, |_| false);
         if makers.all(|(at, _)| outflows.get(at).is_some_and(Option::is_some)) { Makes::ItsResult } else { Makes::More }
     }
 
@@ -93,7 +98,14 @@ impl Streams {
     }
 
     /// Where each streamed value of a function goes; empty if there is none. `appending` is for its second version.
-    fn outflows(&self, ast: &Ast, body: &Body, appending: bool) -> Table<Value, Option<Outflow>> {
+    /// The first part of a `Text` that `grows` is not in its draft.
+    fn outflows(
+        &self,
+        ast: &Ast,
+        body: &Body,
+        appending: bool,
+        grows: impl Fn(Value) -> bool,
+    ) -> Table<Value, Option<Outflow>> {
         let code = &body.code;
         if !appending && !code.rows.iter().any(|inst| matches!(inst.op, Op::Text { .. })) {
             return Table::default();
@@ -124,7 +136,7 @@ impl Streams {
                 _ => continue,
             };
             let mut known_after = met.map_or(0, |(_, known_after, _)| known_after);
-            for (part, &value) in parts.iter().enumerate() {
+            for (part, &value) in parts.iter().enumerate().skip(grows(at).into()) {
                 if known_after <= value.index() && can_stream(value) {
                     hoped.push((value, known_after, Outflow { into: at, part }));
                 }

@@ -15,6 +15,8 @@ pub struct Mode {
     pub all_heap: bool,
     /// A variable may own a copy of its record.
     pub owning: bool,
+    /// A loop may poll on the paths that allocate, and not in every turn.
+    pub late_polls: bool,
 }
 
 pub struct Context<'a> {

@@ -3,7 +3,8 @@
 //! `planner` takes functions callees first. `flow` turns one into loads, stores and copies, replaying the `summary` of
 //! each callee, and `graph` solves them. `summarise` keeps what the function's callers can see, and `homes` places the
 //! rest. Functions that call each other are repeated until their summaries stop growing. Then `safepoints` says where
-//! code polls for a collection, unless it is only `building`, and what it must keep alive there.
+//! code polls for a collection, unless it is only `building`, and what it must keep alive there. `polls` picks
+//! the places within a loop.
 //!
 //! Statement order is ignored, except for scope: a store on any path counts on every path.
 
@@ -16,6 +17,7 @@ mod homes;
 mod outline;
 mod owning;
 mod planner;
+mod polls;
 mod reasons;
 mod safepoints;
 mod summarise;
@@ -38,7 +40,8 @@ pub type Unwatched = Table<FuncId, Vec<Value>>;
 
 pub fn plans(ast: &Ast, graph: &CallGraph, options: &Options, meter: &mut Meter) -> (Plans, Unwatched) {
     let calls = meter.time("components", |_| Calls::new(ast, graph));
-    let for_release = Mode { dev: false, all_heap: false, owning: options.uses(Optimisation::Owning) };
+    let [owning, late_polls] = [Optimisation::Owning, Optimisation::LatePolls].map(|own| options.uses(own));
+    let for_release = Mode { dev: false, all_heap: false, owning, late_polls };
     let mode = Mode { dev: options.dev, all_heap: options.place == Place::Heap, ..for_release };
     let (built, unwatched) = meter.time("place", |meter| plan(ast, &calls, mode, meter));
     let release = (mode != for_release)

@@ -7,12 +7,13 @@
 use fence_schema::analysis::Callee;
 use fence_schema::ast::*;
 use fence_schema::placement::{Home, Root, Safepoint, Use};
-use fence_schema::table::{Id, Run, Table};
+use fence_schema::table::{Run, Table};
 
 use super::building::{Building, Keeper};
 use super::context::Context;
 use super::homes::Placed;
 use super::outline::Outline;
+use super::polls;
 
 /// The most allocations that straight-line code makes between two polls.
 const MAX_UNPOLLED: u32 = 256;
@@ -70,7 +71,7 @@ impl Function<'_> {
         let mut uses = &self.placed.uses[..];
         let mut points = Vec::new();
         let mut point = |inst: Value, poll: bool| points.push(Safepoint { inst, poll, roots: Run::EMPTY });
-        let mut polled = vec![false; body.code.len()];
+        let mut littered = Vec::new();
         let building = Building { ast: cx.ast, body, outline: self.outline };
         let callee_of = |op: Op| self.pressure_of(op, cx.calls.graph.callee(body, op));
         let overwrites = building.overwrites() || body.code.rows.iter().any(|inst| callee_of(inst.op).overwrites);
@@ -91,7 +92,7 @@ impl Function<'_> {
             if allocations > 0 || own.iter().any(|own| matches!(own.home, Home::Caller(_))) {
                 let keeper = if overwrites || callee.litters { Keeper::At(at) } else { building.keeper(at) };
                 let turn_of = |value: Value| self.outline.nesting[value].turn;
-                let (mut turn, litters) = match keeper {
+                let (turn, litters) = match keeper {
                     Keeper::At(holder) => (turn_of(holder), true),
                     Keeper::Caller => (Value::NONE, false),
                 };
@@ -110,15 +111,13 @@ impl Function<'_> {
                     point(at, true);
                     unpolled = allocations.min(MAX_UNPOLLED);
                 }
-                while turn != Value::NONE && !std::mem::replace(&mut polled[turn.index()], true) {
-                    point(turn, true);
-                    turn = turn_of(turn);
-                }
+                littered.extend(turn.some().map(|turn| (turn, at)));
             }
             if callee.collects {
                 point(at, false);
             }
         }
+        polls::for_loops(body, &self.outline.nesting, littered, cx.mode.late_polls, |at| point(at, true));
         points.sort_by_key(|point| (point.inst, !point.poll));
         points.dedup();
         let allocations = pressure.allocations.max(unpolled);

@@ -24,9 +24,11 @@ const NEWEST_CLANG: u32 = 30;
 pub const CPU: &CStr = if cfg!(target_arch = "aarch64") { c"generic" } else { c"x86-64-v2" };
 
 /// Where games want something other than LLVM's defaults.
-pub const TUNING: [&CStr; 6] = [
+pub const TUNING: [&CStr; 7] = [
     // A choice that is free of branches stays so, as game data is seldom predictable.
     c"-x86-cmov-converter=false",
+    // A processor guesses a few tests better than one jump through a table, so a `match` of few arms has none.
+    c"-min-jump-table-entries=12",
     // This takes null and bounds checks out of loops, which can then be vectorised.
     c"-enable-nontrivial-unswitch",
     // A loop is unrolled even though it has checks and branches, which the processor then guesses better.

@@ -2,7 +2,7 @@
 
 use fence_check::{Access, Builder, Checker, Expansion, Loop, Lowering, Operand};
 use fence_schema::ast::*;
-use fence_syntax::{Arg, Attr, ExprId, ExprKind, GameStmt, List, Name, Query, Stmt, StmtKind};
+use fence_syntax::{Arg, Attr, BinaryOp, ExprId, ExprKind, GameStmt, List, Name, Query, Stmt, StmtKind};
 
 use crate::models;
 use crate::models::{Blueprint, Models};
@@ -151,8 +151,14 @@ fn bind_component(cx: &mut Checker, bound: Bound, entity: Value, next: Value) {
     }
 }
 
+/// Each side of an `and` is a test of its own, which lets `fence-escape` see the tests of presence among them.
 fn skip_unless(cx: &mut Checker, conditions: &[ExprId], next: Value) {
-    for &condition in conditions {
+    let mut pending = Vec::from_iter(conditions.iter().rev().copied());
+    while let Some(condition) = pending.pop() {
+        if let ExprKind::Binary(BinaryOp::And, left, right) = cx.tree[condition].kind {
+            pending.extend([right, left]);
+            continue;
+        }
         let (holds, span) = (cx.condition(condition), cx.tree[condition].span);
         let fails = cx.code.not(holds, span);
         cx.leave_when(fails, next, span);

@@ -38,7 +38,7 @@ impl<'a> Listing<'a> {
 
     fn write_type(&self, ty: TypeId, out: &mut dyn Write) -> io::Result<()> {
         let (ast, own) = (self.ast, self.facts.types[ty]);
-        let flags = [(own.loose, ", loose"), (own.raw, ", raw"), (own.viewed, ", viewed")];
+        let flags = [(own.loose, ", loose"), (own.raw, ", raw"), (own.viewed, ", viewed"), (own.slides, ", slides")];
         writeln!(out, "type {ty:?} {}{}", ast.type_name(ty), marks(flags))?;
         let flags = [
             (own.lone, LoneStates, "has one value"),
@@ -79,9 +79,11 @@ impl<'a> Listing<'a> {
         let flags = [
             (!owning.is_empty(), Owning, &*format!("{owning} has a copy of its own")),
             (own.appends, Streams, "can append its result"),
+            (own.counts, Recursion, "takes its depth as an argument"),
             (own.unrolled > 0, Recursion, &format!("is unrolled to depth {}", own.unrolled)),
             (own.takes_code, ClosureCode, "takes the code of its closures"),
             (own.small_host, ClosureCode, "is inlined where that code is known"),
+            (own.folds_text, LiteralKeys, "folds for a literal"),
             (own.outsized, SizeLimit, "is not optimised"),
         ];
         write_flags(flags, out)?;
@@ -133,5 +135,13 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::FollowsLink => "follows a link".into(),
         Fact::WalksChains { link, count } => format!("loads heads of {} {}", ast.field_path(link), counting(count)),
         Fact::Rolled => "is not unrolled".into(),
+        Fact::PollsLate => "polls for its loop".into(),
+        Fact::Sifts { has, present } => format!("takes only the entities for which %{has:?} is {present}"),
+        Fact::Tallies { counter, .. } => format!("only counts, in {}", local(counter)),
+        Fact::Dense(_) => "walks a run with no gap plainly".into(),
+        Fact::Grows(text) => format!("is written onto the end of {}", local(text)),
+        Fact::Settles(home) => format!("shares the string: {home:?}"),
+        Fact::Packs => "is put together in registers".into(),
+        Fact::FoldsText => "is inlined".into(),
     }
 }

@@ -29,6 +29,11 @@ fn start_in_arena() -> Option<*mut u8> {
     })
 }
 
+/// Where the open draft starts.
+pub(super) fn start() -> *mut u8 {
+    start_in_arena().unwrap_or_else(|| mutator().draft_aside.with(Vec::as_mut_ptr))
+}
+
 /// # Safety
 /// `end` is the end of the open draft.
 #[native]
@@ -55,7 +60,7 @@ pub unsafe fn fence_draft_room(end: *mut u8, bytes: usize) -> *mut u8 {
 /// `site` is a site, and `end` is the end of the open draft.
 #[native]
 pub unsafe fn fence_draft_close(heap: u32, site: *const Site, end: *mut u8) -> *mut u8 {
-    let start = start_in_arena().unwrap_or_else(|| mutator().draft_aside.with(Vec::as_mut_ptr));
+    let start = start();
     // SAFETY: the caller's promise.
     unsafe { super::copy_of(heap, site, start, end as usize - start as usize) }
 }

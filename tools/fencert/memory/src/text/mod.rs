@@ -2,6 +2,7 @@
 //!
 //! Any string is the address of zero-terminated bytes. One that the runtime makes also has its length before it.
 
+pub mod append;
 mod decimal;
 pub mod draft;
 mod layout;

@@ -1,0 +1,30 @@
+//! The rule for `growing_text`: the `Text` starts with what the variable holds now, and is then assigned to it. It ends
+//! no frame in the arena. Each read of the variable either settles its string, or is only looked at.
+
+use crate::ast::*;
+use crate::facts::{Fact, Facts};
+use crate::placement::{Home, Plan};
+use crate::table::{Id, rows_at};
+
+pub fn grows(plan: &Plan, facts: &Facts, func: FuncId, body: &Body, at: Value, local: LocalId) -> bool {
+    let (Op::Text { parts, .. }, [own]) = (body.code[at].op, plan.uses_at(func, at)) else { return false };
+    let (Some(&first), notes) = (body.values(parts).first(), facts.notes_of(func)) else { return false };
+    let is_read = |value: Value| body.code[value].op == Op::Get(local);
+    let is_current = !body.code.rows[first.index()..at.index()]
+        .iter()
+        .any(|inst| matches!(inst.op, Op::Set(own, _) if own == local));
+    let settles =
+        |read: Value| rows_at(notes, read, |note| note.inst).iter().any(|n| n.fact == Fact::Settles(own.home));
+    let mut is_alone = true;
+    for (user, inst) in body.code.iter() {
+        let looks =
+            matches!(inst.op, Op::Len(_) | Op::Index(..) | Op::Binary(..) | Op::Text { .. } | Op::Substring(..));
+        inst.op.each_operand(&body.operands, |value| {
+            is_alone &=
+                if value == at { user.get() == at.get() + 1 } else { !is_read(value) || looks || settles(value) }
+        });
+    }
+    let is_assigned = body.code.get(Value::of(at.get() + 1)).is_some_and(|next| next.op == Op::Set(local, at));
+    let stays_in_frame = own.home == Home::Frame || !plan.funcs[func].spans_frames;
+    is_read(first) && is_current && is_assigned && is_alone && stays_in_frame && !facts.c_strings
+}

@@ -1,0 +1,68 @@
+//! Short programs whose queries filter, count, and change what is present as they go, over full words and gapped ones.
+
+use crate::grammar::Grammar;
+
+pub const GRAMMAR: Grammar = Grammar {
+    shared: "property Hp { n: int = 0 }\nproperty Tag { name: string = \"\" }\nproperty Ill { n: int = 0 }\n\
+             model Plain { Hp }\nmodel Named { Hp, Tag }\n",
+    program: include_str!("queries.ludic"),
+    rules: &[("<S>", STATEMENTS), ("<Q>", QUERIES), ("<C>", CONDITIONS), ("<T>", TURNS), ("<E>", ENTITIES)],
+    stops: &["division by zero"],
+};
+
+const STATEMENTS: &[&str] = &[
+    "total += Ill.count() * 7 + Hp.count()",
+    "for (hp) in <Q> {\n<T>\n}",
+    "for (hp) in <Q> where <C> {\n<T>\n}",
+    "for (hp) in <Q> where <C> and <C> {\n<T>\n<T>\n}",
+    "for (hp) in <Q> where <C> and <C> and <C> {\n<T>\n}",
+    "for (hp) in <Q> where <C> { total += 1 }",
+    "for (hp) in <Q> {\nif <C> { continue }\n<T>\ntotal += hp.n\n}",
+    "for (hp) in <Q> {\n<T>\nif <C> { continue }\ntotal += hp.n\n}",
+    "for (hp) in <Q> where <C> {\nvar own = 0\nown += 1\n}",
+    "for i# in 0 .. 2 {\n<S>\n}",
+    "if n == 1 { save() }\n<S>\nif n == 1 { load() }",
+];
+const QUERIES: &[&str] = &[
+    "query [Hp]",
+    "query [Hp]",
+    "query [Hp, {Tag}]",
+    "query [Hp, {Ill}]",
+    "query [Hp, {Plain}]",
+    "query [Hp, {Named}]",
+];
+const CONDITIONS: &[&str] = &[
+    "Ill.has(self())",
+    "not Ill.has(self())",
+    "not Ill.has(self())",
+    "Tag.has(self())",
+    "not Tag.has(self())",
+    "not Ill.has(self() + 1)",
+    "hp.n % 3 != n",
+    "hp.n > 40",
+    "total < 5000",
+    "100 / (hp.n - 1000 * n - 7000) < 5",
+    "noted$(yard, self())",
+    "not (<C>)",
+    "(<C> or <C>)",
+];
+const TURNS: &[&str] = &[
+    "total += 1",
+    "total = total * 31 + hp.n + self()",
+    "hp.n += n + 1",
+    "total += int(Ill.has(self()))",
+    "attach Ill on <E> { n: total }",
+    "detach Ill on <E>",
+    "detach Ill on self()\ntotal += int(Ill.has(self()))",
+    "if hp.n % 37 == n { despawn <E> }",
+    "if hp.n % 41 == n and Pool.reserved() < 600 { spawn Plain { Hp { n: hp.n + 1 } } }",
+    "if hp.n % 50 == 49 { break }",
+    "if hp.n == 150 + n { return }",
+    "if hp.n % 9 == n { yard.last = `{hp.n} {total}` }",
+    "if hp.n % 7 == 0 { attach Tag on self() { name: `t{total}` } }",
+    "if hp.n % 60 == n { for (ill) in query [Ill] where not Tag.has(self()) { total += ill.n + 1 } }",
+    "if hp.n % 11 == 0 { log += `{self()} ` }",
+    "sicken$(<E>)",
+    "if <C> {\n<T>\n} else {\n<T>\n}",
+];
+const ENTITIES: &[&str] = &["self()", "self()", "(self() + 1) % 300", "(self() + 64) % 300", "(self() + 299) % 300"];
