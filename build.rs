@@ -5,7 +5,16 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 fn main() {
-    for input in ["tools/fencert", "schema/abi", "schema/files", "schema/pack", "Cargo.toml", "Cargo.lock"] {
+    for input in [
+        "tools/fencert",
+        "tools/parse/maps",
+        "tools/parse/syntax/src",
+        "schema/abi",
+        "schema/files",
+        "schema/pack",
+        "Cargo.toml",
+        "Cargo.lock",
+    ] {
         println!("cargo::rerun-if-changed={input}");
     }
     println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");

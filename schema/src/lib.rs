@@ -7,6 +7,7 @@ pub mod analysis;
 pub mod ast;
 pub mod batches;
 pub mod container;
+pub mod coupling;
 pub mod diagnostic;
 pub mod facts;
 pub mod frames;

@@ -62,6 +62,9 @@ pub struct Options {
     /// Under `--debug`, the folder that the paths of sources start from. Other builds do not tell where they were made.
     #[arg(skip)]
     pub source_folder: Option<String>,
+    /// Build a binary module: a library that a program links, with no world of its own
+    #[arg(long, conflicts_with_all = ["dev", "coverage"])]
+    pub emit_module: bool,
     /// Count the lines that run
     #[arg(long)]
     pub coverage: bool,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::coupling::Coupling;
 use crate::diagnostic::Location;
 use crate::options::Options;
 
@@ -24,6 +25,7 @@ pub struct Summary {
 pub struct Description {
     /// The text that `fence schema` writes.
     pub schema: Option<String>,
+    pub coupling: Option<Coupling>,
 }
 
 /// A `test` block.

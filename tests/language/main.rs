@@ -8,6 +8,7 @@ mod compat;
 mod components;
 mod game;
 mod limits;
+mod map_tables;
 mod modules;
 mod registries;
 mod rules;

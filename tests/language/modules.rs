@@ -326,8 +326,6 @@ fn every_unsupported_feature_is_named_in_one_run() {
         r#"program P {
           import "ludic.ui"                             #~ cannot find the import
           property Line { text: string }
-          @PerMap registry Trees of Line from "t.lres"  #~ map tables
-          @System(Update) function tick() { }           #~ binary modules
           entry {
             Gl.clear(0)                                 #~ platform libraries
           }

@@ -70,7 +70,7 @@ fn deps_prints_the_totals_and_lists_each_kind() {
     let project = Project::of(GAME);
     let totals =
         "frame_allocs: 2\nframe_keeps: 1\nbirth_leaks: 1\nresource_drops: 0\nowned_leaks: 0\nframe_growths: 1\n";
-    project.fence("deps").prints(totals);
+    project.fence("deps").succeeds().stdout_has(totals);
     project.fence("deps --allocs").prints(
         "main.ludic:4: falloc: `mint` makes this `Coin` in a frame (Tick>collect>mint)
 main.ludic:6: falloc: `collect` grows a list in a frame (Tick>collect)
@@ -172,12 +172,12 @@ fn a_handle_that_is_only_shown_or_boxed_is_dropped() {
 }
 
 #[test]
-fn a_baseline_of_ludics_own_is_read_and_its_other_names_are_not_checked() {
+fn a_baseline_of_ludics_own_is_read_and_an_unknown_name_is_not_checked() {
     let project = Project::of(GAME);
-    project.write("deps.txt", "# ludic deps\ndependencies 0\nlargest_cycle 4\nframe_keeps 1\n");
+    project.write("deps.txt", "# ludic deps\ndependencies 0\nmoods 4\nframe_keeps 1\n");
     project.fence("deps --check deps.txt").prints(
-        "  deps: dependencies not checked (baseline 0)
-  deps: largest_cycle not checked (baseline 4)
+        "  deps: dependencies 0 (baseline 0)
+  deps: moods not checked (baseline 4)
   deps: frame_keeps 1 (baseline 1)
   deps: OK
 ",

@@ -4,8 +4,10 @@
 pub mod common;
 
 mod benches;
+mod binary_modules;
 mod builds;
 mod commands;
+mod coupling;
 mod crashes;
 mod damaged;
 mod debugger;

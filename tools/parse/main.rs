@@ -28,9 +28,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Args {
     #[command(flatten)]
     io: StageIo,
-    /// Only report errors and warnings
-    #[arg(long)]
-    check: bool,
     /// Write a make rule that names every file and folder that was read
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
@@ -57,11 +54,11 @@ fn main() -> ExitCode {
 
 impl Args {
     fn compile(&self, meter: &mut Meter) -> Result<(), Failure> {
-        let goal = if self.check { Goal::Diagnostics } else { Goal::Program };
         let files: Arc<dyn Files> = match &self.stdin_file {
             Some(file) => Arc::new(Unsaved::piped_as(file)?),
             None => Arc::new(Disk),
         };
+        let goal = if self.asks.check { Goal::Diagnostics } else { Goal::Program };
         let request = Request {
             input: self.io.input.as_deref(),
             options: self.options.clone(),

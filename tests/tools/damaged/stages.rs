@@ -44,7 +44,8 @@ pub fn finish(mut artifact: Artifact) -> Result<(), Damage> {
     fence_emit::units(fence_emit::Input::read(&reader)?, meter);
     dump::run(&artifact, &dump::Args::default(), &mut sink()).unwrap();
     explain::run(&reader, &explain::Args::default(), &explain::Focus::default(), &mut sink()).unwrap();
-    deps::run(&reader, &deps::Args { memory: true, ..deps::Args::default() }, &mut sink()).unwrap();
+    deps::run(&reader, &Default::default(), &deps::Args { memory: true, ..deps::Args::default() }, &mut sink())
+        .unwrap();
     report::run(&reader, &report::Args::default(), &mut sink()).unwrap();
     Ok(())
 }

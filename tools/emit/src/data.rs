@@ -158,9 +158,13 @@ fn main(module: &mut Module, lines: &[CountedLine]) {
         ],
     ];
     let fields: Vec<&dyn Display> = fields.iter().copied().flatten().map(|field| field as &dyn Display).collect();
-    let start = format!(
-        "call void @fence_start(ptr {}, i32 %argc, ptr %argv)",
-        module.private(layout.record::<abi::Program>(&fields))
-    );
+    let table = module.private(layout.record::<abi::Program>(&fields));
+    if options.emit_module {
+        let version = module.c_string(Some(env!("CARGO_PKG_VERSION")));
+        let add = format!("call void @fence_module_add(ptr {table}, ptr {version})");
+        put!(module.text, "define internal void @join() nounwind {{\n {add}\n ret void\n}}\n");
+        return module.run_on_load("@join");
+    }
+    let start = format!("call void @fence_start(ptr {table}, i32 %argc, ptr %argv)");
     put!(module.text, "define i32 @main(i32 %argc, ptr %argv) nounwind {{\n {start}\n unreachable\n}}\n");
 }

@@ -4,6 +4,7 @@
 //! debug build leaves them as calls, which is less code to compile.
 
 use fence_abi::*;
+use fence_schema::options::Options;
 
 use crate::ir::{Tally, home, put};
 
@@ -82,9 +83,16 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
 }
 
 impl Lowering {
-    /// `patchable` code may be loaded beside a running program. `stamps` says whether anything sets `Context::stamp`.
-    pub fn new(target: Target, patchable: bool, stamps: bool) -> Self {
-        let own = [("LOCAL", if patchable { "" } else { "dso_local" }.into()), ("STAMPS", stamps.to_string())];
+    /// `stamps` says whether anything in the program sets `Context::stamp`.
+    pub fn new(target: Target, options: &Options, stamps: bool) -> Self {
+        // A patch or a binary module is loaded beside a running program. A module never collects, since its host does
+        // not know that a call of C may, and has not listed its roots.
+        let (is_loaded, is_module) = (options.dev || options.emit_module, options.emit_module);
+        let own = [
+            ("LOCAL", if is_loaded { "" } else { "dso_local" }.into()),
+            ("STAMPS", (stamps || is_module).to_string()),
+            ("COLLECTS", (!is_module).to_string()),
+        ];
         let lines: Vec<_> = SOURCE.lines().filter(|line| !line.trim_start().starts_with(';')).collect();
         let fill = |text: String, (word, value): (&str, String)| text.replace(&format!("<{word}>"), &value);
         let text = words(target).into_iter().chain(own).fold(lines.join("\n"), fill);

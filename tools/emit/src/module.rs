@@ -91,14 +91,19 @@ impl<'a> Module<'a> {
         }
     }
 
+    /// Has the loader call a function. A module can have one.
+    pub fn run_on_load(&mut self, function: &str) {
+        put!(self.text, "@on_load = internal global ptr {function}, section \".init_array\", align 8\n");
+        // Not `llvm.global_ctors`, which LLVM's C API puts in `.ctors`, where nothing runs it.
+        self.text.push_str("@llvm.used = appending global [1 x ptr] [ptr @on_load], section \"llvm.metadata\"\n");
+    }
+
     /// The text so far, after `opening` and all that it names, since LLVM reads a name faster if it has met it.
     pub fn finish(mut self, opening: &str) -> String {
         if !self.swaps.is_empty() {
             // In a patch, the cells are those of the running program.
             put!(self.text, "define internal void @swap() {{\n{} ret void\n}}\n", self.swaps);
-            self.text.push_str("@on_load = internal global ptr @swap, section \".init_array\", align 8\n");
-            // Not `llvm.global_ctors`, which LLVM's C API puts in `.ctors`, where nothing runs it.
-            self.text.push_str("@llvm.used = appending global [1 x ptr] [ptr @on_load], section \"llvm.metadata\"\n");
+            self.run_on_load("@swap");
         }
         let definitions = std::mem::replace(&mut self.text, opening.into());
         let mut next = 0;

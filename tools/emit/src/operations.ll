@@ -898,7 +898,8 @@ define internal void @fence.pop_frame(ptr %previous) #0 {
 
 define internal i1 @fence.due() #0 {
   %poll = load i64, ptr <POLL>, !tbaa !30
-  %due = icmp ne i64 %poll, 0
+  %wanted = icmp ne i64 %poll, 0
+  %due = and i1 %wanted, <COLLECTS>
   ret i1 %due
 }
 

@@ -81,7 +81,7 @@ impl<'a> Program<'a> {
     pub fn new(Input { ast, plan, facts, frames, options, target }: Input<'a>) -> Self {
         let (layout, symbols, cells) = (Layout::new(ast, target), Symbols::new(ast, facts), Cells::new(ast));
         let tags_calls = is_fenced(options) && (options.dev || frames.calls.iter().any(|call| call.tag != 0));
-        let lowering = Lowering::new(target, options.dev, facts.declares || tags_calls);
+        let lowering = Lowering::new(target, options, facts.declares || tags_calls);
         Self { ast, plan, facts, frames, options, layout, symbols, lowering, cells, tags_calls }
     }
 

@@ -38,6 +38,7 @@ pub fn executable(toolchain: &Toolchain, pipeline: &mut Pipeline, destination: &
         // These ask about the stages, which must then run.
         let observed = pipeline.work.timings
             || pipeline.work.stats
+            || pipeline.asks.maps
             || ["LUDIC_DEPS", "LUDIC_VIS_REPORT"].into_iter().any(stages::asks_for);
         match Stamp::load(&toolchain.cache, request).filter(|_| !observed) {
             Some(stamp) => {
@@ -137,8 +138,11 @@ pub fn units_in(artifact: &Artifact) -> Result<Vec<Unit<'_>>> {
     Ok(list.units.iter().map(|unit| Unit { name: &unit.name, text: &unit.text, untrusted: false }).collect())
 }
 
-/// `build/NAME`, or `build/NAME_headless` under `--headless`.
+/// `build/NAME`, or `build/NAME_headless` under `--headless`, or `build/libNAME.so` for a binary module.
 pub fn default_output(pipeline: &Pipeline) -> PathBuf {
+    if pipeline.options.emit_module {
+        return Path::new(BUILD_FOLDER).join(format!("lib{}.so", program_name(pipeline)));
+    }
     let suffix = if pipeline.options.headless { "_headless" } else { "" };
     Path::new(BUILD_FOLDER).join(program_name(pipeline) + suffix)
 }

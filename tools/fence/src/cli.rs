@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use fence_project::{Manifest, real_path};
+use fence_project::{Asks, Manifest, real_path};
 use fence_schema::diagnostic::{self, Diagnostic, Excerpts, Location};
 use fence_schema::options::Options;
 use fence_schema::stage::{DiagnosticFormat, Work};
@@ -55,13 +55,15 @@ enum Command {
     Report(inspect::Report),
     Dump(inspect::Dump),
     Link(link::Link),
+    BuildLib(libraries::BuildLib),
+    LinkFlags(libraries::LinkFlags),
     Clean(clean::Clean),
     Completions(about::Completions),
     Man(about::Man),
     Version(about::Version),
 }
 
-const BUILD_FLAGS: &[&str] = &["-o", "--emit-llvm", "--emit-schema", "--check", "--run"];
+const BUILD_FLAGS: &[&str] = &["-o", "--emit-llvm", "--emit-module", "--emit-schema", "--check", "--run"];
 
 pub fn parse() -> Cli {
     let mut words: Vec<OsString> = std::env::args_os().collect();
@@ -120,6 +122,8 @@ impl Command {
             Command::Report(command) => command.run(bundle),
             Command::Dump(command) => command.run(),
             Command::Link(command) => command.run(bundle),
+            Command::BuildLib(command) => command.run(bundle),
+            Command::LinkFlags(command) => command.run(),
             Command::Clean(command) => command.run(),
             Command::Completions(command) => command.run(),
             Command::Man(command) => command.run(),
@@ -136,6 +140,12 @@ pub struct Flags {
     pub work: Work,
     #[command(flatten)]
     pub options: Options,
+    /// Check every map's tables, even for a program that is not its package's entry
+    #[arg(long, overrides_with = "no_maps")]
+    maps: bool,
+    /// Leave the maps unchecked
+    #[arg(long, overrides_with = "maps")]
+    no_maps: bool,
     /// The machine to build for, which must be this one
     #[arg(long, value_name = "TRIPLE", value_parser = host_only)]
     target: Option<String>,
@@ -143,7 +153,8 @@ pub struct Flags {
 
 impl Flags {
     pub fn pipeline(&self, file: Option<PathBuf>) -> Pipeline {
-        Pipeline::new(file, self.options.clone(), self.work.clone())
+        let asks = Asks { maps: self.maps, no_maps: self.no_maps, ..Asks::default() };
+        Pipeline { asks, ..Pipeline::new(file, self.options.clone(), self.work.clone()) }
     }
 }
 

@@ -40,8 +40,7 @@ pub enum Goal {
 impl Goal {
     fn stages(self) -> Vec<Stage> {
         let (count, flag) = match self {
-            Self::Check => (1, Some("--check")),
-            Self::Ast => (1, None),
+            Self::Check | Self::Ast => (1, None),
             Self::Findings => (3, Some("--report-only")),
             Self::Frames => (3, None),
             Self::Ir => (4, None),
@@ -109,7 +108,9 @@ impl Pipeline {
         let summary = scratch.path().join("summary");
         let mut stages = if goal == Goal::Findings && self.options.arena_strict { Goal::Frames } else { goal }.stages();
         stages[0].arguments.extend(option_flags(&self.options));
-        stages[0].arguments.extend(self.asks.flags().map(OsString::from));
+        stages[0]
+            .arguments
+            .extend(Asks { check: goal == Goal::Check, ..self.asks.clone() }.flags().map(OsString::from));
         stages[0].arguments.push(flag("--summary=", &summary));
         stages[0].arguments.extend(self.buffer.iter().map(|(file, _)| flag("--stdin-file=", file)));
         stages[0].arguments.extend(self.file.iter().flat_map(|file| ["--".into(), file.into()]));
@@ -213,6 +214,7 @@ fn option_flags(options: &Options) -> Vec<OsString> {
         (options.debug, "--debug"),
         (options.release, "--release"),
         (options.coverage, "--coverage"),
+        (options.emit_module, "--emit-module"),
     ]);
     let values = [
         ("fence", options.fence.as_ref().and_then(word)),
@@ -261,10 +263,11 @@ mod tests {
             release: true,
             source_folder: None,
             coverage: true,
+            emit_module: false,
             title: Some("--debug".into()),
             link: vec!["-x.o".into(), "y.c".into()],
         };
-        for options in [all, Options { windowed: true, ..Options::default() }] {
+        for options in [all, Options { windowed: true, emit_module: true, ..Options::default() }] {
             assert_eq!(Flags::parse_from(option_flags(&options)).options, options);
         }
     }

@@ -46,7 +46,7 @@ mod helpers_match_the_table {
     use fencert_memory::types::*;
     use fencert_system::stop::*;
 
-    use crate::start::fence_start;
+    use crate::start::{fence_module_add, fence_start};
 
     macro_rules! check {
         ($($(#[$doc:meta])* fn $name:ident($($param:ident: $ty:ty),*) -> $result:ty;)*) => {

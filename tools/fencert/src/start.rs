@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 use fence_abi::Program;
 use fencert_fence::{Settings, recording};
 use fencert_memory::{collection, mutator};
-use fencert_system::lent::table;
+use fencert_system::lent::{self, table};
 use fencert_system::process::{self, number, program, switch};
 use fencert_system::{io, native, stack, stop};
 
@@ -29,6 +29,22 @@ pub unsafe fn fence_start(program: *const Program, argc: i32, argv: *const *cons
     stop::out_of_memory()
 }
 
+/// # Safety
+/// The arguments are a binary module's table and a string, which last as long as the process.
+#[native]
+pub unsafe fn fence_module_add(module: *const Program, version: *const c_char) {
+    // SAFETY: the caller's promise.
+    let (version, own) = (String::from_utf8_lossy(unsafe { lent::bytes(version.cast()) }), env!("CARGO_PKG_VERSION"));
+    if version != own {
+        io::err(
+            format!("a binary module was built by Fence {version}, and this program by {own}; rebuild it\n").as_bytes(),
+        );
+        process::exit(1);
+    }
+    // SAFETY: the caller's promise, and this version of Fence laid the table out.
+    process::add_module(unsafe { &*module });
+}
+
 extern "C" fn run(_: *mut c_void) -> *mut c_void {
     let marker = 0u8;
     let bottom = process::stack().start;
@@ -47,6 +63,7 @@ unsafe fn call_main(program: &Program) -> i32 {
         if let Some(open_platform) = program.platform {
             open_platform();
         }
+        process::modules().for_each(|module| _ = (module.main)());
         (program.main)()
     }
 }

@@ -88,6 +88,7 @@ struct Recipe {
 
 impl Run {
     pub fn run(self, bundle: Bundle) -> Result<ExitCode> {
+        self.recipe.must_be_a_program()?;
         let program = self.recipe.executable(bundle, Destination::Cache)?;
         become_program(&program, &self.recipe.arguments)
     }
@@ -110,6 +111,9 @@ impl Build {
             let written = write_ir(&mut pipeline, recipe.output);
             conclude(&mut pipeline, written)?.inspect(|file| recipe.flags.tell_of(file));
             return Ok(ExitCode::SUCCESS);
+        }
+        if self.run {
+            recipe.must_be_a_program()?;
         }
         let program = recipe.executable(bundle, Destination::BuildFolder)?;
         if self.run {
@@ -140,9 +144,7 @@ impl Check {
 
 /// The stages after the parser matter only for `arena strict`, and for the lines that `LUDIC_DEPS` asks for.
 fn check(pipeline: &mut Pipeline) -> Result<()> {
-    if !pipeline.options.arena_strict {
-        pipeline.bytes(Goal::Check)?;
-    }
+    pipeline.bytes(Goal::Check)?;
     if pipeline.options.arena_strict || pipeline.summary.options.arena_strict || stages::asks_for("LUDIC_DEPS") {
         pipeline.bytes(Goal::Frames)?;
     }
@@ -150,6 +152,15 @@ fn check(pipeline: &mut Pipeline) -> Result<()> {
 }
 
 impl Recipe {
+    fn must_be_a_program(&self) -> Result<()> {
+        match self.flags.options.emit_module {
+            true => Err(Error::Usage(
+                "a binary module cannot be run: build it, and give it to a program with --link".into(),
+            )),
+            false => Ok(()),
+        }
+    }
+
     fn executable(&self, bundle: Bundle, default: Destination) -> Result<PathBuf> {
         let mut pipeline = self.flags.pipeline(self.file.clone());
         let destination = self.output.clone().map_or(default, Destination::Named);

@@ -39,7 +39,7 @@ pub struct Explain {
     flags: Flags,
 }
 
-/// Count what frames allocate and keep, and hold the counts to a baseline
+/// Count what frames allocate and keep and how tangled the modules are, and hold the counts to a baseline
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  fence deps --keeps\n  fence deps --baseline deps.txt\n  fence deps --check deps.txt"
@@ -109,6 +109,7 @@ impl Explain {
 impl Deps {
     pub fn run(self) -> Result<ExitCode> {
         let mut pipeline = self.flags.pipeline(self.file);
+        pipeline.asks.coupling = true;
         let analysed = pipeline.artifact(Goal::Findings);
         if let (Some(path), Err(Error::Program(errors))) = (&self.view.sarif, &analysed) {
             write_sarif(path, errors, None)?;
@@ -117,7 +118,8 @@ impl Deps {
         for output in self.view.baseline.iter().chain(&self.view.sarif) {
             build::prepare(output, pipeline.summary.inputs.iter().chain(&self.view.check))?;
         }
-        let holds = show(|out| deps::run(&artifact.open(), &self.view, out))?;
+        let coupling = pipeline.summary.description.coupling.unwrap_or_default();
+        let holds = show(|out| deps::run(&artifact.open(), &coupling, &self.view, out))?;
         Ok(if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

@@ -6,6 +6,7 @@ pub mod compile;
 pub mod dev;
 pub mod fmt;
 pub mod inspect;
+pub mod libraries;
 pub mod link;
 pub mod lsp;
 pub mod new;

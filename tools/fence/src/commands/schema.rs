@@ -32,7 +32,7 @@ impl Schema {
 
 pub fn write(flags: &Flags, file: Option<PathBuf>, output: &Path) -> Result<()> {
     let mut pipeline = flags.pipeline(file);
-    pipeline.asks.schema = true;
+    (pipeline.asks.schema, pipeline.asks.no_maps) = (true, true);
     let checked = pipeline.bytes(Goal::Check);
     before_view(&mut pipeline, checked)?;
     let schema = pipeline.summary.description.schema.take().unwrap_or_default();

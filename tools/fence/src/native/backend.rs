@@ -76,7 +76,7 @@ impl Codegen {
             "1" | "2" | "3" | "s" | "z" => Some(format!("default<O{asked}>")),
             _ => Some(asked),
         };
-        Self { passes, position_independent: options.dev }
+        Self { passes, position_independent: options.dev || options.emit_module }
     }
 
     /// As much of it as this version of LLVM does right.

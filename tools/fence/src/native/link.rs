@@ -100,10 +100,15 @@ impl Linker {
         if product == Product::Patch {
             // Its functions are its own, though the program has older ones of the same names. Its data is the program's.
             line.add(["-shared", "-Wl,-Bsymbolic-functions"]);
-        } else {
-            line.add(["-no-pie", if options.debug { "-g" } else { "-O2" }]);
+        } else if options.emit_module {
+            // A binary module finds fencert in its host.
+            line.add(["-shared", "-Wl,-Bsymbolic"]);
             options.link.iter().try_for_each(|file| line.add_own(file, product))?;
-            line.add(options.dev.then_some("-rdynamic"));
+        } else {
+            // A binary module is loaded for its constructor, though the program may name nothing of it.
+            line.add(["-no-pie", if options.debug { "-g" } else { "-O2" }, "-Wl,--push-state,--no-as-needed"]);
+            options.link.iter().try_for_each(|file| line.add_own(file, product))?;
+            line.add(["-Wl,--pop-state"]).add(options.dev.then_some("-rdynamic"));
             archives.push(stage("libfencert.a", bundle.runtime)?);
         }
         for (name, annex) in self.annexes(objects, bundle, product) {

@@ -1,11 +1,13 @@
-//! `fence deps`: the findings, their totals, and the ratchet that keeps the totals from rising.
+//! `fence deps`: the findings, the coupling, their totals, and the ratchet that keeps the totals from rising.
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use fence_schema::container::Reader;
+use fence_schema::coupling::Coupling;
 use fence_schema::frames::FindingKind;
 
+use crate::tangle::{self, Tangle};
 use crate::{Analysis, Error, ratchet, sarif, write_file};
 
 #[derive(clap::Args, Debug, Default)]
@@ -29,6 +31,8 @@ pub struct Args {
     /// List the handles that are never released
     #[arg(long, visible_alias = "owned")]
     pub resources: bool,
+    #[command(flatten)]
+    pub tangle: tangle::Args,
     /// Write the totals to FILE
     #[arg(long, value_name = "FILE", conflicts_with = "check")]
     pub baseline: Option<PathBuf>,
@@ -53,33 +57,45 @@ impl Args {
 }
 
 /// False if a total is above its baseline.
-pub fn run(reader: &Reader, args: &Args, out: &mut dyn Write) -> Result<bool, Error> {
-    let analysis = Analysis::of(reader)?;
+pub fn run(reader: &Reader, coupling: &Coupling, args: &Args, out: &mut dyn Write) -> Result<bool, Error> {
+    let (analysis, tangle) = (Analysis::of(reader)?, Tangle(coupling));
+    let of_memory = FindingKind::ALL.map(|kind| (kind.total(), analysis.frames.of_kind(kind).len()));
+    let totals = [&of_memory[..], &tangle.totals()].concat();
     let baseline = args.check.as_deref().map(ratchet::Baseline::read).transpose()?;
     if let Some(path) = &args.baseline {
-        write_file(path, |out| ratchet::write_baseline(analysis, out))?;
+        write_file(path, |out| ratchet::write_baseline(analysis, &totals, out))?;
     }
     if let Some(path) = &args.sarif {
         write_file(path, |out| sarif::write_log(&[], Some(analysis), out))?;
     }
-    let printed =
-        print(analysis, args, out).and_then(|()| baseline.iter().try_for_each(|one| one.print(analysis, out)));
-    let holds = baseline.is_none_or(|baseline| baseline.holds(analysis.frames));
+    let printed = print(analysis, tangle, &totals, args, out)
+        .and_then(|()| Ok(baseline.iter().try_for_each(|one| one.print(analysis, &totals, out))?));
+    let holds = baseline.is_none_or(|baseline| baseline.holds(&totals));
     match printed {
         // A reader that leaves early, as `head` does, must not turn a rise into a pass.
-        Err(error) if holds => Err(error.into()),
+        Err(error) if holds => Err(error),
         _ => Ok(holds),
     }
 }
 
-fn print(analysis: Analysis, args: &Args, out: &mut dyn Write) -> std::io::Result<()> {
+fn print(
+    analysis: Analysis,
+    tangle: Tangle,
+    totals: &ratchet::Totals,
+    args: &Args,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
     if args.memory {
         analysis.frames.write_lines(analysis.ast, out)?;
     }
-    let mut totals: Vec<FindingKind> = FindingKind::ALL.into_iter().filter(|&kind| args.lists(kind)).collect();
-    totals.iter().try_for_each(|&kind| analysis.write_findings(analysis.frames.of_kind(kind), "", out))?;
-    if totals.is_empty() && !args.memory && args.check.is_none() {
-        totals = FindingKind::ALL.into();
+    tangle.print_lists(&args.tangle, out)?;
+    let listed: Vec<FindingKind> = FindingKind::ALL.into_iter().filter(|&kind| args.lists(kind)).collect();
+    listed.iter().try_for_each(|&kind| analysis.write_findings(analysis.frames.of_kind(kind), "", out))?;
+    let shows_all = listed.is_empty() && !args.memory && !args.tangle.lists() && args.check.is_none();
+    let mut shown = totals.iter().filter(|(name, _)| shows_all || listed.iter().any(|kind| kind.total() == *name));
+    shown.try_for_each(|(name, count)| writeln!(out, "{name}: {count}"))?;
+    if shows_all {
+        tangle.print_culprits(out)?;
     }
-    totals.into_iter().try_for_each(|kind| writeln!(out, "{}: {}", kind.total(), analysis.frames.of_kind(kind).len()))
+    Ok(())
 }

@@ -13,6 +13,7 @@ mod ratchet;
 mod reasons;
 pub mod report;
 pub mod sarif;
+mod tangle;
 
 use std::path::{Path, PathBuf};
 use std::{fmt, io};

@@ -8,22 +8,23 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use fence_schema::frames::{Finding, FindingKind, Frames};
+use fence_schema::frames::{Finding, FindingKind};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::tangle::MODULES;
 use crate::{Analysis, Error};
 
 const VERSION: u32 = 2;
 const HEADING: &str = "# fence deps baseline, format ";
 const KNOWN: &str = "#: ";
 
-pub fn write_baseline(analysis: Analysis, out: &mut dyn Write) -> io::Result<()> {
+/// Each total's name and count.
+pub type Totals = [(&'static str, usize)];
+
+pub fn write_baseline(analysis: Analysis, totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{HEADING}{VERSION}")?;
-    let frames = analysis.frames;
-    FindingKind::ALL
-        .into_iter()
-        .try_for_each(|kind| writeln!(out, "{} {}", kind.total(), frames.of_kind(kind).len()))?;
-    names(analysis, &frames.findings).iter().try_for_each(|name| writeln!(out, "{KNOWN}{name}"))
+    totals.iter().filter(|(name, _)| *name != MODULES).try_for_each(|(name, count)| writeln!(out, "{name} {count}"))?;
+    names(analysis, &analysis.frames.findings).iter().try_for_each(|name| writeln!(out, "{KNOWN}{name}"))
 }
 
 /// What each finding is known by: its kind, its function, and a hash of its line's text. Lines may so move freely.
@@ -77,14 +78,14 @@ impl Baseline {
         Ok(Self { totals, known })
     }
 
-    /// Each name, what the baseline allows, and the findings that it counts if Fence counts them.
-    fn totals(&self) -> impl Iterator<Item = (&str, usize, Option<FindingKind>)> {
-        let kind = |name: &str| FindingKind::ALL.into_iter().find(|kind| kind.total() == name);
-        self.totals.iter().map(move |(name, allowed)| (name.as_str(), *allowed, kind(name)))
+    /// Each name, what the baseline allows, and today's count if Fence has one of that name.
+    fn compared(&self, totals: &Totals) -> impl Iterator<Item = (&str, usize, Option<usize>)> {
+        let count = |name: &str| totals.iter().find(|(own, _)| *own == name).map(|&(_, count)| count);
+        self.totals.iter().map(move |(name, allowed)| (name.as_str(), *allowed, count(name)))
     }
 
-    pub fn holds(&self, frames: &Frames) -> bool {
-        self.totals().all(|(_, allowed, kind)| kind.is_none_or(|kind| frames.of_kind(kind).len() <= allowed))
+    pub fn holds(&self, totals: &Totals) -> bool {
+        self.compared(totals).all(|(name, allowed, count)| name == MODULES || count <= Some(allowed))
     }
 
     /// Those that the baseline does not name. Where it names fewer alike than there are now, any of them may be new.
@@ -99,21 +100,26 @@ impl Baseline {
         findings.iter().zip(is_new).filter(move |&(_, is_new)| is_new || none_is_new).map(|(finding, _)| finding)
     }
 
-    pub fn print(&self, analysis: Analysis, out: &mut dyn Write) -> io::Result<()> {
-        for (name, allowed, kind) in self.totals() {
-            match kind.map(|kind| (kind, analysis.frames.of_kind(kind).len())) {
+    pub fn print(&self, analysis: Analysis, totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
+        for (name, allowed, count) in self.compared(totals) {
+            match count {
                 None => writeln!(out, "  deps: {name} not checked (baseline {allowed})")?,
-                Some((_, count)) if count <= allowed => writeln!(out, "  deps: {name} {count} (baseline {allowed})")?,
-                Some((kind, count)) => {
+                Some(count) if count <= allowed || name == MODULES => {
+                    writeln!(out, "  deps: {name} {count} (baseline {allowed})")?
+                }
+                Some(count) => {
                     writeln!(out, "  deps: {name} {count} (baseline {allowed})  WORSE")?;
-                    analysis.write_findings(self.new_findings(analysis, kind), "    ", out)?;
+                    match FindingKind::ALL.into_iter().find(|kind| kind.total() == name) {
+                        Some(kind) => analysis.write_findings(self.new_findings(analysis, kind), "    ", out)?,
+                        None => writeln!(out, "    see --graph, --writes, --widest, --reach and --wreach")?,
+                    }
                 }
             }
         }
-        if self.totals().all(|(.., kind)| kind.is_none()) {
-            writeln!(out, "  deps: the baseline has none of the memory totals, so nothing was compared")?;
+        if self.compared(totals).all(|(.., count)| count.is_none()) {
+            writeln!(out, "  deps: the baseline has none of the totals, so nothing was compared")?;
         }
-        if self.holds(analysis.frames) { writeln!(out, "  deps: OK") } else { Ok(()) }
+        if self.holds(totals) { writeln!(out, "  deps: OK") } else { Ok(()) }
     }
 }
 

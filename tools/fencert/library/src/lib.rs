@@ -13,6 +13,7 @@ mod files;
 mod grid;
 mod hash;
 mod json;
+mod map_tables;
 mod os;
 mod saved;
 mod sine;

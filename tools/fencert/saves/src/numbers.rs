@@ -59,7 +59,7 @@ impl Scalar {
     /// The bits of the number in this type, unless it has no such value.
     pub fn write(self, number: Number) -> Option<u64> {
         let (whole, real) = match number {
-            Number::Whole(whole) => (Some(whole), (whole as f64 as i128 == whole.into()).then_some(whole as f64)),
+            Number::Whole(whole) => (Some(whole), (whole as f64 as i128 == i128::from(whole)).then_some(whole as f64)),
             Number::Real(real) => (whole_of(real), Some(real)),
         };
         let int = |whole: i64| i32::try_from(whole).ok().map(|int| u64::from(int as u32));

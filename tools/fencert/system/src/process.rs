@@ -12,6 +12,7 @@ use crate::{io, native, stop};
 
 struct Process {
     program: Option<&'static Program>,
+    modules: Vec<&'static Program>,
     arguments: &'static [*const c_char],
     stack: Range<usize>,
     began: Option<Instant>,
@@ -23,6 +24,7 @@ struct Process {
 
 static PROCESS: Global<Process> = Global::new(Process {
     program: None,
+    modules: Vec::new(),
     arguments: &[],
     stack: 0..0,
     began: None,
@@ -49,6 +51,15 @@ pub fn arguments() -> &'static [*const c_char] {
 #[inline]
 pub fn program() -> &'static Program {
     PROCESS.with(|process| process.program).expect("`fence_start` names the program before any of it runs")
+}
+
+pub fn add_module(module: &'static Program) {
+    PROCESS.with(|process| process.modules.push(module));
+}
+
+/// The binary modules, in the order that they were loaded.
+pub fn modules() -> impl Iterator<Item = &'static Program> {
+    (0..).map_while(|index| PROCESS.with(|process| process.modules.get(index).copied()))
 }
 
 pub fn stack() -> Range<usize> {

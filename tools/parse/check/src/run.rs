@@ -71,7 +71,8 @@ pub fn check(
     let walked = meter.time("check", |meter| {
         let names = Names::new(sources, &report, &references);
         let declared = report.count();
-        walk(&names, lowerings, goal == Goal::Program, meter).or_else(|| {
+        // What a binary module cannot call shows only in its code.
+        walk(&names, lowerings, goal == Goal::Program || sources.options.emit_module, meter).or_else(|| {
             report.take_from(declared);
             walk(&names, lowerings, true, meter)
         })

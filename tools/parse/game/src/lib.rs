@@ -5,9 +5,11 @@
 //! lowering keeps its data in a table of its own, and reaches another's only through that one's module.
 
 mod actions;
+mod binary_modules;
 mod by_name;
 mod components;
 mod countdowns;
+mod coupling;
 mod engine_events;
 mod entities;
 mod events;
@@ -18,6 +20,7 @@ mod helpers;
 mod index;
 mod loading;
 mod machines;
+mod map_tables;
 mod models;
 mod net_actions;
 mod network;
@@ -44,11 +47,13 @@ pub use phases::phase_names;
 /// Each hook is called in this order, so a lowering comes after those whose work it needs. One that makes registries,
 /// ports or events from a template comes before theirs.
 pub const LOWERINGS: &[Lowering] = &[
+    binary_modules::LOWERING,
     components::LOWERING,
     reflection::LOWERING,
     text_keys::LOWERING,
     machines::LOWERING,
     net_actions::LOWERING,
+    map_tables::LOWERING,
     registries::LOWERING,
     ports::LOWERING,
     loading::LOWERING,
@@ -71,4 +76,5 @@ pub const LOWERINGS: &[Lowering] = &[
     frame_loop::LOWERING,
     saves::LOWERING,
     schema::LOWERING,
+    coupling::LOWERING,
 ];

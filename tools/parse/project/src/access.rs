@@ -33,6 +33,9 @@ impl Sources {
     /// The error, if `export` or `uses` keeps the name that is written at `used` from its declaration.
     #[inline]
     pub fn forbidden(&self, used: Name, declared: Span, exported: bool) -> Option<Diagnostic> {
+        if self.asks.coupling {
+            self.note_reference(used, declared);
+        }
         let broken = self.modules.broken(used.span.file(), declared.file(), exported);
         if broken == Broken::default() { None } else { self.crossing(used, declared, &broken) }
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use fence_schema::diagnostic::{Diagnostic, Location};
 
-use crate::files::{Identity, read_within_limit};
+use crate::files::{About, Identity, read_within_limit};
 use crate::inputs::unreadable;
 use crate::inputs::{Found, Inputs};
 use crate::manifest::{self, Manifest};
@@ -35,6 +35,12 @@ pub fn find(inputs: &mut Inputs, input: Option<&Path>) -> Result<Entry, Vec<Diag
         },
         None => of_package(inputs, Path::new("")),
     }
+}
+
+/// Whether the package has another file as its entry.
+pub fn is_part(inputs: &Inputs, entry: &Entry, manifest: &Manifest) -> bool {
+    let own = manifest.entry.as_ref().map_or_else(|| manifest.folder.join("src/main.ludic"), |(file, _)| file.clone());
+    matches!(inputs.files.about(&own), Some(About::File { identity, .. }) if Some(identity) != entry.identity)
 }
 
 fn stdin_is_redirected() -> bool {

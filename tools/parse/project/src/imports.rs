@@ -200,7 +200,7 @@ impl<'a> Reader<'a> {
             }
             DeclKind::Program(name) => self.sources.name = *name,
             DeclKind::Def(Def { from: Some(path), rows, .. }) => *rows = self.resource(file, *path, decl.span)?,
-            // The rows of a map table are not beside the source, and the table is refused by name.
+            // The rows of a map table are each map's own.
             DeclKind::Registry(_) if self.sources.tree.attr(decl.attrs, sym::PER_MAP).is_some() => {}
             &mut DeclKind::Registry(Registry { name, from: from @ Some(path), .. }) => {
                 rows_of_registry = Some(Def { registry: name, from, rows: self.resource(file, path, decl.span)? });

@@ -15,7 +15,7 @@ use crate::manifest::Manifest;
 use crate::modules::Crossings;
 use crate::search::Search;
 use crate::sources::Sources;
-use crate::{access, paths, unsupported};
+use crate::{access, paths, prebuilt, unsupported};
 
 #[derive(Default)]
 pub struct Loaded {
@@ -62,15 +62,18 @@ impl Loaded {
         self.diagnostics.extend(crate::lock::stale_links(inputs, &manifest));
         self.summary.entry.clone_from(&entry.path);
 
-        let app = manifest.app();
+        let (app, is_part) = (manifest.app(), entry::is_part(inputs, &entry, &manifest));
         let maps = manifest.maps.unwrap_or_else(|| manifest.folder.join("assets/maps"));
         let mut sources = Sources::new(self.summary.options.clone(), maps);
         (sources.app, sources.project, sources.disk) = (app, manifest.folder.clone(), inputs.files.clone());
+        sources.is_part = is_part;
         sources.piped = entry.identity.is_none().then(|| entry.source.clone());
         sources.lang = manifest.lang;
         let only_report = std::env::var_os("LUDIC_VIS_REPORT").is_some_and(|value| !value.is_empty() && value != "0");
         sources.modules.crossings = only_report.then(|| self.crossings.clone());
-        let mut reader = Reader::new(&mut sources, inputs, Search::new(manifest.folder, manifest.package.requires));
+        let search = Search::new(manifest.folder, manifest.package.requires);
+        sources.options.link.extend(prebuilt::libraries(inputs, &search));
+        let mut reader = Reader::new(&mut sources, inputs, search);
         let outcome = meter.time("parse", |_| reader.program(&entry, prelude));
         let Reader { bytes, mut diagnostics, faults, .. } = reader;
         meter.count("source bytes", bytes);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use fence_schema::ast::FileId;
+use fence_schema::ast::{FileId, Span};
 use fence_schema::diagnostic::Location;
 use fence_syntax::{Name, Sym};
 use indexmap::IndexMap;
@@ -68,6 +68,8 @@ pub struct Modules {
     /// A module's id is one more than its place here.
     pub(crate) modules: IndexMap<Sym, Module, FxBuildHasher>,
     pub crossings: Option<Crossings>,
+    /// If they were asked for, the names that are written in one module and mean something of another.
+    pub(crate) references: Mutex<FxHashSet<(Span, Sym, ModuleId)>>,
 }
 
 /// The rules that a reference breaks.

@@ -21,7 +21,7 @@ pub struct Package {
     pub(crate) faults: Vec<(Option<String>, Diagnostic)>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Require {
     pub name: String,
     pub version: String,

@@ -14,10 +14,10 @@ pub struct Search {
     /// The folder of the manifest, or else of the entry file. It stands in for the working folder when that has nothing,
     /// so that a project builds from anywhere.
     project: PathBuf,
-    package_roots: Vec<PathBuf>,
     /// `$LUDIC_HOME`, where a path that starts with `runtime/` is looked for last.
     home: Option<PathBuf>,
-    requires: Vec<Require>,
+    pub package_roots: Vec<PathBuf>,
+    pub requires: Vec<Require>,
 }
 
 /// A package that an import starts.

@@ -7,7 +7,7 @@ use fence_schema::ast::{FileId, Span};
 use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_schema::options::Options;
 use fence_schema::summary::Test;
-use fence_syntax::{Decl, DeclKind, Name, Quote, Sym, Symbols, Tree, sym};
+use fence_syntax::{Decl, DeclKind, Name, Quote, Sym, Symbols, Tree, TypeRef, sym};
 
 use crate::asks::Asks;
 use crate::files::{Disk, Files};
@@ -44,6 +44,9 @@ pub struct Sources {
     pub project: PathBuf,
     pub app: App,
     pub templates: Vec<Template>,
+    pub map_tables: Vec<MapTable>,
+    /// The program is not its package's entry, but a test or a tool beside it.
+    pub(crate) is_part: bool,
     /// For what is read once the syntax is settled. A build must not depend on that, since it is no input.
     pub disk: Arc<dyn Files>,
     /// The entry's text, if it came from standard input.
@@ -56,6 +59,16 @@ pub struct App {
     pub name: String,
     pub id: String,
     pub version: String,
+}
+
+/// What is left of a `@PerMap` registry once it has become a state and its verbs.
+#[derive(Clone, Copy)]
+pub struct MapTable {
+    pub name: Name,
+    pub record: TypeRef,
+    /// Its path under each map's folder.
+    pub file: Sym,
+    pub is_chunked: bool,
 }
 
 /// The files that lie beside a `component`.
@@ -106,7 +119,8 @@ pub struct SourceFile {
 impl Sources {
     pub(crate) fn new(options: Options, maps: PathBuf) -> Self {
         let (tree, symbols, files, decls, library, modules, registries, machines, lang, languages) = Default::default();
-        let ((asks, project, app, templates, piped), disk) = (Default::default(), Arc::new(Disk));
+        let (asks, project, app, templates, map_tables, is_part, piped) = Default::default();
+        let disk = Arc::new(Disk);
         let name = Name { sym: sym::PROGRAM, span: Span::default() };
         Self {
             tree,
@@ -127,6 +141,8 @@ impl Sources {
             project,
             app,
             templates,
+            map_tables,
+            is_part,
             disk,
             piped,
         }
@@ -146,6 +162,11 @@ impl Sources {
     pub fn read_again(&self, file: FileId) -> Vec<u8> {
         let piped = self.piped.clone().filter(|_| file.get() == 0);
         piped.or_else(|| self.disk.read(self.file(file).path.as_ref()).ok()).unwrap_or_default()
+    }
+
+    /// A part of a game lacks the game's constants, and so cannot judge its maps.
+    pub fn checks_maps(&self) -> bool {
+        !self.asks.no_maps && (self.asks.maps || self.asks.check && !self.is_part)
     }
 
     pub fn locate(&self, span: Span) -> Location {

@@ -13,8 +13,6 @@ const ASSETS: &str = "asset pipelines";
 /// Each feature, and the names that belong to it.
 type Names = &'static [(&'static str, &'static [&'static str])];
 
-const ATTRIBUTES: Names = &[("map tables", &["PerMap", "Chunked"]), ("binary modules", &["System"])];
-
 /// A method of one of these that the prelude declares is supported.
 const NAMESPACES: Names = &[(ASSETS, &["Assets", "Image", "Pack"]), (PLATFORM_LIBRARIES, &["Gl", "Vk"])];
 
@@ -49,7 +47,6 @@ pub fn refusal(at: Location, what: &str, feature: &str) -> Diagnostic {
 
 pub fn refuse(sources: &Sources) -> Vec<Diagnostic> {
     let mut finder = Finder { sources, errors: Vec::new() };
-    finder.attributes();
     finder.expressions();
     finder.errors
 }
@@ -80,16 +77,6 @@ impl Finder<'_> {
             features.remove(&name.sym);
         }
         features
-    }
-
-    fn attributes(&mut self) {
-        let (sources, attributes) = (self.sources, self.features(ATTRIBUTES));
-        for attr in sources.tree.all::<Attr>() {
-            let text = sources.text(attr.name.sym);
-            if let Some(feature) = attributes.get(&attr.name.sym) {
-                self.refuse(attr.name.span, &format!("`@{text}`"), feature);
-            }
-        }
     }
 
     fn expressions(&mut self) {

@@ -130,6 +130,7 @@ known! {
     ALIASES "aliases" ALLOC_OK "alloc_ok" ALLOCATES "allocates" BARE "bare" COLLECTS "collects" COMPUTED "Computed"
     CREATES "creates" DETERMINISTIC "deterministic" FOLD "fold" FRAME "frame" IN_NAMESPACE "Namespace" LOCATED "located"
     MARKS "marks" MAX "max" MUTATES "mutates" NEEDS_UNSAFE "needs_unsafe" OWNS "owns" PER_MAP "PerMap"
+    CHUNKED "Chunked"
     PRIVATE "private" PURE "pure" REF "Ref" TRANSIENT "Transient"
     QUERIES "Queries" READS "reads" REENTERS "reenters" RELEASES "releases" SEEKS "seeks" STOPS "stops" VALUE "value"
     WHOLE "whole"

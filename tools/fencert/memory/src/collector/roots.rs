@@ -70,18 +70,21 @@ impl Roots {
     }
 }
 
+fn programs() -> impl Iterator<Item = &'static fence_abi::Program> {
+    [process::program()].into_iter().chain(process::modules())
+}
+
 pub fn each_state(mut visit: impl FnMut(usize)) {
-    let program = process::program();
     // SAFETY: emit lists that many states.
-    unsafe { table(program.states, program.state_count) }.iter().for_each(|&state| visit(state as usize));
+    let states = programs().flat_map(|program| unsafe { table(program.states, program.state_count) });
+    states.for_each(|&state| visit(state as usize));
 }
 
 /// Visits the name and value of each module-level variable that is a reference.
 pub fn each_global(mut visit: impl FnMut(*const c_char, usize)) {
-    let program = process::program();
     // SAFETY: emit lists that many variables, each with its type and address.
     unsafe {
-        for global in table(program.globals, program.global_count) {
+        for global in programs().flat_map(|program| table(program.globals, program.global_count)) {
             if (*global.ty).kind.is_reference() {
                 visit(global.name, read_word(global.address as usize));
             }

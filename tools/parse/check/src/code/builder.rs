@@ -28,6 +28,8 @@ pub struct Code<'s> {
     pub(crate) raw_memory: bool,
     /// Each function's constants that were written as names.
     pub named: FxHashMap<FuncId, Vec<(Value, Named)>>,
+    /// Each parameter that is a state, and whether it is `mut`; only if the coupling was asked for.
+    pub states_taken: Vec<(FuncId, TypeId, bool)>,
     pub(crate) body: Draft,
     pub(crate) decimals: Vec<Decimal>,
     /// Otherwise a finished body holds only its [`outline`].
@@ -52,6 +54,7 @@ impl<'s> Code<'s> {
             texts,
             raw_memory,
             named,
+            states_taken: Vec::new(),
             body,
             decimals,
             keeps_code,

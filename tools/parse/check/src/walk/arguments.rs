@@ -256,7 +256,8 @@ impl<'s> Checker<'s> {
             }
             let is_function =
                 self.types.is_function_type(slot) || slot == TypeId::POINTER && self.types.is_function_type(operand.ty);
-            let is_callback = is_function && template.function.symbol.is_some() && takes_addresses;
+            let is_callback =
+                is_function && template.function.symbol.is_some() && (takes_addresses || !template.exported);
             values.push(if is_callback {
                 self.callees().callback(operand, slot)
             } else {

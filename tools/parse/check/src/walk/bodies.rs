@@ -66,8 +66,15 @@ impl<'s> Checker<'s> {
             };
             let (read_only, enumeration) =
                 (!param.mutable && self.types.is_state(slot), self.names.enumeration_of(param.ty, slot));
+            self.note_state(param, slot);
             let binding = self.bind(param.name, slot, storage);
             (binding.read_only, binding.enumeration, binding.annotated) = (read_only, enumeration, true);
+        }
+    }
+
+    fn note_state(&mut self, param: &Param, ty: TypeId) {
+        if self.src.asks.coupling && self.types.is_state(ty) && !self.context.is_closure {
+            self.code.states_taken.push((self.context.routine, ty, param.mutable));
         }
     }
 
@@ -112,6 +119,7 @@ impl<'s> Checker<'s> {
         if ty != ERROR && !self.types.is_state(ty) {
             return false;
         }
+        self.note_state(param, ty);
         let state = Operand { read_only: !param.mutable, ..self.ops().state(ty, span) };
         self.declare(param.name, state, if param.assigned { Access::Var } else { Access::Let });
         true
@@ -178,7 +186,7 @@ impl<'s> Checker<'s> {
     }
 
     /// `fn name`. A generic function takes its type arguments from the slot.
-    pub(crate) fn function_value(&mut self, name: Name, slot: TypeId) -> Operand {
+    pub fn function_value(&mut self, name: Name, slot: TypeId) -> Operand {
         let text = self.src.text(name.sym);
         let template = match self.sibling(name, Space::Function).or_else(|| self.names.find(Space::Function, name)) {
             Some(Def::Function(template)) if self.names.template_at(template).next_overload.is_none() => template,

@@ -6,6 +6,7 @@ use fence_syntax::{self as syntax, Attr, Function, List, Param, RecordKind, sym}
 
 use super::rows::Rows;
 use super::{Actions, action_named, row_rules};
+use crate::coupling::Titles;
 use crate::routines::Routine;
 use crate::{helpers, routines};
 
@@ -75,7 +76,8 @@ pub(super) fn declare(cx: &mut Checker, reducer: &syntax::Reducer, attrs: List<A
         None => format!("{}_on_{on}", subject.replace(' ', "_")),
     };
     let (given, is_ruled) = (params.clone(), rows.is_some() && machine.is_none());
-    let rules_title = title.clone();
+    let of_machine = machine.map(|machine| format!(" (machine {})", src.text(machine.registry.sym)));
+    let (rules_title, listed_as) = (title.clone(), title.clone() + &of_machine.unwrap_or_default());
     let func = Routine { function, attrs, role: Role::Plain }.declare_checked(
         cx,
         &name,
@@ -87,6 +89,7 @@ pub(super) fn declare(cx: &mut Checker, reducer: &syntax::Reducer, attrs: List<A
             }
         },
     );
+    cx.table_mut::<Titles>().0.insert(func, listed_as);
     let predicted = cx.tree.attr(attrs, sym::PREDICTED).map(|attr| attr.name.span);
     let reducers = &mut cx.table_mut::<Actions>().all[action].reducers;
     let place = reducers.partition_point(|other| other.order <= order);

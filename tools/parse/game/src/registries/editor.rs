@@ -137,6 +137,13 @@ impl<'a> Editor<'a> {
         let text = self.sources.text(target.sym);
         if self.tables.contains_key(&target.sym) {
             Ok(None)
+        } else if self.sources.map_tables.iter().any(|table| table.name.sym == target.sym) {
+            let tree = &self.sources.tree;
+            match tree.is_string(if let TypeKind::Slice(element) = tree[field.ty].kind { element } else { field.ty }) {
+                true => Ok(None),
+                false => self
+                    .error(field, format!("`{text}` is a `@PerMap` registry, whose indexes change: use a string key")),
+            }
         } else if self.names().contains_key(text) {
             self.error(field, format!("`@Ref` names `{text}`, which is not a registry"))
         } else {

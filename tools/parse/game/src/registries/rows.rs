@@ -30,7 +30,8 @@ struct Walk<'a, 'e> {
 
 pub fn check(editor: &Editor, demands: &Demands, inputs: &mut Inputs, maps: &Path) -> Vec<Diagnostic> {
     let needs_maps = demands.values().flatten().any(|demand| matches!(demand, Demand::InEachMap));
-    let mut maps = if needs_maps { inputs.list(maps).unwrap_or_default() } else { Vec::new() };
+    let mut maps =
+        if needs_maps && !editor.sources.asks.no_maps { inputs.list(maps).unwrap_or_default() } else { Vec::new() };
     maps.retain(|map| inputs.is_folder(map));
     let mut walk = Walk { editor, demands, inputs, maps, errors: Vec::new() };
     for (record, rows) in editor.tables.values().filter_map(|table| Some((table.record?, &table.rows))) {

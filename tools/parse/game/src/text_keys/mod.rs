@@ -88,10 +88,7 @@ fn check_holes(catalog: &Catalog, callee: &str, name: &str, given: usize, at: Lo
 fn check_key(catalog: &Catalog, name: &str, plural: bool, at: Location) -> Option<Diagnostic> {
     let path = &catalog.path;
     Some(match catalog.entries.get(name) {
-        None => {
-            let error = Diagnostic::error(at, format!("the text key {name} is not in {path}"));
-            error.help(format!("add `msgid {name:?}` there, with its text as the `msgstr`"))
-        }
+        None => catalog.lacks(at, name),
         Some(entry) if plural && !entry.plural => {
             let error = Diagnostic::error(at, format!("the plural key {name} has no msgid_plural in {path}"));
             error.label(catalog.locate(entry.line), "this is its entry")

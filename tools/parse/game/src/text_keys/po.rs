@@ -72,6 +72,11 @@ impl Catalog {
         splits
     }
 
+    pub fn lacks(&self, at: Location, key: &str) -> Diagnostic {
+        let error = Diagnostic::error(at, format!("the text key {key} is not in {}", self.path));
+        error.help(format!("add `msgid {key:?}` there, with its text as the `msgstr`"))
+    }
+
     pub fn locate(&self, line: u32) -> Location {
         Location { file: self.path.clone(), line, col: 1 }
     }
