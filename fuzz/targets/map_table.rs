@@ -5,4 +5,6 @@
 #[path = "../../tools/parse/maps/tests/promise/mod.rs"]
 mod promise;
 
-libfuzzer_sys::fuzz_target!(|file: &[u8]| _ = promise::holds(file));
+libfuzzer_sys::fuzz_target!(|file: &[u8]| {
+    promise::holds(file);
+});
