@@ -106,7 +106,9 @@ proptest! {
             write_part(&project, index, &part);
             let cached = run(&project);
             let cold = "XDG_CACHE_HOME=$(mktemp -d -p \"$XDG_CACHE_HOME\") fence build main.ludic --debug -o cold";
-            prop_assert_eq!(cached, project.shell(&format!("{cold} && FENCE_GC_STRESS=1 ./cold")));
+            let mut fresh = project.shell(&format!("{cold} && FENCE_GC_STRESS=1 ./cold"));
+            fresh.stderr = fresh.stderr.replace("wrote cold", "wrote game");
+            prop_assert_eq!(cached, fresh);
             prop_assert!(project.bytes("game") == project.bytes("cold"));
         }
     }

@@ -40,7 +40,8 @@ pub fn copy_fields(cx: &mut Checker, Name { sym, span }: Name, args: List<Arg>) 
     let [to, from] = [to, from].map(|arg| cx.expr(arg.value));
     if let Type::Record(shape) = cx.types.kind(to.ty) {
         let [to, from] = [to, from].map(|row| cx.code.value(row));
-        for field in cx.types.lay_out(shape).ids::<FieldId>() {
+        cx.types.lay_out(shape);
+        for field in cx.types.shapes[shape].fields.ids::<FieldId>() {
             let value = cx.code.emit(Op::Field(from, field), cx.types.fields[field].ty.loaded(), span);
             cx.code.act(Op::SetField(to, field, value), span);
         }
