@@ -52,7 +52,7 @@ pub struct Outcome {
     /// Empty unless they were the goal.
     pub references: Vec<Reference>,
     pub fields: Vec<Field>,
-    /// A syntax error has hidden an unknown part of the program. References are still given, but with false errors.
+    /// A syntax error or a bad import has hidden part of the program. References are still given, but with false errors.
     pub is_partial: bool,
     /// What the references' spans and names mean. None if the program could not be checked.
     pub sources: Option<Sources>,

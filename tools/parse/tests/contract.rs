@@ -72,12 +72,12 @@ fn errors(entry: &Path) -> Vec<Diagnostic> {
     let Outcome { program, diagnostics: mut errors, summary, .. } = run(Goal::Program);
     assert_eq!(errors, run(Goal::Diagnostics).diagnostics);
     // This goal reads the whole prelude, so what is left unread for the others changes no message.
-    // It also goes on where a syntax error hides part of the program, and then says that its further errors may be false.
-    let indexed = run(Goal::References);
-    assert_eq!(
-        errors,
-        indexed.diagnostics[..if indexed.is_partial { errors.len() } else { indexed.diagnostics.len() }]
-    );
+    // It also goes on where part of the program is missing, and then says that its further errors may be false.
+    let mut indexed = run(Goal::References);
+    if indexed.is_partial {
+        indexed.diagnostics.retain(|found| errors.contains(found));
+    }
+    assert_eq!(errors, indexed.diagnostics);
     errors.retain(Diagnostic::is_error);
     if let Some(program) = program {
         assert_eq!(errors, []);

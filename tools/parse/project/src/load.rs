@@ -111,7 +111,7 @@ impl Loaded {
     pub fn make_do(&mut self) {
         if let Some(mut sources) = self.unsound.take() {
             access::declare(&mut sources);
-            self.sources = Some(sources);
+            (self.sources, self.is_partial) = (Some(sources), true);
         }
     }
 
