@@ -21,7 +21,8 @@ fn main() {
     println!("cargo::rustc-env=FENCE_BUILT_WITH={}", sysroot());
 
     let out = PathBuf::from(variable("OUT_DIR"));
-    let runtime = ["rustc", "--package=fencert", "--lib", "--crate-type=staticlib"];
+    // fencert is only linked into executables, where a thread finds its own variables with no call.
+    let runtime = ["rustc", "--package=fencert", "--lib", "--crate-type=staticlib", "--", "-Crelocation-model=pie"];
     let annexes = ["build", "--package=fencert-annex-http", "--package=fencert-annex-library"];
     // Each build ends in one long step on one core, so the two run side by side.
     thread::scope(|scope| {
@@ -40,8 +41,8 @@ fn build(out: &Path, name: &str, command: &[&str], archives: &[&str]) {
     // `out` is `PROFILE/build/PACKAGE/out`. The runtime is the same for every profile, so they share its compilation.
     let shared = out.ancestors().nth(4).unwrap_or(out).join(name);
     let status = Command::new(variable("CARGO"))
-        .args(command)
-        .args(["--locked", "--profile=runtime", "--target", &target])
+        .args([command[0], "--locked", "--profile=runtime", "--target", &target])
+        .args(&command[1..])
         // The outer cargo holds the lock on its own folders.
         .envs([("CARGO_TARGET_DIR", &folder), ("CARGO_BUILD_BUILD_DIR", &shared)])
         .status()

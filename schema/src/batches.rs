@@ -27,7 +27,7 @@ rows! {
         /// The function is not named in the call, or its context is not a reference or an integer.
         Unknown,
         Allocates,
-        /// It stores a reference, or changes a list's length or an entity.
+        /// In what it did not make, it stores a reference or changes a list's length. Or it changes an entity.
         Links,
         /// It writes where another index may too.
         WritesShared,
@@ -38,7 +38,6 @@ rows! {
         /// In the background, it uses an object that cannot be copied for it.
         Reaches,
         CallsValue,
-        Recurs,
         /// It uses a `pointer`, or what only the runtime can check.
         Untyped,
         TooLong,
@@ -94,14 +93,15 @@ impl Hindrance {
         match self {
             Self::None => "touches only what is its own",
             Self::Unknown => "is not written as `fn name` in the call, with a reference or an integer as its context",
-            Self::Allocates => "makes something that does not fit on the stack, and workers have no arena",
-            Self::Links => "stores a reference, or changes the length of a list or the components of an entity",
+            Self::Allocates => "makes something that lives on the heap",
+            Self::Links => {
+                "stores a reference in what it did not make, or changes the length of such a list, or an entity"
+            }
             Self::WritesShared => "writes something that another index may write too",
             Self::ReadsWritten => "reads something that another index may write",
             Self::CallsOut => "calls C, or a part of the library whose effect depends on the order of calls",
             Self::Reaches => "uses more than the records and slices of numbers that its context's fields lead to",
-            Self::CallsValue => "calls a function value",
-            Self::Recurs => "is recursive",
+            Self::CallsValue => "calls a function value that it did not make",
             Self::Untyped => "uses a `pointer`, a `@max` list or `@alloc_ok`, which the runtime checks on one thread",
             Self::TooLong => "calls too much code to follow",
         }

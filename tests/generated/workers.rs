@@ -5,7 +5,15 @@ use crate::grammar::Grammar;
 pub const GRAMMAR: Grammar = Grammar {
     shared: "",
     program: include_str!("workers.ludic"),
-    rules: &[("<S>", STATEMENTS), ("<W>", WORK), ("<A>", SLICES), ("<I>", INDICES), ("<N>", NUMBERS)],
+    rules: &[
+        ("<S>", STATEMENTS),
+        ("<W>", WORK),
+        ("<A>", SLICES),
+        ("<I>", INDICES),
+        ("<N>", NUMBERS),
+        ("<D>", DOTS),
+        ("<O>", OWN_SLICES),
+    ],
     stops: &["index out of range", "division by zero", "null reference"],
 };
 
@@ -33,10 +41,17 @@ const WORK: &[&str] = &[
     "Sync.add(c.total, <N>)",
     "c.b[i] = Sync.add(c.total, slowly$(1))",
     "c.a[i] = len(`{<N>}`)",
+    "let own# = new []Dot$\nfor k# in 0 .. 300 { push(own#, <D>) }\nown#[i].x += <N>\nc.a[i] += total$(own#)",
+    "var link# = new Link$ { dot: <D> }\nfor k# in 0 .. 99 { link# = new Link$ { next: link#, dot: <D> } }\nc.a[i] += depth$(link#)",
+    "let link# = new Link$ { dot: <D> }\nlet bump# = fn(by: int) { link#.dot.x += by }\nbump#(<N>)\nc.a[i] += link#.dot.x",
+    "let own# = <O>\nown#[i] += <N>\nList.sort(own#)\nc.a[i] += own#[i + 9]",
+    "var text# = \"\"\nfor k# in 0 .. 50 { text# += Text.upper(`k{<N>},`) }\nc.a[i] += len(Text.split(text#, \"1\"))",
     "if i % 3 == 0 {\n<W>\n}",
     "if i > 20 { c.a[i] = c.fixed_ones[i * 2 + slowly$(i) % 2] }",
 ];
 const SLICES: &[&str] = &["c.a", "c.a", "c.b", "outer"];
+const DOTS: &[&str] = &["new Dot$ { x: i }", "doubled$(c.dots[3])", "doubled$(new Dot$ { x: i })", "c.dots[i]"];
+const OWN_SLICES: &[&str] = &["words(5000)", "copied$(c.fixed_ones)", "copied$(<A>)", "view(c.b, 0, 60)"];
 const INDICES: &[&str] = &["i", "i", "i * 2 + 1", "i * 2 + 2", "i + 1", "i / 2", "i * c.width", "0"];
 const NUMBERS: &[&str] = &[
     "slowly$(i)",

@@ -6,6 +6,8 @@ const DECLARATIONS: &str = "property Dot { x: float, y: float }
     property Work { out: []int, src: []int, dots: []Dot, names: []string, width: int, total: int, next: fn() -> int }
     state Rules { scale: int = 2, costs: Dict = Dict.new() }
     function moved(dot: Dot) -> Dot { return new Dot { x: dot.x + dot.y, y: Math.sqrt(dot.y) } }
+    function last_of(a: []int, b: []int, n: int) -> []int { if n == 0 { return a }; return last_of(b, a, n - 1) }
+    function copied(a: []int) -> []int { let b = new []int; for i in 0 .. len(a) { push(b, a[i]) }; return b }
     function fib(n: int) -> int { if n < 2 { return n }; return fib(n - 1) + fib(n - 2) }";
 
 #[test]
@@ -17,6 +19,12 @@ fn explain_says_where_each_piece_of_work_runs_and_why() {
         ("var dot = moved(c.dots[i]); for n in 0 .. 9 { dot = moved(dot) }; c.dots[i].x = dot.x", ""),
         ("if Job.is_worker() and c.names[i] == \"a\" { Sync.add(c.total, Hash.fnv1a(c.names[0])) }", ""),
         ("c.out[i] = Dict.get(rules.costs, c.names[i]) + Hash.crc32(c.names[i])", ""),
+        ("c.out[i] = fib(i) + len(words(i)) + Map.get(i, 0)", ""),
+        ("c.out[i] = len(Text.split(Text.upper(`{c.names[i]} {c.dots[i].x}`), \" \"))", ""),
+        ("let own = new []Dot; for k in 0 .. i { push(own, moved(c.dots[k])); own[k / 2].x += 1 }", ""),
+        ("let seen = Dict.new(); for k in 0 .. i { Dict.set(seen, `{k}`, k) }; c.out[i] = Dict.get(seen, \"7\")", ""),
+        ("let own = copied(c.src); List.sort_by(own, fn(n: int) -> int { return n % i }); c.out[i] = own[0]", ""),
+        ("last_of(words(9), words(9), i)[0] = 1", ""),
         ("c.out[i + 1] = 0", "writes something that another index may write"),
         ("for x in 0 .. 9 { c.out[i * 8 + x] = 0 }", "writes something"),
         ("var x = 0; while x < 8 { x += 1; c.out[i * 8 + x] = 0 }", "writes something"),
@@ -25,13 +33,18 @@ fn explain_says_where_each_piece_of_work_runs_and_why() {
         ("c.total += i", "writes something"),
         ("c.out[i] = c.out[0]", "reads something that another index may write"),
         ("c.dots[i].x = c.dots[0].x", "reads something"),
-        ("c.out[i] = len(words(i))", "makes something that does not fit on the stack"),
-        ("push(c.out, i)", "stores a reference, or changes the length"),
+        ("let own = [c.dots[0]]; own[0].x = 1", "writes something"),
+        ("let own = new Work { out: words(9) }; if i > 3 { own.out = c.out }; own.out[0] = 1", "writes something"),
+        ("let set = fn(xs: []int) { xs[0] = i }; set(words(i + 1)); set(c.out)", "writes something"),
+        ("last_of(words(9), c.out, i)[0] = 1", "writes something"),
+        ("List.sort(c.out)", "writes something"),
+        ("c.out[i] = len(keep(words(i)))", "makes something that lives on the heap"),
+        ("push(c.out, i)", "stores a reference in what it did not make, or changes the length"),
         ("c.names[i] = \"a\"", "stores a reference"),
         ("print(i)", "calls C, or a part of the library"),
         ("c.out[i] = Sync.add(c.total, 1)", "calls C"),
         ("c.out[i] = c.next()", "calls a function value"),
-        ("c.out[i] = fib(i)", "is recursive"),
+        ("c.out[i] = Screen.pixel(i, 0)", "calls C"),
     ];
     let cases = cases.into_iter();
     let first_line = DECLARATIONS.lines().count() + 1;

@@ -61,12 +61,13 @@ macro_rules! with_helpers {
             /// A field of an object, or null or 0 if that is null.
             fn fence_job_reference(object: *const u8, offset: u32) -> *const u8;
             fn fence_job_number(object: *const u8, offset: u32) -> i32;
-            /// Runs the batch on every core and gives 0, or does nothing and gives `count`.
-            fn fence_job_parallel(count: i32, code: *const u8, closure: *const u8, context: *const u8) -> i32;
+            /// Runs the batch on every core and gives 0, or does nothing and gives `count`. `set_context` is a function that
+            /// tells compiled code where the calling thread's `Context` is.
+            fn fence_job_parallel(count: i32, code: *const u8, closure: *const u8, context: *const u8, set_context: *const u8) -> i32;
             /// Names an object that the next `Job.spawn` copies: the context, or a field of an earlier one.
             fn fence_job_part(parent: u32, offset: u32, bytes: u32, is_slice: u32) -> ();
             /// Lets the next `Job.spawn` run its work in the background.
-            fn fence_job_offer(code: *const u8, closure: *const u8, context: *const u8) -> ();
+            fn fence_job_offer(code: *const u8, closure: *const u8, context: *const u8, set_context: *const u8) -> ();
 
             /// Moves the draft that ends at `end` to where `bytes` more fit, and gives its end there.
             fn fence_draft_room(end: *mut u8, bytes: usize) -> *mut u8;

@@ -204,6 +204,8 @@ rows! {
         pub located: bool,
         /// It takes a slice itself, and not the address of its first element.
         pub whole_slices: bool,
+        /// It touches only its arguments and the running thread's own memory, so a worker may call it.
+        pub local: bool,
     }
 
     #[derive(Default)]

@@ -1,5 +1,5 @@
 //! The contract of `workers`: a batch is a call that hands work out, and each path is well typed and leads to what its
-//! share needs. A batch with no hindrance names its work, which then allocates only on the stack.
+//! share needs. A batch with no hindrance names its work, which then hands no new object out.
 
 use super::rules::{Broken, Verdict, each, require, row};
 use crate::ast::*;
@@ -18,7 +18,7 @@ pub fn batches(ast: &Ast, plan: &Plan, facts: &Facts) -> Verdict {
             return require(shares.count() == 0, "it has shares, and runs in order");
         }
         let code = ast.closure_made(body.code[work].op).ok_or("its work is not named")?;
-        require(plan.funcs[code].outlets.count() + plan.funcs[code].safepoints.count() == 0, "its work allocates")?;
+        require(plan.funcs[code].outlets.count() == 0, "its work has an outlet")?;
         let type_of = |path| checked_type(ast, facts, [work, context].map(|given| body.type_of(given)), path);
         let shares = facts.shares.get(shares.range()).ok_or("its shares are missing")?;
         for (number, share) in shares.iter().enumerate() {

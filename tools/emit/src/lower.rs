@@ -27,22 +27,46 @@ pub struct Lowering {
     paragraphs: Vec<String>,
 }
 
+/// In a program with workers, each thread has a context of its own.
+const THREADS: &str = "
+@fence_own_context = linkonce_odr hidden thread_local(initialexec) global ptr @fence_context
+define linkonce_odr hidden void @fence_set_context(ptr %context) nounwind {
+  store ptr %context, ptr @fence_own_context
+  ret void
+}";
+
+/// The words that stand for the address of a field of the context, and its offset.
+fn context_fields(target: Target) -> [(&'static str, u32); 11] {
+    [
+        ("<CURSOR>", offset!(target, Context, arena) + offset!(target, Bump, cursor)),
+        ("<LIMIT>", offset!(target, Context, arena) + offset!(target, Bump, limit)),
+        ("<DRAFT_LIMIT>", offset!(target, Context, draft_limit)),
+        ("<TOP>", offset!(target, Context, top)),
+        ("<POLL>", offset!(target, Context, poll)),
+        ("<STAMP>", offset!(target, Context, stamp)),
+        ("<STACK_LIMIT>", offset!(target, Context, stack_limit)),
+        ("<CALLS_LEFT>", offset!(target, Context, calls_left)),
+        ("<ENTITIES>", offset!(target, Context, entities)),
+        ("<VERSION>", offset!(target, Context, world_version)),
+        ("<POOLS>", offset!(target, Context, pools)),
+    ]
+}
+
+/// Fills in the field of the context that the line with this `number` names, if it names one.
+fn address_context(line: &str, number: usize, fields: &[(&str, u32)], has_workers: bool) -> String {
+    match fields.iter().find(|(word, _)| line.contains(word)) {
+        None => line.into(),
+        Some((word, offset)) if has_workers => format!(
+            "  %context.{number} = load ptr, ptr @fence_own_context, !tbaa !52\n  \
+             %context.{number}.at = getelementptr i8, ptr %context.{number}, i64 {offset}\n{}",
+            line.replace(word, &format!("%context.{number}.at"))
+        ),
+        Some((word, offset)) => line.replace(word, &format!("getelementptr (i8, ptr @fence_context, i64 {offset})")),
+    }
+}
+
 fn words(target: Target) -> Vec<(&'static str, String)> {
-    let context = |offset: u32| format!("getelementptr (i8, ptr @fence_context, i64 {offset})");
-    let mut words = vec![
-        ("CURSOR", context(offset!(target, Context, arena) + offset!(target, Bump, cursor))),
-        ("LIMIT", context(offset!(target, Context, arena) + offset!(target, Bump, limit))),
-        ("DRAFT_LIMIT", context(offset!(target, Context, draft_limit))),
-        ("TOP", context(offset!(target, Context, top))),
-        ("POLL", context(offset!(target, Context, poll))),
-        ("STAMP", context(offset!(target, Context, stamp))),
-        ("STACK_LIMIT", context(offset!(target, Context, stack_limit))),
-        ("CALLS_LEFT", context(offset!(target, Context, calls_left))),
-        ("ENTITIES", context(offset!(target, Context, entities))),
-        ("VERSION", context(offset!(target, Context, world_version))),
-        ("POOLS", context(offset!(target, Context, pools))),
-        ("NO_BUFFER", format!("getelementptr (i8, ptr @fence_no_buffer, i64 {HEADER_BYTES})")),
-    ];
+    let mut words = vec![("NO_BUFFER", format!("getelementptr (i8, ptr @fence_no_buffer, i64 {HEADER_BYTES})"))];
     let layouts = [
         ("BUMP_BYTES", target.size::<Bump>()),
         ("BUMP_LIMIT", offset!(target, Bump, limit)),
@@ -84,7 +108,7 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
 
 impl Lowering {
     /// `stamps` says whether anything in the program sets `Context::stamp`.
-    pub fn new(target: Target, options: &Options, stamps: bool) -> Self {
+    pub fn new(target: Target, options: &Options, stamps: bool, has_workers: bool) -> Self {
         // A patch or a binary module is loaded beside a running program. A module never collects, since its host does
         // not know that a call of C may, and has not listed its roots.
         let (is_loaded, is_module) = (options.dev || options.emit_module, options.emit_module);
@@ -92,8 +116,12 @@ impl Lowering {
             ("LOCAL", if is_loaded { "" } else { "dso_local" }.into()),
             ("STAMPS", (stamps || is_module).to_string()),
             ("COLLECTS", (!is_module).to_string()),
+            ("THREADS", if has_workers { THREADS } else { "" }.into()),
         ];
-        let lines: Vec<_> = SOURCE.lines().filter(|line| !line.trim_start().starts_with(';')).collect();
+        let (code, fields) =
+            (SOURCE.lines().filter(|line| !line.trim_start().starts_with(';')), context_fields(target));
+        let lines: Vec<_> =
+            code.enumerate().map(|(number, line)| address_context(line, number, &fields, has_workers)).collect();
         let fill = |text: String, (word, value): (&str, String)| text.replace(&format!("<{word}>"), &value);
         let text = words(target).into_iter().chain(own).fold(lines.join("\n"), fill);
         Self { paragraphs: text.split("\n\n").map(String::from).collect() }

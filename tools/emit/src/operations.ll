@@ -60,6 +60,8 @@ attributes #0 = { alwaysinline nounwind uwtable }
 !48 = !{!"llvm.loop.unroll.runtime.disable"}
 !49 = !{!"depth", !20}
 !50 = !{!49, !49, i64 0}
+!51 = !{!"thread", !20}
+!52 = !{!51, !51, i64 0}<THREADS>
 
 define internal void @fence.not_null(ptr %object, ptr %origin, i32 %line) #0 {
   %bad = icmp eq ptr %object, null

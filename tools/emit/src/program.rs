@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use fence_abi::{Slice, Target};
 use fence_schema::analysis::Cells;
 use fence_schema::ast::*;
+use fence_schema::batches::Hindrance;
 use fence_schema::container::{Damage, Reader};
 use fence_schema::facts::{Fact, Facts};
 use fence_schema::frames::Frames;
@@ -81,7 +82,8 @@ impl<'a> Program<'a> {
     pub fn new(Input { ast, plan, facts, frames, options, target }: Input<'a>) -> Self {
         let (layout, symbols, cells) = (Layout::new(ast, target), Symbols::new(ast, facts), Cells::new(ast));
         let tags_calls = is_fenced(options) && (options.dev || frames.calls.iter().any(|call| call.tag != 0));
-        let lowering = Lowering::new(target, options, facts.declares || tags_calls);
+        let has_workers = facts.batches.iter().any(|batch| batch.hindrance == Hindrance::None);
+        let lowering = Lowering::new(target, options, facts.declares || tags_calls, has_workers);
         Self { ast, plan, facts, frames, options, layout, symbols, lowering, cells, tags_calls }
     }
 

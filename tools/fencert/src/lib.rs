@@ -1,7 +1,7 @@
 //! The runtime that compiled Ludic programs are linked with. This crate starts a run, and joins the layers.
 //!
 //! Invariant: one thread runs the program and the runtime, and objects are freed only at a safepoint that the program
-//! calls. Workers run only code that needs neither. `fence_abi` has the layouts and helpers that both sides agree on; the prelude declares the other natives.
+//! calls. A worker has memory of its own, and calls only `@local` natives. `fence_abi` has the layouts and helpers that both sides agree on; the prelude declares the other natives.
 //!
 //! | crate | holds | knows |
 //! | --- | --- | --- |

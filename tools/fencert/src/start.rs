@@ -21,7 +21,7 @@ pub unsafe fn fence_start(program: *const Program, argc: i32, argv: *const *cons
     let (program, arguments) = unsafe { (&*program, table(argv, argc as usize)) };
     process::set_arguments(arguments);
     io::survive_closed_pipes();
-    if let Some(stack) = stack::map() {
+    if let Some(stack) = stack::map(1) {
         process::adopt(program, stack.clone());
         // SAFETY: the stack is new. The program's thread ends the process.
         unsafe { stack::run_on(stack, run) };

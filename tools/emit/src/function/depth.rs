@@ -38,6 +38,13 @@ fn calls_left(w: &mut Writer) -> Typed<'static> {
     if w.version.takes_count() { CALLS_LEFT } else { w.ir.operate(Operation::CallsLeft, Ty::I64, &[]) }
 }
 
+/// Puts the count in the context, for code that is not given it.
+pub fn publish(w: &mut Writer) {
+    if w.version.takes_count() {
+        w.ir.perform(Operation::SetCallsLeft, &[CALLS_LEFT]);
+    }
+}
+
 /// A callee may leave any count in the context, which matters only to code that reads it from there.
 fn restore(w: &mut Writer, left: Typed) {
     if !w.version.takes_count() {
@@ -63,8 +70,8 @@ pub fn counted<'a>(
         _ => true,
     };
     if !funcs[w.id].recursive || !may_come_back {
-        if w.version.takes_count() && matches!(op, Op::Call(..)) {
-            w.ir.perform(Operation::SetCallsLeft, &[CALLS_LEFT]);
+        if matches!(op, Op::Call(..)) {
+            publish(w);
         }
         return call(w, None);
     }

@@ -5,7 +5,7 @@ use fence_schema::batches::{Hindrance, JobCall, Path, PathId, Share, Sharing, St
 use fence_schema::table::rows_at;
 
 use super::writer::Writer;
-use super::{calls, objects};
+use super::{calls, depth, objects};
 use crate::ir::{Ty, Typed};
 
 /// If the work of this call may use other threads, says so. That may change the count among its `args`.
@@ -18,12 +18,14 @@ pub fn offer<'a>(w: &mut Writer<'a>, args: &mut [Typed<'a>]) {
     // An `int` travels in the same register as an address.
     let context = if context.ty == Ty::Ptr { context } else { w.ir.step(Typed::NULL, Ty::I8, context) };
     let code = calls::code_of(w, work);
+    let set_context = Typed::symbol("@fence_set_context");
+    depth::publish(w);
     if call.spawns {
         name_copies(w, call, shares);
-        w.ir.call(Ty::Void, "@fence_job_offer", &[code, work, context]);
+        w.ir.call(Ty::Void, "@fence_job_offer", &[code, work, context, set_context]);
     } else {
         name_shares(w, call, shares, args[0]);
-        args[0] = w.ir.call(Ty::I32, "@fence_job_parallel", &[args[0], code, work, context]);
+        args[0] = w.ir.call(Ty::I32, "@fence_job_parallel", &[args[0], code, work, context, set_context]);
     }
 }
 

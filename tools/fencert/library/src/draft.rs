@@ -1,12 +1,11 @@
 //! The draft: one buffer in which a string is put together, until the caller copies it into a string of its own.
 
-use fencert_system::global::Global;
 use fencert_system::lent::{Str, elements};
-use fencert_system::{io, native};
+use fencert_system::{io, native, per_thread};
 
 use crate::recycle;
 
-static DRAFT: Global<Vec<u8>> = Global::new(Vec::new());
+per_thread!(static DRAFT: Vec<u8> = Vec::new());
 
 /// Starts a new draft with whatever `write` puts in it.
 pub(super) fn begin<R>(write: impl FnOnce(&mut Vec<u8>) -> R) -> R {

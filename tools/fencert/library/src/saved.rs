@@ -120,8 +120,9 @@ fn fence_map_resize(width: i32, height: i32) {
 
 #[native]
 fn fence_map_shown() -> *mut Slice {
-    static SHOWN: Global<Shown> = Global::new(Shown::NOTHING);
-    SHOWN.with(|shown| MAP.with(|map| shown.over(&mut map.0)))
+    fencert_system::per_thread!(static SHOWN: Shown = Shown::NOTHING);
+    // SAFETY: it only takes a field's address.
+    SHOWN.with(|shown| shown.over(unsafe { &raw mut (*MAP.address()).0 }))
 }
 
 #[native]

@@ -4,14 +4,13 @@
 //! and returned as a stack, since a sort may run inside another's key or comparison function.
 
 use fence_abi::Slice;
-use fencert_system::global::Global;
 use fencert_system::lent::{Shown, elements};
-use fencert_system::native;
+use fencert_system::{native, per_thread};
 
 use crate::recycle;
 
-static SCRATCH: Global<Scratch> = Global::new(Scratch { loans: Vec::new(), lent: 0 });
-static KEYED: Global<Vec<(i64, u32)>> = Global::new(Vec::new());
+per_thread!(static SCRATCH: Scratch = Scratch { loans: Vec::new(), lent: 0 });
+per_thread!(static KEYED: Vec<(i64, u32)> = Vec::new());
 
 struct Scratch {
     /// Each is leaked, so that it stays where it is while it is lent.
@@ -59,7 +58,7 @@ pub(super) fn lend(fill: impl FnOnce(&mut Vec<i64>)) -> *mut Slice {
         let loan = &mut *scratch.loans[scratch.lent];
         scratch.lent += 1;
         fill(&mut loan.numbers);
-        loan.slice.over(&mut loan.numbers)
+        loan.slice.over(loan.numbers.as_mut_slice())
     })
 }
 

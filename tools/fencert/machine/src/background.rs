@@ -4,6 +4,7 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
+use std::ffi::c_void;
 use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::{mem, thread};
 
@@ -14,7 +15,7 @@ use fencert_system::{native, process, stop};
 use crate::copies::{Copies, Part};
 use crate::workers::{self, Work};
 
-const THREADS: usize = 2;
+pub(crate) const THREADS: usize = 2;
 const MOST_WAITING: usize = 256;
 /// What `fence_job_start` gives in place of a slot.
 const RUN_HERE: i32 = -1;
@@ -56,14 +57,15 @@ fn queue() -> MutexGuard<'static, Queue> {
     QUEUE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn serve() {
+extern "C" fn serve(stack_start: *mut c_void) -> *mut c_void {
+    workers::enlist(stack_start);
     loop {
         let next =
             QUEUED.wait_while(queue(), |queue| queue.waiting.is_empty()).map(|mut queue| queue.waiting.pop_front());
-        let Ok(Some((slot, work, index))) = next else { return };
+        let Ok(Some((slot, work, index))) = next else { return std::ptr::null_mut() };
         SLOT.set(Some(slot));
         // SAFETY: `fence_job_offer` has its caller's promise, and the copies last until the job has landed.
-        unsafe { work.call(index) };
+        unsafe { work.call(index..=index) };
         queue().finished.push((slot, None));
     }
 }
@@ -102,9 +104,9 @@ pub fn fence_job_part(parent: u32, offset: u32, bytes: u32, is_slice: u32) {
 /// # Safety
 /// `code` is that of `closure`, and the compiler has shown it to use only the parts that were just named.
 #[native]
-pub unsafe fn fence_job_offer(code: *const u8, closure: *const u8, context: *const u8) {
+pub unsafe fn fence_job_offer(code: *const u8, closure: *const u8, context: *const u8, set_context: *const u8) {
     // SAFETY: the caller's promise.
-    JOBS.with(|jobs| jobs.offered = Some(unsafe { Work::new(code, closure, context) }));
+    JOBS.with(|jobs| jobs.offered = Some(unsafe { Work::new(code, closure, context, set_context) }));
 }
 
 /// Queues the work that was offered, and gives its slot.
@@ -112,14 +114,14 @@ pub unsafe fn fence_job_offer(code: *const u8, closure: *const u8, context: *con
 unsafe fn fence_job_start(index: i32, flag: *mut Slice) -> i32 {
     JOBS.with(|jobs| {
         let parts = mem::take(&mut jobs.parts);
-        let Some(work) = jobs.offered.take().filter(|_| *HAS_THREADS) else { return RUN_HERE };
+        let Some(mut work) = jobs.offered.take().filter(|_| *HAS_THREADS) else { return RUN_HERE };
         if queue().waiting.len() >= MOST_WAITING {
             return QUEUE_IS_FULL;
         }
         let context = work.context as *mut u8;
         // SAFETY: emit named the parts of this context.
         let Some(copies) = (unsafe { Copies::of(parts, context) }) else { return RUN_HERE };
-        let work = Work { context: copies.context as usize, ..work };
+        work.context = copies.context as usize;
         let slot = jobs.slots.iter().position(Option::is_none).unwrap_or(jobs.slots.len());
         jobs.slots.resize_with(jobs.slots.len().max(slot + 1), || None);
         jobs.slots[slot] = Some(Job { copies, context, flag });

@@ -4,16 +4,16 @@
 //! until every earlier run is over, so the one that is reported is that of the lowest index.
 
 use std::cell::Cell;
+use std::ffi::c_void;
+use std::ops::RangeInclusive;
 use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, Once, PoisonError};
 use std::{mem, thread};
 
-use fencert_memory::mutator;
-use fencert_system::{native, stop};
+use fencert_memory::worker::{Inherited, SetContext};
+use fencert_system::{native, process, stack, stop};
 
 use crate::{background, shares};
 
-/// Work has no recursion, and only small objects on its stack. Only the pages that it touches take memory.
-const STACK_BYTES: usize = 256 << 20;
 /// A run is this share of what is left for each thread, so that the threads end together.
 const RUNS_FOR_EACH_THREAD: usize = 8;
 
@@ -25,18 +25,23 @@ pub(crate) struct Work {
     pub code: Code,
     pub closure: usize,
     pub context: usize,
+    inherited: Inherited,
 }
 
 impl Work {
-    pub unsafe fn new(code: *const u8, closure: *const u8, context: *const u8) -> Self {
-        // SAFETY: emit passes the closure's code.
-        let code = unsafe { mem::transmute::<*const u8, Code>(code) };
-        Self { code, closure: closure as usize, context: context as usize }
+    pub unsafe fn new(code: *const u8, closure: *const u8, context: *const u8, set_context: *const u8) -> Self {
+        // SAFETY: emit passes the closure's code, and its own function that sets a thread's context.
+        let (code, inherited) = unsafe {
+            let set_context = mem::transmute::<*const u8, SetContext>(set_context);
+            (mem::transmute::<*const u8, Code>(code), Inherited::from_caller(set_context))
+        };
+        Self { code, closure: closure as usize, context: context as usize, inherited }
     }
 
-    pub unsafe fn call(self, index: i32) {
+    pub unsafe fn call(self, indices: RangeInclusive<i32>) {
+        let stack_start = STACK_START.get().unwrap_or_else(|| process::stack().start);
         // SAFETY: the caller has emit's promise that the work suits this thread.
-        unsafe { (self.code)(self.closure, index, self.context) }
+        self.inherited.run(stack_start, indices, |index| unsafe { (self.code)(self.closure, index, self.context) });
     }
 }
 
@@ -57,7 +62,8 @@ static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism()
 
 thread_local! {
     static IS_WORKING: Cell<bool> = const { Cell::new(false) };
-    static IS_IN_POOL: Cell<bool> = const { Cell::new(false) };
+    /// None on the program's thread.
+    static STACK_START: Cell<Option<usize>> = const { Cell::new(None) };
     /// The first index of this thread's run.
     static RUN: Cell<Option<i32>> = const { Cell::new(None) };
 }
@@ -68,18 +74,20 @@ fn hold() -> Held {
     BATCH.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Gives whether it started.
-pub(crate) fn start_thread(serve: fn()) -> bool {
+/// Gives whether it started. `serve` begins with [`enlist`].
+pub(crate) fn start_thread(serve: stack::Body) -> bool {
     stop::hold_errors_back(earliest_error);
-    let thread = thread::Builder::new().name("worker".into()).stack_size(STACK_BYTES).spawn(move || {
-        IS_WORKING.set(true);
-        IS_IN_POOL.set(true);
-        serve();
-    });
-    thread.is_ok()
+    // SAFETY: the stack is new.
+    stack::map(*CORES + background::THREADS).and_then(|stack| unsafe { stack::start_on(stack, serve) }).is_some()
 }
 
-fn serve() {
+pub(crate) fn enlist(stack_start: *mut c_void) {
+    IS_WORKING.set(true);
+    STACK_START.set(Some(stack_start.addr()));
+}
+
+extern "C" fn serve(stack_start: *mut c_void) -> *mut c_void {
+    enlist(stack_start);
     let mut batch = hold();
     loop {
         batch = BEGUN.wait(take_runs(batch)).unwrap_or_else(PoisonError::into_inner);
@@ -97,7 +105,7 @@ fn take_runs(mut batch: Held) -> Held {
         drop(batch);
         RUN.set(Some(first));
         // SAFETY: `fence_job_parallel` has its caller's promise, and waits for this run.
-        (first..end).for_each(|index| unsafe { work.call(index) });
+        unsafe { work.call(first..=end - 1) };
         batch = end_run();
     }
     batch
@@ -125,7 +133,7 @@ fn earliest_error(report: Vec<u8>) -> Vec<u8> {
     if batch.stopped.as_ref().is_none_or(|(other, _)| first < *other) {
         batch.stopped = Some((first, report));
     }
-    if !IS_IN_POOL.get() {
+    if STACK_START.get().is_none() {
         return outcome(batch).unwrap_or_default();
     }
     drop(batch);
@@ -139,25 +147,29 @@ fn earliest_error(report: Vec<u8>) -> Vec<u8> {
 /// # Safety
 /// `code` is that of `closure`, and the compiler has shown it fit for workers if its shares are apart.
 #[native]
-pub unsafe fn fence_job_parallel(count: i32, code: *const u8, closure: *const u8, context: *const u8) -> i32 {
+pub unsafe fn fence_job_parallel(
+    count: i32,
+    code: *const u8,
+    closure: *const u8,
+    context: *const u8,
+    set_context: *const u8,
+) -> i32 {
     static STARTED: Once = Once::new();
-    if !shares::are_apart() || count < 2 || *CORES == 1 {
+    if !shares::are_apart() {
         return count;
     }
     // The caller does the share of a thread that cannot start.
     STARTED.call_once(|| (1..*CORES).for_each(|_| _ = start_thread(serve)));
-    // A call that the fence tags saves and restores the stamp, which no worker uses but several may so overwrite.
-    let (stamp, was_working) = (mutator().context.with(|context| context.stamp), IS_WORKING.replace(true));
+    let was_working = IS_WORKING.replace(true);
     let mut batch = hold();
     // SAFETY: the caller's promise.
-    batch.work = Some(unsafe { Work::new(code, closure, context) });
+    batch.work = Some(unsafe { Work::new(code, closure, context, set_context) });
     (batch.next, batch.end) = (0, count);
     BEGUN.notify_all();
     if let Some(report) = outcome(take_runs(batch)) {
         stop::with_report(&report);
     }
     IS_WORKING.set(was_working);
-    mutator().context.with(|context| context.stamp = stamp);
     0
 }
 

@@ -3,7 +3,7 @@
 use fencert_system::native;
 
 use crate::collector::{Marked, When};
-use crate::mutator;
+use crate::{mutator, worker};
 
 pub fn configure(stress: bool, logging: bool) {
     mutator().journal.with(|journal| journal.logging = logging);
@@ -25,6 +25,10 @@ pub unsafe fn locals() -> Vec<usize> {
 /// The program is at a safepoint.
 #[native]
 pub unsafe fn fence_safepoint() {
+    if mutator().roots.work_stack.with(|stack| stack.is_some()) {
+        // SAFETY: the caller's promise.
+        return unsafe { worker::collect(mutator()) };
+    }
     // SAFETY: the caller's promise.
     mutator().with_collector(|collector, memory| unsafe { collector.collect_due(memory, When::InFrame) });
 }

@@ -10,7 +10,7 @@ pub const EMPTY: Bump = Bump { cursor: ptr::null_mut(), limit: ptr::null_mut() }
 #[repr(transparent)]
 pub struct ContextCell(UnsafeCell<Context>);
 
-// SAFETY: only the program's thread uses the context.
+// SAFETY: only its own thread uses a context.
 unsafe impl Sync for ContextCell {}
 
 impl ContextCell {

@@ -1,5 +1,6 @@
-//! The state of the thread that runs the program, as one value.
+//! The state of a thread that runs compiled code, as one value.
 
+use std::cell::Cell;
 use std::ptr;
 
 use fence_abi::Site;
@@ -45,20 +46,23 @@ pub struct Mutator {
 }
 
 #[unsafe(export_name = "fence_context")]
-static MUTATOR: Mutator = Mutator::new();
+static MUTATOR: Mutator = Mutator::new(0);
+
+thread_local!(pub(crate) static RUNNING: Cell<&'static Mutator> = const { Cell::new(&MUTATOR) });
 
 /// The running thread's.
 #[inline(always)]
 pub fn mutator() -> &'static Mutator {
-    &MUTATOR
+    RUNNING.get()
 }
 
 impl Mutator {
-    const fn new() -> Self {
+    /// `number` is 0 for the program's, and different for each worker's.
+    pub(crate) const fn new(number: u32) -> Self {
         Self {
             context: ContextCell::new(),
             arena: Global::new(Arena::CLOSED),
-            heap: Global::new(Heap::new()),
+            heap: Global::new(Heap::new(number)),
             collector: Global::new(Collector::new()),
             roots: Roots::new(),
             journal: Global::new(Journal::SILENT),

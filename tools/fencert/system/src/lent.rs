@@ -47,8 +47,8 @@ impl Shown {
 
     /// Both this and the numbers must stay where they are while the slice is in use.
     #[inline(always)]
-    pub fn over<T>(&mut self, numbers: &mut [T]) -> *mut Slice {
-        (self.slice.data, self.slice.len) = (numbers.as_mut_ptr().cast(), numbers.len() as u32);
+    pub fn over<T>(&mut self, numbers: *mut [T]) -> *mut Slice {
+        (self.slice.data, self.slice.len) = (numbers.cast(), numbers.len() as u32);
         &raw mut self.slice
     }
 }

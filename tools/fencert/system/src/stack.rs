@@ -14,12 +14,12 @@ const GUARD_BYTES: usize = 1 << 20;
 /// Left for functions that do not check, the runtime and externs, below the deepest recursion.
 pub const MARGIN_BYTES: usize = 4 << 20;
 
-/// Maps the biggest stack that the system allows, above a guard.
-pub fn map() -> Option<Range<usize>> {
+/// Maps the biggest stack that the system allows each of so many threads, above a guard.
+pub fn map(threads: usize) -> Option<Range<usize>> {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: the call only fills `limit`.
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    let most = (limit.rlim_cur as usize / SHARE_OF_LIMIT).clamp(LEAST_BYTES, WANTED_BYTES);
+    let most = (limit.rlim_cur as usize / SHARE_OF_LIMIT / threads).clamp(LEAST_BYTES, WANTED_BYTES);
     let sizes = std::iter::successors(Some(1 << most.ilog2()), |bytes| Some(bytes / 2));
     sizes.take_while(|&bytes| bytes >= LEAST_BYTES).find_map(try_map)
 }
@@ -34,19 +34,30 @@ fn try_map(bytes: usize) -> Option<Range<usize>> {
     }
 }
 
-/// Runs `program` on a thread with this stack. It comes back only if no thread starts, or `program` returns.
+/// What a thread runs. It is given the start of its stack.
+pub type Body = extern "C" fn(*mut c_void) -> *mut c_void;
+
+/// Starts a thread with this stack, if the system lets it.
 ///
 /// # Safety
 /// `stack` is from [`map`], and is used for nothing else.
-pub unsafe fn run_on(stack: Range<usize>, program: extern "C" fn(*mut c_void) -> *mut c_void) {
-    let (mut attributes, mut thread) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+pub unsafe fn start_on(stack: Range<usize>, body: Body) -> Option<libc::pthread_t> {
+    let (mut attributes, mut thread, start) =
+        (MaybeUninit::uninit(), MaybeUninit::uninit(), stack.start as *mut c_void);
     // SAFETY: the caller's promise, and each call reads only what an earlier one filled.
     unsafe {
-        if libc::pthread_attr_init(attributes.as_mut_ptr()) == 0
-            && libc::pthread_attr_setstack(attributes.as_mut_ptr(), stack.start as *mut c_void, stack.len()) == 0
-            && libc::pthread_create(thread.as_mut_ptr(), attributes.as_ptr(), program, null_mut()) == 0
-        {
-            libc::pthread_join(thread.assume_init(), null_mut());
-        }
+        (libc::pthread_attr_init(attributes.as_mut_ptr()) == 0
+            && libc::pthread_attr_setstack(attributes.as_mut_ptr(), start, stack.len()) == 0
+            && libc::pthread_create(thread.as_mut_ptr(), attributes.as_ptr(), body, start) == 0)
+            .then(|| thread.assume_init())
     }
+}
+
+/// Runs `program` on a thread with this stack. It comes back only if no thread starts, or `program` returns.
+///
+/// # Safety
+/// As for [`start_on`].
+pub unsafe fn run_on(stack: Range<usize>, program: Body) {
+    // SAFETY: the caller's promise, and nothing else joins the thread.
+    unsafe { start_on(stack, program).map(|thread| libc::pthread_join(thread, null_mut())) };
 }

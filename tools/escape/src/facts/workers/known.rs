@@ -1,13 +1,17 @@
 //! What is known of a value in the work for index `i`, and which indices of a slice that makes its own.
 
-use fence_schema::ast::Binary;
+use fence_schema::ast::{Binary, FuncId};
 use fence_schema::batches::{PathId, Stride};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Known {
     Nothing,
-    /// An object that this call made on its stack.
+    /// Null, or no value so far.
+    Unset,
+    /// An object that this call made, which no other call can reach.
     Own,
+    /// Such an object that is a closure with this code.
+    Closure(FuncId),
     /// The same for every index.
     Shared(PathId),
     /// What one of this index's own elements of a slice refers to.
@@ -28,6 +32,20 @@ use Known::*;
 
 impl Known {
     pub const INDEX: Self = Row(Stride::ONE);
+
+    pub fn is_own(self) -> bool {
+        matches!(self, Unset | Own | Closure(_))
+    }
+
+    /// What holds of a value that may be either.
+    pub fn or(self, other: Self) -> Self {
+        match (self, other) {
+            (Unset, known) | (known, Unset) => known,
+            _ if self == other => self,
+            _ if self.is_own() && other.is_own() => Own,
+            _ => Nothing,
+        }
+    }
 
     fn as_stride(self) -> Option<Stride> {
         match self {

@@ -1,13 +1,15 @@
 //! Finds the calls of `Job.parallel_for` whose work may run on every core.
 //!
-//! Invariant: such work gives the same result in any order, and touches no state of the runtime's. It allocates only on
-//! its stack, stores no reference, and writes only numbers that are its own index's.
+//! Invariant: such work gives the same result in any order, and touches no state of the runtime's but its thread's.
+//! What it makes dies with its index, and outside of that it writes only numbers that are its own index's.
 //!
-//! `walk` follows the work through its callees, and lists its loads and stores in the terms of `known`. Here they are
-//! held to each other by type. What is left to know, which is whether two slices overlap or two elements are one record,
-//! becomes the batch's shares, for the runtime to check. `background` has the rule for `Job.spawn`.
+//! `walk` follows the work through its callees, tests each instruction's `fitness`, and lists the loads and stores in the
+//! terms of `known`. Here they are held to each other by type.
+//! What is left to know, which is whether two slices overlap or two elements are one record, becomes the batch's
+//! shares, for the runtime to check. `background` has the rule for `Job.spawn`.
 
 mod background;
+mod fitness;
 mod known;
 mod walk;
 

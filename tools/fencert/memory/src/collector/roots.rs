@@ -7,6 +7,7 @@
 //! | states, component rows, pins | those that the barrier remembered |
 
 use std::ffi::c_char;
+use std::ops::Range;
 
 use fence_abi::{GcFrame, HEADER_BYTES, Slice, TEXT, Type, TypeKind};
 use fencert_system::global::Global;
@@ -17,7 +18,7 @@ use super::changes::{self, Changes};
 use crate::arena::Arena;
 use crate::context::ContextCell;
 use crate::header::{Header, References, flag, read_word};
-use crate::heap::{Block, Heap, Use};
+use crate::heap::{Block, Heap};
 use crate::journal::Journal;
 
 /// The roots that the program's tables do not list.
@@ -26,6 +27,8 @@ pub struct Roots {
     pub noted_locals: Global<Vec<usize>>,
     /// None until there is an entity.
     pub rows: Global<Option<&'static dyn Rows>>,
+    /// In a worker's mutator, the part of the stack that the work's frames are in.
+    pub(crate) work_stack: Global<Option<Range<usize>>>,
 }
 
 /// The components' rows, which a higher layer stores.
@@ -47,7 +50,7 @@ pub struct Memory<'a> {
 
 impl Roots {
     pub(crate) const fn new() -> Self {
-        Self { noted_locals: Global::new(Vec::new()), rows: Global::new(None) }
+        Self { noted_locals: Global::new(Vec::new()), rows: Global::new(None), work_stack: Global::new(None) }
     }
 
     /// Visits the references of the roots that the barrier watches.
@@ -117,14 +120,15 @@ impl Memory<'_> {
     /// The program is at a safepoint.
     pub unsafe fn each_local(&mut self, mut visit: impl FnMut(usize)) -> usize {
         self.heap.forget_spill();
-        let (stack, arena) = (process::stack(), self.arena.with(|arena| arena.references(self.context)));
+        let stack = self.roots.work_stack.with(|stack| stack.clone()).unwrap_or_else(process::stack);
+        let arena = self.arena.with(|arena| arena.references(self.context));
         let (mut pending, mut visited, mut work) = (Vec::new(), Vec::new(), 0);
         // SAFETY: the caller's promise.
         unsafe { each_slot(self.context, |reference| pending.push(reference)) };
         while let Some(reference) = pending.pop() {
             work += 1;
             let object = match Block::of(reference) {
-                Some(block) if block.page.used_for.get() == Use::Spill => {
+                Some(block) if block.page.used_for.get() == self.heap.spill.used_for => {
                     block.page.survivors.insert(block.index).then(|| block.start() + HEADER_BYTES)
                 }
                 Some(_) => {

@@ -28,10 +28,10 @@ pub struct Heap {
 }
 
 impl Heap {
-    pub(crate) const fn new() -> Self {
+    pub(crate) const fn new(mutator: u32) -> Self {
         Self {
             lasting: Space::new(Use::Lasting),
-            spill: Space::new(Use::Spill),
+            spill: Space::new(Use::Spill(mutator)),
             supply: Supply::new(),
             spill_pools: [EMPTY; _],
             young_limit: usize::MAX,

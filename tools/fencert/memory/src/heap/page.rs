@@ -15,12 +15,13 @@ pub const PAGE_BYTES: usize = 1 << 16;
 const BITMAP_WORDS: usize = PAGE_BYTES / SIZE_CLASSES[0] / 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Use {
     Free,
     /// For `heap` objects.
     Lasting,
-    /// For `frame` objects that are not in the arena.
-    Spill,
+    /// For `frame` objects that are not in the arena of the mutator with this number.
+    Spill(u32),
 }
 
 /// One bit for each block.
@@ -228,7 +229,9 @@ impl Page {
         for address in (self.start.get()..).step_by(PAGE_BYTES).take(self.mapped_bytes.get() / PAGE_BYTES) {
             let branch = &MAP[address >> 32];
             if branch.load(Relaxed).is_null() {
-                branch.store(pages::map_aligned(size_of::<Leaf>(), PAGE_BYTES) as *mut Leaf, Relaxed);
+                // If a worker maps one at the same time, the loser's stays untouched and takes no memory.
+                let leaf = pages::map_aligned(size_of::<Leaf>(), PAGE_BYTES) as *mut Leaf;
+                _ = branch.compare_exchange(ptr::null_mut(), leaf, Relaxed, Relaxed);
             }
             // SAFETY: the leaf is mapped for good, and zeros are null pointers.
             let leaf = unsafe { &*branch.load(Relaxed) };

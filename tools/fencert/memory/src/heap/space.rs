@@ -51,7 +51,7 @@ impl std::ops::AddAssign for Amount {
 }
 
 pub struct Space {
-    used_for: Use,
+    pub used_for: Use,
     pages: Vec<&'static Page>,
     /// The pages that blocks were taken from since the last sweep.
     fresh: Vec<&'static Page>,

@@ -175,6 +175,7 @@ impl<'s> Callees<'_, 's> {
                 .map_or(usual, |found| found.1),
             allocates: self.names.library_attr(decl, sym::ALLOCATES),
             whole_slices: self.names.library_attr(decl, sym::WHOLE),
+            local: self.names.library_attr(decl, sym::LOCAL),
             aliases: self.names.library_attr(decl, sym::ALIASES),
             located: self.names.library_attr(decl, sym::LOCATED),
         };
