@@ -27,7 +27,7 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
 
 use grammar::Grammar;
-use trial::{Failure, MODES, OPTIMISED, Pack};
+use trial::{Failure, MODES, Pack};
 
 const PROGRAMS_IN_A_PACK: usize = 40;
 
@@ -105,7 +105,7 @@ fn try_short_programs(grammar: &'static Grammar) {
         let count = PROGRAMS_IN_A_PACK.min(programs - done);
         let trees: Vec<_> = (0..count).map(|_| grammar::program().new_tree(&mut runner).unwrap()).collect();
         let mut pack = pack_of(&Vec::from_iter(trees.iter().map(ValueTree::current)));
-        if let Err(failure) = pack.compare(&OPTIMISED) {
+        if let Err(failure) = pack.compare(&MODES) {
             panic!("seed {seed}, after {done} programs: {}", shrink(&mut runner, trees, failure, pack_of));
         }
         println!("{} short programs pass", done + count);

@@ -24,10 +24,9 @@ pub const MODES: [Mode; 5] = [
     Mode { stress: true, ..REFERENCE },
     Mode { flags: "--debug", stress: true },
     Mode { flags: "--dev --debug", stress: true },
-    OPTIMISED[0],
-    OPTIMISED[1],
+    Mode { flags: "", stress: false },
+    Mode { flags: "", stress: true },
 ];
-pub const OPTIMISED: [Mode; 2] = [Mode { flags: "", stress: false }, Mode { flags: "", stress: true }];
 
 pub struct Failure {
     /// None if the build failed.
