@@ -93,6 +93,43 @@ fn a_map_is_saved_and_a_key_whose_number_has_moved_is_refused() {
 }
 
 #[test]
+fn the_registers_and_the_tile_map_keep_their_meaning() {
+    let source = |tiles: &str, states: &str, more: &str| {
+        format!(
+            "program P {{
+              enum Tile {{ {tiles} }}
+              const DOOR: int = 2
+              function step() {{ machine DOOR {{ {states} }} }}
+              entry {{
+                if arg_count() > 1 {{
+                  Map.size(3, 1); Map.fill(Tile.Floor); Map.set(1, 0, Tile.Wall); set_reg(0, Tile.Wall); set_reg(1, 1)
+                  step(); {more}
+                  save()
+                }} else if load() {{
+                  print(`{{Map.get(0, 0) == Tile.Floor}} {{Map.get(1, 0) == Tile.Wall}} {{reg(0) == Tile.Wall}} {{reg(1)}}`)
+                  step()
+                }}
+              }}
+            }}"
+        )
+    };
+    let [shut, open, new] = ["Shut { become Open }", "Open { print(\"open\") }", "Locked { print(\"locked\") }"];
+    let loaded = |more: &str| {
+        let project = Project::of(&source("Floor, Wall", &format!("state {shut}\nstate {open}"), more));
+        project.shell("fence run main.ludic --headless --debug -- save").succeeds();
+        project.write(
+            "main.ludic",
+            source("Lava, Floor, Wall", &format!("state {shut}\nstate {new}\nstate {open}"), more),
+        );
+        project.shell("fence run main.ludic --headless --debug").succeeds()
+    };
+    loaded("").prints("1 1 1 1\nopen\n");
+    loaded("Map.set(2, 0, arg_count())")
+        .stderr_has("the tile map holds 0, which may stand for `Floor` of the enum `Tile`");
+    loaded("set_reg(0, reg(0) * arg_count() / 2)").stderr_has("register 0 holds 1, which may stand for `Wall`");
+}
+
+#[test]
 fn a_cut_changed_or_foreign_file_is_refused_and_changes_nothing() {
     let project = world();
     play(&project, &busy_script(), "save");

@@ -23,7 +23,7 @@ mod text;
 mod xml;
 
 pub use hash::key_hash;
-pub use saved::{restore, snapshot};
+pub use saved::{Held, renumber_snapshot, restore, snapshot};
 
 /// The most bytes that an idle scratch buffer holds on to, so that one big call does not cost memory for good.
 const IDLE_BYTES: usize = 1 << 20;

@@ -66,6 +66,27 @@ pub fn snapshot() -> Vec<u8> {
     bytes
 }
 
+/// Where a [`snapshot`] has numbers of the program's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Held {
+    Register(usize),
+    Map,
+}
+
+/// Lets `change` rewrite each of those. Bytes that are too short for a snapshot stay as they are.
+pub fn renumber_snapshot<E>(bytes: &mut [u8], change: impl Fn(Held, &mut [i64]) -> Result<(), E>) -> Result<(), E> {
+    let Some((head, cells)) = bytes.split_first_chunk_mut::<HEAD_BYTES>() else { return Ok(()) };
+    for (register, word) in head.as_chunks_mut::<4>().0[1..].iter_mut().enumerate() {
+        let mut number = [i32::from_le_bytes(*word).into()];
+        change(Held::Register(register), &mut number)?;
+        *word = (number[0] as i32).to_le_bytes();
+    }
+    let mut numbers: Vec<i64> = cells.iter().map(|&cell| cell.into()).collect();
+    change(Held::Map, &mut numbers)?;
+    cells.iter_mut().zip(numbers).for_each(|(cell, number)| *cell = number as u8);
+    Ok(())
+}
+
 /// Puts a [`snapshot`] back. False, with nothing changed, if the bytes are not one.
 pub fn restore(bytes: &[u8]) -> bool {
     let Some((head, cells)) = bytes.split_first_chunk::<HEAD_BYTES>() else { return false };

@@ -45,7 +45,12 @@ pub fn file(layout: &Layout, extent: Extent) -> Option<Vec<u8>> {
     walk.write_objects();
     let (roots, origins) = shared::origins(&walk, layout);
     let head = Head {
-        types: layout.plans[..layout.saved_plans].iter().map(|plan| plan.described.clone()).collect(),
+        types: layout.plans[..layout.saved_plans]
+            .iter()
+            .map(|plan| &plan.described)
+            .chain(&layout.library)
+            .cloned()
+            .collect(),
         numberings: layout.numberings.clone(),
         entities: entities as u32,
         free: store::free_ids(),

@@ -11,6 +11,7 @@ use fencert_world::store::{self, Column};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::format::{Form, Numbering, SavedField, SavedType};
+use super::library_numbers;
 use super::notes::{FieldNotes, Notes};
 
 #[derive(Default)]
@@ -24,6 +25,8 @@ pub struct Layout {
     /// Columns and states lead to so many of the first plans. Only module-level names lead to the rest.
     pub saved_plans: usize,
     pub numberings: Vec<Numbering>,
+    /// What the registers and the tile map hold, if that is more than plain numbers.
+    pub library: Option<SavedType>,
     numbers: FxHashMap<*const Type, u32>,
     types: Vec<&'static Type>,
 }
@@ -133,7 +136,7 @@ impl Layout {
             }
         }
         layout.plan_all(&notes);
-        Self { numberings: notes.numberings, ..layout }
+        Self { library: library_numbers::described(&notes), numberings: notes.numberings, ..layout }
     }
 
     pub fn plan(&self, ty: u32) -> &Plan {

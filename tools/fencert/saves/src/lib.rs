@@ -4,7 +4,7 @@
 //!
 //! `layout` says which bytes of each type are saved, with the compiler's `notes`. `capture` writes the running world in
 //! the `format`. The way back is `index`, which measures the file; `check`, which matches it with the program by name
-//! (`conversion`, `numbers`, `renumber`) and refuses all that could go wrong; and `restore`, which cannot fail. `shared`
+//! (`conversion`, `numbers`, `renumber`, `library_numbers`) and refuses all that could go wrong; and `restore`, which cannot fail. `shared`
 //! finds the objects that module-level data holds too. `version_1` and `dicts` bring an older game up to date.
 
 #![allow(unsafe_code)]
@@ -16,6 +16,7 @@ mod dicts;
 mod format;
 mod index;
 mod layout;
+mod library_numbers;
 mod notes;
 mod numbers;
 mod renumber;
@@ -54,7 +55,9 @@ fn load(notes: Str, bytes: &[u8], extent: Extent, at: &'static Site) -> Result<(
     dicts::upgrade(&mut snapshot, &layout)?;
     let checked = Checked::new(Index::of(&snapshot)?, &layout, extent)?;
     // The library checks its part as it takes it, so that comes between the last check and the first change.
-    if snapshot.head.game.as_ref().is_some_and(|game| !library::restore(&game.library)) {
+    if let Some(game) = &snapshot.head.game
+        && !library::restore(&library_numbers::renumbered(&snapshot.head, &game.library, &layout)?)
+    {
         return Err(format::damaged("its random seed, tile map or registers are malformed"));
     }
     // Declared, since even a string literal comes back as a heap string: a load must not fail its frame.

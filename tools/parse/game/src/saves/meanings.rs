@@ -1,4 +1,4 @@
-//! Works out which fields hold variants, rows or machine states, though their type is only an integer.
+//! Works out which fields and registers hold variants, rows or machine states, though their type is only an integer.
 //!
 //! Each integer or slice has a set of [`Origin`]s. A store, an index or a comparison is an edge from those to a [`Sink`].
 //! An edge that names a parameter stays in its function's summary, and each call replays it, so `max(hp, 0)` and
@@ -29,9 +29,13 @@ pub struct Meaning {
     pub indexes: BTreeSet<(u32, Numbering)>,
 }
 
+const REGISTERS: u32 = 64;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Cell {
+pub enum Cell {
     Field(FieldId),
+    Register(u32),
+    TileMap,
     Global(GlobalId),
     /// The slices that one instruction makes.
     Made(FuncId, Value),
@@ -79,7 +83,13 @@ struct Flow<'a, 's> {
     edges: FxHashSet<Edge>,
 }
 
-pub fn of_fields(checker: &Checker) -> FxHashMap<FieldId, Meaning> {
+/// The cells that the library keeps, with the names that a save knows them by.
+pub fn library_cells() -> impl Iterator<Item = (Cell, String)> {
+    let registers = (0..REGISTERS).map(|number| (Cell::Register(number), format!("register {number}")));
+    registers.chain([(Cell::TileMap, "the tile map".into())])
+}
+
+pub fn of_cells(checker: &Checker) -> FxHashMap<Cell, Meaning> {
     let funcs = &checker.code.funcs;
     let mut flow = Flow {
         checker,
@@ -93,11 +103,7 @@ pub fn of_fields(checker: &Checker) -> FxHashMap<FieldId, Meaning> {
             pending.extend(flow.callers[func].iter().map(|caller| caller.index()));
         }
     }
-    let fields = flow.solve().into_iter().filter_map(|(cell, meaning)| match cell {
-        Cell::Field(field) => Some((field, meaning)),
-        _ => None,
-    });
-    fields.collect()
+    flow.solve()
 }
 
 fn only(source: Source) -> Origins {
@@ -220,12 +226,37 @@ impl Flow<'_, '_> {
                 return bits(a).chain(bits(b)).chain([COMPUTED]).collect();
             }
             Op::Call(callee, _) => {
-                return self.replay(func, callee, &operands.iter().map(|&a| of(a)).collect::<Vec<_>>());
+                let args: Vec<_> = operands.iter().map(|&given| of(given)).collect();
+                let first = operands.first().and_then(|&given| body.code[given].op.bits());
+                return self
+                    .use_library(func, callee, first, &args)
+                    .unwrap_or_else(|| self.replay(func, callee, &args));
             }
             Op::Return(result) => self.summaries[func.index()].result.extend(result.some().into_iter().flat_map(of)),
             _ => return only(Source::Computed),
         }
         Origins::default()
+    }
+
+    /// The origins of a call that reads or writes the library's cells. `first` is its first argument, if that is constant.
+    fn use_library(&mut self, func: FuncId, callee: FuncId, first: Option<u64>, args: &[&Origins]) -> Option<Origins> {
+        let Func { library: true, name, .. } = self.checker.written().funcs[callee] else { return None };
+        let registers = || {
+            let numbers = (0..REGISTERS).filter(|&number| first.is_none_or(|first| first == u64::from(number)));
+            numbers.flat_map(|number| only(Source::Cell(Cell::Register(number)))).collect()
+        };
+        let (map, computed) = (|| only(Source::Cell(Cell::TileMap)), only(Source::Computed));
+        match (self.checker.pool.text(name).as_str(), args) {
+            ("reg", _) => return Some(registers()),
+            ("Map.tile", _) => return Some(map()),
+            ("set_reg", [_, given]) if first.is_some() => self.join(func, given, Sink::Store, &registers()),
+            // Any register may get it, and so none is sure to hold only such numbers.
+            ("set_reg", [_, given]) => self.join(func, &(*given | &computed), Sink::Store, &registers()),
+            ("Map.set" | "Map.rect", [.., given]) => self.join(func, given, Sink::Store, &map()),
+            ("Map.row", _) => self.join(func, &computed, Sink::Store, &map()),
+            _ => return None,
+        }
+        Some(Origins::default())
     }
 
     fn join(&mut self, func: FuncId, from: &Origins, sink: Sink, to: &Origins) {

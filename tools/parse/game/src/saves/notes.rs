@@ -13,7 +13,7 @@ use crate::helpers;
 use crate::models::Models;
 use crate::saves::fields::Saved;
 use crate::saves::meanings;
-use crate::saves::meanings::Meaning;
+use crate::saves::meanings::{Cell, Meaning};
 
 use std::fmt::Write;
 
@@ -42,7 +42,7 @@ pub fn write_save_notes(cx: &mut Checker, span: Span) {
 }
 
 fn save_notes(cx: &Checker) -> String {
-    let (mut notes, meanings, saved) = (Notes::default(), meanings::of_fields(cx), &cx.table::<Saved>());
+    let (mut notes, meanings, saved) = (Notes::default(), meanings::of_cells(cx), &cx.table::<Saved>());
     cx.types.named_numberings().into_iter().for_each(|named| _ = notes.numbering(cx.types.describe_numbering(named)));
     for &field in &saved.transient {
         notes.fact(format_args!("transient\t{}", field_path(cx, field)));
@@ -50,8 +50,15 @@ fn save_notes(cx: &Checker) -> String {
     for (number, member) in saved.defaulted.iter().enumerate() {
         notes.fact(format_args!("default\t{}\t{number}", field_path(cx, member.field)));
     }
-    for (&field, meaning) in saved.fields.iter().filter_map(|field| Some((field, meanings.get(field)?))) {
-        note_meaning(cx, &mut notes, field, meaning);
+    for &field in &saved.fields {
+        if let Some(meaning) = meanings.get(&Cell::Field(field)) {
+            note_meaning(cx, &mut notes, &field_path(cx, field), meaning, cx.types.numbered.contains_key(&field));
+        }
+    }
+    for (cell, name) in meanings::library_cells() {
+        if let Some(meaning) = meanings.get(&cell) {
+            note_meaning(cx, &mut notes, &format!("the library\t{name}"), meaning, false);
+        }
     }
     for field in unassigned_fields(cx) {
         notes.fact(format_args!("constant\t{}", field_path(cx, field)));
@@ -85,15 +92,14 @@ fn field_path(cx: &Checker, field: FieldId) -> String {
     format!("{}\t{}", helpers::shape_symbol(cx, shape), cx.pool.text(name))
 }
 
-fn note_meaning(cx: &Checker, notes: &mut Notes, field: FieldId, meaning: &Meaning) {
-    let path = field_path(cx, field);
+fn note_meaning(cx: &Checker, notes: &mut Notes, path: &str, meaning: &Meaning, is_declared: bool) {
     let mut note = |fact: &str, described, rest: &str| {
         let numbering = notes.numbering(described);
         notes.fact(format_args!("{fact}\t{path}\t{numbering}{rest}"));
     };
     let all = meaning.numberings.iter().map(|&numbering| cx.types.describe_numbering(numbering));
     match one_machine(cx, &meaning.numberings) {
-        _ if cx.types.numbered.contains_key(&field) => all.for_each(|only| note("is", only, "")),
+        _ if is_declared => all.for_each(|only| note("is", only, "")),
         Some(machine) => note("holds", machine, ""),
         None if meaning.numberings.len() == 1 && !meaning.mixed => all.for_each(|only| note("holds", only, "")),
         None => all.for_each(|one| note("may hold", one, "")),
