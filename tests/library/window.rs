@@ -162,7 +162,9 @@ fn the_mix_reaches_the_device_and_without_one_the_game_plays_on() {
     let plain = [1000, 2000, 3000, 4000].map(|sample| [sample; 2]);
     let softer_and_higher = [500, 1500].map(|sample| [sample; 2]);
     let on_the_left = [250, 500, 750, 1000].map(|sample| [sample, 0]);
-    assert_eq!(heard, [&plain[..], &softer_and_higher, &on_the_left].concat());
+    let (once, looped) = heard.split_at(10);
+    assert_eq!(once, [&plain[..], &softer_and_higher, &on_the_left].concat());
+    assert_eq!(looped.iter().max(), Some(&[0, 1000]), "two voices, each the first sample at half volume");
 }
 
 #[test]
@@ -185,4 +187,24 @@ fn a_lit_frame_is_shown_whole_and_the_window_does_as_it_is_asked() {
     desktop.xdotool("search --name Lit windowfocus --sync");
     desktop.xdotool("key x");
     assert_eq!(game.wait_timeout(PATIENCE).unwrap().expect("x did not end the game").stdout, b"1 1\n");
+}
+
+/// Only a window manager makes a window cover the display, and this desktop has none.
+#[test]
+fn a_screen_of_another_size_is_fitted_to_its_window() {
+    if !have("Xvfb") || !have("xdotool") {
+        return;
+    }
+    let project = built("wide");
+    let desktop = Desktop::start(&project);
+    let game = desktop.client("./wide", "").stdout_capture().start().unwrap();
+    desktop.shows(&[(0, 0, NAVY), (979, 199, NAVY), (999, 199, LIME), (999, 200, 0)]);
+    desktop.xdotool("search --name Wide windowsize --sync 250 50");
+    desktop.shows(&[(244, 49, NAVY), (245, 49, LIME)]);
+    desktop.xdotool("search --name Wide windowsize --sync 750 150 windowfocus --sync");
+    desktop.shows(&[(124, 25, 0), (125, 25, NAVY)]);
+    desktop.xdotool("key s");
+    desktop.shows(&[(0, 0, NAVY), (749, 149, LIME)]);
+    desktop.xdotool("mousemove 600 30 key f x");
+    assert_eq!(game.wait_timeout(PATIENCE).unwrap().expect("x did not end the game").stdout, b"1 400 20\n");
 }

@@ -1,7 +1,7 @@
 //! The built-in font, of 5 by 7 dots.
 
 use super::paint::RGB;
-use super::screen::{Screen, WIDTH};
+use super::screen::Screen;
 
 const COLUMNS: usize = 5;
 const ROWS: usize = 7;
@@ -85,15 +85,14 @@ static GLYPHS: [u64; 128] = {
     glyphs
 };
 
-/// For each bit of a glyph, how many of the screen's pixels lie between the glyph's top left and it, at a scale of 1.
-static OFFSETS: [u16; 64] = {
-    let (mut offsets, mut dot) = ([0; 64], 0);
-    while dot < ROWS * COLUMNS {
-        offsets[dot] = (dot / COLUMNS * WIDTH + dot % COLUMNS) as u16;
-        dot += 1;
+/// For each bit of a glyph, how many pixels lie between the glyph's top left and it, at a scale of 1.
+pub struct Offsets([u32; 64]);
+
+impl Offsets {
+    pub fn new(stride: usize) -> Self {
+        Self(std::array::from_fn(|dot| (dot / COLUMNS * stride + dot % COLUMNS) as u32))
     }
-    offsets
-};
+}
 
 #[inline(always)]
 fn each_dot(mut dots: u64, mut visit: impl FnMut(usize)) {
@@ -129,13 +128,14 @@ impl Screen {
     /// Clips once for the whole glyph, if it is inside.
     #[inline(always)]
     fn small_glyph<const SCALE: usize>(&mut self, x: i64, y: i64, dots: u64, color: u32) {
-        let Some(pixels) = self.plain_box(x, y, [COLUMNS * SCALE, ROWS * SCALE]) else {
+        let stride = self.size()[0];
+        let Some((pixels, offsets)) = self.plain_box(x, y, [COLUMNS * SCALE, ROWS * SCALE]) else {
             return self.glyph(x, y, dots, color, SCALE as i64);
         };
         each_dot(dots, |dot| {
-            let first = usize::from(OFFSETS[dot]) * SCALE;
-            let square = &mut pixels[first..first + (SCALE - 1) * WIDTH + SCALE];
-            (0..SCALE).for_each(|row| square[row * WIDTH..][..SCALE].fill(color & RGB));
+            let first = offsets.0[dot] as usize * SCALE;
+            let square = &mut pixels[first..first + (SCALE - 1) * stride + SCALE];
+            (0..SCALE).for_each(|row| square[row * stride..][..SCALE].fill(color & RGB));
         });
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::screen::{HEIGHT, WIDTH};
+use super::paint::multiply;
+use super::screen::Screen;
 
 const ONE: i64 = 1 << 16;
 const MOST_OCCLUDERS: usize = 64;
@@ -43,10 +44,7 @@ fn on_screen(from: i64, to: i64, limit: usize) -> Range<usize> {
 }
 
 pub fn ambient(pixels: &mut [u32], color: u32) {
-    for pixel in pixels {
-        let dimmed = |shift: u32| ((*pixel >> shift & 255) * (color >> shift & 255) / 255) << shift;
-        *pixel = dimmed(16) | dimmed(8) | dimmed(0);
-    }
+    pixels.iter_mut().for_each(|pixel| *pixel = multiply(*pixel, color));
 }
 
 pub struct Lamp {
@@ -118,11 +116,11 @@ impl Lighting {
         self.occluders.clear();
     }
 
-    pub fn tilt(&mut self, [x, y]: Point, [width, height]: Point, normal: [i32; 2]) {
+    pub fn tilt(&mut self, [columns, rows]: [usize; 2], [x, y]: Point, [width, height]: Point, normal: [i32; 2]) {
         let normal = normal.map(|part| times(127, part.into()).clamp(-128, 127) as i8);
-        self.normals.resize(WIDTH * HEIGHT, None);
-        for row in on_screen(y, y + height, HEIGHT) {
-            on_screen(x, x + width, WIDTH).for_each(|column| self.normals[row * WIDTH + column] = Some(normal));
+        self.normals.resize(columns * rows, None);
+        for row in on_screen(y, y + height, rows) {
+            on_screen(x, x + width, columns).for_each(|column| self.normals[row * columns + column] = Some(normal));
         }
     }
 
@@ -130,21 +128,22 @@ impl Lighting {
         self.normals.clear();
     }
 
-    pub fn cast(&self, pixels: &mut [u32], lamp: &Lamp) {
+    pub fn cast(&self, screen: &mut Screen, lamp: &Lamp) {
+        let ([columns, rows], pixels) = (screen.size(), screen.pixels_mut());
         let Lamp { at: [x, y], radius, .. } = *lamp;
         let reach = radius.max(self.softness);
         let is_near = |occluder: &&Occluder| occluder.is_between([x - reach, y - reach], [x + reach, y + reach]);
         let occluders: Vec<Occluder> = self.occluders.iter().filter(is_near).copied().collect();
         // What depends on the distance alone is worked out once for each distance that the screen has.
         let gap = |at: i64, limit: usize| at - at.clamp(0, limit as i64);
-        let nearest = root(gap(x, WIDTH).pow(2) + gap(y, HEIGHT).pow(2));
-        let distances = nearest..radius.min(nearest + (WIDTH + HEIGHT) as i64);
+        let nearest = root(gap(x, columns).pow(2) + gap(y, rows).pow(2));
+        let distances = nearest..radius.min(nearest + (columns + rows) as i64);
         let rings: Vec<_> = distances.map(|distance| self.ring(lamp, distance)).collect();
-        for row in on_screen(y - radius + 1, y + radius, HEIGHT) {
+        for row in on_screen(y - radius + 1, y + radius, rows) {
             let dy = row as i64 - y;
             let half = root(radius * radius - 1 - dy * dy);
-            for column in on_screen(x - half, x + half + 1, WIDTH) {
-                let (dx, index) = (column as i64 - x, row * WIDTH + column);
+            for column in on_screen(x - half, x + half + 1, columns) {
+                let (dx, index) = (column as i64 - x, row * columns + column);
                 let (mut strength, color) = rings[(root(dx * dx + dy * dy) - nearest) as usize];
                 let cone = if lamp.spread < 0 { ONE } else { cone(lamp, dx, dy) };
                 if cone == 0 {

@@ -2,20 +2,46 @@
 
 use fencert_system::vectors::widest;
 
-use super::screen::WIDTH;
-
 pub const RGB: u32 = 0xFF_FFFF;
+
+/// How a colour meets the pixel that it is drawn on.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Blend {
+    pub adds: bool,
+    pub opacity: u8,
+}
+
+impl Blend {
+    pub const REPLACE: Self = Self { adds: false, opacity: u8::MAX };
+
+    pub fn is_opaque(self) -> bool {
+        self.opacity == u8::MAX
+    }
+
+    /// The pixel after a colour has covered `coverage` 255ths of it.
+    #[inline(always)]
+    pub fn over(self, old: u32, color: u32, coverage: u32) -> u32 {
+        let share = coverage * u32::from(self.opacity) / 255;
+        if self.adds { add(old, mix(0, color, share)) } else { mix(old, color, share) }
+    }
+}
 
 /// What a box is painted with: one colour, or a [`Picture`].
 pub trait Ink: Copy {
-    fn colors<const N: usize>(self, row: usize, column: usize) -> [u32; N];
+    fn colors<const N: usize>(self, row: usize, width: usize, column: usize) -> [u32; N];
+    fn row(self, row: usize, width: usize) -> impl Iterator<Item = u32>;
     fn shows(color: u32) -> bool;
 }
 
 impl Ink for u32 {
     #[inline(always)]
-    fn colors<const N: usize>(self, _: usize, _: usize) -> [u32; N] {
+    fn colors<const N: usize>(self, _: usize, _: usize, _: usize) -> [u32; N] {
         [self; N]
+    }
+
+    #[inline(always)]
+    fn row(self, _: usize, width: usize) -> impl Iterator<Item = u32> {
+        (0..width).map(move |_| self)
     }
 
     #[inline(always)]
@@ -33,8 +59,13 @@ pub struct Picture<'a> {
 
 impl Ink for Picture<'_> {
     #[inline(always)]
-    fn colors<const N: usize>(self, row: usize, column: usize) -> [u32; N] {
-        *self.colors[row * self.stride + column..].first_chunk().expect("the picture covers the box")
+    fn colors<const N: usize>(self, row: usize, width: usize, column: usize) -> [u32; N] {
+        *self.colors[row * self.stride..][..width][column..].first_chunk().expect("the picture covers the box")
+    }
+
+    #[inline(always)]
+    fn row(self, row: usize, width: usize) -> impl Iterator<Item = u32> {
+        self.colors[row * self.stride..][..width].iter().copied()
     }
 
     #[inline(always)]
@@ -43,31 +74,51 @@ impl Ink for Picture<'_> {
     }
 }
 
-/// Paints the box whose top left is the first of `pixels`, which are the screen's rows.
+/// Paints the box whose top left is the first of `pixels`, which are rows that lie `stride` apart.
 #[inline(always)]
-pub fn paint<I: Ink>(pixels: &mut [u32], size: [usize; 2], ink: I, adds: bool) {
+pub fn paint<I: Ink>(pixels: &mut [u32], stride: usize, size: [usize; 2], ink: I, blend: Blend) {
+    if !blend.is_opaque() {
+        return paint_faintly(pixels, stride, size[0], size[1], ink, blend);
+    }
+    let adds = blend.adds;
     widest(
         #[inline(always)]
         move || {
             if adds {
-                by_width(pixels, size, ink, |old, color| if I::shows(color) { add(old, color) } else { old })
+                by_width(pixels, stride, size, ink, |old, color| if I::shows(color) { add(old, color) } else { old })
             } else {
-                by_width(pixels, size, ink, |old, color| if I::shows(color) { color & RGB } else { old })
+                by_width(pixels, stride, size, ink, |old, color| if I::shows(color) { color & RGB } else { old })
+            }
+        },
+    )
+}
+
+/// The sides come apart, since an array would pass through memory on the usual path too.
+#[cold]
+#[inline(never)]
+fn paint_faintly<I: Ink>(pixels: &mut [u32], stride: usize, width: usize, height: usize, ink: I, blend: Blend) {
+    widest(
+        #[inline(always)]
+        move || {
+            for row in 0..height {
+                for (pixel, color) in pixels[row * stride..][..width].iter_mut().zip(ink.row(row, width)) {
+                    *pixel = blend.over(*pixel, color, if I::shows(color) { 255 } else { 0 });
+                }
             }
         },
     )
 }
 
 #[inline(always)]
-fn by_width(pixels: &mut [u32], size: [usize; 2], ink: impl Ink, mix: impl Fn(u32, u32) -> u32) {
+fn by_width(pixels: &mut [u32], stride: usize, size: [usize; 2], ink: impl Ink, mix: impl Fn(u32, u32) -> u32) {
     match size[0] {
         0 => {}
-        1 => in_steps::<1, false>(pixels, size, ink, mix),
-        2..4 => in_steps::<2, false>(pixels, size, ink, mix),
-        4..8 => in_steps::<4, false>(pixels, size, ink, mix),
-        8..=16 => in_steps::<8, false>(pixels, size, ink, mix),
-        17..=32 => in_steps::<16, false>(pixels, size, ink, mix),
-        _ => in_steps::<32, true>(pixels, size, ink, mix),
+        1 => in_steps::<1, false>(pixels, stride, size, ink, mix),
+        2..4 => in_steps::<2, false>(pixels, stride, size, ink, mix),
+        4..8 => in_steps::<4, false>(pixels, stride, size, ink, mix),
+        8..=16 => in_steps::<8, false>(pixels, stride, size, ink, mix),
+        17..=32 => in_steps::<16, false>(pixels, stride, size, ink, mix),
+        _ => in_steps::<32, true>(pixels, stride, size, ink, mix),
     }
 }
 
@@ -76,16 +127,19 @@ fn by_width(pixels: &mut [u32], size: [usize; 2], ink: impl Ink, mix: impl Fn(u3
 #[inline(always)]
 fn in_steps<const N: usize, const LONG: bool>(
     pixels: &mut [u32],
+    stride: usize,
     [width, height]: [usize; 2],
     ink: impl Ink,
     mix: impl Fn(u32, u32) -> u32,
 ) {
     let last = width - N;
+    assert!(height == 0 || (height - 1) * stride + width <= pixels.len(), "the box is clipped");
     for row in 0..height {
-        let run = &mut pixels[row * WIDTH..][..width];
-        let end = mixed(&run[last..], ink.colors::<N>(row, last), &mix);
+        // SAFETY: the last row ends inside, as was just checked. No side of a screen is long enough to overflow that.
+        let run = unsafe { pixels.get_unchecked_mut(row * stride..row * stride + width) };
+        let end = mixed(&run[last..], ink.colors::<N>(row, width, last), &mix);
         for column in (0..if LONG { last.div_ceil(N) } else { 1 }).map(|step| step * N) {
-            let step = mixed(&run[column..], ink.colors::<N>(row, column), &mix);
+            let step = mixed(&run[column..], ink.colors::<N>(row, width, column), &mix);
             run[column..][..N].copy_from_slice(&step);
         }
         run[last..].copy_from_slice(&end);
@@ -110,9 +164,37 @@ pub fn add(a: u32, b: u32) -> u32 {
     low ^ (a ^ b) & TOPS | ((over << 1) - (over >> 7))
 }
 
+/// Each channel becomes `(new·share + old·(255 - share)) / 255`. Red and blue share one multiplication.
+#[inline(always)]
+pub fn mix(old: u32, new: u32, share: u32) -> u32 {
+    const ENDS: u32 = 0xFF_00FF;
+    let ends = |old: u32, new: u32| {
+        let sums = (new & ENDS) * share + (old & ENDS) * (255 - share);
+        (sums + 0x1_0001 + (sums >> 8 & ENDS)) >> 8 & ENDS
+    };
+    ends(old, new) | ends(old >> 8, new >> 8) << 8 & RGB
+}
+
+/// Multiplies by channel, so white changes nothing.
+#[inline(always)]
+pub fn multiply(a: u32, b: u32) -> u32 {
+    let channel = |shift: u32| ((a >> shift & 255) * (b >> shift & 255) / 255) << shift;
+    channel(16) | channel(8) | channel(0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    const WIDTH: usize = 131;
+
+    #[test]
+    fn mixing_is_exact_in_every_channel() {
+        for (old, new, share) in (0..1 << 24).step_by(7).map(|n: u32| (n >> 16, n >> 8 & 255, n & 255)) {
+            let wanted = (new * share + old * (255 - share)) / 255;
+            assert_eq!(mix(old * 0x1_0101, new * 0x101_0101, share), wanted * 0x1_0101);
+        }
+    }
 
     #[test]
     fn a_box_of_any_width_is_painted_as_its_pixels_would_be() {
@@ -121,7 +203,8 @@ mod tests {
         for (width, adds) in (0..100).flat_map(|width| [(width, false), (width, true)]) {
             let mut painted: Vec<u32> = (0..3 * WIDTH).map(|at| scattered(at) & RGB).collect();
             let mut wanted = painted.clone();
-            paint(&mut painted[5..], [width, 2], Picture { colors: &colors, stride: 101 }, adds);
+            let (picture, blend) = (Picture { colors: &colors, stride: 101 }, Blend { adds, ..Blend::REPLACE });
+            paint(&mut painted[5..], WIDTH, [width, 2], picture, blend);
             for (row, column) in (0..2).flat_map(|row| (0..width).map(move |column| (row, column))) {
                 let pixel = &mut wanted[5 + row * WIDTH + column];
                 let (old, new) = (pixel.to_le_bytes(), colors[row * 101 + column].to_le_bytes());

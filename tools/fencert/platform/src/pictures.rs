@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::screen::{HEIGHT, WIDTH};
+use super::paint::{RGB, mix};
+use super::screen::Screen;
 use super::sprites::Image;
 
 /// The high bits of a Tiled id.
@@ -12,13 +13,10 @@ const DIAGONAL: u32 = 1 << 29;
 
 #[inline]
 fn blend(pixel: &mut u32, color: u32) {
-    let alpha = color >> 24;
-    let mixed =
-        |shift: u32| (((color >> shift & 255) * alpha + (*pixel >> shift & 255) * (255 - alpha)) / 255) << shift;
-    match alpha {
+    match color >> 24 {
         0 => {}
-        255 => *pixel = color & 0xFF_FFFF,
-        _ => *pixel = mixed(16) | mixed(8) | mixed(0),
+        255 => *pixel = color & RGB,
+        alpha => *pixel = mix(*pixel, color, alpha),
     }
 }
 
@@ -44,38 +42,38 @@ impl Image {
         [self.width, self.height]
     }
 
-    pub fn draw_sliced(&self, pixels: &mut [u32], at: [i32; 2], size: [i32; 2], inset: i32) {
+    pub fn draw_sliced(&self, screen: &mut Screen, at: [i32; 2], size: [i32; 2], inset: i32) {
+        let ([stride, rows], pixels) = (screen.size(), screen.pixels_mut());
         let ([x, y], [width, height]) = (at.map(i64::from), size.map(i64::from));
-        let columns = seen(x, width, WIDTH);
+        let columns = seen(x, width, stride);
         if columns.is_empty() {
             return;
         }
-        let mut sources = [0; WIDTH];
-        for (source, column) in sources.iter_mut().zip(columns.clone()) {
-            *source = stretched(column, width, self.width.into(), inset.into()) as usize;
-        }
-        for row in seen(y, height, HEIGHT) {
+        let source = |column| stretched(column, width, self.width.into(), inset.into()) as usize;
+        let sources: Vec<usize> = columns.clone().map(source).collect();
+        for row in seen(y, height, rows) {
             let from = stretched(row, height, self.height.into(), inset.into()) as usize * self.width as usize;
             let run =
-                &mut pixels[(y + row) as usize * WIDTH..][(x + columns.start) as usize..(x + columns.end) as usize];
-            run.iter_mut().zip(sources).for_each(|(pixel, source)| blend(pixel, self.pixels[from + source]));
+                &mut pixels[(y + row) as usize * stride..][(x + columns.start) as usize..(x + columns.end) as usize];
+            run.iter_mut().zip(&sources).for_each(|(pixel, source)| blend(pixel, self.pixels[from + source]));
         }
     }
 
     /// Draws the box of `size` at `corner`, turned as the high bits of `flips` say.
-    pub fn draw_tile(&self, pixels: &mut [u32], corner: [i32; 2], size: [i32; 2], at: [i32; 2], flips: u32) {
+    pub fn draw_tile(&self, screen: &mut Screen, corner: [i32; 2], size: [i32; 2], at: [i32; 2], flips: u32) {
+        let ([stride, rows], pixels) = (screen.size(), screen.pixels_mut());
         let ([left, top], [width, height], [x, y]) = (corner.map(i64::from), size.map(i64::from), at.map(i64::from));
         let (own_width, own_height) = (i64::from(self.width), i64::from(self.height));
         let [across, down] = if flips & DIAGONAL == 0 { [width, height] } else { [height, width] };
-        let columns = seen(x, across, WIDTH);
+        let columns = seen(x, across, stride);
         if columns.is_empty() {
             return;
         }
         let is_inside = left >= 0 && top >= 0 && left + width <= own_width && top + height <= own_height;
         let is_plain = is_inside && flips & (MIRROR_X | MIRROR_Y | DIAGONAL) == 0;
-        for row in seen(y, down, HEIGHT) {
+        for row in seen(y, down, rows) {
             let run =
-                &mut pixels[(y + row) as usize * WIDTH..][(x + columns.start) as usize..(x + columns.end) as usize];
+                &mut pixels[(y + row) as usize * stride..][(x + columns.start) as usize..(x + columns.end) as usize];
             if is_plain {
                 let colors = &self.pixels[((top + row) * own_width + left + columns.start) as usize..];
                 run.iter_mut().zip(colors).for_each(|(pixel, &color)| blend(pixel, color));

@@ -4,13 +4,14 @@
 
 use std::ops::RangeInclusive;
 
-use super::paint::{Ink, Picture, RGB, add, paint};
+use super::glyphs::Offsets;
+use super::paint::{Blend, Ink, Picture, RGB, add, mix, paint};
 
-pub const WIDTH: usize = 320;
-pub const HEIGHT: usize = 240;
+pub const FIRST_SIZE: [usize; 2] = [320, 240];
+pub const LONGEST_SIDE: usize = 8192;
 
-const CENTRE: [i64; 2] = [WIDTH as i64 / 2, HEIGHT as i64 / 2];
-const WHOLE: Area = Area { left: 0, top: 0, right: WIDTH, bottom: HEIGHT };
+/// How many pixels fill a line of the cache.
+const CACHE_LINE: usize = 16;
 const UNZOOMED: i32 = 1 << 16;
 /// Bounds the work of one shape when the camera is zoomed very far out.
 const FARTHEST_POINT: i64 = 4096;
@@ -22,17 +23,21 @@ pub enum Axis {
 }
 
 #[derive(Clone, Copy)]
-struct Area {
-    left: usize,
-    top: usize,
-    right: usize,
-    bottom: usize,
+pub struct Area {
+    pub left: usize,
+    pub top: usize,
+    pub right: usize,
+    pub bottom: usize,
 }
 
 impl Area {
+    fn whole([right, bottom]: [usize; 2]) -> Self {
+        Self { left: 0, top: 0, right, bottom }
+    }
+
     /// The part of this area that a box covers.
     #[inline(always)]
-    fn cut(self, x: i64, y: i64, width: i64, height: i64) -> Self {
+    pub fn cut(self, x: i64, y: i64, width: i64, height: i64) -> Self {
         let within = |at: i64, low: usize, high: usize| at.max(low as i64).min(high as i64) as usize;
         let (left, top) = (within(x, self.left, self.right), within(y, self.top, self.bottom));
         let right = within(x + width, left, self.right);
@@ -43,39 +48,50 @@ impl Area {
         [self.right - self.left, self.bottom - self.top]
     }
 
-    fn is_empty(self) -> bool {
+    pub fn is_empty(self) -> bool {
         self.left == self.right || self.top == self.bottom
     }
 
-    fn first_pixel(self) -> usize {
-        self.top * WIDTH + self.left
+    fn first_pixel(self, stride: usize) -> usize {
+        self.top * stride + self.left
     }
 }
 
 /// All that decides where and how a mark lands.
 #[derive(Clone, Copy)]
 pub struct View {
+    /// The screen's.
+    size: [usize; 2],
     clip: Area,
     pub camera: [i32; 2],
     pub shake: [i32; 2],
     /// A `fixed`.
     pub zoom: i32,
-    pub adds: bool,
+    pub blend: Blend,
 }
 
 impl View {
     pub fn set_clip(&mut self, x: i64, y: i64, width: i64, height: i64) {
-        self.clip = WHOLE.cut(x, y, width, height);
+        self.clip = Area::whole(self.size).cut(x, y, width, height);
     }
 
     pub fn reset_clip(&mut self) {
-        self.clip = WHOLE;
+        self.clip = Area::whole(self.size);
+    }
+
+    pub fn clip(&self) -> Area {
+        self.clip
+    }
+
+    #[inline(always)]
+    fn centre(&self, axis: usize) -> i64 {
+        (self.size[axis] / 2) as i64
     }
 
     /// Moves the camera `share` (a `fixed`) of the way to where `target` is in the middle of the screen.
     pub fn follow(&mut self, target: [i32; 2], share: i32) {
-        for axis in 0..2 {
-            let gap = i64::from(target[axis]) - CENTRE[axis] - i64::from(self.camera[axis]);
+        for (axis, target) in target.into_iter().enumerate() {
+            let gap = i64::from(target) - self.centre(axis) - i64::from(self.camera[axis]);
             self.camera[axis] = self.camera[axis].wrapping_add(scaled(gap, share) as i32);
         }
     }
@@ -86,30 +102,32 @@ impl View {
     }
 
     #[inline(always)]
-    fn project(&self, axis: Axis, at: i64) -> i64 {
-        let (centre, moved) = (CENTRE[axis as usize], at - self.origin(axis));
+    pub fn project(&self, axis: Axis, at: i64) -> i64 {
+        let (centre, moved) = (self.centre(axis as usize), at - self.origin(axis));
         if self.zoom == UNZOOMED { moved } else { centre + scaled(moved - centre, self.zoom) }
     }
 
     fn index(&self, x: i64, y: i64) -> Option<usize> {
         let (x, y) = (self.project(Axis::X, x) as usize, self.project(Axis::Y, y) as usize);
         let Area { left, top, right, bottom } = self.clip;
-        ((left..right).contains(&x) && (top..bottom).contains(&y)).then(|| y * WIDTH + x)
+        ((left..right).contains(&x) && (top..bottom).contains(&y)).then(|| y * self.size[0] + x)
     }
 
     fn plain(&self) -> Option<Plain> {
         let corner = [self.origin(Axis::X) + self.clip.left as i64, self.origin(Axis::Y) + self.clip.top as i64];
-        let plain = Plain { corner, size: self.clip.size(), first_pixel: self.clip.first_pixel() };
-        (self.zoom == UNZOOMED && !self.adds).then_some(plain)
+        let stride = self.size[0];
+        let plain = Plain { corner, size: self.clip.size(), first_pixel: self.clip.first_pixel(stride), stride };
+        (self.zoom == UNZOOMED && self.blend == Blend::REPLACE).then_some(plain)
     }
 }
 
-/// The clip in the program's coordinates, for a view that neither zooms nor adds.
+/// The clip in the program's coordinates, for a view that neither zooms nor blends.
 #[derive(Clone, Copy)]
 struct Plain {
     corner: [i64; 2],
     size: [usize; 2],
     first_pixel: usize,
+    stride: usize,
 }
 
 impl Plain {
@@ -118,16 +136,35 @@ impl Plain {
     fn index(&self, x: i64, y: i64, [width, height]: [usize; 2]) -> Option<usize> {
         let (x, y) = ((x - self.corner[0]) as usize, (y - self.corner[1]) as usize);
         let fits = |at: usize, length: usize, room: usize| at < room && length <= room - at;
-        (fits(x, width, self.size[0]) && fits(y, height, self.size[1])).then(|| self.first_pixel + y * WIDTH + x)
+        (fits(x, width, self.size[0]) && fits(y, height, self.size[1])).then(|| self.first_pixel + y * self.stride + x)
     }
 }
 
-/// Rows start on lines of the cache.
-#[repr(align(64))]
-struct Pixels([u32; WIDTH * HEIGHT]);
+/// The first pixel starts a line of the cache, as then does each row of the usual widths.
+struct Pixels {
+    room: Box<[u32]>,
+    first: usize,
+}
+
+impl Pixels {
+    fn new([width, height]: [usize; 2]) -> Self {
+        let mut room = vec![0; width * height + CACHE_LINE].into_boxed_slice();
+        let first = (room.as_mut_ptr().addr() / size_of::<u32>()).wrapping_neg() % CACHE_LINE;
+        Self { room, first }
+    }
+
+    /// Runs a little past the last pixel.
+    #[inline(always)]
+    fn starting_at(&mut self, index: usize) -> &mut [u32] {
+        self.room.get_mut(self.first + index..).unwrap_or_default()
+    }
+}
 
 pub struct Screen {
-    pixels: Box<Pixels>,
+    pixels: Pixels,
+    /// One row of a picture that is being scaled.
+    stretched: Vec<u32>,
+    glyph_offsets: Offsets,
     view: View,
     /// Follows from `view`.
     plain: Option<Plain>,
@@ -135,27 +172,48 @@ pub struct Screen {
 
 impl Default for Screen {
     fn default() -> Self {
-        let view = View { clip: WHOLE, camera: [0; 2], shake: [0; 2], zoom: UNZOOMED, adds: false };
-        Self { pixels: Box::new(Pixels([0; _])), view, plain: view.plain() }
+        let (size, clip) = (FIRST_SIZE, Area::whole(FIRST_SIZE));
+        let view = View { size, clip, camera: [0; 2], shake: [0; 2], zoom: UNZOOMED, blend: Blend::REPLACE };
+        let glyph_offsets = Offsets::new(size[0]);
+        Self { pixels: Pixels::new(size), stretched: Vec::new(), glyph_offsets, view, plain: view.plain() }
     }
 }
 
 impl Screen {
+    #[inline(always)]
+    pub fn size(&self) -> [usize; 2] {
+        self.view.size
+    }
+
+    #[inline(always)]
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
+    /// The screen is then black, and has no clip.
+    pub fn resize(&mut self, size: [usize; 2]) {
+        (self.pixels, self.glyph_offsets) = (Pixels::new(size), Offsets::new(size[0]));
+        self.adjust(|view| (view.size, view.clip) = (size, Area::whole(size)));
+    }
+
     pub fn pixels(&self) -> &[u32] {
-        &self.pixels.0
+        let [width, height] = self.size();
+        &self.pixels.room[self.pixels.first..][..width * height]
     }
 
     pub fn pixels_mut(&mut self) -> &mut [u32] {
-        &mut self.pixels.0
+        let [width, height] = self.size();
+        &mut self.pixels.starting_at(0)[..width * height]
     }
 
     #[cfg(test)]
     pub fn pixel(&self, x: usize, y: usize) -> u32 {
-        self.pixels.0[y * WIDTH + x]
+        self.pixels()[y * self.size()[0] + x]
     }
 
     pub fn clear(&mut self, color: u32) {
-        paint(&mut self.pixels.0, WHOLE.size(), color, false);
+        let size = self.size();
+        paint(self.pixels_mut(), size[0], size, color, Blend::REPLACE);
     }
 
     #[inline(always)]
@@ -172,8 +230,9 @@ impl Screen {
     /// The coordinates from `low` to `high` at which a point may reach the screen.
     #[inline]
     pub fn visible(&self, axis: Axis, low: i64, high: i64) -> RangeInclusive<i64> {
-        let centre = CENTRE[axis as usize];
-        let zoomed = || ((centre << 16) / i64::from(self.view.zoom).abs().max(1) + 2).min(FARTHEST_POINT);
+        let centre = self.view.centre(axis as usize);
+        let zoomed =
+            || ((centre << 16) / i64::from(self.view.zoom).abs().max(1) + 2).min(FARTHEST_POINT.max(centre + 2));
         let (middle, reach) = (self.view.origin(axis) + centre, if self.is_zoomed() { zoomed() } else { centre });
         low.max(middle - reach)..=high.min(middle + reach)
     }
@@ -186,7 +245,7 @@ impl Screen {
     /// Draws points, with the view read once for all of them.
     #[inline(always)]
     pub fn pen(&mut self, color: u32) -> impl FnMut(i64, i64) {
-        let (plain, view, pixels) = (self.plain, &self.view, &mut self.pixels.0);
+        let (plain, view, pixels) = (self.plain, &self.view, self.pixels.starting_at(0));
         #[inline(always)]
         move |x, y| match plain {
             Some(plain) => plain.index(x, y, [1; 2]).into_iter().for_each(|index| pixels[index] = color & RGB),
@@ -194,20 +253,18 @@ impl Screen {
         }
     }
 
-    /// The pixels from a box's top left on, if drawing in it only has to store to them.
+    /// The pixels from a glyph's top left on, if drawing in its box only has to store to them.
     #[inline(always)]
-    pub fn plain_box(&mut self, x: i64, y: i64, size: [usize; 2]) -> Option<&mut [u32]> {
-        Some(&mut self.pixels.0[self.plain?.index(x, y, size)?..])
+    pub fn plain_box(&mut self, x: i64, y: i64, size: [usize; 2]) -> Option<(&mut [u32], &Offsets)> {
+        Some((self.pixels.starting_at(self.plain?.index(x, y, size)?), &self.glyph_offsets))
     }
 
     /// A point that covers `coverage` 255ths of its pixel.
     pub fn tint(&mut self, x: i64, y: i64, color: u32, coverage: u8) {
         let Some(index) = self.view.index(x, y) else { return };
-        let (old, coverage) = (self.pixels.0[index], u32::from(coverage));
-        let full = if self.view.adds { add(old, color) } else { color };
-        let mix =
-            |shift: u32| (((old >> shift & 255) * (255 - coverage) + (full >> shift & 255) * coverage) / 255) << shift;
-        self.pixels.0[index] = mix(0) | mix(8) | mix(16);
+        let (Blend { adds, opacity }, pixel) = (self.view.blend, &mut self.pixels.starting_at(index)[0]);
+        let full = if adds { add(*pixel, color) } else { color };
+        *pixel = mix(*pixel, full, u32::from(coverage) * u32::from(opacity) / 255);
     }
 
     #[inline]
@@ -224,7 +281,7 @@ impl Screen {
         if self.is_zoomed() {
             for row in self.visible(Axis::Y, y, y + height - 1) {
                 for column in self.visible(Axis::X, x, x + width - 1) {
-                    let [color] = picture.colors((row - y) as usize, (column - x) as usize);
+                    let [color] = picture.colors((row - y) as usize, width as usize, (column - x) as usize);
                     if Picture::shows(color) {
                         self.point(column, row, color);
                     }
@@ -252,7 +309,8 @@ impl Screen {
             }
             return;
         }
-        let (left, mut stretched) = (self.view.project(Axis::X, x), [0; WIDTH]);
+        let (left, mut stretched) = (self.view.project(Axis::X, x), std::mem::take(&mut self.stretched));
+        stretched.resize(self.size()[0], 0);
         for (y, colors) in rows {
             let area = self.view.clip.cut(left, self.view.project(Axis::Y, y), width * scale, scale);
             if area.is_empty() {
@@ -268,27 +326,28 @@ impl Screen {
             }
             self.paint(area, Picture { colors: &stretched, stride: 0 });
         }
+        self.stretched = stretched;
     }
 
     /// The picture as a binary PPM file.
     pub fn to_ppm(&self) -> Vec<u8> {
-        let mut file = format!("P6\n{WIDTH} {HEIGHT}\n255\n").into_bytes();
+        let [width, height] = self.size();
+        let mut file = format!("P6\n{width} {height}\n255\n").into_bytes();
         self.pixels().iter().for_each(|pixel| file.extend(&pixel.to_be_bytes()[1..]));
         file
     }
 
     #[inline(always)]
     fn paint(&mut self, area: Area, ink: impl Ink) {
-        if let Some(pixels) = self.pixels.0.get_mut(area.first_pixel()..) {
-            paint(pixels, area.size(), ink, self.view.adds);
-        }
+        let stride = self.size()[0];
+        paint(self.pixels.starting_at(area.first_pixel(stride)), stride, area.size(), ink, self.view.blend);
     }
 }
 
 #[inline(never)]
-fn any_point(pixels: &mut [u32; WIDTH * HEIGHT], view: &View, x: i64, y: i64, color: u32) {
+fn any_point(pixels: &mut [u32], view: &View, x: i64, y: i64, color: u32) {
     if let Some(index) = view.index(x, y) {
-        pixels[index] = if view.adds { add(pixels[index], color) } else { color & RGB };
+        pixels[index] = view.blend.over(pixels[index], color, 255);
     }
 }
 

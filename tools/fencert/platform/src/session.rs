@@ -16,7 +16,11 @@ pub enum Request<'a> {
     Fixed(bool),
     Monitor(i32),
     Icon(&'a Image),
-    /// These two are questions.
+    Fullscreen(bool),
+    /// Whether the picture may be scaled by a fraction.
+    Stretch(bool),
+    /// These three are questions.
+    IsFullscreen,
     Scale,
     Monitors,
 }
@@ -26,6 +30,7 @@ pub trait Display {
     fn open(&mut self);
     /// Waits for the next frame's time, and commits what the player did since the last.
     fn poll(&mut self, input: &mut Input);
+    fn set_screen_size(&mut self, size: [usize; 2]);
     fn show(&mut self, pixels: &[u32]);
     fn set_status(&mut self, status: &str);
     fn set_cursor_mode(&mut self, mode: i32);

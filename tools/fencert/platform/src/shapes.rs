@@ -14,10 +14,24 @@ const LARGEST_OVAL_RADIUS: i64 = 1 << 20;
 
 impl Screen {
     pub fn outline(&mut self, x: i64, y: i64, width: i64, height: i64, color: u32) {
+        if !self.view().blend.is_opaque() {
+            return self.faint_outline(x, y, width, height, color);
+        }
         self.fill(x, y, width, 1, color);
         self.fill(x, y + height - 1, width, 1, color);
         self.fill(x, y, 1, height, color);
         self.fill(x + width - 1, y, 1, height, color);
+    }
+
+    /// Ludic's shapes draw some pixels twice, which would show as darker dots in one that is not opaque.
+    fn faint_outline(&mut self, x: i64, y: i64, width: i64, height: i64, color: u32) {
+        if width.min(height) <= 2 {
+            return self.fill(x, y, width, height, color);
+        }
+        self.fill(x, y, width, 1, color);
+        self.fill(x, y + height - 1, width, 1, color);
+        self.fill(x, y + 1, 1, height - 2, color);
+        self.fill(x + width - 1, y + 1, 1, height - 2, color);
     }
 
     pub fn line(&mut self, from: Point, to: Point, color: u32) {
@@ -77,10 +91,13 @@ impl Screen {
         if radius > LARGEST_WALKED_RADIUS {
             return self.visible_arcs([x, y], radius, color);
         }
+        let repeats = self.view().blend.is_opaque();
         let (mut point, mut a, mut b, mut error) = (self.pen(color), radius, 0, 1 - radius);
         while a >= b {
-            mirror(&mut point, [x, y], a, b);
-            mirror(&mut point, [x, y], b, a);
+            mirror(&mut point, [x, y], a, b, repeats);
+            if repeats || a != b {
+                mirror(&mut point, [x, y], b, a, repeats);
+            }
             b += 1;
             if error >= 0 {
                 a -= 1;
@@ -91,16 +108,17 @@ impl Screen {
     }
 
     fn visible_arcs(&mut self, centre: Point, radius: i64, color: u32) {
+        let repeats = self.view().blend.is_opaque();
         for axis in [Axis::X, Axis::Y] {
             let (along, across) = (axis as usize, 1 - axis as usize);
             for at in self.visible(axis, centre[along] - radius, centre[along] + radius) {
                 let b = (at - centre[along]).abs();
                 let a = octant_height(radius, b);
-                if a < b {
+                if a < b || a == b && !repeats && along == 1 {
                     continue;
                 }
                 // On an axis, two mirror images are one pixel, which adding shows.
-                for offset in [a, -a].into_iter().cycle().take(if b == 0 { 4 } else { 2 }) {
+                for offset in [a, -a].into_iter().cycle().take(if b == 0 && repeats { 4 } else { 2 }) {
                     let mut point = [at; 2];
                     point[across] = centre[across] + offset;
                     self.point(point[0], point[1], color);
@@ -120,10 +138,11 @@ impl Screen {
         if rx.min(ry) <= 0 || rx.max(ry) > LARGEST_OVAL_RADIUS {
             return;
         }
+        let repeats = self.view().blend.is_opaque();
         let (mut point, wide, tall) = (self.pen(color), rx * rx, ry * ry);
         let (mut a, mut b) = (0, ry);
         let mut error = tall - wide * b + wide / 4;
-        mirror(&mut point, [x, y], a, b);
+        mirror(&mut point, [x, y], a, b, repeats);
         while tall * a < wide * b {
             a += 1;
             if error >= 0 {
@@ -131,7 +150,7 @@ impl Screen {
                 error -= 2 * wide * b;
             }
             error += tall * (2 * a + 1);
-            mirror(&mut point, [x, y], a, b);
+            mirror(&mut point, [x, y], a, b, repeats);
         }
         // The terms need more than 64 bits, but the point is near the curve, so their sum does not.
         let product = |a: i64, b: i64| i128::from(a) * i128::from(b);
@@ -143,17 +162,25 @@ impl Screen {
                 error += 2 * tall * a;
             }
             error += wide * (1 - 2 * b);
-            mirror(&mut point, [x, y], a, b);
+            mirror(&mut point, [x, y], a, b, repeats);
         }
     }
 }
 
+/// On an axis two mirror images are one pixel, which is drawn twice if the shape `repeats`.
 #[inline(always)]
-fn mirror(point: &mut impl FnMut(i64, i64), [x, y]: Point, a: i64, b: i64) {
+fn mirror(point: &mut impl FnMut(i64, i64), [x, y]: Point, a: i64, b: i64, repeats: bool) {
+    let (across, down) = (repeats || a != 0, repeats || b != 0);
     point(x + a, y + b);
-    point(x - a, y + b);
-    point(x + a, y - b);
-    point(x - a, y - b);
+    if across {
+        point(x - a, y + b);
+    }
+    if down {
+        point(x + a, y - b);
+    }
+    if across && down {
+        point(x - a, y - b);
+    }
 }
 
 /// The cross product that tells on which side of the edge from `p` to `q` a point is.
@@ -185,7 +212,7 @@ mod tests {
     /// Adding, so that a pixel that is drawn twice differs.
     fn adding(zoom: i32) -> Screen {
         let mut screen = Screen::default();
-        screen.adjust(|view| (view.adds, view.zoom, view.camera) = (true, zoom, [7, -3]));
+        screen.adjust(|view| (view.blend.adds, view.zoom, view.camera) = (true, zoom, [7, -3]));
         screen
     }
 

@@ -1,5 +1,6 @@
 //! Images, and the two tables of sprites cut from them: `png_load`'s tiles, and the atlas of `Sprite`.
 
+mod posed;
 mod styled;
 
 use std::io::Cursor;
@@ -8,6 +9,7 @@ use std::path::Path;
 use fencert_memory::outside::Use;
 use rustc_hash::FxHashMap;
 
+pub use self::posed::Pose;
 pub use self::styled::Look;
 use super::paint::Picture;
 use super::screen::Screen;

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use std::path::Path;
 use std::ptr::{NonNull, null_mut};
 use std::slice;
+use std::sync::atomic::AtomicI32;
 
 use fence_abi::Slice;
 use fence_abi::natives::{Crosses, Passed};
@@ -41,9 +42,22 @@ pub struct Shown {
     slice: Slice,
 }
 
+// SAFETY: a shared `Shown` is only read.
+unsafe impl Sync for Shown {}
+
 impl Shown {
     pub const NOTHING: Self =
         Self { header: 0, slice: Slice { data: null_mut(), len: 0, capacity: 0, buffer: null_mut() } };
+
+    /// For a static, whose address any thread may then ask for.
+    pub const fn of(numbers: &'static [AtomicI32]) -> Self {
+        let (data, len) = (numbers.as_ptr().cast_mut().cast(), numbers.len() as u32);
+        Self { slice: Slice { data, len, ..Self::NOTHING.slice }, ..Self::NOTHING }
+    }
+
+    pub fn address(&'static self) -> *mut Slice {
+        (&raw const self.slice).cast_mut()
+    }
 
     /// Both this and the numbers must stay where they are while the slice is in use.
     #[inline(always)]

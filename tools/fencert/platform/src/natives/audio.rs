@@ -69,6 +69,11 @@ fn fence_audio_set_at(handle: i32, gain: i32, pitch: i32, pan: i32) {
 }
 
 #[native]
+fn fence_audio_set_voices(handle: i32, count: i32) {
+    SOUNDS.with(|bank| bank.set_voices(handle, count))
+}
+
+#[native]
 fn fence_audio_is_playing(handle: i32) -> i32 {
     mixer().is_playing(handle).into()
 }

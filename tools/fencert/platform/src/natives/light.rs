@@ -16,7 +16,7 @@ fn fence_light_ambient(color: u32) {
 fn fence_light_spot(x: i32, y: i32, radius: i32, color: u32, energy: i32, direction: i32, spread: i32) {
     let (energy, direction, spread) = (energy.into(), direction.into(), spread.into());
     let lamp = Lamp { at: [x, y].map(near), radius: near(radius), color, energy, direction, spread };
-    LIGHTING.with(|lighting| SCREEN.with(|screen| lighting.cast(screen.pixels_mut(), &lamp)))
+    LIGHTING.with(|lighting| SCREEN.with(|screen| lighting.cast(screen, &lamp)))
 }
 
 #[native]
@@ -58,10 +58,11 @@ fn fence_light_height(height: i32) {
 
 #[native]
 fn fence_light_normal(x: i32, y: i32, width: i32, height: i32, nx: i32, ny: i32) {
-    LIGHTING.with(|lighting| lighting.tilt([x, y].map(near), [width, height].map(near), [nx, ny]))
+    let screen = SCREEN.with(|screen| screen.size());
+    LIGHTING.with(|lighting| lighting.tilt(screen, [x, y].map(near), [width, height].map(near), [nx, ny]))
 }
 
 #[native]
-fn fence_light_clear_normals() {
+pub fn fence_light_clear_normals() {
     LIGHTING.with(Lighting::clear_normals)
 }

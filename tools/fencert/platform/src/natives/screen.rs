@@ -1,15 +1,27 @@
 //! `Screen` and `Camera`.
 
-use fence_abi::Slice;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use fence_abi::{Site, Slice};
 use fencert_system::global::Global;
 use fencert_system::lent::{Shown, Text};
-use fencert_system::native;
+use fencert_system::{native, stop};
 
-use super::{SCREEN, SESSION};
-use crate::screen::View;
+use super::{SCREEN, SESSION, light};
+use crate::screen::{FIRST_SIZE, LONGEST_SIDE, View};
 use crate::shapes::Point;
 
 const STATUS_BYTES: usize = 95;
+
+/// Compiled code asks once for each of these slices, and then reads through them.
+static SHOWN_PIXELS: Global<Shown> = Global::new(Shown::NOTHING);
+static SHOWN_SIZE: Shown = Shown::of(&SIZE);
+static SIZE: [AtomicI32; 2] = [AtomicI32::new(FIRST_SIZE[0] as i32), AtomicI32::new(FIRST_SIZE[1] as i32)];
+
+/// Takes a `fixed` from 0 to 1.
+pub fn in_255ths(share: i32) -> u8 {
+    ((share.clamp(0, 1 << 16) * 255 + (1 << 15)) >> 16) as u8
+}
 
 fn at(x: i32, y: i32) -> Point {
     [x.into(), y.into()]
@@ -87,13 +99,38 @@ fn fence_screen_clip_reset() {
 
 #[native]
 fn fence_screen_blend_mode(mode: i32) {
-    adjust(|view| view.adds = mode == 1)
+    adjust(|view| view.blend.adds = mode == 1)
+}
+
+#[native]
+fn fence_screen_opacity(opacity: i32) {
+    adjust(|view| view.blend.opacity = in_255ths(opacity))
+}
+
+#[native]
+fn fence_screen_set_size(site: &Site, width: i32, height: i32) {
+    let size = [width as usize, height as usize];
+    if size.iter().any(|side| !(1..=LONGEST_SIDE).contains(side)) {
+        stop::at(site, format_args!("the screen cannot be {width} by {height}: a side has 1 to {LONGEST_SIDE} pixels"));
+    }
+    if SCREEN.with(|screen| screen.size() == size) {
+        return;
+    }
+    SCREEN.with(|screen| screen.resize(size));
+    SIZE.iter().zip([width, height]).for_each(|(shown, side)| shown.store(side, Ordering::Relaxed));
+    fence_screen_shown();
+    light::fence_light_clear_normals();
+    SESSION.with(|session| session.display.as_mut().map(|display| display.set_screen_size(size)));
+}
+
+#[native]
+fn fence_screen_size() -> *mut Slice {
+    SHOWN_SIZE.address()
 }
 
 #[native]
 fn fence_screen_shown() -> *mut Slice {
-    static SHOWN: Global<Shown> = Global::new(Shown::NOTHING);
-    SHOWN.with(|shown| SCREEN.with(|screen| shown.over(screen.pixels_mut())))
+    SHOWN_PIXELS.with(|shown| SCREEN.with(|screen| shown.over(screen.pixels_mut())))
 }
 
 #[native]

@@ -16,6 +16,10 @@ static UI: Lazy<Ui> = Lazy::new();
 struct Loaded;
 
 impl Canvas for Loaded {
+    fn size(&self) -> [usize; 2] {
+        SCREEN.with(|screen| screen.size())
+    }
+
     fn measure(&self, font: i32, text: &[u8], size: i32) -> Option<[i32; 2]> {
         with_font(font, |font| Some([font.width(&String::from_utf8_lossy(text), size), font.line_height(size)]))
     }

@@ -20,7 +20,10 @@ fn fence_window_request(request: i32, a: i32, b: i32) -> i32 {
         2 => Request::Fixed(a != 0),
         3 => Request::Monitor(a),
         4 => Request::Scale,
-        _ => Request::Monitors,
+        5 => Request::Monitors,
+        6 => Request::Fullscreen(a != 0),
+        7 => Request::IsFullscreen,
+        _ => Request::Stretch(a != 0),
     })
 }
 

@@ -1,6 +1,6 @@
 //! Adds up the sounds that are playing. It knows no device and no clock.
 //!
-//! As in Ludic, a sound has one voice: playing it again restarts it.
+//! As in Ludic, a sound has one voice unless it is given more. When all are in use, playing it restarts the oldest.
 
 use std::sync::Arc;
 
@@ -60,8 +60,13 @@ impl Mixer {
         Self { voices: Vec::new(), volume: 1.0, music_volume: 1.0, pitch: 1.0 }
     }
 
-    pub fn play(&mut self, handle: i32, sound: Option<&Sound>, style: Style) {
-        self.voices.retain(|voice| voice.handle != handle && !(style.is_music && voice.style.is_music));
+    pub fn play(&mut self, handle: i32, sound: Option<&Sound>, style: Style, most_voices: usize) {
+        if style.is_music {
+            self.stop_music();
+        }
+        let own = self.voices.iter().filter(|voice| voice.handle == handle).count();
+        let too_many = (own + 1).saturating_sub(most_voices);
+        self.voices.extract_if(.., |voice| voice.handle == handle).take(too_many).for_each(drop);
         if let Some(sound) = sound.filter(|sound| !sound.frames.is_empty()) {
             self.voices.push(Voice { handle, sound: sound.clone(), style, position: 0.0 });
         }
@@ -132,7 +137,7 @@ mod tests {
 
     fn play(mixer: &mut Mixer, handle: i32, samples: &[i16], style: Style) {
         let sound = Sound { rate: RATE, frames: samples.iter().map(|&sample| [sample; 2]).collect() };
-        mixer.play(handle, Some(&sound), style);
+        mixer.play(handle, Some(&sound), style, 1);
     }
 
     fn left<const N: usize>(mixer: &mut Mixer) -> [i16; N] {
@@ -161,6 +166,18 @@ mod tests {
     }
 
     #[test]
+    fn voices_overlap_and_the_oldest_gives_way() {
+        let (mut mixer, sound) =
+            (Mixer::new(), Sound { rate: RATE, frames: [1, 10, 100, 1000].map(|n| [n; 2]).into() });
+        for (most_voices, wanted) in [(3, 1), (3, 11), (3, 111), (3, 111), (2, 11)] {
+            mixer.play(1, Some(&sound), Style::EFFECT, most_voices);
+            assert_eq!(left(&mut mixer), [wanted]);
+        }
+        mixer.stop(1);
+        assert_eq!(left(&mut mixer), [0]);
+    }
+
+    #[test]
     fn music_loops_on_one_channel_under_both_volumes() {
         let mut mixer = Mixer::new();
         (mixer.volume, mixer.music_volume) = (0.5, 0.5);
@@ -181,7 +198,7 @@ mod tests {
         play(&mut mixer, 1, &[0, 100, 200, 300, 400], Style::EFFECT);
         assert_eq!(left(&mut mixer), [0, 200, 400, 0]);
         let slow = Sound { rate: RATE / 8, frames: [[0; 2], [100; 2]].into() };
-        mixer.play(2, Some(&slow), Style::EFFECT);
+        mixer.play(2, Some(&slow), Style::EFFECT, 1);
         assert_eq!(left(&mut mixer), [0, 25, 50, 75, 100, 75]);
     }
 
@@ -207,7 +224,7 @@ mod tests {
     fn an_empty_sound_or_a_bad_handle_plays_nothing() {
         let mut mixer = Mixer::new();
         play(&mut mixer, 1, &[], Style::MUSIC);
-        mixer.play(2, None, Style::MUSIC);
+        mixer.play(2, None, Style::MUSIC, 1);
         assert!(!mixer.is_playing(1) && !mixer.is_playing(2));
     }
 }

@@ -15,6 +15,8 @@ use rustc_hash::FxHashMap;
 use self::mixer::{Mixer, Sound, Style};
 use super::shelf::{Aliases, Asset, Loaded, Shelf};
 
+const MOST_VOICES: i32 = 32;
+
 /// The one thing that the program's thread shares with the speaker's.
 static MIXER: Mutex<Mixer> = Mutex::new(Mixer::new());
 
@@ -43,6 +45,8 @@ pub struct Bank {
     pub names: FxHashMap<Box<[u8]>, i32>,
     pub sounds: Shelf<Sound>,
     aliases: Aliases,
+    /// By handle, for the sounds that were given a number of voices.
+    voices: FxHashMap<i32, usize>,
     has_started: bool,
 }
 
@@ -59,7 +63,13 @@ impl Bank {
 
     pub fn play(&mut self, handle: i32, style: Style) {
         let sound = self.aliases.asset(handle.wrapping_sub(1)).and_then(|sound| self.sounds.get(sound));
-        mixer().play(handle, sound.as_deref(), style);
+        mixer().play(handle, sound.as_deref(), style, self.voices.get(&handle).copied().unwrap_or(1));
+    }
+
+    pub fn set_voices(&mut self, handle: i32, count: i32) {
+        if self.aliases.asset(handle.wrapping_sub(1)).is_some() {
+            self.voices.insert(handle, count.clamp(1, MOST_VOICES) as usize);
+        }
     }
 
     /// Stops and frees a file's sound. False if it was not loaded.
@@ -67,6 +77,7 @@ impl Bank {
         let sounds = self.sounds.unload(path);
         for alias in sounds.iter().flat_map(|&sound| self.aliases.forget(sound)) {
             mixer().stop(alias + 1);
+            self.voices.remove(&(alias + 1));
             self.names.retain(|_, &mut handle| handle != alias + 1);
         }
         !sounds.is_empty()

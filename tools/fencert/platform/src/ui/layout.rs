@@ -1,7 +1,6 @@
 //! Measures the open tree from its leaves up, and places it from its root down.
 
 use super::{Canvas, Kind, Number, Ui, Widget};
-use crate::screen::{HEIGHT, WIDTH};
 
 impl Widget {
     /// The axis that its children are stacked along, and the other.
@@ -29,7 +28,7 @@ impl Ui {
         }
         if let Some(root) = self.widgets[tree.clone()].first_mut() {
             root.at = match [Number::X, Number::Y].map(|axis| root.numbers[axis as usize]) {
-                [None, None] => [(WIDTH as i64 - root.size[0]) / 2, (HEIGHT as i64 - root.size[1]) / 2],
+                [None, None] => [0, 1].map(|axis| (canvas.size()[axis] as i64 - root.size[axis]) / 2),
                 given => given.map(|at| at.unwrap_or(0).into()),
             };
         }

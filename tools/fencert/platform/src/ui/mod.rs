@@ -46,6 +46,7 @@ enum Number {
 
 /// The fonts and images that widgets name, and the screen.
 pub trait Canvas {
+    fn size(&self) -> [usize; 2];
     /// None if no such font is loaded.
     fn measure(&self, font: i32, text: &[u8], size: i32) -> Option<[i32; 2]>;
     /// False if no such font is loaded.

@@ -7,7 +7,7 @@ use winit::event::{DeviceEvent, ElementState, KeyEvent, MouseButton, MouseScroll
 use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
 
 use super::switches::Switches;
-use super::viewport::{Viewport, onto_screen};
+use super::viewport::Viewport;
 use crate::input::{Input, Keys, Mouse, Sample, TYPED_BYTES, Touch};
 
 const SHIFT: u8 = 16;
@@ -78,9 +78,10 @@ impl Controls {
     }
 
     /// Moves a locked mouse.
-    pub fn travel(&mut self, [right, down]: [f64; 2]) {
+    pub fn travel(&mut self, distance: [f64; 2], viewport: &Viewport) {
+        let [right, down] = viewport.shrink(distance);
         self.travel = [self.travel[0] + right, self.travel[1] + down];
-        self.cursor = onto_screen([self.cursor[0] + right, self.cursor[1] + down]);
+        self.cursor = viewport.onto_screen([self.cursor[0] + right, self.cursor[1] + down]);
     }
 
     /// A window without the focus is not told of releases.

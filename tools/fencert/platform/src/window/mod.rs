@@ -15,7 +15,7 @@ use std::{panic, thread};
 use fencert_system::stop;
 use softbuffer::{Context, Surface};
 use winit::application::ApplicationHandler;
-use winit::dpi::{LogicalSize, PhysicalSize};
+use winit::dpi::LogicalSize;
 use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, DeviceEvents, EventLoop};
 use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
@@ -26,11 +26,12 @@ use self::controls::Controls;
 use self::pads::Pads;
 use self::viewport::Viewport;
 use super::input::Input;
-use super::screen::{HEIGHT, WIDTH};
+use super::screen::FIRST_SIZE;
 use super::session::{Display, Request};
 
 const FRAME_TIME: Duration = Duration::from_nanos(1_000_000_000 / 60);
-const FIRST_SCALE: u32 = 3;
+/// A window starts at the largest whole scale that fits in so many points.
+const FIRST_ROOM: [usize; 2] = [1280, 720];
 
 /// The prelude's `CursorMode`.
 const HIDDEN: i32 = 1;
@@ -56,6 +57,8 @@ struct Pane {
     /// The last picture shown, to paint again when the window is resized or uncovered.
     picture: Vec<u32>,
     viewport: Viewport,
+    /// Whether the program has chosen the window's size.
+    is_sized: bool,
     controls: Controls,
     cursor_mode: i32,
     /// While X11 confines the cursor, it sends each of the mouse's own events twice in a row.
@@ -68,7 +71,7 @@ struct Pane {
 
 impl Window {
     pub fn new(title: String) -> Self {
-        let pane = Pane { title, picture: vec![0; WIDTH * HEIGHT], ..Pane::default() };
+        let pane = Pane { title, picture: vec![0; FIRST_SIZE[0] * FIRST_SIZE[1]], ..Pane::default() };
         Self { pane, events: None, pads: Pads::default(), next_frame: Instant::now(), shown_this_frame: false }
     }
 
@@ -102,6 +105,17 @@ impl Display for Window {
         self.pane.controls.commit(input, self.pane.cursor_mode == LOCKED);
     }
 
+    fn set_screen_size(&mut self, size: [usize; 2]) {
+        let pane = &mut self.pane;
+        pane.picture = vec![0; size[0] * size[1]];
+        pane.viewport.change(|fit| fit.screen = size);
+        if let Some(window) = pane.window().filter(|window| !pane.is_sized && window.fullscreen().is_none()) {
+            // Wayland resizes at once, and sends no event.
+            let resized = window.request_inner_size(pane.first_size());
+            resized.inspect(|&size| pane.viewport.change(|fit| fit.window = size.into()));
+        }
+    }
+
     fn show(&mut self, pixels: &[u32]) {
         self.open();
         // A loop that shows and never polls still keeps time, and still answers the desktop.
@@ -129,6 +143,11 @@ impl Display for Window {
 
     fn request(&mut self, request: Request) -> i32 {
         self.open();
+        match request {
+            Request::Size(_) => self.pane.is_sized = true,
+            Request::Stretch(stretches) => self.pane.viewport.change(|fit| fit.stretches = stretches),
+            _ => {}
+        }
         self.pane.window().map_or(1, |window| requests::serve(window, request))
     }
 
@@ -159,20 +178,24 @@ impl Pane {
         if self.status.is_empty() { self.title.clone() } else { format!("{} - {}", self.title, self.status) }
     }
 
+    fn first_size(&self) -> LogicalSize<f64> {
+        let screen = self.viewport.fit().screen;
+        let [across, down] = [0, 1].map(|axis| FIRST_ROOM[axis] as f64 / screen[axis] as f64);
+        let most = across.min(down);
+        screen.map(|side| side as f64 * if most < 1.0 { most } else { most.floor() }).into()
+    }
+
     fn create(&mut self, events: &ActiveEventLoop) -> Result<(), Box<dyn Error>> {
-        let (width, height) = (WIDTH as u32, HEIGHT as u32);
-        let attributes = WindowAttributes::default()
-            .with_title(self.full_title())
-            .with_inner_size(LogicalSize::new(width * FIRST_SCALE, height * FIRST_SCALE))
-            .with_min_inner_size(PhysicalSize::new(width, height));
+        let attributes = WindowAttributes::default().with_title(self.full_title()).with_inner_size(self.first_size());
         let window = Rc::new(events.create_window(attributes)?);
-        self.viewport = Viewport::new(window.inner_size().into());
+        self.viewport.change(|fit| fit.window = window.inner_size().into());
         self.surface = Some(Surface::new(&Context::new(window.clone())?, window)?);
         Ok(())
     }
 
     fn paint(&mut self) {
-        let (Some(surface), [Some(width), Some(height)]) = (&mut self.surface, self.viewport.size.map(NonZeroU32::new))
+        let (Some(surface), [Some(width), Some(height)]) =
+            (&mut self.surface, self.viewport.fit().window.map(NonZeroU32::new))
         else {
             return;
         };
@@ -208,7 +231,7 @@ impl ApplicationHandler for Pane {
         self.last_motion = None;
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.wants_to_close = true,
-            WindowEvent::Resized(size) => self.viewport = Viewport::new(size.into()),
+            WindowEvent::Resized(size) => self.viewport.change(|fit| fit.window = size.into()),
             WindowEvent::RedrawRequested => self.paint(),
             WindowEvent::Focused(has_focus) => {
                 self.has_focus = has_focus;
@@ -228,7 +251,7 @@ impl ApplicationHandler for Pane {
             && self.last_motion.take() != Some(delta)
         {
             self.last_motion = self.motion_is_doubled.then_some(delta);
-            self.controls.travel(self.viewport.shrink(delta.into()));
+            self.controls.travel(delta.into(), &self.viewport);
         }
     }
 }

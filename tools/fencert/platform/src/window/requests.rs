@@ -1,7 +1,7 @@
 //! What `Gfx` and `App` ask of the window. A desktop may refuse any of it.
 
 use winit::dpi::{LogicalSize, PhysicalPosition};
-use winit::window::{Icon, Window};
+use winit::window::{Fullscreen, Icon, Window};
 
 use crate::session::Request;
 use crate::sprites::Image;
@@ -21,6 +21,10 @@ pub fn serve(window: &Window, request: Request) -> i32 {
         Request::Fixed(is_fixed) => window.set_resizable(!is_fixed),
         Request::Monitor(index) => move_to_monitor(window, index),
         Request::Icon(image) => window.set_window_icon(icon(image)),
+        Request::Fullscreen(is_on) => window.set_fullscreen(is_on.then_some(Fullscreen::Borderless(None))),
+        // The pane does this itself.
+        Request::Stretch(_) => {}
+        Request::IsFullscreen => return window.fullscreen().is_some().into(),
         Request::Scale => return (window.scale_factor().round() as i32).max(1),
         Request::Monitors => return window.available_monitors().count().max(1) as i32,
     }
