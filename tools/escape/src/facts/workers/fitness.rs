@@ -66,8 +66,6 @@ fn suits_any_thread(ast: &Ast, native: &Native, in_background: bool, is_used: im
     match (native.effect, ast.name(native.symbol)) {
         // It shows numbers of the runtime's, which the program may change while a background job runs.
         (Effect::Pure, _) if is_object(ast, native.result) => native.local && !in_background,
-        // These borrow a static of the program's own thread.
-        (_, "fence_screen_shown" | "fence_input_shown") => false,
         (Effect::Pure, _) => true,
         // The runtime holds an error back until every earlier index is done.
         (Effect::Stops, _) => native.located,
