@@ -15,7 +15,7 @@ use fence_syntax::{Arg, DeclKind, Expr, ExprKind, GameStmt, List, Name, RecordKi
 use rustc_hash::FxHashMap;
 
 use crate::helpers::Helper;
-use crate::{entities, helpers, models};
+use crate::{helpers, models};
 
 pub const LOWERING: Lowering = Lowering { function, ..Lowering::NONE };
 
@@ -142,7 +142,7 @@ fn function(cx: &mut Checker, called: Name, args: List<Arg>) -> Option<Operand> 
             return Some(Operand::void(span));
         }
         ("make_present", &[entity]) => {
-            column.into_iter().for_each(|column| entities::mark_present(cx, column, entity, span));
+            column.into_iter().for_each(|column| models::mark_present(cx, column, entity, span));
             return Some(Operand::void(span));
         }
         _ => return None,

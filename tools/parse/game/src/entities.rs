@@ -11,7 +11,7 @@ use fence_syntax::{
 };
 
 use crate::helpers::Helper;
-use crate::models::{Blueprint, Change, Hook, Listed, Models};
+use crate::models::{Blueprint, Change, Hook, Listed, Models, mark_absent, mark_present};
 use crate::{events, helpers, models, queries};
 
 pub const LOWERING: Lowering = Lowering { expand, statement, expression, function, method, ..Lowering::NONE };
@@ -140,16 +140,6 @@ fn preset(cx: &Checker, prefab: Option<usize>, member: Member) -> Option<FuncId>
     let chain = std::iter::successors(prefab, |&prefab| cx.table::<Models>().prefabs[prefab].base);
     let mut presets = chain.flat_map(|prefab| &cx.table::<Models>().prefabs[prefab].presets);
     presets.find(|(field, _)| *field == member.field).map(|&(_, preset)| preset)
-}
-
-pub fn mark_present(cx: &mut Checker, column: ColumnId, entity: Value, span: Span) {
-    let alive = models::has(cx, ColumnId::ALIVE, entity, span);
-    cx.code.act(Op::SetHas(column, entity, alive), span);
-}
-
-fn mark_absent(cx: &mut Checker, column: ColumnId, entity: Value, span: Span) {
-    let absent = cx.code.constant(0, TypeId::BOOL, span);
-    cx.code.act(Op::SetHas(column, entity, absent), span);
 }
 
 fn run_hooks(cx: &mut Checker, hooks: &[Hook], args: &[Value], span: Span) {

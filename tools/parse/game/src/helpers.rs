@@ -1,6 +1,6 @@
 //! What every lowering needs: made-up functions and variables, and the user's records by kind.
 
-use fence_check::{Checker, Header, Operand};
+use fence_check::{Builder, Checker, Header, Operand};
 use fence_project::{ModuleId, Sources};
 use fence_schema::ast::*;
 use fence_syntax::{Arg, Decl, DeclKind, List, Name, Record, RecordKind};
@@ -128,4 +128,21 @@ pub fn snake_case(name: &str) -> String {
 pub fn foreign_module(sources: &Sources, used: Span, declared: Span) -> Option<&str> {
     let [user, owner] = [used, declared].map(|span| sources.modules.private_to(span.file(), false));
     (user != owner && owner != ModuleId::NONE).then(|| sources.module_name(owner))
+}
+
+/// A record that is the game's own, as a queued action is, and so declared even if the user's code keeps it.
+pub fn declared_record(
+    cx: &mut Checker,
+    shape: ShapeId,
+    span: Span,
+    make: impl FnOnce(&mut Checker) -> Value,
+) -> Value {
+    let ty = cx.types.shapes[shape].ty;
+    let null = cx.code.zero(ty, span);
+    let record = cx.code.temporary(null, ty, span);
+    cx.construct(Op::Block(Region::Declared), span, |cx, _| {
+        let made = make(cx);
+        cx.code.act(Op::Set(record, made), span);
+    });
+    cx.code.get(record, span)
 }

@@ -263,3 +263,13 @@ pub fn row(cx: &mut Checker, shape: ShapeId, entity: Value, span: Span) -> Opera
     let column = column_of(cx, shape);
     cx.code.make(Op::Row(column, entity), cx.types.shapes[shape].ty, span)
 }
+
+pub fn mark_present(cx: &mut Checker, column: ColumnId, entity: Value, span: Span) {
+    let alive = has(cx, ColumnId::ALIVE, entity, span);
+    cx.code.act(Op::SetHas(column, entity, alive), span);
+}
+
+pub fn mark_absent(cx: &mut Checker, column: ColumnId, entity: Value, span: Span) {
+    let absent = cx.code.constant(0, TypeId::BOOL, span);
+    cx.code.act(Op::SetHas(column, entity, absent), span);
+}

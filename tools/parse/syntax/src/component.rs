@@ -1,39 +1,9 @@
-//! `component` and `view`: their nodes and their grammar.
+//! The grammar of `component` and `view`.
 
-use crate::handle::List;
-use crate::nodes::{Attr, ExprId, FieldDecl, Function, Name, Param, TypeRef};
+use crate::nodes::{Component, ComponentMember, FieldDecl};
 use crate::parser::{Parsed, Parser};
 use crate::symbols::sym;
 use crate::token::Tok;
-
-#[derive(Clone)]
-pub struct Component {
-    /// A view has no instances, and so no props or state.
-    pub is_view: bool,
-    pub name: Name,
-    /// The program's states that its members use.
-    pub states: List<Param>,
-    pub members: Vec<ComponentMember>,
-}
-
-#[derive(Clone, Copy)]
-pub enum ComponentMember {
-    Prop(FieldDecl),
-    State(FieldDecl),
-    Derived { name: Name, ty: Option<TypeRef>, value: ExprId },
-    Function(List<Attr>, Function),
-    Event(List<Attr>, Function),
-}
-
-impl ComponentMember {
-    pub fn name(&self) -> Name {
-        match *self {
-            Self::Prop(field) | Self::State(field) => field.name,
-            Self::Derived { name, .. } => name,
-            Self::Function(_, function) | Self::Event(_, function) => function.name,
-        }
-    }
-}
 
 impl Parser<'_> {
     pub(crate) fn component(&mut self, is_view: bool) -> Parsed<Component> {

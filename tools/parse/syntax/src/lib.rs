@@ -27,7 +27,6 @@ mod token;
 mod tree;
 mod widgets;
 
-pub use component::{Component, ComponentMember};
 pub use encoding::{lookalike, text_of};
 pub use file::{File, Rows, holds_program};
 pub use handle::{Id, List};

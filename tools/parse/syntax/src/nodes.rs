@@ -1,6 +1,5 @@
 //! The kinds of node.
 
-use crate::component::Component;
 use crate::handle::{Id, List};
 use crate::place::{Binary, Span};
 use crate::symbols::Sym;
@@ -462,4 +461,33 @@ pub struct Widget {
     pub kind: Name,
     pub parent: Option<usize>,
     pub pairs: List<Arg>,
+}
+
+#[derive(Clone)]
+pub struct Component {
+    /// A view has no instances, and so no props or state.
+    pub is_view: bool,
+    pub name: Name,
+    /// The program's states that its members use.
+    pub states: List<Param>,
+    pub members: Vec<ComponentMember>,
+}
+
+#[derive(Clone, Copy)]
+pub enum ComponentMember {
+    Prop(FieldDecl),
+    State(FieldDecl),
+    Derived { name: Name, ty: Option<TypeRef>, value: ExprId },
+    Function(List<Attr>, Function),
+    Event(List<Attr>, Function),
+}
+
+impl ComponentMember {
+    pub fn name(&self) -> Name {
+        match *self {
+            Self::Prop(field) | Self::State(field) => field.name,
+            Self::Derived { name, .. } => name,
+            Self::Function(_, function) | Self::Event(_, function) => function.name,
+        }
+    }
 }

@@ -13,8 +13,7 @@ use fence_syntax::{Arg, Decl, DeclKind, GameStmt, Initializer, List, Name, Recor
 use rustc_hash::FxHashMap;
 
 use self::reducers::Reducer;
-use crate::helpers::Helper;
-use crate::{helpers, net_actions};
+use crate::helpers::{self, Helper, declared_record};
 
 pub const LOWERING: Lowering = Lowering {
     expand,
@@ -41,10 +40,20 @@ pub struct Action {
     pub target: Option<Member>,
     /// In the order that they run.
     pub reducers: Vec<Reducer>,
+    /// Set if it is `@Net`.
+    pub wire: Option<Wire>,
     /// One list for each field.
     queued: Vec<GlobalId>,
     /// How many of their elements the drain has taken.
     taken: GlobalId,
+}
+
+/// What takes the queue's place for an action that crosses the network.
+#[derive(Clone, Copy)]
+pub struct Wire {
+    pub write_dispatch: fn(&mut Checker, usize, Span),
+    /// What the drain runs for it, besides its reducers.
+    pub also_run: fn(&mut Checker, usize) -> Vec<FuncId>,
 }
 
 fn expand(program: &mut Expansion) {
@@ -108,7 +117,10 @@ fn enqueue(cx: &mut Checker, action: usize, fields: &[Value], span: Span) {
         params: &params,
         result: TypeId::VOID,
     };
-    let write = if net_actions::is_networked(cx, action) { net_actions::write_dispatch } else { write_enqueue };
+    let write = match cx.table::<Actions>().all[action].wire {
+        Some(wire) => wire.write_dispatch,
+        None => write_enqueue,
+    };
     helper.call(cx, fields, span, move |cx, span| write(cx, action, span));
 }
 
@@ -129,7 +141,7 @@ fn declare_action(cx: &mut Checker, record: &Record) {
     let target = rows::target_of(cx, name, shape);
     let actions = cx.table_mut::<Actions>();
     actions.numbers.insert(shape, actions.all.len());
-    actions.all.push(Action { name, shape, target, queued, taken, reducers: Vec::new() });
+    actions.all.push(Action { name, shape, target, queued, taken, reducers: Vec::new(), wire: None });
 }
 
 fn action_named(cx: &mut Checker, name: Name) -> Option<usize> {
@@ -147,7 +159,8 @@ fn dispatch(cx: &mut Checker, part: Initializer, span: Span) {
 /// Tells the frame report of all that the drain runs for an action.
 pub fn reach(cx: &mut Checker, action: usize, span: Span) {
     let reducers: Vec<_> = cx.table::<Actions>().all[action].reducers.iter().map(|reducer| reducer.func).collect();
-    for func in reducers.into_iter().chain(net_actions::also_run(cx, action)) {
+    let others = cx.table::<Actions>().all[action].wire.map(|wire| (wire.also_run)(cx, action));
+    for func in reducers.into_iter().chain(others.unwrap_or_default()) {
         cx.code.act(Op::Reach(func), span);
     }
 }
@@ -187,35 +200,18 @@ fn write_reduce(cx: &mut Checker) {
         let span = cx.table::<Actions>().all[action].name.span;
         let number = cx.code.param(0, span);
         cx.return_when_equal(number, action, span, |cx| {
-            if net_actions::is_networked(cx, action) {
+            if cx.table::<Actions>().all[action].wire.is_some() {
                 cx.callees().call_prelude("net_reduce", &[number], span);
                 return None;
             }
             let record =
                 declared_record(cx, cx.table::<Actions>().all[action].shape, span, |cx| take_queued(cx, action, span));
             for reducer in cx.table::<Actions>().all[action].reducers.clone() {
-                reducer.run(cx, action, record, span, |_, _| {});
+                reducer.run(cx, record, span, |_, _| {});
             }
             None
         });
     }
-}
-
-/// A record that is part of the queue, and so declared even if a reducer keeps it.
-pub fn declared_record(
-    cx: &mut Checker,
-    shape: ShapeId,
-    span: Span,
-    make: impl FnOnce(&mut Checker) -> Value,
-) -> Value {
-    let ty = cx.types.shapes[shape].ty;
-    let null = cx.code.zero(ty, span);
-    let record = cx.code.temporary(null, ty, span);
-    cx.construct(Op::Block(Region::Declared), span, |cx, _| {
-        let made = make(cx);
-        cx.code.act(Op::Set(record, made), span);
-    });
-    cx.code.get(record, span)
 }
 
 /// Makes the record of the oldest queued action of one kind. The lists are emptied with their last element.

@@ -4,8 +4,8 @@ use fence_check::{Checker, ERROR};
 use fence_schema::ast::*;
 use fence_syntax::{self as syntax, Attr, Function, List, Param, RecordKind, sym};
 
-use super::rows::Rows;
-use super::{Actions, action_named, row_rules};
+use super::rows::{Aim, Rows};
+use super::{Action, Actions, action_named, row_rules};
 use crate::coupling::Titles;
 use crate::routines::Routine;
 use crate::{helpers, routines};
@@ -29,16 +29,9 @@ impl Reducer {
     }
 
     /// Runs it on an action's record, unless the row is gone. `before` is given what it is about to change.
-    pub fn run(
-        &self,
-        cx: &mut Checker,
-        action: usize,
-        record: Value,
-        span: Span,
-        before: impl FnOnce(&mut Checker, Value),
-    ) {
+    pub fn run(&self, cx: &mut Checker, record: Value, span: Span, before: impl FnOnce(&mut Checker, Value)) {
         match &self.rows {
-            Some(rows) => rows.reduce(cx, self.func, action, record, span, before),
+            Some(rows) => rows.reduce(cx, self.func, record, span, before),
             None => {
                 let state = cx.code.emit(Op::State(self.state), cx.types.shapes[self.state].ty, span);
                 before(cx, state);
@@ -64,8 +57,10 @@ pub(super) fn declare(cx: &mut Checker, reducer: &syntax::Reducer, attrs: List<A
     if cx.table::<Actions>().all[action].reducers.iter().any(is_twin) {
         cx.report.error(function.name.span, format!("`{subject}` already has a reducer on `{on}`"));
     }
-    let rows = if path.is_empty() { None } else { Rows::of(cx, reducer, state, action, &title) };
-    let ty = cx.types.shapes[cx.table::<Actions>().all[action].shape].ty;
+    let Action { name, shape, target, .. } = cx.table::<Actions>().all[action];
+    let aim = Aim { name, shape, target };
+    let rows = if path.is_empty() { None } else { Rows::of(cx, reducer, state, aim, &title) };
+    let ty = cx.types.shapes[shape].ty;
     let params = match &rows {
         Some(rows) => vec![cx.types.shapes[rows.view].ty, ty],
         None if path.is_empty() && check_ends(cx, reducer, cx.types.shapes[state].ty, ty) => vec![ty],
@@ -96,10 +91,15 @@ pub(super) fn declare(cx: &mut Checker, reducer: &syntax::Reducer, attrs: List<A
     reducers.insert(place, Reducer { func, state, rows, predicted, order });
 }
 
+/// Whether only an action may have it.
+pub fn is_mark(attr: &Attr) -> bool {
+    matches!(attr.name.sym, sym::NET | sym::BROADCAST | sym::VALIDATE)
+}
+
 fn check_attributes(cx: &Checker, attrs: List<Attr>) {
     let allowed = [sym::PREDICTED, sym::ALLOC_OK, sym::DETERMINISTIC, sym::QUERIES];
     // The three that only an action takes have a message of their own.
-    let is_stray = |attr: &&Attr| !allowed.contains(&attr.name.sym) && !crate::net_actions::is_mark(attr);
+    let is_stray = |attr: &&Attr| !allowed.contains(&attr.name.sym) && !is_mark(attr);
     for attr in cx.tree[attrs].iter().filter(is_stray) {
         let message = format!("`@{}` does not go on a reducer", cx.src.text(attr.name.sym));
         cx.report.refuse(attr.name.span, message, "a reducer takes only `@Predicted`, and what any body takes");

@@ -7,8 +7,7 @@ use fence_check::{Builder, Checker, ERROR, Member, Operand};
 use fence_schema::ast::*;
 use fence_syntax::{self as syntax, Name, Record, RecordKind, sym};
 
-use super::{Action, Actions, declared_record};
-use crate::helpers;
+use crate::helpers::{self, declared_record};
 
 #[derive(Clone)]
 pub struct Rows {
@@ -22,6 +21,7 @@ pub struct Rows {
     records: Member,
     /// `tb_row`.
     find: FuncId,
+    aim: Aim,
 }
 
 /// A row that is there.
@@ -61,13 +61,21 @@ pub(super) fn member_named(cx: &mut Checker, shape: ShapeId, name: &str) -> Opti
     cx.types.stored_members(shape).into_iter().find(|member| cx.src.text(member.name.sym) == name)
 }
 
+/// The action that a row reducer is on.
+#[derive(Clone, Copy)]
+pub(super) struct Aim {
+    pub name: Name,
+    pub shape: ShapeId,
+    pub target: Option<Member>,
+}
+
 impl Rows {
     /// None after an error.
     pub(super) fn of(
         cx: &mut Checker,
         reducer: &syntax::Reducer,
         state: ShapeId,
-        action: usize,
+        aim: Aim,
         title: &str,
     ) -> Option<Self> {
         let (name, written) = (reducer.function.name, &cx.tree[reducer.table]);
@@ -93,7 +101,7 @@ impl Rows {
                 format!("only the module that owns {} declares a row reducer on it", cx.src.text(written[0].sym));
             refuse(cx, fault, format!("move it to module `{owner}`"));
         }
-        let Action { target, shape, .. } = cx.table::<Actions>().all[action];
+        let Aim { target, shape, .. } = aim;
         let on = cx.src.text(reducer.action.sym);
         if target.is_none() {
             let fault = format!("{on} has no @Target field, so it names no row");
@@ -118,7 +126,7 @@ impl Rows {
             refuse(cx, "this Table, Row or tb_row is not as a row reducer needs it".into(), help.into());
             return None;
         };
-        (!cx.report.has_errors_from(reported)).then_some(Self { record, view, state, path, records, find })
+        (!cx.report.has_errors_from(reported)).then_some(Self { record, view, state, path, records, find, aim })
     }
 
     /// Runs `found` if the handle names a row. A table that is null has none. Gives whether it did.
@@ -155,12 +163,11 @@ impl Rows {
         &self,
         cx: &mut Checker,
         reducer: FuncId,
-        action: usize,
         record: Value,
         span: Span,
         before: impl FnOnce(&mut Checker, Value),
     ) {
-        let Action { target: Some(target), name, .. } = cx.table::<Actions>().all[action] else { return };
+        let Aim { target: Some(target), name, .. } = self.aim else { return };
         let handle = cx.code.emit(Op::Field(record, target.field), TypeId::INT, span);
         let was_there = self.with_row(cx, handle, span, |cx, found| {
             before(cx, found.record);

@@ -7,8 +7,9 @@ use fence_schema::diagnostic::Diagnostic;
 use fence_syntax::{Attr, Decl, DeclKind, ExprKind, Name, Record, RecordKind, sym};
 use rustc_hash::FxHashSet;
 
-use super::{Networked, words};
+use super::{Networked, WIRE, words};
 use crate::actions::Actions;
+use crate::actions::reducers::is_mark;
 use crate::helpers;
 
 pub struct Marks {
@@ -25,11 +26,6 @@ pub enum Audience {
     All,
     Owner,
     Nobody,
-}
-
-/// Whether only an action may have it.
-pub fn is_mark(attr: &Attr) -> bool {
-    matches!(attr.name.sym, sym::NET | sym::BROADCAST | sym::VALIDATE)
 }
 
 fn as_action(decl: &Decl) -> Option<&Record> {
@@ -86,6 +82,7 @@ pub fn link(cx: &mut Checker) {
         }
         let audience = broadcast.map_or(Audience::All, |attr| audience(cx, attr, action));
         let validator = validate.and_then(|attr| validator(cx, attr, shape));
+        cx.table_mut::<Actions>().all[action].wire = Some(WIRE);
         cx.table_mut::<Networked>().0.insert(action, Marks { audience, predicted: predicted.is_some(), validator });
     }
 }

@@ -14,13 +14,14 @@ use fence_syntax::{Arg, Attr, Decl, List, Name, sym};
 use indexmap::IndexMap;
 
 use self::marks::Marks;
-pub use self::marks::is_mark;
 use self::words::Cursor;
-use crate::actions::{self, Actions};
+use crate::actions::{self, Actions, Wire};
 use crate::helpers::{self, Helper};
 use crate::{saves, schema};
 
 pub const LOWERING: Lowering = Lowering { expand, link: marks::link, function, ..Lowering::NONE };
+
+const WIRE: Wire = Wire { write_dispatch, also_run };
 
 /// By each action's number.
 #[derive(Default)]
@@ -56,14 +57,9 @@ fn expand(Expansion { sources, diagnostics, .. }: &mut Expansion) {
     }
 }
 
-pub fn is_networked(cx: &Checker, action: usize) -> bool {
-    cx.table::<Networked>().0.contains_key(&action)
-}
-
 /// What the drain runs for an action, besides its reducers.
-pub fn also_run(cx: &mut Checker, action: usize) -> Vec<FuncId> {
-    let Some(marks) = cx.table::<Networked>().0.get(&action) else { return Vec::new() };
-    let validator = marks.validator.as_ref().map(|(func, _)| *func);
+fn also_run(cx: &mut Checker, action: usize) -> Vec<FuncId> {
+    let validator = cx.table::<Networked>().0[&action].validator.as_ref().map(|(func, _)| *func);
     validator.into_iter().chain(cx.callees().prelude_func("net_reduce").some()).collect()
 }
 
@@ -152,10 +148,10 @@ fn target_offset(cx: &mut Checker, action: usize) -> i64 {
 }
 
 /// The body of the function that a `dispatch` calls with the fields.
-pub fn write_dispatch(cx: &mut Checker, action: usize, span: Span) {
+fn write_dispatch(cx: &mut Checker, action: usize, span: Span) {
     let shape = shape_of(cx, action);
     // The record tells a saved game's analysis which fields the values go to. It is never more than registers.
-    let record = actions::declared_record(cx, shape, span, |cx| {
+    let record = helpers::declared_record(cx, shape, span, |cx| {
         let values: Vec<_> =
             (0..cx.types.stored_members(shape).len()).map(|index| cx.code.param(index, span)).collect();
         let record = cx.ops().new_object(shape, &values, span);
@@ -179,7 +175,7 @@ pub fn write_dispatch(cx: &mut Checker, action: usize, span: Span) {
 fn decode(cx: &mut Checker, action: usize, span: Span) -> Value {
     let shape = shape_of(cx, action);
     saves::only_carries(cx);
-    actions::declared_record(cx, shape, span, |cx| {
+    helpers::declared_record(cx, shape, span, |cx| {
         let mut cursor = Cursor::new(cx.code.param(1, span), cx.code.param(2, span), span);
         let values: Vec<_> = cx.types.stored_members(shape).iter().map(|member| cursor.take(cx, member.slot)).collect();
         let record = cx.ops().new_object(shape, &values, span);
@@ -236,7 +232,7 @@ fn write_run(cx: &mut Checker) {
             let bit = cx.code.emit(Op::Binary(Binary::And, wanted, bit), TypeId::INT, span);
             let runs = cx.code.compare_int(Binary::Ne, bit, 0, span);
             cx.when(runs, span, |cx| {
-                reducer.run(cx, action, record, span, |cx, subject| {
+                reducer.run(cx, record, span, |cx, subject| {
                     if let Some(kept) = kept {
                         let cursor = Cursor::new(cx.code.param(4, span), cx.code.param(5, span), span);
                         kept.save(cx, cursor, subject, record);
