@@ -22,6 +22,9 @@ fn a_changed_template_or_imported_sheet_is_rebuilt_and_line_ends_change_nothing(
     project.fence("run --debug").succeeds();
     project.edit("look/base.lss", "4px", "5px");
     project.fence("run --debug").exits(1).stdout_has("gap: 5px");
+    project.write("look/more.lss", "p { gap: 6px }");
+    project.write("look/base.lss", "/* a\n@import 'gone.lss'; */ @import url('more.lss'); b { w: calc(1 / 2) }");
+    project.fence("run --debug").exits(1).stdout_has("*/ p { gap: 6px }b { w: calc(1 / 2) }");
     project.write("look/base.lss", "\n@import \"gone.lss\";");
     project.fence("check").exits(1).stderr_has("look/base.lss:2: error: cannot find the `@import` look/gone.lss");
     project.write("look/base.lss", b"\xFF\xFEd\0");
@@ -32,19 +35,20 @@ fn a_changed_template_or_imported_sheet_is_rebuilt_and_line_ends_change_nothing(
 fn an_engine_that_passes_no_node_to_refill_is_served_too() {
     runs(
         r#"program P {
-          property UiClass { make: fn() -> pointer, model: fn(pointer) -> Val, call: fn(pointer, string, Val) -> Val }
+          property UiClass { make: fn() -> pointer, props: fn(pointer, Val), model: fn(pointer) -> Val, call: fn(pointer, string, Val) -> Val }
           state Engine { last: UiClass = null }
           function ui_register(e: mut Engine, class: UiClass) { e.last = class }
-          component Dial { state at: float = 0.5; prop hint: Key = k"dial.hint"; on turn(by: float) { at += by } }
+          component Dial { state at: float = 0.5; prop hint: Key = k"dial.hint"; prop wide: bool; on turn(by: float) { at += by } }
           entry (e: Engine) {
             let dial = e.last.make()
             e.last.call(dial, "turn", Json.parse("[2]"))
+            e.last.props(dial, Json.parse("{\"wide\": \"\"}"))
             print(Json.encode(e.last.model(dial)))
           }
         }
         --- Dial.xml
         <p/>"#,
-        r#"{"at":2.5,"hint":"\u0001dial.hint"}"#,
+        r#"{"at":2.5,"hint":"\u0001dial.hint","wide":true}"#,
     );
 }
 

@@ -46,24 +46,26 @@ struct Styles<'a> {
 }
 
 impl Styles<'_> {
-    /// Adds a sheet, with each `@import` line replaced by what it names. A sheet that is in already adds nothing.
+    /// Adds a sheet, with each `@import` replaced by what it names. A sheet that is in already adds nothing.
     fn inline(&mut self, path: &Path, identity: Identity) -> Read<()> {
         if self.seen.contains(&identity) {
             return Ok(());
         }
         self.seen.push(identity);
-        for (line, mut rest) in (1..).zip(text(self.inputs, path)?.split_inclusive('\n')) {
-            while let Some((imported, after)) = import(rest) {
-                let wanted = self.resolve(path, imported);
-                let Some(found) = self.inputs.find(&wanted) else {
-                    let at = Location { file: path.display().to_string(), line, col: 1 };
-                    return Err(Diagnostic::error(at, format!("cannot find the `@import` {}", wanted.display())).into());
-                };
-                self.inline(&found.path, found.identity)?;
-                rest = after;
-            }
-            self.text += rest;
+        let whole = text(self.inputs, path)?;
+        let mut rest = whole.as_str();
+        while let Some((before, imported, after)) = next_import(rest) {
+            self.text += before;
+            let wanted = self.resolve(path, imported);
+            let Some(found) = self.inputs.find(&wanted) else {
+                let line = whole[..whole.len() - rest.len() + before.len()].split('\n').count() as u32;
+                let at = Location { file: path.display().to_string(), line, col: 1 };
+                return Err(Diagnostic::error(at, format!("cannot find the `@import` {}", wanted.display())).into());
+            };
+            self.inline(&found.path, found.identity)?;
+            rest = after;
         }
+        self.text += rest;
         Ok(())
     }
 
@@ -72,10 +74,22 @@ impl Styles<'_> {
     }
 }
 
-/// The path of the `@import "path";` that a line starts with, and the rest of the line.
-fn import(line: &str) -> Option<(&str, &str)> {
-    let quoted = line.trim_start().strip_prefix("@import")?.trim_start();
-    let quote = quoted.chars().next().filter(|quote| matches!(quote, '"' | '\''))?;
-    let (path, rest) = quoted[1..].split_once(quote)?;
-    Some((path, rest.trim_start_matches([' ', ';'])))
+/// What comes before the first `@import` that is in no comment, its path, and what follows it.
+fn next_import(sheet: &str) -> Option<(&str, &str, &str)> {
+    let mut from = 0;
+    loop {
+        let (before, rest) = sheet.split_at(from + sheet[from..].find(['/', '@'])?);
+        if let Some(statement) = rest.strip_prefix("@import") {
+            let (written, after) = statement.split_at(statement.find([';', '\n']).unwrap_or(statement.len()));
+            return Some((before, path_of(written), after.trim_start_matches([';', ' '])));
+        }
+        from = before.len() + rest.strip_prefix("/*").map_or(Some(1), |comment| Some(comment.find("*/")? + 4))?;
+    }
+}
+
+/// A path may be in quotes, in `url(..)`, or in both.
+fn path_of(written: &str) -> &str {
+    let written = written.trim();
+    let inner = written.strip_prefix("url(").and_then(|inner| inner.strip_suffix(')'));
+    inner.unwrap_or(written).trim().trim_matches(['"', '\''])
 }
