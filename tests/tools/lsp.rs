@@ -345,7 +345,7 @@ fn check_reads_one_file_from_standard_input() {
     let project = game();
     project.write("buffer", project.read(FOES).replace("hp * speed", "hp * sped"));
     let check = |flags: &str| project.shell(&format!("fence {flags} < buffer"));
-    check("check --stdin-file './src/../src/my foes.ludic'")
+    check("check --stdin-file './src/none/../my foes.ludic'")
         .exits(1)
         .stderr_has("foes.ludic:11: error")
         .stderr_has("hp * sped");

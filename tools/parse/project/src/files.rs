@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 
 use crate::limits;
+use crate::paths::{or_dot, tidy};
 
 pub trait Files: Send + Sync {
     /// None if nothing is there.
@@ -79,8 +80,9 @@ impl Unsaved {
 
 /// The path without links, of a file that need not exist.
 pub fn real_path(file: &Path) -> PathBuf {
-    let in_real_folder = || Some(crate::paths::or_dot(file.parent()?).canonicalize().ok()?.join(file.file_name()?));
-    file.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| file.into())
+    let folded = tidy(file);
+    let in_real_folder = || Some(or_dot(folded.parent()?).canonicalize().ok()?.join(folded.file_name()?));
+    or_dot(&folded).canonicalize().ok().or_else(in_real_folder).unwrap_or(folded)
 }
 
 impl Files for Unsaved {
