@@ -13,6 +13,8 @@ pub struct Coupling {
     pub writes: Vec<Write>,
     /// The program's own that take or reach a state, in source order.
     pub functions: Vec<Width>,
+    /// How many texts have no key.
+    pub english_left: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use crate::common;
 
 use common::listing::{diagnoses, project, runs};
 use common::{EVERY_BUILD, Project};
+use serde_json::json;
 
 const PROGRAM: &str = "tests/programs/maps";
 
@@ -187,11 +188,91 @@ fn with_a_source_language_a_maps_text_is_held_to_it() {
         --- assets/maps/a/signs.lres
         sound { says: k"sign.lake", old: "12" }
         lost { says: k"sign.hill" } #~ the text key sign.hill is not in
-        worded { old: "To the lake" } #~ English left
+        worded { says: null, old: "To the lake" } #~ English left
+        north { }
+        south { } #~ the text key maps.a.signs.south.says is not in
         --- package.ludic
         lang "po" en
         --- po/en.po
         msgid "sign.lake"
-        msgstr "Lake""#,
+        msgstr "Lake"
+        msgid "maps.a.signs.north.says"
+        msgstr "North""#,
     );
+}
+
+#[test]
+fn a_row_that_leaves_out_a_text_gets_its_key_in_every_build() {
+    let project = project(
+        r#"program P {
+          property Line { @Text says: Key }
+          property Sign { key: string, @Text name: Key, plain: Key, lines: []Line }
+          @PerMap registry RoadSigns of Sign from "signs.lres"
+          @TextKey("posts") @PerMap @Chunked(8) registry Poles of Sign from "{cx}_{cz}.lres"
+          entry (signs: mut RoadSigns, poles: mut Poles) {
+            road_signs_load(signs, "lake")
+            let north = signs.rows[0]
+            print(north.name == k"maps.lake.road_signs.north.name" and north.plain == null)
+            print(north.lines[0].says == k"own" and north.lines[1].says == k"maps.lake.road_signs.north.lines.1.says")
+            print(signs.rows[1].name == null)
+            print(poles.chunks[poles_in(poles, "lake", 0, 0)].rows[0].name == k"maps.lake.posts.p1.name")
+          }
+        }
+        --- assets/maps/lake/signs.lres
+        north { lines: [{ says: k"own" }, { }] }
+        blank { name: null }
+        --- assets/maps/lake/0_0.lres
+        p1 { }"#,
+    );
+    for build in EVERY_BUILD {
+        project.shell(build).prints("1\n1\n1\n1\n");
+    }
+}
+
+const GROUND: &str = r#"import "ground"
+    program P {
+      property Place { key: string }
+      registry Places of Place
+      def Places meadow { }
+      def Places shore { }
+      property Tag { place: int }
+      entry { }
+    }
+    --- ludic_modules/ground/index.ludic
+    module ground uses
+    property Kind { key: string }
+    registry Kinds of Kind
+    export property Patch { key: string, @Unit("m") @Ref(Kinds) kind: int }
+    @PerMap export registry Patches of Patch from "patches.lres""#;
+
+#[test]
+fn a_ref_line_points_a_field_at_the_games_registry() {
+    let project = project(GROUND);
+    project.write("assets/maps/a/patches.lres", "sand { kind: PLACES_SHORE }");
+    project.fence("check").exits(1).stderr_has("out of range for `@Ref(Kinds)`");
+    project.write("package.ludic", "entry \"main.ludic\"\nref \"Patches.kind\" \"Places\"\nref Tag.place Places");
+    assert_eq!(project.fence("check").succeeds().stderr, "");
+    let records = project.fence("schema").succeeds().json()["records"].take();
+    let pointed = |declared, line| json!({"name": "Ref", "args": ["Places"], "declared": declared, "by": format!("package.ludic:{line}")});
+    assert_eq!(
+        records[1]["fields"][1]["attributes"],
+        json!([pointed(json!("Kinds"), 2), {"name": "Unit", "args": ["m"]}])
+    );
+    assert_eq!(records[3]["fields"][0]["attributes"], json!([pointed(json!(null), 3)]));
+    project.write("part.ludic", "import \"ground\"\nprogram Part { entry { } }");
+    assert_eq!(project.fence("check part.ludic").succeeds().stderr, "");
+}
+
+#[test]
+fn the_entry_is_held_to_every_ref_line() {
+    diagnoses(&format!(
+        "{GROUND}
+        --- package.ludic
+        ref Patch.kind Places
+        ref Patches.kind Kinds  #~ two `ref` lines set `Patch.kind`
+        ref Stones.kind Places  #~ `Stones`, which is no registry or record
+        ref Tag.place Place     #~ `Place`, which is no registry
+        ref Tag.spot Places     #~ `Tag` has no field `spot`
+        ref Tag Places          #~ warning: not understood"
+    ));
 }

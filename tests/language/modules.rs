@@ -314,7 +314,9 @@ fn ludic_vis_report_lists_the_crossings_and_builds() {
         function hidden() -> int { return 2 }"#,
     );
     let reported = project.shell("LUDIC_VIS_REPORT=1 fence run --debug").prints("3\n");
-    let reported = reported.stderr_has("uses: main.ludic:4: `shown`").stderr_has("vis: main.ludic:4: `hidden`");
+    let reported = reported
+        .stderr_has("uses: main.ludic:4: a.shown used from main.ludic (module game)\n")
+        .stderr_has("vis: main.ludic:4: a.hidden used from main.ludic\n");
     assert!(reported.stderr.lines().all(|line| line.starts_with("vis: ") || line.starts_with("uses: ")), "{reported}");
     project.shell("LUDIC_VIS_REPORT=1 fence check --diagnostics=json").prints("[]\n").stderr_has("vis: ");
     project.fence("run --debug").exits(1).stderr_has("main.ludic:4: error:");

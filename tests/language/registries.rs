@@ -236,6 +236,9 @@ fn editor_attributes_are_checked() {
             @Range(1)
             g: int                              #~ two numbers
             @Unit("mph") h: int                 #~ warning: `mph`
+            @Unit("°") angle: int               #~ warning: is spelt `deg`
+            @Tint(Mesh) tint: int               #~ `Mesh` is not a constant
+            @OneOf(SLOT_BOOT, Mesh) some: int   #~ `Mesh` is not a constant
             @Unit(kg) i: int                    #~ one string
             @Asset(png) j: string               #~ a kind of file
             @Node(g) k: string                  #~ a sibling field

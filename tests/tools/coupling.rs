@@ -54,10 +54,11 @@ fn the_totals_and_what_they_are_due_to() {
         .stdout_has(
             "modules: 5\ndependencies: 4\nlargest_cycle: 2\ncross_writes: 3\nglobals_written_from_outside: 2\n\
          widest_function: 3\nwidest_reach: 3\nwidest_write_reach: 1\nenglish_left: 0\n\
-         in the largest cycle: bank shop\nthe widest function: restock (shop/index.ludic:5), 3 states\n\
-         the widest reach: step_all (main.ludic:4), 3 states (3 through calls and fn values it does not take)\n",
+         widest_function is restock at shop/index.ludic:5, which takes 3 states\n\
+         widest_reach is step_all at main.ludic:4, which comes to 3 states; its parameters leave out 3\n",
         )
-        .stdout_has("layers: app (2: hud menu)\nlargest cycle counting the layers' own edges: 2\n");
+        .stdout_has("largest_cycle is bank, shop\nlayer app holds hud, menu\n")
+        .stdout_has("with the edges inside layers, largest_cycle would be 2: bank, shop\n");
 }
 
 #[test]
@@ -78,10 +79,10 @@ fn the_graph_and_the_lists() {
          shop/index.ludic:7: warning: writes bank.last through the local `note`\n",
     );
     town.fence("deps --globals --widest 2").prints(
-        "takes  reaches  changes  function\n    3        3        0  restock (shop/index.ludic:5)\n    \
-         2        2        1  reducer Stock on Close (main.ludic:6)\n",
+        "shop/index.ludic:5: restock takes 3 states, comes to 3 and can change 0\n\
+         main.ludic:6: reducer Stock on Close takes 2 states, comes to 2 and can change 1\n",
     );
-    town.fence("deps --globals --wreach 1").succeeds().stdout_has("    1        3        1  entry (main.ludic:7)\n");
+    town.fence("deps --globals --wreach 1").prints("main.ludic:7: entry takes 1 state, comes to 3 and can change 1\n");
     town.edit("units/index.ludic", "= 5", "= 5\nfunction leak() { show() }");
     town.shell("LUDIC_VIS_REPORT=1 fence deps --globals --graph").succeeds().stdout_has("units uses\n  -> hud! (1)\n");
 }
@@ -107,4 +108,22 @@ fn the_ratchet_holds_every_total_but_the_count_of_modules() {
     worse
         .stdout_has("  deps: dependencies 5 (baseline 4)  WORSE\n")
         .stdout_has("  deps: largest_cycle 2 (baseline 2)\n");
+}
+
+#[test]
+fn english_that_is_left_is_counted_and_still_fails_a_build() {
+    let shop = project(
+        r#"program P {
+          property Ware { @Text name: string }
+          registry Wares of Ware
+          def Wares rope { name: "Rope" }
+          def Wares lamp { name: "Lamp" }
+          entry { }
+        }
+        --- package.ludic
+        lang "po" en
+        --- po/en.po"#,
+    );
+    shop.fence("deps").succeeds().stdout_has("english_left: 2\n");
+    shop.fence("build --debug").exits(1).stderr_has("main.ludic:4: error: English left");
 }

@@ -49,10 +49,11 @@ pub const MODULES: &str = "modules";
 
 type Measure = fn(&Width) -> usize;
 
+/// Each total, what it measures, and the verb for that.
 const WIDTHS: [(&str, Measure, &str); 3] = [
-    ("widest_function", |width| width.takes, "the widest function"),
-    ("widest_reach", |width| width.reaches, "the widest reach"),
-    ("widest_write_reach", |width| width.changes, "the widest write reach"),
+    ("widest_function", |width| width.takes, "takes"),
+    ("widest_reach", |width| width.reaches, "comes to"),
+    ("widest_write_reach", |width| width.changes, "can change"),
 ];
 
 #[derive(Clone, Copy)]
@@ -113,42 +114,41 @@ impl<'a> Tangle<'a> {
             ("globals_written_from_outside", written.len()),
         ];
         let of_states = WIDTHS.map(|(total, measure, _)| (total, self.widest(measure).map_or(0, measure)));
-        // Text that is left in English is an error, so a program that gets this far has none.
-        of_modules.into_iter().chain(of_states).chain([("english_left", 0)]).collect()
+        of_modules.into_iter().chain(of_states).chain([("english_left", self.0.english_left)]).collect()
     }
 
     fn names(self, modules: &[usize]) -> String {
-        Vec::from_iter(modules.iter().map(|&module| self.name(module))).join(" ")
+        Vec::from_iter(modules.iter().map(|&module| self.name(module))).join(", ")
     }
 
     /// What the totals are due to.
     pub fn print_culprits(self, out: &mut dyn Write) -> io::Result<()> {
-        if let cycle @ [_, ..] = &self.largest_cycle(false)[..] {
-            writeln!(out, "in the largest cycle: {}", self.names(cycle))?;
-        }
-        for (_, measure, title) in WIDTHS {
+        for (total, measure, verb) in WIDTHS {
             let Some(width @ Width { name, at, .. }) = self.widest(measure) else { continue };
-            let (count, untaken) = (measure(width), width.reaches - width.takes);
-            write!(
-                out,
-                "{title}: {name} ({}:{}), {count} state{}",
-                at.file,
-                at.line,
-                if count == 1 { "" } else { "s" }
-            )?;
-            match title == WIDTHS[1].2 && untaken > 0 {
-                true => writeln!(out, " ({untaken} through calls and fn values it does not take)")?,
-                false => writeln!(out)?,
+            write!(out, "{total} is {name} at {}:{}, which {verb} {}", at.file, at.line, states(measure(width)))?;
+            match width.reaches - width.takes {
+                hidden @ 1.. if total == "widest_reach" => writeln!(out, "; its parameters leave out {hidden}")?,
+                _ => writeln!(out)?,
             }
+        }
+        if let cycle @ [_, ..] = &self.largest_cycle(false)[..] {
+            writeln!(out, "largest_cycle is {}", self.names(cycle))?;
         }
         let mut layers = BTreeMap::<&str, Vec<usize>>::new();
         for module in self.own_modules() {
             self.0.modules[module].layer.iter().for_each(|layer| layers.entry(layer).or_default().push(module));
         }
+        for (layer, own) in &layers {
+            writeln!(out, "layer {layer} holds {}", self.names(own))?;
+        }
         if !layers.is_empty() {
-            let describe = |(layer, own): (&str, Vec<usize>)| format!("{layer} ({}: {})", own.len(), self.names(&own));
-            writeln!(out, "layers: {}", Vec::from_iter(layers.into_iter().map(describe)).join(", "))?;
-            writeln!(out, "largest cycle counting the layers' own edges: {}", self.largest_cycle(true).len())?;
+            let cycle = self.largest_cycle(true);
+            writeln!(
+                out,
+                "with the edges inside layers, largest_cycle would be {}: {}",
+                cycle.len(),
+                self.names(&cycle)
+            )?;
         }
         Ok(())
     }
@@ -231,9 +231,13 @@ impl<'a> Tangle<'a> {
     fn print_widest(self, count: usize, measure: Measure, out: &mut dyn Write) -> io::Result<()> {
         let mut widths = Vec::from_iter(&self.0.functions);
         widths.sort_by_key(|width| Reverse((measure(width), width.reaches, width.takes)));
-        writeln!(out, "takes  reaches  changes  function")?;
         widths.into_iter().take(count).try_for_each(|Width { name, at, takes, reaches, changes }| {
-            writeln!(out, "{takes:5}  {reaches:7}  {changes:7}  {name} ({}:{})", at.file, at.line)
+            let (file, line, takes) = (&at.file, at.line, states(*takes));
+            writeln!(out, "{file}:{line}: {name} takes {takes}, comes to {reaches} and can change {changes}")
         })
     }
+}
+
+fn states(count: usize) -> String {
+    format!("{count} state{}", if count == 1 { "" } else { "s" })
 }

@@ -28,11 +28,11 @@ fn with_layout<R>(text: &[u8], use_it: impl FnOnce(&Layout) -> R) -> R {
     })
 }
 
-/// Reads the draft as the file `path`. Gives null, or else its first fault.
+/// Reads the draft as the file `path` of a map. Gives null, or else its first fault.
 #[native]
-fn fence_map_open(layout: Str, path: Str) -> *const u8 {
-    let mut read = Err(Vec::new());
-    draft::add(|file| read = with_layout(layout.bytes(), |layout| fence_maps::read(layout, file, &mut |_| {})));
+fn fence_map_open(layout: Str, map: Str, path: Str) -> *const u8 {
+    let (mut read, map) = (Err(Vec::new()), String::from_utf8_lossy(map.bytes()));
+    draft::add(|file| read = with_layout(layout.bytes(), |layout| fence_maps::read(layout, &map, file, &mut |_| {})));
     match read {
         Ok(Table { items, symbols }) => {
             READING.with(|reading| *reading = Some((items.into_iter(), symbols)));

@@ -13,6 +13,7 @@ mod coupling;
 mod engine_events;
 mod entities;
 mod events;
+mod field_refs;
 mod flags;
 mod frame_loop;
 mod handlers;
@@ -48,6 +49,7 @@ pub use phases::phase_names;
 /// ports or events from a template comes before theirs.
 pub const LOWERINGS: &[Lowering] = &[
     binary_modules::LOWERING,
+    field_refs::LOWERING,
     components::LOWERING,
     reflection::LOWERING,
     text_keys::LOWERING,

@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `record NAME` | a record starts. The first is the row's, and its first field is the key |
 //! | `one NAME KIND`, `list NAME KIND` | its next field. A kind is `int`, `float`, `bool`, `string`, `Key`, `record N` or `fn N` |
+//! | `text TABLE` | that field is a `Key` which a row that leaves it out derives, under this name of the table |
 //! | `functions TYPE` | the functions of the next function type start |
 //! | `fn NAME NUMBER` | one of them |
 //! | `int NAME VALUE`, `float NAME VALUE` | a constant |
@@ -16,6 +17,8 @@ pub struct Layout {
     /// Each function type as it is spelt, with the number of each function that has it.
     pub functions: Vec<(String, FxHashMap<String, i32>)>,
     pub constants: FxHashMap<String, Number>,
+    /// What text keys call the table, if any field derives one.
+    pub text_name: Option<String>,
 }
 
 pub struct Record {
@@ -28,6 +31,7 @@ pub struct Field {
     /// That of its items, if it is a list.
     pub kind: Kind,
     pub is_list: bool,
+    pub derives_key: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,8 +60,13 @@ impl Layout {
             match Vec::from_iter(line.split(' '))[..] {
                 ["record", ref name @ ..] => layout.records.push(Record { name: name.join(" "), fields: Vec::new() }),
                 [count @ ("one" | "list"), name, ref kind @ ..] => {
-                    let field = Field { name: name.into(), kind: Kind::parse(kind)?, is_list: count == "list" };
+                    let (name, kind) = (name.into(), Kind::parse(kind)?);
+                    let field = Field { name, kind, is_list: count == "list", derives_key: false };
                     layout.records.last_mut()?.fields.push(field);
+                }
+                ["text", ref table @ ..] => {
+                    layout.records.last_mut()?.fields.last_mut()?.derives_key = true;
+                    layout.text_name = Some(table.join(" "));
                 }
                 ["functions", ref ty @ ..] => layout.functions.push((ty.join(" "), FxHashMap::default())),
                 ["fn", name, number] => _ = layout.functions.last_mut()?.1.insert(name.into(), number.parse().ok()?),

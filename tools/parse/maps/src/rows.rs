@@ -3,7 +3,9 @@
 //! A file is its count of rows, and then each row's key and record. A record is the count of the fields that it gives,
 //! and then each one's index and value. A list is its count and its items. A function is its number, or -1 for `null`.
 
-use fence_syntax::{Arg, Expr, ExprId, ExprKind, List, MOST_ERRORS, Rows, Span, Sym, Symbols, Tree, TypeKind, UnaryOp};
+use std::fmt::{Display, Write};
+
+use fence_syntax::*;
 use rustc_hash::FxHashMap;
 
 use crate::layout::{Field, Kind, Layout, Number};
@@ -48,19 +50,22 @@ pub enum Scalar<'a> {
     RowKey(&'a str),
 }
 
+/// Reads a file of the map with this name.
+///
 /// `watch` sees each value as it is read. There is at least one fault in an `Err`, and the first is the earliest.
-pub fn read(layout: &Layout, file: &[u8], watch: &mut dyn FnMut(Given)) -> Result<Table, Vec<Fault>> {
+pub fn read(layout: &Layout, map: &str, file: &[u8], watch: &mut dyn FnMut(Given)) -> Result<Table, Vec<Fault>> {
     if file.len() > MOST_BYTES {
         let message = format!("the file is larger than the limit of {} MiB", MOST_BYTES >> 20);
         return Err(vec![Fault { line: 1, col: 1, message }]);
     }
-    let Rows { tree, symbols, rows, errors } = Rows::parse(file);
+    let Rows { tree, mut symbols, rows, errors } = Rows::parse(file);
     if !errors.is_empty() {
         return Err(errors.into_iter().map(|error| fault(error.span, error.message)).collect());
     }
     let (items, faults, mut lines_of_keys) =
         (vec![Item::Int(tree[rows].len() as i32)], Vec::new(), FxHashMap::default());
-    let mut reader = Reader { layout, tree: &tree, symbols: &symbols, watch, items, faults };
+    let path = layout.text_name.as_ref().map(|table| format!("maps.{map}.{table}"));
+    let mut reader = Reader { layout, tree: &tree, symbols: &symbols, watch, items, faults, path, derived: Vec::new() };
     for row in &tree[rows] {
         let (key, at) = (symbols.text(row.name.sym), row.name.span);
         if let Some(first) = lines_of_keys.insert(row.name.sym, at.line()) {
@@ -68,9 +73,12 @@ pub fn read(layout: &Layout, file: &[u8], watch: &mut dyn FnMut(Given)) -> Resul
         }
         reader.show((0, 0), Scalar::RowKey(key), at);
         reader.items.push(Item::Text(Some(row.name.sym)));
-        reader.record(0, row.fields, true);
+        reader.within(key, |reader| reader.record(0, row.fields, at, true));
     }
-    let Reader { items, faults, .. } = reader;
+    let Reader { mut items, faults, derived, .. } = reader;
+    for (place, key) in derived {
+        items[place] = Item::Text(Some(symbols.intern([&[KEY_MARK], key.as_bytes()].concat())));
+    }
     if faults.is_empty() { Ok(Table { items, symbols }) } else { Err(faults) }
 }
 
@@ -88,6 +96,10 @@ struct Reader<'a> {
     watch: &'a mut dyn FnMut(Given),
     items: Vec<Item>,
     faults: Vec<Fault>,
+    /// The text key of the value in hand. None if the table derives none.
+    path: Option<String>,
+    /// Each derived key, and the place of its item.
+    derived: Vec<(usize, String)>,
 }
 
 impl<'a> Reader<'a> {
@@ -105,9 +117,25 @@ impl<'a> Reader<'a> {
         &self.layout.records[record].fields[field]
     }
 
-    fn record(&mut self, number: usize, given: List<Arg>, is_row: bool) {
+    /// Reads with one more part on the path.
+    fn within(&mut self, part: impl Display, read: impl FnOnce(&mut Self)) {
+        let outer = self.path.as_ref().map_or(0, String::len);
+        self.path.iter_mut().for_each(|path| _ = write!(path, ".{part}"));
+        read(self);
+        self.path.iter_mut().for_each(|path| path.truncate(outer));
+    }
+
+    fn derive(&mut self, slot: Slot, at: Span) {
+        let key = format!("{}.{}", self.path.as_deref().unwrap_or_default(), self.field(slot).name);
+        self.show(slot, Scalar::Key(&key), at);
+        self.items.extend([Item::Int(slot.1 as i32), Item::Text(None)]);
+        self.derived.push((self.items.len() - 1, key));
+    }
+
+    fn record(&mut self, number: usize, given: List<Arg>, at: Span, is_row: bool) {
         let (record, given) = (&self.layout.records[number], &self.tree[given]);
-        self.items.push(Item::Int(given.len() as i32));
+        let count_at = self.items.len();
+        self.items.push(Item::Int(0));
         let mut is_given = vec![false; record.fields.len()];
         for (label, value) in given.iter().filter_map(|arg| Some((arg.label?, arg.value))) {
             let name = self.symbols.text(label.sym);
@@ -118,10 +146,13 @@ impl<'a> Reader<'a> {
                 Some(index) => {
                     is_given[index] = true;
                     self.items.push(Item::Int(index as i32));
-                    self.whole((number, index), value);
+                    self.within(name, |reader| reader.whole((number, index), value));
                 }
             }
         }
+        let left_out = (0..record.fields.len()).filter(|&index| record.fields[index].derives_key && !is_given[index]);
+        self.items[count_at] = Item::Int((given.len() + left_out.clone().count()) as i32);
+        left_out.for_each(|index| self.derive((number, index), at));
     }
 
     fn whole(&mut self, slot: Slot, value: ExprId) {
@@ -130,7 +161,9 @@ impl<'a> Reader<'a> {
             (true, ExprKind::Null) => self.items.push(Item::Int(0)),
             (true, ExprKind::List(items)) => {
                 self.items.push(Item::Int(self.tree[items].len() as i32));
-                self.tree[items].iter().for_each(|&item| self.value(slot, item));
+                for (number, &item) in self.tree[items].iter().enumerate() {
+                    self.within(number, |reader| reader.value(slot, item));
+                }
             }
             (true, _) => self.mismatch(slot, "a list", value),
         }
@@ -150,10 +183,10 @@ impl<'a> Reader<'a> {
                 Item::Text(Some(text))
             }
             (Kind::Text | Kind::Key, ExprKind::Null) => Item::Text(None),
-            (Kind::Record(number), ExprKind::Record(fields)) => return self.record(number, fields, false),
+            (Kind::Record(number), ExprKind::Record(fields)) => return self.record(number, fields, span, false),
             (Kind::Record(number), ExprKind::New(ty, fields)) if matches!(self.tree[ty].kind, TypeKind::Named(name, _) if self.symbols.text(name) == self.layout.records[number].name) =>
             {
-                return self.record(number, fields, false);
+                return self.record(number, fields, span, false);
             }
             (Kind::Function(_), ExprKind::Null) => Item::Int(-1),
             (Kind::Function(number), ExprKind::FnRef(name)) => {

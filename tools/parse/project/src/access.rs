@@ -44,21 +44,23 @@ impl Sources {
     fn crossing(&self, used: Name, declared: Span, broken: &Broken) -> Option<Diagnostic> {
         let name = self.text(used.sym);
         let [from, to] = [used.span, declared].map(|span| self.module_name(self.modules.of(span.file())));
-        let uses = broken.uses.then(|| {
-            let message = format!("`{name}` is in module `{to}`, which module `{from}` does not use");
-            ("uses", message, format!("add `{to}` to the `uses` of module `{from}`"))
-        });
-        let export = broken.export.then(|| {
-            ("vis", format!("`{name}` is private to module `{to}`"), "write `export` before its declaration".into())
-        });
-        let mut rules = uses.into_iter().chain(export);
         if let Some(crossings) = &self.modules.crossings {
-            let lines = rules.map(|(rule, message, _)| (Location { col: 0, ..self.locate(used.span) }, rule, message));
+            // Scripts read these lines, so they have Ludic's form.
+            let at = Location { col: 0, ..self.locate(used.span) };
+            let crossing = format!("{to}.{name} used from {}", at.file);
+            let uses = broken.uses.then(|| (at.clone(), "uses", format!("{crossing} (module {from})")));
+            let lines = uses.into_iter().chain(broken.export.then_some((at, "vis", crossing)));
             crossings.0.lock().unwrap_or_else(PoisonError::into_inner).extend(lines);
             return None;
         }
-        let (_, message, help) = rules.next()?;
-        Some(self.error(used.span, message).label(self.locate(declared), "it is declared here").help(help))
+        let error = if broken.uses {
+            let message = format!("`{name}` is in module `{to}`, which module `{from}` does not use");
+            self.error(used.span, message).help(format!("add `{to}` to the `uses` of module `{from}`"))
+        } else {
+            let message = format!("`{name}` is private to module `{to}`");
+            self.error(used.span, message).help("write `export` before its declaration")
+        };
+        Some(error.label(self.locate(declared), "it is declared here"))
     }
 }
 

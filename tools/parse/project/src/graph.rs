@@ -44,6 +44,11 @@ impl Sources {
             names.insert(self.text(name).into());
         }
         let edge = |((from, to), (references, names))| Edge { from, to, references, names: Vec::from_iter(names) };
-        Coupling { edges: edges.into_iter().map(edge).collect(), modules, ..Coupling::default() }
+        Coupling {
+            edges: edges.into_iter().map(edge).collect(),
+            modules,
+            english_left: self.english_left,
+            ..Coupling::default()
+        }
     }
 }

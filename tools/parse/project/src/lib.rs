@@ -41,4 +41,4 @@ pub use modules::{Crossings, ModuleId, Modules};
 pub use package::{Hook, Package, Phase, Require, Script};
 pub use prebuilt::prebuilt_libraries_on_disk;
 pub use search::{MODULES_FOLDER, VENDOR_FOLDER};
-pub use sources::{App, MapTable, RegistryKeys, SourceFile, Sources, TableMachine, Template};
+pub use sources::{App, MapTable, RefLine, RegistryKeys, SourceFile, Sources, TableMachine, Template};

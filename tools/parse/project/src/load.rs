@@ -68,7 +68,7 @@ impl Loaded {
         (sources.app, sources.project, sources.disk) = (app, manifest.folder.clone(), inputs.files.clone());
         sources.is_part = is_part;
         sources.piped = entry.identity.is_none().then(|| entry.source.clone());
-        sources.lang = manifest.lang;
+        (sources.lang, sources.ref_lines) = (manifest.lang, manifest.ref_lines);
         let only_report = std::env::var_os("LUDIC_VIS_REPORT").is_some_and(|value| !value.is_empty() && value != "0");
         sources.modules.crossings = only_report.then(|| self.crossings.clone());
         let search = Search::new(manifest.folder, manifest.package.requires);

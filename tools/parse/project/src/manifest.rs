@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::ValueEnum;
+use fence_schema::ast::Span;
 use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_schema::options::{FenceMode, Options};
 
@@ -12,7 +13,7 @@ use crate::files::Disk;
 use crate::inputs::{Inputs, unreadable};
 use crate::package::Package;
 use crate::paths;
-use crate::sources::App;
+use crate::sources::{App, RefLine};
 
 pub const FILE_NAME: &str = "package.ludic";
 pub const LOCK_FILE: &str = "package.lock.ludic";
@@ -32,6 +33,7 @@ pub struct Manifest {
     pub app_version: Option<String>,
     /// The `.po` file of the source language.
     pub lang: Option<PathBuf>,
+    pub ref_lines: Vec<RefLine>,
     pub package: Package,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -87,7 +89,7 @@ impl Manifest {
         // Other lines are for Ludic's project tools, and may hold anything.
         if !matches!(
             words[..],
-            ["entry" | "fence" | "arena" | "native" | "maps" | "lang", ..]
+            ["entry" | "fence" | "arena" | "native" | "maps" | "lang" | "ref", ..]
                 | ["app", "name", ..]
                 | ["app", "id" | "version", _]
                 | []
@@ -117,6 +119,10 @@ impl Manifest {
             ["maps", folder] => self.maps = Some(self.folder.join(folder)),
             ["lang", folder, code] => {
                 self.lang = Some(paths::tidy(&self.folder.join(folder).join(format!("{code}.po"))))
+            }
+            ["ref", field, registry] if let Some((owner, field)) = field.split_once('.') => {
+                let [owner, field, registry] = [owner, field, registry].map(String::from);
+                self.ref_lines.push(RefLine { at, owner, field, registry, field_at: Span::default() });
             }
             [directive, ..] => {
                 let message = format!("this `{directive}` line is not understood, and is ignored");
@@ -155,6 +161,7 @@ fn usage(directive: &str) -> &'static str {
         "arena" => "`arena on` or `arena strict`",
         "native" => "`native \"linux-x64\" \"file\"`",
         "lang" => "`lang \"folder\" en`",
+        "ref" => "`ref \"Record.field\" \"Registry\"`",
         "maps" => "`maps \"folder\"`",
         _ => "`app name \"title\"`",
     }

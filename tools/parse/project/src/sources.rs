@@ -32,6 +32,10 @@ pub struct Sources {
     pub lang: Option<PathBuf>,
     /// All the `.po` files in its folder.
     pub languages: Vec<PathBuf>,
+    /// How many texts still have no key.
+    pub english_left: usize,
+    /// Once they are applied, only those that set a field of this program.
+    pub ref_lines: Vec<RefLine>,
     pub modules: Modules,
     pub registries: Vec<RegistryKeys>,
     /// For the index of references: each name that a lowering has taken out of the syntax, and its declaration.
@@ -46,7 +50,7 @@ pub struct Sources {
     pub templates: Vec<Template>,
     pub map_tables: Vec<MapTable>,
     /// The program is not its package's entry, but a test or a tool beside it.
-    pub(crate) is_part: bool,
+    pub is_part: bool,
     /// For what is read once the syntax is settled. A build must not depend on that, since it is no input.
     pub disk: Arc<dyn Files>,
     /// The entry's text, if it came from standard input.
@@ -61,6 +65,17 @@ pub struct App {
     pub version: String,
 }
 
+/// The manifest's `ref "Owner.field" "Registry"`. The owner is a record, or a registry of it.
+#[derive(Debug, PartialEq)]
+pub struct RefLine {
+    pub at: Location,
+    pub owner: String,
+    pub field: String,
+    pub registry: String,
+    /// The place of the field's name, once it has been found.
+    pub field_at: Span,
+}
+
 /// What is left of a `@PerMap` registry once it has become a state and its verbs.
 #[derive(Clone, Copy)]
 pub struct MapTable {
@@ -69,6 +84,8 @@ pub struct MapTable {
     /// Its path under each map's folder.
     pub file: Sym,
     pub is_chunked: bool,
+    /// What its rows' text keys call it.
+    pub text_name: Sym,
 }
 
 /// The files that lie beside a `component`.
@@ -135,6 +152,8 @@ impl Sources {
             machines,
             lang,
             languages,
+            english_left: 0,
+            ref_lines: Vec::new(),
             options,
             maps,
             asks,

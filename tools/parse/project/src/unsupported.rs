@@ -8,13 +8,12 @@ use crate::sources::Sources;
 use fence_syntax::*;
 
 const PLATFORM_LIBRARIES: &str = "platform libraries";
-const ASSETS: &str = "asset pipelines";
 
 /// Each feature, and the names that belong to it.
 type Names = &'static [(&'static str, &'static [&'static str])];
 
-/// A method of one of these that the prelude declares is supported.
-const NAMESPACES: Names = &[(ASSETS, &["Assets", "Image", "Pack"]), (PLATFORM_LIBRARIES, &["Gl", "Vk"])];
+/// A method of one of these that the program declares is its own.
+const NAMESPACES: Names = &[(PLATFORM_LIBRARIES, &["Gl", "Vk"])];
 
 /// Each old spelling of a function or type, and today's.
 const RETIRED: [(&str, &str); 7] = [
@@ -108,7 +107,7 @@ impl Finder<'_> {
     fn methods(&self) -> FxHashSet<(Sym, Option<Sym>)> {
         let Sources { tree, decls, .. } = self.sources;
         let mut methods = FxHashSet::default();
-        for decl in decls.iter().chain(self.sources.prelude()) {
+        for decl in decls {
             if let DeclKind::Namespace(owner, members) = &decl.kind {
                 methods.extend(
                     members.iter().filter_map(|member| member.decl.name()).map(|name| (owner.sym, Some(name.sym))),

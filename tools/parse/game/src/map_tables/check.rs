@@ -70,7 +70,8 @@ impl<'s> Map<'_, 's> {
                 Ok(bytes) => bytes,
                 Err(error) => return self.refuse(Location::whole(file), format!("cannot read this file: {error}")),
             };
-            let read = fence_maps::read(layout, &bytes, &mut |given| self.value(described, layout, &file, given));
+            let map = name_of(&self.folder).unwrap_or_default().to_owned();
+            let read = fence_maps::read(layout, &map, &bytes, &mut |given| self.value(described, layout, &file, given));
             for fault in read.err().into_iter().flatten() {
                 self.refuse(Location { file: file.clone(), line: fault.line, col: fault.col }, fault.message);
             }

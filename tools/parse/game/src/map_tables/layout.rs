@@ -44,6 +44,10 @@ pub fn describe(cx: &mut Checker, at: Span) -> Option<Operand> {
                 _ => refuse_field(cx, member),
             };
             _ = writeln!(text, "{count} {} {kind}", cx.src.text(member.name.sym));
+            let is_text = cx.tree[member.decl.attrs].iter().any(|attr| cx.src.text(attr.name.sym) == "Text");
+            if is_text && (count, &*kind) == ("one", "Key") {
+                _ = writeln!(text, "text {}", cx.src.text(table.text_name).replace(['\n', '\r'], " "));
+            }
         }
         refuse_self_holding(cx, shape);
         members.push(own);

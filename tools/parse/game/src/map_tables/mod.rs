@@ -12,8 +12,8 @@ use fence_project::{MapTable, Sources};
 use fence_schema::diagnostic::Diagnostic;
 use fence_syntax::*;
 
-use crate::helpers;
 use crate::index::Index;
+use crate::{helpers, text_keys};
 
 pub const LOWERING: Lowering =
     Lowering { expand, function: fill::function, finish: check::every_map, ..Lowering::NONE };
@@ -117,7 +117,8 @@ fn declarations(sources: &mut Sources, decl: &Decl, &Registry { name, record, fr
     let (text, span) = (sources.text(name.sym).to_owned(), name.span);
     let is_chunked = sources.tree.attr(decl.attrs, sym::CHUNKED).is_some();
     let file = from.unwrap_or_else(|| sources.symbols.intern(""));
-    sources.map_tables.push(MapTable { name, record, file, is_chunked });
+    let text_name = sources.symbols.intern(text_keys::text_name(sources, decl, name));
+    sources.map_tables.push(MapTable { name, record, file, is_chunked, text_name });
     sources.need(fill::PRELUDE);
     let (root, prefix) = (root(sources, span), helpers::snake_case(&text));
     let library = Vec::from_iter(LIBRARY.split(' ').map(|word| (word, sources.library_name(word))));

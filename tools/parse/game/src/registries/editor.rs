@@ -14,8 +14,29 @@ use crate::index::{Index, Replacements};
 use fence_project::{Inputs, Sources};
 use fence_syntax::*;
 
-pub const UNITS: &[&str] =
-    &["m", "m/s", "m/s2", "s", "min", "h", "d", "deg", "rad", "rad/s", "kg", "N", "N.m", "%", "px"];
+/// The units of `@Unit`, each with what people write in its place.
+pub const UNITS: [(&str, &str); 15] = [
+    ("m", "meter meters metre metres"),
+    ("m/s", "mps"),
+    ("m/s2", "m/s^2 m/s² m/s/s"),
+    ("s", "sec secs second seconds"),
+    ("min", "mins minute minutes"),
+    ("h", "hr hrs hour hours"),
+    ("d", "day days"),
+    ("deg", "° degree degrees"),
+    ("rad", "radian radians"),
+    ("rad/s", "rad/sec"),
+    ("kg", "kgs kilogram kilograms"),
+    ("N", "newton newtons"),
+    ("N.m", "Nm N*m N·m"),
+    ("%", "pct percent"),
+    ("px", "pixel pixels"),
+];
+
+fn unit_meant(written: &str) -> Option<&'static str> {
+    let means = |(_, others): &(&str, &str)| others.split(' ').any(|other| other.eq_ignore_ascii_case(written));
+    UNITS.into_iter().find(means).map(|(unit, _)| unit)
+}
 
 pub struct Editor<'a> {
     pub sources: &'a Sources,
@@ -89,9 +110,12 @@ impl<'a> Editor<'a> {
             ("OneOf", choices) => self.one_of(field, choices),
             ("Range", [Number, Number]) => Ok(None),
             ("Range", _) => takes("two numbers"),
-            ("Unit", [Text(unit)]) if UNITS.contains(unit) => Ok(None),
+            ("Unit", [Text(unit)]) if UNITS.iter().any(|(own, _)| own == unit) => Ok(None),
+            ("Unit", [Text(unit)]) if let Some(meant) = unit_meant(unit) => {
+                self.warning(field, format!("the unit `{unit}` is spelt `{meant}`"))
+            }
             ("Unit", [Text(unit)]) => {
-                self.warning(field, format!("`{unit}` is not one of the units {}", UNITS.join(" ")))
+                self.warning(field, format!("`{unit}` is not one of the units {}", UNITS.map(|(own, _)| own).join(" ")))
             }
             ("Unit", _) => takes("one string"),
             ("Asset", [Text(_)]) => Ok(None),
@@ -159,6 +183,7 @@ impl<'a> Editor<'a> {
         match self.names().range(text..).take_while(|(name, _)| fits(name)).any(|(_, &is_constant)| is_constant) {
             true => Ok(None),
             false if is_prefix => self.warning(field, format!("no constant starts with `{text}`")),
+            false if self.names().contains_key(text) => self.error(field, format!("`{text}` is not a constant")),
             false => self.warning(field, format!("there is no constant `{text}`")),
         }
     }
@@ -182,7 +207,10 @@ impl<'a> Editor<'a> {
             true if words.len() == choices.len() => Ok(Some(Demand::OneOf(words))),
             true => self.error(field, "`@OneOf` on a string field takes only strings"),
             false if !words.is_empty() => self.error(field, "`@OneOf` takes strings only on a string field"),
-            false => names.into_iter().try_fold(None, |_, name| self.constant(field, name)),
+            false => {
+                let faults = names.into_iter().filter_map(|name| self.constant(field, name).err());
+                faults.min_by_key(|fault| fault.severity).map_or(Ok(None), Err)
+            }
         }
     }
 

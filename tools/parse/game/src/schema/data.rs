@@ -35,23 +35,44 @@ fn field(pages: &Pages, page: &Page, field: &FieldDecl, owner: Span) -> Json {
     let doc = if name.span.line() == owner.line() { String::new() } else { page.doc(attrs, name.span) };
     object! { name: page.text(name), r#type: page.spell(ty), default: default.map(|it| page.written(it)), doc: doc }
         .and(page.place(name.span))
-        .and(object! { attributes: attributes(pages, page, attrs) })
+        .and(object! { attributes: field_attributes(pages, page, field) })
+}
+
+/// As the program sees them, after the manifest's `ref` lines.
+fn field_attributes(pages: &Pages, page: &Page, field: &FieldDecl) -> Json {
+    let Some(line) = pages.cx.src.ref_lines.iter().find(|line| line.field_at == page.span(field.name.span)) else {
+        return attributes(pages, page, field.attrs);
+    };
+    let declared = page.attr(field.attrs, "Ref").and_then(|attr| page.tree[attr.args].first());
+    let changed = attribute_of(pages, "Ref", vec![line.registry.as_str()].into(), &[&line.registry]).and(object! {
+        declared: declared.map(|arg| page.written(arg.value)),
+        by: format!("{}:{}", line.at.file, line.at.line),
+    });
+    let others = page.tree[field.attrs].iter().filter(|attr| page.text(attr.name) != "Ref");
+    list([changed].into_iter().chain(others.map(|attr| attribute(pages, page, attr))))
 }
 
 fn attributes(pages: &Pages, page: &Page, attrs: List<Attr>) -> Json {
-    list(page.tree[attrs].iter().map(|attr| {
-        let (name, args) = (page.text(attr.name), &page.tree[attr.args]);
-        let names = Vec::from_iter(args.iter().filter_map(|arg| Some(page.text(page.tree.name(arg.value)?))));
-        let is_per_map = |name: &&str| pages.named(name).any(|(page, decl)| page.has(decl.attrs, "PerMap"));
-        let is_missing = |name: &&str| pages.named(name).next().is_none() && !is_constant(pages, name);
-        let described = object! { name: name, args: list(args.iter().map(|arg| argument(page, arg.value))) };
-        match name {
-            "Ref" if names.iter().any(is_per_map) => described.and(object! { scope: "map" }),
-            "Asset" if names.contains(&"map") => described.and(object! { scope: "map" }),
-            "Ref" | "Tint" | "OneOf" if names.iter().any(is_missing) => described.and(object! { unresolved: true }),
-            _ => described,
-        }
-    }))
+    list(page.tree[attrs].iter().map(|attr| attribute(pages, page, attr)))
+}
+
+fn attribute(pages: &Pages, page: &Page, attr: &Attr) -> Json {
+    let args = &page.tree[attr.args];
+    let names = Vec::from_iter(args.iter().filter_map(|arg| Some(page.text(page.tree.name(arg.value)?))));
+    attribute_of(pages, page.text(attr.name), list(args.iter().map(|arg| argument(page, arg.value))), &names)
+}
+
+/// `names` are those of its arguments that are names.
+fn attribute_of(pages: &Pages, name: &str, args: Json, names: &[&str]) -> Json {
+    let is_per_map = |name: &&str| pages.named(name).any(|(page, decl)| page.has(decl.attrs, "PerMap"));
+    let is_missing = |name: &&str| pages.named(name).next().is_none() && !is_constant(pages, name);
+    let described = object! { name: name, args: args };
+    match name {
+        "Ref" if names.iter().any(is_per_map) => described.and(object! { scope: "map" }),
+        "Asset" if names.contains(&"map") => described.and(object! { scope: "map" }),
+        "Ref" | "Tint" | "OneOf" if names.iter().any(is_missing) => described.and(object! { unresolved: true }),
+        _ => described,
+    }
 }
 
 /// Whether a constant has this name, or starts with it if it ends in `_`. A registry's constants count.

@@ -40,10 +40,12 @@ pub fn describe(sources: &Sources) -> Option<Json> {
             extra: keys_of(&other, &|key| !source.entries.contains_key(key)),
         })
     });
+    // The schema reads no map, so it cannot tell which of their rows' keys are used.
+    let is_of_a_map = |key: &str| !sources.map_tables.is_empty() && key.starts_with("maps.");
     Some(object! {
         source: code(own),
         keys: list(keys),
-        unused: keys_of(&source, &|key| !used.contains_key(key)),
+        unused: keys_of(&source, &|key| !used.contains_key(key) && !is_of_a_map(key)),
         undescribed: keys_of(&source, &|key| source.entries[key].comments.description.is_empty()),
         split: source.splits(),
         languages: list(languages),

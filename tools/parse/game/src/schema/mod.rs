@@ -62,7 +62,7 @@ fn document(cx: &Checker) -> String {
         functions: data::functions(&pages),
         components: data::components(&pages),
         natives: data::natives(&pages),
-        units: UNITS.to_vec(),
+        units: UNITS.map(|(unit, _)| unit).to_vec(),
         lang: lang::describe(cx.src),
         code: code::map(&pages),
     };

@@ -6,11 +6,12 @@ mod templates;
 
 use fence_check::{Expansion, Lowering};
 use fence_project::{Inputs, Sources, unreadable};
-use fence_schema::diagnostic::{Diagnostic, Location};
+use fence_schema::diagnostic::{Diagnostic, Location, Severity};
 use fence_syntax::*;
 use rustc_hash::FxHashSet;
 
 use self::po::Catalog;
+pub use self::rows::text_name;
 use self::templates::Found;
 
 pub const LOWERING: Lowering = Lowering { expand, ..Lowering::NONE };
@@ -35,7 +36,7 @@ fn expand(Expansion { sources, inputs, diagnostics }: &mut Expansion) {
         diagnostics.extend(fault.map(|fault| *fault));
         None
     });
-    rows::derive_keys(sources, catalog.as_ref(), diagnostics);
+    let mut english = rows::derive_keys(sources, catalog.as_ref(), diagnostics);
     if let Some(folder) = sources.lang.as_deref().and_then(|source| source.parent()) {
         // The schema tells of every language, so its hash depends on them all.
         let files = inputs.list(folder).unwrap_or_default().into_iter();
@@ -46,13 +47,19 @@ fn expand(Expansion { sources, inputs, diagnostics }: &mut Expansion) {
     if let Some(catalog) = &catalog {
         let keys = exprs.iter().filter_map(|&expr| Key::of(sources, expr));
         diagnostics.extend(keys.filter_map(|key| check_key(catalog, key.name, key.plural, sources.locate(key.span))));
-        let in_templates = sources.templates.iter().flat_map(templates::scan);
-        diagnostics.extend(in_templates.filter_map(|(at, found)| check_in_template(catalog, found, at)));
+        for (at, found) in sources.templates.iter().flat_map(templates::scan) {
+            let list = if matches!(found, Found::English(_)) { &mut english } else { &mut *diagnostics };
+            list.extend(check_in_template(catalog, found, at));
+        }
         diagnostics.extend(undescribed_splits(catalog));
     }
     if ["tr", "trf", "trn"].iter().any(|name| sources.symbols.find(name).is_some()) {
         diagnostics.extend(exprs.iter().filter_map(|&expr| check_call(sources, catalog.as_ref(), expr)));
     }
+    // `fence deps` counts these, so it must get past them.
+    let severity = if sources.asks.coupling { Severity::Warning } else { Severity::Error };
+    sources.english_left = english.len();
+    diagnostics.extend(english.into_iter().map(|left| Diagnostic { severity, ..left }));
 }
 
 /// A file that is missing is worth a word only to a program that has a key.

@@ -8,19 +8,30 @@ use super::po::Catalog;
 use crate::helpers;
 use crate::index::Index;
 
-pub fn derive_keys(sources: &mut Sources, catalog: Option<&Catalog>, errors: &mut Vec<Diagnostic>) {
+/// Gives the English that is left.
+pub fn derive_keys(sources: &mut Sources, catalog: Option<&Catalog>, errors: &mut Vec<Diagnostic>) -> Vec<Diagnostic> {
     check_prefixes(sources, errors);
     let is_used = |&mark: &Sym| sources.tree.all::<Attr>().iter().any(|attr| attr.name.sym == mark);
-    let Some(mark) = sources.symbols.find("Text").filter(is_used) else { return };
+    let Some(mark) = sources.symbols.find("Text").filter(is_used) else { return Vec::new() };
     let mut decls = std::mem::take(&mut sources.decls);
-    let mut walk = Walk { sources, index: &Index::new(&decls), catalog, errors, mark };
+    let mut walk = Walk { sources, index: &Index::new(&decls), catalog, english: Vec::new(), mark };
     let filled: Vec<_> = decls.iter().map(|decl| walk.def(decl)).collect();
+    let english = walk.english;
     for (decl, filled) in decls.iter_mut().zip(filled) {
         if let (DeclKind::Def(def), Some(rows)) = (&mut decl.kind, filled) {
             def.rows = rows;
         }
     }
     sources.decls = decls;
+    english
+}
+
+/// What the keys of a registry's rows call it.
+pub fn text_name(sources: &Sources, decl: &Decl, name: Name) -> String {
+    match given_prefix(&sources.tree, decl) {
+        Some((_, prefix)) => sources.text(prefix).into(),
+        None => helpers::snake_case(sources.text(name.sym)),
+    }
 }
 
 /// What a registry's `@TextKey` says.
@@ -48,7 +59,7 @@ struct Walk<'a> {
     sources: &'a mut Sources,
     index: &'a Index<'a>,
     catalog: Option<&'a Catalog>,
-    errors: &'a mut Vec<Diagnostic>,
+    english: Vec<Diagnostic>,
     /// The name of the attribute `@Text`.
     mark: Sym,
 }
@@ -61,10 +72,7 @@ impl Walk<'_> {
             _ => None,
         })?;
         let record = self.index.record_of_type(self.sources, registry.record)?;
-        let prefix = match given_prefix(&self.sources.tree, decl) {
-            Some((_, prefix)) => self.sources.text(prefix).into(),
-            None => helpers::snake_case(self.sources.text(name.sym)),
-        };
+        let prefix = text_name(self.sources, decl, name);
         let mut rows = self.sources.tree[rows].to_vec();
         for row in &mut rows {
             let path = format!("{prefix}.{}", self.sources.text(row.name.sym));
@@ -125,7 +133,7 @@ impl Walk<'_> {
             let error = self.sources.error(at, format!("English left: the `@Text` field {path} is still {text:?}"));
             let help =
                 format!("make the field a `Key`, leave it out of the row, and add \"{path}\" to {}", catalog.path);
-            self.errors.push(error.help(help));
+            self.english.push(error.help(help));
         }
     }
 

@@ -2,14 +2,14 @@
 
 use fence_maps::{Item, Kind, Layout};
 
-const LAYOUT: &str = "record Row\none key string\none n int\none x float\none on bool\none name Key\none at record 1\n\
+const LAYOUT: &str = "record Row\none key string\none n int\none x float\none on bool\none name Key\ntext rows\none at record 1\n\
     list kids record 0\nlist tags string\none use fn 0\nrecord Spot\none n int\nlist x float\n\
     functions fn(int)\nfn chop 7\nint TWO 2\nint Mood.Calm 0\nfloat HALF 0.5\nfloat LATE ?";
 
 /// The bytes give located faults, or items that a game can take by the layout alone. True for the second.
 pub fn holds(file: &[u8]) -> bool {
     let layout = Layout::parse(LAYOUT).unwrap();
-    let table = match fence_maps::read(&layout, file, &mut |_| {}) {
+    let table = match fence_maps::read(&layout, "lake", file, &mut |_| {}) {
         Ok(table) => table,
         Err(faults) => {
             assert!(faults[0].line > 0 && faults[0].col > 0, "{faults:?}");
