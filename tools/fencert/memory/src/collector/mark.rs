@@ -157,11 +157,54 @@ impl<G: Goal> Marker<G> {
             if middle < slots.end {
                 self.slots.push(middle..slots.end);
             }
-            for slot in (slots.start..middle).step_by(8).rev() {
-                // SAFETY: the buffer is marked, and no such block is freed while a marking is under way.
-                self.reach(unsafe { read_word(slot) });
+            self.scan(slots.start..middle);
+        }
+    }
+
+    /// Lists what some slots of a buffer lead to, so that the first is taken first.
+    fn scan(&mut self, slots: Range<usize>) {
+        let (listed, mut slot) = (self.references.len(), slots.start);
+        self.marked.work += slots.len() / 8;
+        while slot < slots.end {
+            // SAFETY: the buffer is marked, and no such block is freed while a marking is under way.
+            let reference = unsafe { read_word(slot) };
+            slot += 8;
+            let Some(block) = Block::lasting(reference).filter(|&block| Self::is_unmarked(block)) else { continue };
+            match self.mark_leaves(block, reference, slot..slots.end) {
+                Some(more) => slot += more * 8,
+                None => self.references.push(reference),
             }
         }
+        self.references[listed..].reverse();
+    }
+
+    /// A list of small records that hold no reference is mostly made in order. If `first` begins such a run, this marks
+    /// it, and gives how many of the next slots were in it.
+    #[inline(always)]
+    fn mark_leaves(&mut self, block: Block, first: usize, slots: Range<usize>) -> Option<usize> {
+        let (page, bytes) = (block.page, block.bytes());
+        // SAFETY: the slots are a marked buffer's.
+        let mut next = slots.step_by(8).map(|slot| unsafe { read_word(slot) }).peekable();
+        if next.peek() != Some(&(first + bytes)) || !block.has_object_at(first) {
+            return None;
+        }
+        // SAFETY: the reference is to an object.
+        let (header, references) = unsafe { (Header::of(first), Header::of(first).references()) };
+        let References::Fields([]) = references else { return None };
+        let most = (page.blocks.get() - block.index).min(64 - block.index % 64);
+        let is_alike = |&(place, reference): &(usize, usize)| {
+            // SAFETY: the reference is as far into its block as the first, so it is to an object too.
+            reference == first + place * bytes && unsafe { Header::of(reference) }.0 == header.0
+        };
+        let more = (1..most).zip(next).take_while(is_alike).count();
+        let (survivors, run) = (page.survivors.word(block.index), u64::MAX >> (63 - more) << (block.index % 64));
+        let taken =
+            if G::TAKES_YOUNG { !survivors.get() } else { 0 } | if G::TAKES_SURVIVORS { survivors.get() } else { 0 };
+        let marks = if G::PROMOTES { survivors } else { page.marked.word(block.index) };
+        let fresh = run & taken & !marks.get();
+        marks.set(marks.get() | fresh);
+        self.marked.add(header, fresh.count_ones() as usize, bytes);
+        Some(more)
     }
 
     /// Goes depth first and through fields in order, which is how most structures were made and so how they lie in

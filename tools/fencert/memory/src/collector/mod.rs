@@ -42,9 +42,14 @@ const CACHED_YOUNG_BYTES: usize = 512 << 10;
 const TRIAL_PARTS: usize = 2;
 /// The young bytes that make a collection worth while at a frame's end. So few are still in the cache.
 const FRAME_END_BYTES: usize = 32 << 10;
-/// A young collection waits for this many new bytes, so that more objects die before it runs, unless that would lengthen a slice or this many places have changed.
+/// A young collection waits for this many new bytes, so that more objects die before it runs, unless that would lengthen a
+/// slice or this many places have changed.
 const PATIENT_BYTES: usize = 256 << 10;
 const PATIENT_CHANGES: usize = 1536;
+/// Where frames replace what recent ones made, a longer wait promotes no more. So it is up to this many times as long.
+const MOST_PATIENCE: usize = 8;
+/// A wait may promote so many times `PATIENT_BYTES` while the old generation is small, since its slices are then short.
+const SMALL_HEAP_PATIENCE: usize = 4;
 /// The old generation is marked when it has grown by half of what was left the last time, and at least by this.
 const LEAST_OLD_GROWTH: usize = 4 << 20;
 /// While a frame promotes less than one part in the first figure of the old generation, slices cost it little, and
@@ -93,6 +98,8 @@ pub(crate) struct Collector {
     retraced_bytes: usize,
     /// The bytes of the last young collection's survivors and changed objects.
     last_read_bytes: usize,
+    /// The new bytes that a frame's end waits for.
+    patient_bytes: usize,
     stress: Option<Stress>,
 }
 
@@ -122,6 +129,7 @@ impl Collector {
             is_loading: false,
             retraced_bytes: 0,
             last_read_bytes: LEAST_YOUNG_BYTES,
+            patient_bytes: PATIENT_BYTES,
             stress: None,
         }
     }
@@ -161,6 +169,7 @@ impl Collector {
         let marked = timed(Pause::Young, memory, |memory| unsafe { self.minor(memory, when) });
         let promoted = marked.bytes();
         self.last_read_bytes = promoted.max(marked.work * 4);
+        self.patient_bytes = self.patience(allocated, promoted);
         self.trial.take_if(|_| promoted > allocated / TRIAL_PARTS);
         self.is_loading &= promoted > allocated / TRIAL_PARTS;
         let old_bytes = self.old_bytes(memory.heap);
@@ -300,11 +309,22 @@ impl Collector {
         marked - before
     }
 
+    /// The wait that would promote what a pause may, if as much survived as just did. Few survivors make a collection
+    /// cheap, and then it comes sooner, while the new objects are still in the cache.
+    fn patience(&self, allocated: usize, promoted: usize) -> usize {
+        let allowed = PATIENT_BYTES * if self.kept_bytes < LEAST_OLD_GROWTH { SMALL_HEAP_PATIENCE } else { 1 };
+        let affordable = (allocated / 1024).saturating_mul(allowed / (promoted / 1024 + 1));
+        affordable
+            .min(promoted.saturating_mul(YOUNG_BYTES_PER_SURVIVOR / 2))
+            .clamp(PATIENT_BYTES, MOST_PATIENCE * PATIENT_BYTES)
+    }
+
     fn is_worth_a_pause(&self, heap: &Heap) -> bool {
         let young = heap.young_bytes();
         let marks_soon = || self.old.is_some() || self.old_bytes(heap) + 2 * PATIENT_BYTES > self.early_limit;
-        young >= PATIENT_BYTES
-            || young >= FRAME_END_BYTES && (marks_soon() || self.changes.changed_places() >= PATIENT_CHANGES)
+        let most_changes = PATIENT_CHANGES * (self.patient_bytes / PATIENT_BYTES);
+        young >= self.patient_bytes
+            || young >= FRAME_END_BYTES && (marks_soon() || self.changes.changed_places() >= most_changes)
     }
 
     /// The bytes of the survivors that are not on trial.

@@ -28,8 +28,9 @@ pub enum Use {
 pub struct Bitmap([Cell<u64>; BITMAP_WORDS]);
 
 impl Bitmap {
+    /// The bits of the 64 blocks around this one.
     #[inline(always)]
-    fn word(&self, block: usize) -> &Cell<u64> {
+    pub fn word(&self, block: usize) -> &Cell<u64> {
         &self.0[block / 64 % BITMAP_WORDS]
     }
 
