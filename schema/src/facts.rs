@@ -6,9 +6,10 @@
 use crate::analysis::CellId;
 use crate::ast::{FieldId, FuncId, LocalId, ShapeId, TypeId, Value};
 use crate::batches::{Batch, Path, PathId, Share};
+use crate::formula::Step;
 use crate::optimisation::Optimisation;
 use crate::placement::Home;
-use crate::table::{Table, U32, rows, rows_at, tables};
+use crate::table::{Run, Table, U32, rows, rows_at, tables};
 
 pub type Facts = ArchivedProgramFacts;
 
@@ -34,6 +35,8 @@ tables! {
         pub never_null: Table<CellId, bool>,
         /// Sorted by function and instruction.
         pub notes: Vec<Note>,
+        /// The steps of the formulas that notes name.
+        pub steps: Vec<Step>,
         /// `workers`: each call that hands work out, sorted likewise, and the rows that those name.
         pub batches: Vec<Batch>,
         pub shares: Vec<Share>,
@@ -137,6 +140,12 @@ rows! {
         FoldsText,
         /// This key is a few `int`s and literals. While the numbers are small it is put together in registers.
         Packs,
+        /// This loop can do a stretch of its turns by the formula of these `steps`, which add 1 to `counter`.
+        Stretches { counter: LocalId, steps: Run },
+        /// The formula of these steps says which of a word's entities this query's turn may do something for.
+        Screens(Run),
+        /// This may change what the screen of that query has read.
+        Stales(Value),
     }
 
     /// A loop that adds 1 to `counter` in each turn.
@@ -165,6 +174,8 @@ impl Fact {
             Self::Dense(_) => Optimisation::DenseQueries,
             Self::Grows(_) | Self::Settles(_) => Optimisation::GrowingText,
             Self::FoldsText => Optimisation::LiteralKeys,
+            Self::Stretches { .. } => Optimisation::Stretches,
+            Self::Screens(_) | Self::Stales(_) => Optimisation::Screening,
             Self::Packs => Optimisation::PackedKeys,
         }
     }

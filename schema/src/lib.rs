@@ -10,6 +10,7 @@ pub mod container;
 pub mod coupling;
 pub mod diagnostic;
 pub mod facts;
+pub mod formula;
 pub mod frames;
 pub mod meter;
 pub mod optimisation;

@@ -34,6 +34,8 @@ pub enum Optimisation {
     GrowingText,
     LiteralKeys,
     PackedKeys,
+    Stretches,
+    Screening,
 }
 
 impl Optimisation {
@@ -61,7 +63,7 @@ impl Options {
             AliasClasses | SizeLimit => !self.is_unoptimised(),
             Chains | ClosureCode | EarlyLoads | RolledLoops | LatePolls | LiteralKeys | PackedKeys => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
-            Recursion | Filters | Sifting | DenseQueries => self.optimises() && !self.coverage,
+            Recursion | Filters | Sifting | DenseQueries | Stretches | Screening => self.optimises() && !self.coverage,
             Nulls | Streams | Recycling | GrowingText => {
                 self.optimises() && !self.coverage && self.place == Place::Auto
             }

@@ -16,6 +16,7 @@ mod shortcuts;
 mod sketch;
 mod statement;
 mod storage;
+mod stretches;
 mod text;
 mod trial;
 mod types;
@@ -95,6 +96,11 @@ fn queries_visit_the_same_entities_when_optimised() {
 #[test]
 fn strings_that_grow_and_literal_keys_give_the_same_when_optimised() {
     try_short_programs(&text::GRAMMAR);
+}
+
+#[test]
+fn loops_along_slices_give_the_same_in_stretches() {
+    try_short_programs(&stretches::GRAMMAR);
 }
 
 fn try_short_programs(grammar: &'static Grammar) {

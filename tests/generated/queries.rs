@@ -6,7 +6,15 @@ pub const GRAMMAR: Grammar = Grammar {
     shared: "property Hp { n: int = 0 }\nproperty Tag { name: string = \"\" }\nproperty Ill { n: int = 0 }\n\
              model Plain { Hp }\nmodel Named { Hp, Tag }\n",
     program: include_str!("queries.ludic"),
-    rules: &[("<S>", STATEMENTS), ("<Q>", QUERIES), ("<C>", CONDITIONS), ("<T>", TURNS), ("<E>", ENTITIES)],
+    rules: &[
+        ("<S>", STATEMENTS),
+        ("<Q>", QUERIES),
+        ("<C>", CONDITIONS),
+        ("<T>", TURNS),
+        ("<E>", ENTITIES),
+        ("<V>", SCREENS),
+        ("<W>", WRITES),
+    ],
     stops: &["division by zero"],
 };
 
@@ -20,6 +28,9 @@ const STATEMENTS: &[&str] = &[
     "for (hp) in <Q> {\nif <C> { continue }\n<T>\ntotal += hp.n\n}",
     "for (hp) in <Q> {\n<T>\nif <C> { continue }\ntotal += hp.n\n}",
     "for (hp) in <Q> where <C> {\nvar own = 0\nown += 1\n}",
+    "for (hp) in <Q> where <V> {\n<W>\n<T>\n}",
+    "for (hp) in <Q> where <V> and <C> {\n<W>\n}",
+    "for (hp) in <Q> {\nif <V> {\n<W>\n} else if <V> {\n<T>\n}\n}",
     "for i# in 0 .. 2 {\n<S>\n}",
     "if n == 1 { save() }\n<S>\nif n == 1 { load() }",
 ];
@@ -45,6 +56,31 @@ const CONDITIONS: &[&str] = &[
     "noted$(yard, self())",
     "not (<C>)",
     "(<C> or <C>)",
+];
+/// Tests of rows, and then turns that change what those read.
+const SCREENS: &[&str] = &[
+    "hp.n % 5 == 0",
+    "hp.n % 7 == total % 7",
+    "hp.n > yard.least and hp.n < yard.least + 30",
+    "(hp.n + self()) % (n + 3) == 0",
+    "near$(yard, hp)",
+    "hp.n % 8 == first.n % 8",
+    "hp.n % 6 == yard.marks[n] % 6",
+    "hp.n % 9 == len(yard.marks) % 9",
+    "(<V> or <V>)",
+    "not (<V>)",
+];
+const WRITES: &[&str] = &[
+    "total = total * 31 + self()",
+    "hp.n += 1\nnoted$(yard, self())",
+    "yard.least += 3\nnoted$(yard, self())",
+    "Hp.of(<E>).n += 2",
+    "wound$(Hp.of(<E>))",
+    "wound$(first)",
+    "yard.marks[n] += 1",
+    "if len(yard.marks) < 99 { push(yard.marks, 1) }",
+    "World.set(<E>, World.prop_id(\"Hp\"), 0, hp.n + 1)",
+    "print(self())",
 ];
 const TURNS: &[&str] = &[
     "total += 1",

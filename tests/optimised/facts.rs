@@ -233,3 +233,25 @@ fn a_call_that_reads_a_literal_is_inlined() {
     assert_eq!(inlined(""), ["_ on line 2 is inlined"]);
     assert!(inlined("--without=literal_keys").is_empty());
 }
+
+#[test]
+fn a_loop_over_a_grid_does_its_inner_turns_with_no_check() {
+    let declarations =
+        "function left_of(grid: [][]int, x: int, y: int) -> int { if x > 0 { return grid[y][x - 1] }; return 9 }";
+    let body = "{ let y = arg_count(); let grid = [words(40), words(40)]; let row = new []int
+        for x in 0 .. 40 { push(row, left_of(grid, x, y) + x) }
+        print(`{row[0]} {row[39]}`) }";
+    shows("stretches", declarations, body, "entry: _ on line 3 has a formula for a stretch of x#3");
+}
+
+#[test]
+fn a_query_tests_the_rows_of_a_word_at_once() {
+    let body = "{ for i in 0 .. 70 { spawn Well { Hp { n: i } } }; var least = 30
+        for (hp) in query [Hp] where hp.n > least {
+          hp.n = 0
+          least += 9 }
+        print(least) }";
+    let facts = "entry: _ on line 3 tests the rows of a word at once
+        entry: _ on line 5 may change what _ tested";
+    shows("screening", "property Hp { n: int = 1 }", body, facts);
+}

@@ -41,6 +41,8 @@ macro_rules! with_helpers {
             /// Makes room for one more element in a slice of `site`'s type: on the heap if the slice is `HEAP`, else in
             /// the arena. On the heap, capacity goes to 8, then doubles.
             fn fence_list_grow(list: *mut Slice, site: *const Site) -> ();
+            /// Makes room for `more` elements in a slice that is not on the heap and has no view, if the arena has it.
+            fn fence_list_reserve(list: *mut Slice, site: *const Site, more: u32) -> ();
             /// As `fence_list_grow`, but wherever the slice lives it takes the heap's steps, and leaves its old elements
             /// behind. So a view stops sharing at the same push in every build.
             fn fence_list_move(list: *mut Slice, site: *const Site) -> ();

@@ -118,6 +118,14 @@ impl Ast {
         located && effect == Effect::Writes && result != TypeId::VOID
     }
 
+    /// Whether it is a C function whose result is exact, so that LLVM may fold it or use an instruction. It would work out
+    /// any other in its own way, as it does `pow(8, x)`, and the last digit would depend on what it could see.
+    pub fn is_exact(&self, native: NativeId) -> bool {
+        const EXACT: [&str; 10] =
+            ["fabs", "fabsf", "floor", "floorf", "ceil", "ceilf", "round", "roundf", "sqrt", "sqrtf"];
+        self.natives[native].effect == Effect::Pure && EXACT.contains(&self.name(self.natives[native].symbol))
+    }
+
     /// Whether the instruction itself makes an object, so that `fence-escape` gives it a use.
     #[inline]
     pub fn is_site(&self, op: Op) -> bool {

@@ -4,6 +4,7 @@ mod ast;
 mod batches;
 mod code;
 mod facts;
+mod formula;
 mod frames;
 mod growing_text;
 mod lifetimes;

@@ -15,10 +15,10 @@
 //! | `literal_keys` | it calls a function that folds text |
 //! | `packed_keys` | it is a `Text` |
 //!
-//! `queries` and `growing_text` have the rules for their own.
+//! `queries`, `formula` and `growing_text` have the rules for their own.
 
 use super::rules::{Broken, Verdict, each, require, row};
-use super::{growing_text, queries};
+use super::{formula, growing_text, queries};
 use crate::analysis::Nesting;
 use crate::ast::*;
 use crate::facts::{Count, Fact, Facts, Note};
@@ -105,6 +105,9 @@ impl Noted<'_> {
                     && self.inst.ty == TypeId::STRING
                     && (home == Home::Frame || self.may_last(home))
             }
+            Fact::Stretches { counter, steps } => formula::stretches(ast, self.facts, body, self.at, counter, steps)?,
+            Fact::Screens(steps) => formula::screens(ast, self.facts, body, self.at, steps)?,
+            Fact::Stales(query) => query < self.at && matches!(body.code[query].op, Op::Query(_)),
             Fact::Packs => matches!(op, Op::Text { .. }),
             Fact::FoldsText => matches!(op, Op::Call(callee, _) if self.facts.funcs[callee].folds_text),
         })

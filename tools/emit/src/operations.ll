@@ -247,6 +247,39 @@ room:
   ret ptr %element
 }
 
+; How many elements fit, once a slice in the arena has been given room for `%more`.
+define internal i64 @fence.reserve(i32 %home, ptr %list, i64 %more, ptr %site) #0 {
+  %had = call i64 @fence.room(ptr %list)
+  %short = icmp ult i64 %had, %more
+  %unlent = icmp ne i32 %home, <IN_LOAN>
+  %asks = and i1 %short, %unlent
+  br i1 %asks, label %ask, label %done
+ask:
+  %count = trunc i64 %more to i32
+  call void @fence_list_reserve(ptr %list, ptr %site, i32 %count), !tbaa !16
+  br label %done
+done:
+  %room = call i64 @fence.room(ptr %list)
+  ret i64 %room
+}
+
+; Of a slice that is no view.
+define internal i64 @fence.room(ptr %list) #0 {
+  %len = call i32 @fence.len(ptr %list)
+  %capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
+  %capacity = load i32, ptr %capacity.at, !tbaa !36
+  %room = sub i32 %capacity, %len
+  %wide = sext i32 %room to i64
+  ret i64 %wide
+}
+
+define internal void @fence.set_len(ptr %list, i64 %len) #0 {
+  %short = trunc i64 %len to i32
+  %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
+  store i32 %short, ptr %len.at, !tbaa !34
+  ret void
+}
+
 ; Whether an element can be written past the end. The collector would read it there in a heap slice.
 define internal i1 @fence.has_room(i32 %home, ptr %list) #0 {
   %len = call i32 @fence.len(ptr %list)
@@ -1016,6 +1049,14 @@ define internal void @fence.set_has(ptr %column, i64 %entity, i1 %present, ptr %
   %next = add i64 %version, 1
   store i64 %next, ptr <VERSION>, !tbaa !44
   ret void
+}
+
+; The sign bits of 64 bytes.
+define internal i64 @fence.signs(ptr %bytes) #0 {
+  %all = load <64 x i8>, ptr %bytes, align 1
+  %negative = icmp slt <64 x i8> %all, zeroinitializer
+  %signs = bitcast <64 x i1> %negative to i64
+  ret i64 %signs
 }
 
 ; The presence bits of the 64 entities around this one.

@@ -6,7 +6,7 @@ use fence_schema::table::Id;
 
 use super::flow::{Construct, ConstructKind, QueryTurn};
 use super::writer::Writer;
-use super::{chains, draft, query};
+use super::{chains, draft, query, stretch};
 use crate::ir::{Labels, Odds, Operation, Ty, Typed, tag};
 use crate::program::Version;
 
@@ -40,8 +40,9 @@ pub fn open_block(w: &mut Writer, region: Region) {
 
 pub fn open_loop(w: &mut Writer) {
     chains::keep_together(w);
-    let labels = w.ir.labels();
+    let (labels, stretch) = (w.ir.labels(), stretch::prepare(w));
     w.ir.enter(labels.begin());
+    stretch.into_iter().for_each(|stretch| stretch::write(w, stretch));
     open(w, labels, ConstructKind::Loop);
     w.poll();
 }

@@ -52,6 +52,14 @@ pub struct QueryWord<'a> {
     pub version: Typed<'a>,
     /// A slot with the entity that the next word is read from.
     pub resume: Typed<'a>,
+    pub screen: Option<Screen<'a>>,
+}
+
+/// Slots that say whether a word was screened, and whether that may now be wrong.
+#[derive(Clone, Copy)]
+pub struct Screen<'a> {
+    pub ran: Typed<'a>,
+    pub stale: Typed<'a>,
 }
 
 pub struct QueryTurn<'a> {

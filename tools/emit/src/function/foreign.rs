@@ -11,10 +11,6 @@ use crate::ir::{Class, Operand, Operation, Ty, Typed, commas};
 use crate::piece::Need;
 use crate::program::Version;
 
-/// The C functions whose result is exact, so that LLVM may fold them or use an instruction. It would work out any other
-/// in its own way, as it does `pow(8, x)`, and the last digit would depend on what it could see.
-const EXACT: [&str; 10] = ["fabs", "fabsf", "floor", "floorf", "ceil", "ceilf", "round", "roundf", "sqrt", "sqrtf"];
-
 pub fn call<'a>(w: &mut Writer<'a>, id: NativeId, values: &[Value]) -> Typed<'a> {
     let native = w.ast.natives[id];
     let mut args: Vec<Typed> = native.located.then(|| w.calling_site()).into_iter().collect();
@@ -33,8 +29,7 @@ pub fn call<'a>(w: &mut Writer<'a>, id: NativeId, values: &[Value]) -> Typed<'a>
         Effect::Stops => " cold noreturn",
         _ => "",
     };
-    let is_exact = native.effect == Effect::Pure && EXACT.contains(&w.ast.name(native.symbol));
-    let builtin = if is_exact { "" } else { " nobuiltin" };
+    let builtin = if w.ast.is_exact(id) { "" } else { " nobuiltin" };
     let apart = if matches!(native.effect, Effect::Pure | Effect::Reads) { "" } else { UNMERGED };
     let (result, name) = (w.layout.foreign(native.result), &w.program.symbols.natives[id]);
     w.need(Need::Native(id));
@@ -43,6 +38,12 @@ pub fn call<'a>(w: &mut Writer<'a>, id: NativeId, values: &[Value]) -> Typed<'a>
     };
     let returned = w.keeping_roots(|w| depth::counted(w, Version::Plain, call));
     taken_from_c(w, &native, returned)
+}
+
+/// Calls an exact function of one float.
+pub fn exact<'a>(w: &mut Writer<'a>, id: NativeId, argument: Typed<'a>) -> Typed<'a> {
+    w.need(Need::Native(id));
+    w.ir.call_with(argument.ty, &w.program.symbols.natives[id], &[argument], " readnone willreturn")
 }
 
 fn given_to_c<'a>(w: &mut Writer<'a>, native: &Native, value: Value) -> Typed<'a> {

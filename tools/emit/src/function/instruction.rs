@@ -64,7 +64,7 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
             growing_text::assign(w, local, value);
             w.set(local, w.values[value]);
         }
-        Op::SetGlobal(global, value) => w.set_global(global, value),
+        Op::SetGlobal(global, value) => w.set_global(global, w.values[value]),
         Op::SetField(object, field, value) => match w.facts().find(|fact| matches!(fact, Fact::Recycles(_))) {
             Some(Fact::Recycles(home)) => recycling::store(w, object, field, value, home),
             _ => objects::set_field(w, object, field, value, w.values[value]),

@@ -22,8 +22,8 @@ fn element_size(w: &Writer, list: Value) -> Typed<'static> {
 }
 
 /// Where a slice lives, if it was made here. Any other may be on the heap.
-fn home_of<'a>(w: &Writer<'a>, list: Value) -> Typed<'a> {
-    w.list_homes.get(&w.values[list].operand).copied().unwrap_or(Ty::I32.int(home::HEAP))
+fn home_of<'a>(w: &Writer<'a>, list: Typed<'a>) -> Typed<'a> {
+    w.list_homes.get(&list.operand).copied().unwrap_or(Ty::I32.int(home::HEAP))
 }
 
 pub fn literal<'a>(w: &mut Writer<'a>, ty: TypeId, items: &[Value]) -> Typed<'a> {
@@ -101,6 +101,18 @@ fn element_address<'a>(w: &mut Writer<'a>, of: Value, index: Value) -> (Typed<'a
     (address, w.element_class(ty, element))
 }
 
+/// The type, address and class of the element at a wide index that is known to be in range.
+pub fn unchecked<'a>(w: &mut Writer<'a>, ty: TypeId, list: Typed<'a>, index: Typed<'a>) -> (TypeId, Typed<'a>, Class) {
+    let (element, data) = (element_of(w, ty), w.ir.operate(Operation::Data, Ty::Ptr, &[list]));
+    (element, w.ir.row(data, w.layout.stored_bytes(element), index), w.element_class(ty, element))
+}
+
+/// Makes room for `more` elements if the slice is in the arena, and gives the room that it then has.
+pub fn reserve<'a>(w: &mut Writer<'a>, ty: TypeId, list: Typed<'a>, more: Typed<'a>) -> Typed<'a> {
+    let args = [home_of(w, list), list, more, w.type_descriptor(ty)];
+    w.ir.operate(Operation::Reserve, Ty::I64, &args)
+}
+
 pub fn index<'a>(w: &mut Writer<'a>, of: Value, index: Value) -> Typed<'a> {
     let ty = w.type_of(of);
     if ty == TypeId::STRING {
@@ -126,15 +138,18 @@ pub fn push(w: &mut Writer, list: Value, item: Value) {
     let descriptor = w.type_descriptor(ty);
     let [site, at] = w.blame(descriptor, SiteKind::Grow);
     let grow = Typed::symbol(if w.program.facts.types[ty].viewed { "@fence_list_move" } else { "@fence_list_grow" });
-    let address =
-        w.ir.operate(Operation::Push, Ty::Ptr, &[home_of(w, list), reference, element_size(w, list), grow, site, at]);
+    let address = w.ir.operate(
+        Operation::Push,
+        Ty::Ptr,
+        &[home_of(w, reference), reference, element_size(w, list), grow, site, at],
+    );
     let class = w.element_class(ty, element_of(w, ty));
     store_element(w, list, address, item, class);
 }
 
 /// Whether an element can be written past the slice's end, where nothing reads it.
 pub fn has_room<'a>(w: &mut Writer<'a>, list: Value) -> Typed<'a> {
-    w.ir.operate(Operation::HasRoom, Ty::I1, &[home_of(w, list), w.values[list]])
+    w.ir.operate(Operation::HasRoom, Ty::I1, &[home_of(w, w.values[list]), w.values[list]])
 }
 
 /// For a slice that [`has_room`], and so is not on the heap.
@@ -148,7 +163,7 @@ pub fn push_if<'a>(w: &mut Writer<'a>, wanted: Typed<'a>, list: Value, item: Val
 fn store_element<'a>(w: &mut Writer<'a>, list: Value, address: Typed<'a>, value: Value, class: Class) {
     w.store(element_of(w, w.type_of(list)), address, w.values[value], class);
     if w.is_watched(value) {
-        w.ir.perform(Operation::ListBarrier, &[home_of(w, list), w.values[list], address]);
+        w.ir.perform(Operation::ListBarrier, &[home_of(w, w.values[list]), w.values[list], address]);
     }
 }
 

@@ -91,9 +91,9 @@ impl<'a> Writer<'a> {
     }
 
     /// Every collection scans the globals, so they need no barrier.
-    pub fn set_global(&mut self, global: GlobalId, value: Value) {
+    pub fn set_global(&mut self, global: GlobalId, value: Typed<'a>) {
         let address = self.global(global);
-        self.store(self.ast.globals[global].ty, address, self.values[value], self.class(tag::GLOBAL));
+        self.store(self.ast.globals[global].ty, address, value, self.class(tag::GLOBAL));
     }
 
     fn global(&mut self, global: GlobalId) -> Typed<'a> {

@@ -30,11 +30,23 @@ pub fn unary(ir: &mut Builder, op: Unary, a: Typed) -> Typed<'static> {
 
 /// Of any operands but text that is compared by content.
 pub fn binary<'a>(w: &mut Writer<'a>, op: Binary, left: Value, right: Value) -> Typed<'a> {
-    let (a, mut b) = (w.values[left], w.values[right]);
+    let (ty, a, b) = (w.type_of(left), w.values[left], w.values[right]);
+    match op {
+        Binary::Div | Binary::Rem if ty == TypeId::FIXED => {
+            let (a, b) = (widen(&mut w.ir, a), widen(&mut w.ir, b));
+            check_divisor(w, a, b);
+        }
+        Binary::Div | Binary::Rem if !a.ty.is_real() => check_divisor(w, a, b),
+        _ => {}
+    }
+    unchecked(w, op, ty, a, b)
+}
+
+/// Of two operands of type `ty`, with no check of a divisor.
+pub fn unchecked<'a>(w: &mut Writer<'a>, op: Binary, ty: TypeId, a: Typed<'a>, mut b: Typed<'a>) -> Typed<'a> {
     let is_real = a.ty.is_real();
     match op {
-        Binary::Mul | Binary::Div | Binary::Rem if w.type_of(left) == TypeId::FIXED => return fixed(w, op, a, b),
-        Binary::Div | Binary::Rem if !is_real => check_divisor(w, a, b),
+        Binary::Mul | Binary::Div | Binary::Rem if ty == TypeId::FIXED => return fixed(w, op, a, b),
         Binary::Shl | Binary::Shr => {
             let mask = i64::from(w.layout.bytes(a.ty) * 8 - 1);
             b = b.as_int().map_or_else(|| w.ir.arith_int(Arith::And, b, mask), |count| b.ty.int(count & mask));
@@ -76,9 +88,6 @@ fn check_divisor<'a>(w: &mut Writer<'a>, a: Typed<'a>, b: Typed<'a>) {
 /// In 64 bits nothing overflows, so the result only wraps.
 fn fixed<'a>(w: &mut Writer<'a>, op: Binary, a: Typed<'a>, b: Typed<'a>) -> Typed<'a> {
     let (a, b) = (widen(&mut w.ir, a), widen(&mut w.ir, b));
-    if op != Binary::Mul {
-        check_divisor(w, a, b);
-    }
     let wide = match op {
         Binary::Mul => {
             let product = w.ir.arith(Arith::MulUnwrapped, a, b);

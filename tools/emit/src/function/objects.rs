@@ -81,20 +81,25 @@ pub fn pool_for(bytes: u32) -> Option<[Typed<'static>; 2]> {
     size_class(bytes as usize).map(|class| [SIZE_CLASSES[class], class].map(|number| Ty::I64.int(number as i64)))
 }
 
-fn store_field<'a>(w: &mut Writer<'a>, object: Typed<'a>, field: FieldId, value: Typed<'a>) -> Typed<'a> {
+pub fn store_field<'a>(w: &mut Writer<'a>, object: Typed<'a>, field: FieldId, value: Typed<'a>) -> Typed<'a> {
     let (address, class) = w.field_address(object, field);
     w.store(w.ast.fields[field].ty, address, value, class);
     fence::cap(w, field, value);
     address
 }
 
-pub fn field<'a>(w: &mut Writer<'a>, object: Value, field: FieldId) -> Typed<'a> {
-    if let Ty::Words(_) = w.values[object].ty {
-        return w.ir.extract_word(w.values[object], w.layout.offsets[field] / 4);
+/// Of an aggregate, or of an object that is known not to be null.
+pub fn load_field<'a>(w: &mut Writer<'a>, object: Typed<'a>, field: FieldId) -> Typed<'a> {
+    if let Ty::Words(_) = object.ty {
+        return w.ir.extract_word(object, w.layout.offsets[field] / 4);
     }
-    let object = w.not_null(object);
     let (address, class) = w.field_address(object, field);
-    let loaded = w.load(w.ast.fields[field].ty, address, class);
+    w.load(w.ast.fields[field].ty, address, class)
+}
+
+pub fn field<'a>(w: &mut Writer<'a>, object: Value, field: FieldId) -> Typed<'a> {
+    let object = if w.values[object].ty == Ty::Ptr { w.not_null(object) } else { w.values[object] };
+    let loaded = load_field(w, object, field);
     fence::cap_loaded(w, field, loaded);
     if w.has_fact(Fact::Disowns) {
         w.ir.perform(Operation::Disown, &[loaded]);

@@ -3,8 +3,9 @@
 use fence_schema::ast::*;
 use fence_schema::facts::Fact;
 
-use super::flow::{QueryTurn, QueryWord};
+use super::flow::{QueryTurn, QueryWord, Screen};
 use super::numbers::wide;
+use super::screen;
 use super::writer::Writer;
 use crate::ir::{Arith, Builder, Class, Conversion, Label, Labels, Odds, Operation, Test, Ty, Typed};
 use crate::piece::Need;
@@ -17,17 +18,25 @@ fn column<'a>(w: &mut Writer<'a>, id: ColumnId) -> Typed<'a> {
     Typed::symbol(&w.program.symbols.columns[id])
 }
 
-fn stride(w: &Writer, id: ColumnId) -> u32 {
+pub fn stride(w: &Writer, id: ColumnId) -> u32 {
     w.layout.stride(w.ast.columns[id].shape)
 }
 
+/// The row at `place` in a word, if the word has rows of this column.
+pub fn row_in_word<'a>(
+    w: &mut Writer<'a>,
+    first_rows: &[(ColumnId, Typed<'a>)],
+    id: ColumnId,
+    place: Typed<'a>,
+) -> Option<Typed<'a>> {
+    first_rows.iter().find(|(own, _)| *own == id).map(|&(_, first)| w.ir.row(first, stride(w, id), place))
+}
+
 pub fn row<'a>(w: &mut Writer<'a>, id: ColumnId, entity: Value) -> Typed<'a> {
-    let in_turn =
-        w.flow.queries().filter(|turn| turn.entity == w.values[entity]).find_map(|turn| {
-            turn.word.first_rows.iter().find(|(own, _)| *own == id).map(|&(_, first)| (first, turn.bit))
-        });
-    let row = match in_turn {
-        Some((first, bit)) => w.ir.row(first, stride(w, id), bit),
+    let turn = w.flow.queries().find(|turn| turn.entity == w.values[entity]);
+    let turn = turn.map(|turn| (turn.word.first_rows.clone(), turn.bit));
+    let row = match turn.and_then(|(first_rows, bit)| row_in_word(w, &first_rows, id, bit)) {
+        Some(row) => row,
         None => {
             let (column, entity, [origin, line]) = (column(w, id), wide(w, entity), w.here());
             w.ir.operate(Operation::Row, Ty::Ptr, &[column, entity, Ty::I64.int(stride(w, id)), origin, line])
@@ -59,6 +68,8 @@ pub fn set_has(w: &mut Writer, id: ColumnId, entity: Value, present: Value) {
 pub fn next_word<'a>(w: &mut Writer<'a>, query: QueryId, labels: Labels) -> QueryWord<'a> {
     let (resume, pending) = (w.ir.slot(Ty::I64), w.ir.slot(Ty::I64));
     w.ir.store(Ty::I64.int(0), resume, Class::ANY);
+    let screen = w.facts().find_map(|fact| if let Fact::Screens(steps) = fact { Some(steps) } else { None });
+    let screen = screen.map(|steps| (steps, screen::prepare(w)));
     w.ir.enter(labels.named(NEXT_WORD));
     let (from, entities) = (w.ir.load(Ty::I64, resume, Class::ANY), w.ir.operate(Operation::Entities, Ty::I64, &[]));
     let more = w.ir.compare(Test::Below, from, entities);
@@ -89,7 +100,9 @@ pub fn next_word<'a>(w: &mut Writer<'a>, query: QueryId, labels: Labels) -> Quer
     let (version, next) = (ir.operate(Operation::Version, Ty::I64, &[]), ir.arith_int(Arith::AddUnwrapped, first, 64));
     ir.store(next, resume, Class::ANY);
     ir.store(bits, pending, Class::ANY);
-    QueryWord { first, passed, pending, first_rows, sifted, version, resume }
+    let mut word = QueryWord { first, passed, pending, first_rows, sifted, version, resume, screen: None };
+    word.screen = screen.map(|(steps, rests_until)| screen::write(w, steps, &word, rests_until));
+    word
 }
 
 fn presence<'a>(w: &mut Writer<'a>, id: ColumnId, first: Typed<'a>) -> Typed<'a> {
@@ -141,10 +154,13 @@ fn turn<'a>(ir: &mut Builder, word: QueryWord<'a>, bit: Typed<'a>, dense: Option
     QueryTurn { word, entity, wide_entity, bit, disturbed, dense }
 }
 
-/// Tells the open queries if this instruction can change what is present.
+/// Tells the open queries if this instruction can change what is present, or what they have screened.
 pub fn disturb(w: &mut Writer, op: Op) {
     if matches!(op, Op::SetHas(..) | Op::Call(..) | Op::CallValue(_) | Op::CallNative(..)) {
         w.flow.queries().for_each(|turn| w.ir.store(Typed::TRUE, turn.disturbed, Class::ANY));
+    }
+    if w.flow.queries().next().is_some() {
+        screen::note_changes(w);
     }
 }
 
@@ -158,7 +174,11 @@ pub fn next_entity(w: &mut Writer, turn: &QueryTurn, labels: Labels) {
     let same_word = if turn.dense.is_some() { own.end() } else { labels.begin() };
     ir.go_on_if(disturbed, own.named('d'), same_word, Odds::Unknown);
     let version = ir.operate(Operation::Version, Ty::I64, &[]);
-    let changed = ir.compare(Test::Ne, version, turn.word.version);
+    let mut changed = ir.compare(Test::Ne, version, turn.word.version);
+    if let Some(Screen { stale, .. }) = turn.word.screen {
+        let is_stale = ir.load(Ty::I1, stale, Class::ANY);
+        changed = ir.arith(Arith::Or, changed, is_stale);
+    }
     ir.go_on_if(changed, own.named('c'), same_word, Odds::Unlikely);
     let next = ir.arith_int(Arith::AddUnwrapped, turn.wide_entity, 1);
     ir.store(next, turn.word.resume, Class::ANY);

@@ -6,7 +6,7 @@ use fence_schema::ast::Span;
 
 use super::operation::{Operation, Tally, tag};
 use super::scopes::{Scopes, Variable};
-use super::text::put;
+use super::text::{commas, put};
 use super::value::{Operand, Ty, Typed, TypedList};
 
 macro_rules! words {
@@ -246,6 +246,16 @@ impl Builder {
 
     pub fn store(&mut self, value: Typed, address: Typed, class: Class) {
         self.write(Ty::Void, Located::UnlessQuiet, format_args!("store {value}, {address}{class}"));
+    }
+
+    /// Copies cell `place` of each of `rows` rows, which have `cells` cells of type `cell`, into an array at `to`.
+    pub fn transpose(&mut self, to: Typed, from: Typed, cell: Ty, [rows, cells, place]: [u32; 3]) {
+        let all = format!("<{} x {cell}>", rows * cells);
+        let loaded = self.compute(cell, format_args!("load {all}, {from}, align 4")).operand;
+        let places = commas((0..rows).map(|row| Ty::I32.int(row * cells + place)));
+        let picked = format_args!("shufflevector {all} {loaded}, {all} poison, <{rows} x i32> <{places}>");
+        let picked = self.compute(cell, picked).operand;
+        self.compute(Ty::Void, format_args!("store <{rows} x {cell}> {picked}, {to}, align 4"));
     }
 
     pub fn copy(&mut self, to: Typed, from: Typed, bytes: Typed) {

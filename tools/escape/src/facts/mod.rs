@@ -8,6 +8,7 @@ mod caps;
 mod chains;
 mod closures;
 mod filters;
+mod formula;
 mod growing_text;
 mod keys;
 mod loops;
@@ -15,8 +16,10 @@ mod nulls;
 mod queries;
 mod recursion;
 mod recycling;
+mod screening;
 mod size;
 mod streams;
+mod stretches;
 mod subject;
 mod survey;
 mod types;
@@ -37,7 +40,7 @@ use self::survey::{Survey, Usage};
 type Finder = fn(&Subject, &mut ProgramFacts);
 
 /// Each may read the facts of those before it.
-const FINDERS: [(Optimisation, Finder); 22] = [
+const FINDERS: [(Optimisation, Finder); 24] = [
     (Optimisation::SizeLimit, size::find),
     (Optimisation::LateClosures, closures::find_remade),
     (Optimisation::ClosureCode, closures::find_hosts),
@@ -60,6 +63,8 @@ const FINDERS: [(Optimisation, Finder); 22] = [
     (Optimisation::LiteralKeys, keys::find_literal),
     (Optimisation::PackedKeys, keys::find_packed),
     (Optimisation::Workers, workers::find),
+    (Optimisation::Stretches, stretches::find),
+    (Optimisation::Screening, screening::find),
 ];
 
 pub fn find(

@@ -13,6 +13,8 @@ const QUICK_CAPACITY: u32 = 128;
 const SHORT_SHIFT: u32 = 32;
 /// The `tag` of a type of slice that the program makes no view of.
 const UNVIEWED: u32 = 1;
+/// A longer slice gains nothing by having all its room at once.
+const MOST_RESERVED: u32 = 1 << 24;
 const MOST_ELEMENTS: u32 = i32::MAX as u32;
 const SLICE_BYTES: usize = HEADER_BYTES + size_of::<Slice>();
 
@@ -104,21 +106,45 @@ pub unsafe fn fence_list_grow(list: *mut Slice, site: *const Site) {
     if !on_heap && slice.len < MOST_ELEMENTS {
         // Unused room in the arena costs nothing, so a short slice takes bigger steps there.
         let capacity = if slice.len < QUICK_CAPACITY { capacity.max(slice.len * 4) } else { capacity };
-        // A view has no capacity, so it never grows over the elements that follow its own.
-        let had = element.room_for(slice.capacity);
-        if had > 0 && allocate::extend_in_arena(slice.data as usize + had, element.room_for(capacity) - had) {
-            slice.capacity = capacity;
-            return;
-        }
-        if let Some(data) = allocate::arena_block(element.room_for(capacity)) {
-            // SAFETY: the block is new, and has room for the elements.
-            unsafe { data.copy_from_nonoverlapping(slice.data, slice.len as usize * element.bytes) };
-            *slice = Slice { data, len: slice.len, capacity, buffer: context::no_buffer() };
+        // SAFETY: the caller's promise.
+        if unsafe { grow_in_arena(slice, element, capacity) } {
             return;
         }
     }
     // SAFETY: the caller's promise.
     unsafe { move_elements(list, site, capacity) }
+}
+
+/// # Safety
+/// `list` is a slice with room for fewer than `more` elements, and `site` has its type.
+#[native]
+pub unsafe fn fence_list_reserve(list: *mut Slice, site: *const Site, more: u32) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (slice, on_heap) = (&mut *list, Header::of(list as usize).has(HEAP));
+        if let Some(needed) = slice.len.checked_add(more).filter(|&needed| !on_heap && needed <= MOST_RESERVED) {
+            grow_in_arena(slice, Element::of(site), needed.next_multiple_of(FIRST_CAPACITY).max(doubled(slice.len)));
+        }
+    }
+}
+
+/// Says whether the arena had room.
+///
+/// # Safety
+/// The slice is not on the heap, has such elements, and has less than this capacity.
+#[inline(always)]
+unsafe fn grow_in_arena(slice: &mut Slice, element: Element, capacity: u32) -> bool {
+    // A view has no capacity, so it never grows over the elements that follow its own.
+    let had = element.room_for(slice.capacity);
+    if had > 0 && allocate::extend_in_arena(slice.data as usize + had, element.room_for(capacity) - had) {
+        slice.capacity = capacity;
+        return true;
+    }
+    let Some(data) = allocate::arena_block(element.room_for(capacity)) else { return false };
+    // SAFETY: the block is new, and has room for the elements.
+    unsafe { data.copy_from_nonoverlapping(slice.data, slice.len as usize * element.bytes) };
+    *slice = Slice { data, len: slice.len, capacity, buffer: context::no_buffer() };
+    true
 }
 
 /// # Safety

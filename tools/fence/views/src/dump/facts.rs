@@ -99,6 +99,11 @@ impl<'a> Listing<'a> {
         for note in self.facts.notes_of(func) {
             let (name, line) = (note.fact.optimisation().name(), body.code[note.inst].span.line());
             writeln!(out, "  {name}: %{:?} on line {line} {}", note.inst, describe(ast, note.fact, local))?;
+            if let Fact::Stretches { steps, .. } | Fact::Screens(steps) = note.fact {
+                for (number, step) in self.facts.steps[steps.range()].iter().enumerate() {
+                    writeln!(out, "    {number:>3} {} {:?}", if step.varies { "each" } else { "once" }, step.term)?;
+                }
+            }
         }
         Ok(())
     }
@@ -141,6 +146,9 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Dense(_) => "walks a run with no gap plainly".into(),
         Fact::Grows(text) => format!("is written onto the end of {}", local(text)),
         Fact::Settles(home) => format!("shares the string: {home:?}"),
+        Fact::Stretches { counter, .. } => format!("has a formula for a stretch of {}", local(counter)),
+        Fact::Screens(_) => "tests the rows of a word at once".into(),
+        Fact::Stales(query) => format!("may change what %{query:?} tested"),
         Fact::Packs => "is put together in registers".into(),
         Fact::FoldsText => "is inlined".into(),
     }
