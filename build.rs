@@ -4,23 +4,25 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, thread};
 
+/// All that fencert is built from.
+const INPUTS: [&str; 8] = [
+    "tools/fencert",
+    "tools/parse/maps",
+    "tools/parse/syntax",
+    "schema/abi",
+    "schema/files",
+    "schema/pack",
+    "Cargo.toml",
+    "Cargo.lock",
+];
+
 fn main() {
-    for input in [
-        "tools/fencert",
-        "tools/parse/maps",
-        "tools/parse/syntax/src",
-        "schema/abi",
-        "schema/files",
-        "schema/pack",
-        "Cargo.toml",
-        "Cargo.lock",
-    ] {
-        println!("cargo::rerun-if-changed={input}");
-    }
+    INPUTS.iter().for_each(|input| println!("cargo::rerun-if-changed={input}"));
     println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
     println!("cargo::rustc-env=FENCE_BUILT_WITH={}", sysroot());
 
     let out = PathBuf::from(variable("OUT_DIR"));
+    list_sources(&out.join("runtime_sources.rs"));
     // fencert is only linked into executables, where a thread finds its own variables with no call.
     let runtime = ["rustc", "--package=fencert", "--lib", "--crate-type=staticlib", "--", "-Crelocation-model=pie"];
     let annexes = ["build", "--package=fencert-annex-http", "--package=fencert-annex-library"];
@@ -29,6 +31,25 @@ fn main() {
         scope.spawn(|| build(&out, "fencert", &runtime, &["libfencert.a"]));
         build(&out, "fencert-annex", &annexes, &["libfencert_annex_http.a", "libfencert_annex_library.a"]);
     });
+}
+
+/// Writes the expression that embeds the runtime's sources. The runtime for WebAssembly is built from those when it is
+/// first wanted, so building Fence needs no such target.
+fn list_sources(list: &Path) {
+    // Cargo reads the manifest of an optional dependency, and needs none of its code.
+    let (mut pending, mut rows) = (Vec::from(INPUTS.map(PathBuf::from)), Vec::new());
+    pending.push("schema/Cargo.toml".into());
+    while let Some(path) = pending.pop() {
+        match fs::read_dir(&path) {
+            Ok(_) if path.ends_with("tests") || path.ends_with("target") => {}
+            Ok(entries) => pending.extend(entries.flatten().map(|entry| entry.path())),
+            Err(_) => {
+                rows.push(format!("({path:?}, include_bytes!({:?})),", fs::canonicalize(&path).expect("it is a file")))
+            }
+        }
+    }
+    rows.sort_unstable();
+    fs::write(list, format!("&[{}]", rows.concat())).expect("OUT_DIR is writable");
 }
 
 /// Runs a cargo command in folders of this name, and copies the archives that it makes to `out`.

@@ -1,6 +1,7 @@
 //! Runs each case under `tests/conformance`, whose README says how a case states its result.
 //!
-//! `cargo test --test conformance core/` runs one suite.
+//! `cargo test --test conformance core/` runs one suite. Each case that runs is there again under `wasm32/`, where all
+//! but a sample are ignored: `cargo test --test conformance wasm32/ -- --include-ignored` runs those too.
 
 pub mod common;
 
@@ -9,14 +10,20 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use common::{Outcome, PATIENCE, Project, files_under, repository};
+use common::{Outcome, PATIENCE, Project, files_under, have_wasm, repository};
 use libtest_mimic::{Arguments, Trial};
 use serde_json::Value;
 use wait4::Wait4;
+use xxhash_rust::xxh3::xxh3_64;
 
 const DIRECTIVES: [&str; 7] = ["flags", "env", "stdin", "exit", "stderr", "max-rss-mb", "no-stress"];
 const PLACEMENTS: [&str; 4] = ["stack", "frame", "heap", "local"];
 const FINDINGS: [&str; 3] = ["falloc", "fkeep", "fbirth"];
+
+/// One case in so many is in the sample that runs as WebAssembly.
+const WASM_SAMPLE: u64 = 12;
+/// The cases that need what a browser lacks, and the name by which each is refused.
+const NOT_FOR_WASM: [(&str, &str); 0] = [];
 
 /// A file of the case, and a line.
 type CaseLine = (PathBuf, u64);
@@ -30,12 +37,27 @@ fn main() -> ExitCode {
             _ => return None,
         };
         let name = path.strip_prefix(&root).unwrap().with_extension("").display().to_string();
-        Some(Trial::test(name, move || {
-            Case::load(&path).check();
-            Ok(())
-        }))
+        Some(trials_of(name, path))
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    libtest_mimic::run(&Arguments::from_args(), trials.flatten().collect()).exit_code()
+}
+
+fn trials_of(name: String, path: PathBuf) -> Vec<Trial> {
+    let trial = |name: String, check: Box<dyn FnOnce(Case) + Send>| {
+        let path = path.clone();
+        Trial::test(name, move || {
+            check(Case::load(&path));
+            Ok(())
+        })
+    };
+    let is_rejected = |file: &PathBuf| fs::read_to_string(file).is_ok_and(|text| text.contains("#~ error"));
+    let mut trials = vec![trial(name.clone(), Box::new(|case| case.check()))];
+    if !files_under(&path).iter().any(is_rejected) {
+        let refused = NOT_FOR_WASM.into_iter().find(|(case, _)| *case == name).map(|(_, what)| what);
+        let wasm = trial(format!("wasm32/{name}"), Box::new(move |case| case.check_wasm(refused)));
+        trials.push(wasm.with_ignored_flag(!xxh3_64(name.as_bytes()).is_multiple_of(WASM_SAMPLE)));
+    }
+    trials
 }
 
 struct Case {
@@ -98,7 +120,7 @@ impl Case {
             return self.check_errors();
         }
         self.fence("build -o case.exe").succeeds();
-        let peak_mb = self.check_run("an optimised build", false);
+        let (_, peak_mb) = self.check_run("case.exe", "an optimised build", false);
         let most_mb = self.directive("max-rss-mb").map_or(u64::MAX, |figure| figure.parse().unwrap());
         assert!(peak_mb <= most_mb, "it reached {peak_mb} MB");
         if PLACEMENTS.iter().any(|word| self.markers.contains_key(*word)) {
@@ -108,10 +130,29 @@ impl Case {
             self.check_findings();
         }
         if self.directive("no-stress").is_none() {
-            self.check_run("collector stress", true);
+            self.check_run("case.exe", "collector stress", true);
             // Every build gives the same result, so these two are tried as one, which costs far less LLVM time.
             self.fence("build -o case.exe --debug --place=heap").succeeds();
-            self.check_run("collector stress with --debug --place=heap", true);
+            self.check_run("case.exe", "collector stress with --debug --place=heap", true);
+        }
+    }
+
+    /// Beyond what the case states, a module must print all that the executable does, on both streams.
+    fn check_wasm(&self, refused: Option<&str>) {
+        if !have_wasm() {
+            return;
+        }
+        let built = self.fence("build --target wasm32 -o web");
+        if let Some(name) = refused {
+            built.exits(1).stderr_has(&format!("`{name}` is not available with --target wasm32"));
+            return;
+        }
+        built.succeeds();
+        self.fence("build -o case.exe").succeeds();
+        let [native, wasm] = ["case.exe", "web/game.mjs"].map(|program| self.check_run(program, program, false).0);
+        assert_eq!(wasm.to_string(), native.to_string());
+        if self.directive("no-stress").is_none() {
+            self.check_run("web/game.mjs", "collector stress in WebAssembly", true);
         }
     }
 
@@ -148,8 +189,8 @@ impl Case {
         }
     }
 
-    /// Gives the run's peak memory in MB.
-    fn check_run(&self, how: &str, stressed: bool) -> u64 {
+    /// Gives the run's peak memory in MB too.
+    fn check_run(&self, program: &str, how: &str, stressed: bool) -> (Outcome, u64) {
         let stream = |name: &str| self.project.root().with_file_name(name);
         fs::write(stream("in"), self.directive("stdin").unwrap_or("")).unwrap();
         let own = self.directive("env").unwrap_or("").split_whitespace().map(|pair| pair.split_once('=').unwrap());
@@ -157,7 +198,7 @@ impl Case {
         let folder = Project::copy_of(&self.path);
         let ended = Command::new("timeout")
             .arg(PATIENCE.as_secs().to_string())
-            .arg(self.project.path("case.exe"))
+            .arg(self.project.path(program))
             .current_dir(folder.root())
             .envs(own.chain(stressed.then_some(("FENCE_GC_STRESS", "1"))))
             .stdin(File::open(stream("in")).unwrap())
@@ -186,7 +227,7 @@ impl Case {
             let is_whole = |rest: &str| !rest.starts_with(|next: char| next.is_ascii_digit());
             assert!(outcome.stderr.split(&place).skip(1).any(is_whole), "under {how}, wanted {place}\n{outcome}");
         }
-        ended.rusage.maxrss >> 20
+        (outcome, ended.rusage.maxrss >> 20)
     }
 }
 

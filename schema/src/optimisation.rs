@@ -61,14 +61,16 @@ impl Options {
         let suits_build = match optimisation {
             All | LateClosures | Owning | Barriers | Caps | LoneStates => true,
             AliasClasses | SizeLimit => !self.is_unoptimised(),
-            Chains | ClosureCode | EarlyLoads | RolledLoops | LatePolls | LiteralKeys | PackedKeys => self.optimises(),
+            // WebAssembly cannot prefetch.
+            Chains => self.optimises() && !self.is_wasm(),
+            ClosureCode | EarlyLoads | RolledLoops | LatePolls | LiteralKeys | PackedKeys => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
             Recursion | Filters | Sifting | DenseQueries | Stretches | Screening => self.optimises() && !self.coverage,
             Nulls | Streams | Recycling | GrowingText => {
                 self.optimises() && !self.coverage && self.place == Place::Auto
             }
             // A function may be swapped for any other, and lines are counted on one thread.
-            Workers => !self.dev && !self.coverage,
+            Workers => !self.dev && !self.coverage && !self.is_wasm(),
         };
         suits_build && !self.without.iter().any(|&off| off == optimisation || off == All)
     }

@@ -23,6 +23,9 @@ pub struct Options {
     /// Open a window (the default for a program with handlers)
     #[arg(long, overrides_with = "headless")]
     pub windowed: bool,
+    /// The machine to build for: native, or wasm32 for a browser (with --headless, for Node)
+    #[arg(long, value_name = "MACHINE", default_value = "native", value_parser = machine)]
+    pub target: Machine,
     /// Allow `unsafe` outside packages
     #[arg(long = "unsafe")]
     pub allow_unsafe: bool,
@@ -74,6 +77,34 @@ pub struct Options {
     /// Link an object, a library or a C file of your own
     #[arg(long, value_name = "FILE")]
     pub link: Vec<PathBuf>,
+}
+
+impl Options {
+    pub fn is_wasm(&self) -> bool {
+        self.target == Machine::Wasm32
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Machine {
+    #[default]
+    Native,
+    Wasm32,
+}
+
+/// This machine may also be named by its triple.
+fn machine(name: &str) -> Result<Machine, String> {
+    use std::env::consts::{ARCH, OS};
+
+    let short = if ARCH == "x86_64" { "x64" } else { "arm64" };
+    match name {
+        "wasm32" | "wasm32-unknown-unknown" => Ok(Machine::Wasm32),
+        _ if name == "native" || name.contains(OS) && (name.contains(ARCH) || name.contains(short)) => {
+            Ok(Machine::Native)
+        }
+        _ => Err(format!("Fence builds only for the machine it runs on ({ARCH}-{OS}), and for wasm32")),
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]

@@ -37,7 +37,24 @@ pub fn repository(path: &str) -> PathBuf {
 
 /// Whether `program` is installed. If not the caller skips its test, which is a failure under `CI=true`.
 pub fn have(program: &str) -> bool {
-    let found = env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file());
+    needs(program, on_path(program).next().is_some())
+}
+
+/// Whether Node is installed, and a Rust that has the target for WebAssembly.
+pub fn have_wasm() -> bool {
+    let has_target = |rustc: PathBuf| {
+        let folder = duct::cmd!(rustc, "--print=target-libdir", "--target=wasm32-unknown-unknown").read();
+        folder.is_ok_and(|folder| Path::new(&folder).is_dir())
+    };
+    have("node") && needs("the Rust target wasm32-unknown-unknown", on_path("rustc").any(has_target))
+}
+
+fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
+    let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    folders.into_iter().map(move |folder| folder.join(program)).filter(|file| file.is_file())
+}
+
+fn needs(program: &str, found: bool) -> bool {
     if !found {
         assert!(env::var_os("CI").is_none_or(|ci| ci != "true"), "this test needs {program}");
         // Unlike `eprintln!`, this is shown for a test that passes.

@@ -116,7 +116,7 @@ fn outputs_have_ludics_names_and_never_replace_a_source() {
     }
     project.fence("build echo.ludic -o echo.ludic").exits(2).stderr_has("is an input");
     project.fence("build echo.ludic -o absent/x").exits(1).stderr_has("cannot write absent/x");
-    project.fence("build echo.ludic --target wasm32-unknown-unknown").exits(2).stderr_has("only for the machine");
+    project.fence("build echo.ludic --target riscv64-unknown-none").exits(2).stderr_has("only for the machine");
     assert_eq!(project.read("echo.ludic"), ECHO);
 }
 

@@ -7,6 +7,7 @@ fn main() -> ExitCode {
             ("http", include_bytes!(concat!(env!("OUT_DIR"), "/libfencert_annex_http.a"))),
             ("library", include_bytes!(concat!(env!("OUT_DIR"), "/libfencert_annex_library.a"))),
         ],
+        runtime_sources: include!(concat!(env!("OUT_DIR"), "/runtime_sources.rs")),
         sysroot: env!("FENCE_BUILT_WITH"),
         language_server: fence_lsp::serve,
     })

@@ -97,7 +97,7 @@ macro_rules! with_helpers {
     };
 }
 
-/// A helper's signature in LLVM's types. The result of one that never returns is `None`.
+/// A helper's signature in LLVM's types, with `<WORD>` for an integer as wide as an address. The result of one that never returns is `None`.
 pub struct Helper {
     pub name: &'static str,
     pub params: &'static [&'static str],
@@ -113,7 +113,7 @@ macro_rules! scalars {
     ($($llvm:literal: $($ty:ty),*;)*) => {$($(impl Scalar for $ty { const LLVM: &'static str = $llvm; })*)*};
 }
 
-scalars! { "void": (); "i32": i32, u32, Stop; "i64": i64, usize; "float": f32; "double": f64; }
+scalars! { "void": (); "i32": i32, u32, Stop; "i64": i64; "<WORD>": usize; "float": f32; "double": f64; }
 
 impl<T> Scalar for *const T {
     const LLVM: &'static str = "ptr";

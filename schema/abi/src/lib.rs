@@ -36,6 +36,7 @@ mod helpers;
 pub mod natives;
 pub mod recording;
 mod target;
+pub mod web;
 
 use std::ffi::c_char;
 
@@ -62,6 +63,10 @@ pub const TAG_SHIFT: u32 = 48;
 pub const TAG_MASK: u64 = 0x7F << TAG_SHIFT;
 
 pub const HEADER_BYTES: usize = 8;
+/// What a reference takes in an object or a slice, and what a [`Slice`] takes. A narrower target leaves the rest unused,
+/// so that every target counts the same bytes, collects at the same moments and reaches the same verdicts.
+pub const REFERENCE_BYTES: usize = 8;
+pub const SLICE_BYTES: usize = 24;
 pub const TEXT_SLACK: usize = 32;
 /// The most bytes that the text of any number takes.
 pub const NUMBER_TEXT_BYTES: usize = 32;
@@ -117,6 +122,13 @@ pub struct Context {
     pub world_version: u64,
     pub pools: [Bump; SIZE_CLASSES.len()],
 }
+
+/// An element of a slice of references.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+pub struct Reference(pub usize);
+
+const _: () = assert!(size_of::<Reference>() == REFERENCE_BYTES && size_of::<Slice>() <= SLICE_BYTES);
 
 /// `count` references follow it, each possibly null.
 #[repr(C)]

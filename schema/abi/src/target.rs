@@ -67,6 +67,8 @@ impl Target {
         splitting_registers: if cfg!(target_arch = "x86_64") { Some(6) } else { None },
     };
 
+    pub const WASM32: Self = Self { pointer_bytes: 4, splitting_registers: None };
+
     pub const fn size<T: Formed>(self) -> u32 {
         self.bytes(T::FORM)
     }

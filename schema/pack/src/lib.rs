@@ -5,13 +5,16 @@
 //! `read` and `write` are the two sides of the format, and `index` is the list of packs beside a bundled game.
 
 pub mod index;
+#[cfg(target_family = "wasm")]
+mod loaded;
 mod read;
 mod write;
 
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+#[cfg(target_family = "wasm")]
+pub use loaded::File as Loaded;
 pub use read::{Entry, Pack};
 pub use write::{Source, write};
 
@@ -26,7 +29,7 @@ const LONGEST_NAME: usize = 4096;
 
 /// The name that a path has in a pack, which is empty for the working folder. An absolute or empty path has none.
 pub fn name_of(path: &Path) -> Option<Vec<u8>> {
-    let path = path.as_os_str().as_bytes();
+    let path = path.as_os_str().as_encoded_bytes();
     if path.first().is_none_or(|&first| first == b'/') {
         return None;
     }

@@ -2,11 +2,13 @@
 //!
 //! The file is read and not mapped, so one that is cut short during a run gives an error and no crash.
 
-use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
+#[cfg(not(target_family = "wasm"))]
+use std::{fs::File, os::unix::fs::FileExt};
 
+#[cfg(target_family = "wasm")]
+use crate::loaded::File;
 use crate::{ENTRY_BYTES, GUARDED, HEADER_BYTES, Hash, LONGEST_NAME, MAGIC, VERSION};
 
 const CHUNK_BYTES: u64 = 1 << 16;

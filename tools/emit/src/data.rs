@@ -37,10 +37,8 @@ fn states(module: &mut Module) -> CountedArray {
         let (name, header) = (&symbols.instances[shape], Operand::Symbol(&symbols.shapes[shape], WATCHED as u32));
         let fields = format!("[{} x i8]", layout.block(shape) - HEADER);
         let shown = debug_data::state(module, shape);
-        put!(
-            module.text,
-            "{name} = {linkage} global {{ ptr, {fields} }} {{ ptr {header}, {fields} zeroinitializer }}, align 8{shown}\n"
-        );
+        let object = layout.static_object(header, &fields, "zeroinitializer");
+        put!(module.text, "{name} = {linkage} global {object}, align 8{shown}\n");
         rows.push(format!("ptr {}", Operand::Symbol(name, HEADER)));
     }
     counted(module, "ptr", &rows)

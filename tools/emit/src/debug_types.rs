@@ -4,7 +4,7 @@ use fence_abi::{DEBUG_PRODUCER, Slice, offset};
 use fence_schema::ast::*;
 use fence_schema::units::PLAIN_FIXED;
 
-use crate::ir::{Escaped, Ty, commas, put, tag};
+use crate::ir::{Escaped, commas, put, tag};
 use crate::piece::{Need, Needs};
 use crate::program::Program;
 
@@ -36,7 +36,7 @@ pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
     let basic = |bits: u32, encoding: &str| {
         format!("!DIBasicType(name: \"{name}\", size: {bits}, encoding: DW_ATE_{encoding})")
     };
-    let bits = layout.bytes(Ty::Ptr) * 8;
+    let bits = layout.target.pointer_bytes * 8;
     let pointer = |to: &str| format!("!DIDerivedType(tag: DW_TAG_pointer_type, baseType: {to}, size: {bits})");
     match ast.types[ty] {
         Type::Bool => basic(8, "boolean"),
@@ -70,7 +70,7 @@ pub fn describe(program: &Program, ty: TypeId, needs: &mut Needs) -> String {
                     "data",
                     &pointer(&stored(program, element, needs)),
                     offset!(layout.target, Slice, data),
-                    layout.bytes(Ty::Ptr),
+                    layout.target.pointer_bytes,
                 ),
                 member("len", &stored(program, TypeId::INT, needs), offset!(layout.target, Slice, len), 4),
             ];

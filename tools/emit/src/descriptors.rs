@@ -47,7 +47,7 @@ fn describe_type(module: &mut Module, ty: TypeId) {
             TypeKind::Enum
         }
         Type::Slice(element) => {
-            (descriptor.inner, descriptor.size) = (Some(element), layout.target.size::<abi::Slice>());
+            (descriptor.inner, descriptor.size) = (Some(element), abi::SLICE_BYTES as u32);
             descriptor.tag = module.program.facts.types[ty].slides.into();
             TypeKind::Slice
         }

@@ -29,7 +29,7 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn new(ast: &'a Ast, target: Target) -> Self {
         let (offsets, biggest) = (Table::filled(ast.fields.len(), 0), Table::filled(ast.types.len(), 0));
-        let (slice_block, site_alignment) = (HEADER + target.size::<abi::Slice>(), target.alignment(abi::Site::FORM));
+        let (slice_block, site_alignment) = (HEADER + abi::SLICE_BYTES as u32, target.alignment(abi::Site::FORM));
         let mut layout = Self { ast, target, offsets, sizes: Table::default(), slice_block, site_alignment, biggest };
         for (id, shape) in ast.shapes.iter() {
             let mut size = match shape.kind {
@@ -50,6 +50,7 @@ impl<'a> Layout<'a> {
         layout
     }
 
+    /// The room that a value takes in an object.
     pub fn bytes(&self, ty: Ty) -> u32 {
         match ty {
             Ty::Void => 0,
@@ -57,7 +58,7 @@ impl<'a> Layout<'a> {
             Ty::I32 | Ty::Float => 4,
             Ty::I64 | Ty::Double => 8,
             Ty::I128 => 16,
-            Ty::Ptr => self.target.pointer_bytes,
+            Ty::Ptr => abi::REFERENCE_BYTES as u32,
             Ty::Words(count) => 4 * count,
             Ty::Longs(count) => 8 * count,
         }
@@ -101,6 +102,17 @@ impl<'a> Layout<'a> {
             Ty::Words(count) => Ty::Longs(count.div_ceil(2)),
             held => held,
         }
+    }
+
+    /// Whether an address leaves half of a header unfilled.
+    pub fn is_narrow(&self) -> bool {
+        self.target.pointer_bytes < HEADER
+    }
+
+    /// The type and the value of an object in static memory, from those of what follows its header.
+    pub fn static_object(&self, header: impl Display, ty: &str, fields: &str) -> String {
+        let [rest, zero] = if self.is_narrow() { [" i32,", " i32 0,"] } else { [""; 2] };
+        format!("{{ ptr,{rest} {ty} }} {{ ptr {header},{zero} {ty} {fields} }}")
     }
 
     /// An object with its header. Even one with no fields takes room, so that its address is its own.

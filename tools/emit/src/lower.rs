@@ -25,6 +25,11 @@ const _: () = assert!(
 /// The paragraphs of `operations.ll`, filled in for one program.
 pub struct Lowering {
     paragraphs: Vec<String>,
+    helpers: String,
+}
+
+fn word_type(target: Target) -> String {
+    format!("i{}", target.pointer_bytes * 8)
 }
 
 /// In a program with workers, each thread has a context of its own.
@@ -66,13 +71,17 @@ fn address_context(line: &str, number: usize, fields: &[(&str, u32)], has_worker
 }
 
 fn words(target: Target) -> Vec<(&'static str, String)> {
-    let mut words = vec![("NO_BUFFER", format!("getelementptr (i8, ptr @fence_no_buffer, i64 {HEADER_BYTES})"))];
+    let mut words = vec![
+        ("WORD", word_type(target)),
+        ("NARROW", if target.pointer_bytes < 8 { "trunc" } else { "bitcast" }.into()),
+        ("NO_BUFFER", format!("getelementptr (i8, ptr @fence_no_buffer, i64 {HEADER_BYTES})")),
+    ];
     let layouts = [
         ("BUMP_BYTES", target.size::<Bump>()),
         ("BUMP_LIMIT", offset!(target, Bump, limit)),
         ("FRAME_BYTES", target.size::<GcFrame>()),
         ("FRAME_COUNT", offset!(target, GcFrame, count)),
-        ("SLICE_BYTES", target.size::<Slice>()),
+        ("SLICE_BYTES", SLICE_BYTES as u32),
         ("LEN", offset!(target, Slice, len)),
         ("CAPACITY", offset!(target, Slice, capacity)),
         ("BUFFER", offset!(target, Slice, buffer)),
@@ -124,7 +133,8 @@ impl Lowering {
             code.enumerate().map(|(number, line)| address_context(line, number, &fields, has_workers)).collect();
         let fill = |text: String, (word, value): (&str, String)| text.replace(&format!("<{word}>"), &value);
         let text = words(target).into_iter().chain(own).fold(lines.join("\n"), fill);
-        Self { paragraphs: text.split("\n\n").map(String::from).collect() }
+        let helpers = declare_helpers().replace("<WORD>", &word_type(target));
+        Self { paragraphs: text.split("\n\n").map(String::from).collect(), helpers }
     }
 
     /// Defines the operations that `used` counts, those that they call, and what every module needs.
@@ -138,7 +148,7 @@ impl Lowering {
                 called.push_str(paragraph);
             }
         }
-        declare_helpers(out);
+        out.push_str(&self.helpers);
     }
 
     /// Whether [`Self::define`] declares this C function.
@@ -147,7 +157,8 @@ impl Lowering {
     }
 }
 
-fn declare_helpers(out: &mut String) {
+fn declare_helpers() -> String {
+    let mut out = String::new();
     for Helper { name, params, result } in HELPERS {
         let attributes = match *name {
             // The census and the coverage report read the program's memory as the run ends.
@@ -162,6 +173,7 @@ fn declare_helpers(out: &mut String) {
         };
         // What is off the usual path should not keep a function from being inlined.
         let cheap = if attributes.contains("cold") { " \"call-inline-cost\"=\"0\"" } else { "" };
-        put!(*out, "declare {} @{name}({}) nounwind{attributes}{cheap}\n", result.unwrap_or("void"), params.join(", "));
+        put!(out, "declare {} @{name}({}) nounwind{attributes}{cheap}\n", result.unwrap_or("void"), params.join(", "));
     }
+    out
 }

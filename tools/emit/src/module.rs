@@ -196,8 +196,8 @@ impl<'a> Module<'a> {
         let foreign = native.effect == Effect::Reenters;
         if (foreign || !self.program.lowering.declares(ast.name(native.symbol))) && self.names.insert(name.clone()) {
             let declared = ast.type_list(native.params).iter().map(|&ty| layout.foreign(ty).to_string());
-            let params =
-                native.located.then(|| "ptr".into()).into_iter().chain(declared).chain(foreign.then(|| "...".into()));
+            let rest = self.program.is_variadic(native).then(|| "...".into());
+            let params = native.located.then(|| "ptr".into()).into_iter().chain(declared).chain(rest);
             // With no argument to be wrong, a pure call can leave a loop even if some turns do not make it.
             let is_constant = native.effect == Effect::Pure && native.params.count() == 0 && !native.allocates;
             let early = if is_constant { " readnone willreturn speculatable" } else { "" };
@@ -207,7 +207,7 @@ impl<'a> Module<'a> {
 
     /// Each unit that names it has a copy, so that LLVM sees its tag or code. The linker keeps one.
     fn define_constant(&mut self, shape: ShapeId) {
-        let Program { ast, symbols, options, .. } = self.program;
+        let Program { ast, symbols, options, layout, .. } = self.program;
         let (ty, first, swapped) = match ast.shapes[shape].kind {
             // `fn name` must stay equal to itself, but a closure that is written out takes its new code.
             ShapeKind::Closure(code) => ("ptr", symbols.funcs[code].clone(), options.dev && !ast.funcs[code].hidden),
@@ -218,7 +218,7 @@ impl<'a> Module<'a> {
             _ => "internal",
         };
         let (name, descriptor) = (&symbols.instances[shape], &symbols.shapes[shape]);
-        put!(self.text, "{name} = {linkage} constant {{ ptr, {ty} }} {{ ptr {descriptor}, {ty} {first} }}, align 8\n");
+        put!(self.text, "{name} = {linkage} constant {}, align 8\n", layout.static_object(descriptor, ty, &first));
         self.needs.insert(Need::Shape(shape));
     }
 

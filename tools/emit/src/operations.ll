@@ -1,12 +1,13 @@
 ; The abstract operations, made concrete. A blank line parts the paragraphs, and a module gets the operations that it
-; calls. Words in angle brackets are filled in by lower.rs, mostly from fence-abi.
+; calls. Words in angle brackets are filled in by lower.rs, mostly from fence-abi. Sizes are `i64` on every target,
+; and <NARROW> makes one a <WORD> for the runtime.
 ;
 ; `%origin` and `%line` say where a failed check stops. `%home` is frame, heap or lent. `%at` is the user's line that a
 ; library function was called from, or null in the user's own code.
 @fence_context = external <LOCAL> global i8, align 8
 @fence_no_buffer = external <LOCAL> global i8, align 8
 @fence_small_numbers = external <LOCAL> constant [<SMALL_NUMBERS> x i32]
-declare i32 @bcmp(ptr, ptr, i64)
+declare i32 @bcmp(ptr, ptr, <WORD>)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
@@ -315,7 +316,8 @@ define internal void @fence.grow_copy(ptr %list, ptr %grow, ptr %site) #0 {
   %len = call i32 @fence.len(ptr %list)
   %own.capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
   %capacity = load i32, ptr %own.capacity.at, !tbaa !36
-  store ptr %site, ptr %block, !tbaa !18
+  %header = ptrtoint ptr %site to i64
+  store i64 %header, ptr %block, !tbaa !18
   store ptr %data, ptr %copy, !tbaa !18
   store i32 %len, ptr %len.at, !tbaa !18
   store i32 %capacity, ptr %capacity.at, !tbaa !18
@@ -350,7 +352,8 @@ bump:
   br label %fill
 fill:
   %block = phi ptr [ %loan, %start ], [ %cursor, %bump ]
-  store ptr %site, ptr %block, !tbaa !22
+  %header = ptrtoint ptr %site to i64
+  store i64 %header, ptr %block, !tbaa !22
   %list = getelementptr inbounds i8, ptr %block, i64 <HEADER>
   %after = getelementptr i8, ptr %list, i64 <SLICE_BYTES>
   %data = select i1 %lent, ptr %room, ptr %after
@@ -411,6 +414,8 @@ define internal ptr @fence.data(ptr %list) #0 {
 ; An object of `%bytes` with its header set. On the heap it takes `%pooled` bytes of `%pool`, or is big if that is 0.
 define internal ptr @fence.new(i32 %home, ptr %loan, i64 %bytes, i64 %pooled, i64 %pool, ptr %site, ptr %at) #0 {
 start:
+  %plain = ptrtoint ptr %site to i64
+  %size = <NARROW> i64 %bytes to <WORD>
   %lent = icmp eq i32 %home, <IN_LOAN>
   br i1 %lent, label %done, label %choose
 choose:
@@ -426,7 +431,7 @@ bump:
   store ptr %next, ptr <CURSOR>, !tbaa !30
   br label %done
 spill:
-  %spilled = call ptr @fence_frame_block(i64 %bytes), !tbaa !30
+  %spilled = call ptr @fence_frame_block(<WORD> %size), !tbaa !30
   br label %done
 heap:
   %blamed = call ptr @fence.blame(i1 true, ptr %site, ptr %at)
@@ -445,16 +450,16 @@ take:
   store ptr %rest, ptr %free.at, !tbaa !30
   br label %flag
 refill:
-  %refilled = call ptr @fence_heap_block(i64 %bytes), !tbaa !30
+  %refilled = call ptr @fence_heap_block(<WORD> %size), !tbaa !30
   br label %flag
 flag:
   %lasting = phi ptr [ %free, %take ], [ %refilled, %refill ]
-  %flagged = call ptr @fence.heap_header(ptr %blamed)
+  %flagged = call i64 @fence.heap_header(ptr %blamed)
   br label %done
 done:
   %block = phi ptr [ %loan, %start ], [ %cursor, %bump ], [ %spilled, %spill ], [ %lasting, %flag ]
-  %header = phi ptr [ %site, %start ], [ %site, %bump ], [ %site, %spill ], [ %flagged, %flag ]
-  store ptr %header, ptr %block, !tbaa !22
+  %header = phi i64 [ %plain, %start ], [ %plain, %bump ], [ %plain, %spill ], [ %flagged, %flag ]
+  store i64 %header, ptr %block, !tbaa !22
   %object = getelementptr inbounds i8, ptr %block, i64 <HEADER>
   ret ptr %object
 }
@@ -477,13 +482,15 @@ look:
   %has.room = icmp ule ptr %rest, %end
   br i1 %has.room, label %done, label %ask, !prof !11
 ask:
-  call void @fence_heap_row(i64 %pool, i64 %wide), !tbaa !30
+  %class = <NARROW> i64 %pool to <WORD>
+  %blocks = <NARROW> i64 %wide to <WORD>
+  call void @fence_heap_row(<WORD> %class, <WORD> %blocks), !tbaa !30
   br label %done
 done:
   ret void
 }
 
-; Whether it is on the heap with the header that a new record from `%site` would get now.
+; Whether it is on the heap with the header that a new, owned record from `%site` would get now.
 define internal i1 @fence.was_made_at(ptr %record, ptr %site) #0 {
   %none = icmp eq ptr %record, null
   br i1 %none, label %nothing, label %some, !prof !10
@@ -491,18 +498,29 @@ nothing:
   ret i1 false
 some:
   %header.at = getelementptr i8, ptr %record, i64 -<HEADER>
-  %header = load ptr, ptr %header.at, !tbaa !22
-  %wanted = call ptr @fence.heap_header(ptr %site)
-  %same = icmp eq ptr %header, %wanted
+  %header = load i64, ptr %header.at, !tbaa !22
+  %shared = call i64 @fence.heap_header(ptr %site)
+  %wanted = add i64 %shared, <OWNED>
+  %same = icmp eq i64 %header, %wanted
   ret i1 %same
 }
 
-define internal ptr @fence.heap_header(ptr %site) #0 {
+define internal i64 @fence.heap_header(ptr %site) #0 {
   %stamp = load i64, ptr <STAMP>, !tbaa !46
   %stamped = select i1 <STAMPS>, i64 %stamp, i64 0
   %placed = getelementptr i8, ptr %site, i64 <HEAP>
-  %flagged = getelementptr i8, ptr %placed, i64 %stamped
-  ret ptr %flagged
+  %address = ptrtoint ptr %placed to i64
+  %flagged = add i64 %address, %stamped
+  ret i64 %flagged
+}
+
+; Of a new record.
+define internal void @fence.own(ptr %record) #0 {
+  %header.at = getelementptr i8, ptr %record, i64 -<HEADER>
+  %header = load i64, ptr %header.at, !tbaa !22
+  %owned = add i64 %header, <OWNED>
+  store i64 %owned, ptr %header.at, !tbaa !22
+  ret void
 }
 
 define internal void @fence.disown(ptr %record) #0 {
@@ -562,7 +580,8 @@ define internal ptr @fence.draft_room(ptr %end, i64 %most) #0 {
 stay:
   ret ptr %end
 move:
-  %moved = call ptr @fence_draft_room(ptr %end, i64 %bytes)
+  %size = <NARROW> i64 %bytes to <WORD>
+  %moved = call ptr @fence_draft_room(ptr %end, <WORD> %size)
   ret ptr %moved
 }
 
@@ -750,8 +769,9 @@ lengths:
   %as.long = icmp eq i32 %a.len, %b.len
   br i1 %as.long, label %bytes, label %done
 bytes:
-  %len = zext i32 %b.len to i64
-  %order = call i32 @bcmp(ptr %a, ptr %b, i64 %len)
+  %wide = zext i32 %b.len to i64
+  %len = <NARROW> i64 %wide to <WORD>
+  %order = call i32 @bcmp(ptr %a, ptr %b, <WORD> %len)
   %equal = icmp eq i32 %order, 0
   ret i1 %equal
 done:
@@ -921,7 +941,8 @@ define internal ptr @fence.push_frame(ptr %frame, i64 %count) #0 {
   %previous = load ptr, ptr <TOP>, !tbaa !40
   store ptr %previous, ptr %frame, !tbaa !40
   %count.at = getelementptr inbounds i8, ptr %frame, i64 <FRAME_COUNT>
-  store i64 %count, ptr %count.at, !tbaa !40
+  %slots = <NARROW> i64 %count to <WORD>
+  store <WORD> %slots, ptr %count.at, !tbaa !40
   store ptr %frame, ptr <TOP>, !tbaa !40
   ret ptr %previous
 }

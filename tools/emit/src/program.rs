@@ -31,7 +31,8 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn read(artifact: &Reader<'a>) -> Result<Self, Damage> {
         let (ast, plan, facts) = (artifact.ast()?, &artifact.placements()?.built, artifact.facts()?);
-        Ok(Self { ast, plan, facts, frames: artifact.frames()?, options: artifact.options(), target: Target::HOST })
+        let target = if artifact.options().is_wasm() { Target::WASM32 } else { Target::HOST };
+        Ok(Self { ast, plan, facts, frames: artifact.frames()?, options: artifact.options(), target })
     }
 }
 
@@ -80,7 +81,7 @@ fn is_fenced(options: &Options) -> bool {
 
 impl<'a> Program<'a> {
     pub fn new(Input { ast, plan, facts, frames, options, target }: Input<'a>) -> Self {
-        let (layout, symbols, cells) = (Layout::new(ast, target), Symbols::new(ast, facts), Cells::new(ast));
+        let (layout, symbols, cells) = (Layout::new(ast, target), Symbols::new(ast, facts, options), Cells::new(ast));
         let tags_calls = is_fenced(options) && (options.dev || frames.calls.iter().any(|call| call.tag != 0));
         let has_workers = facts.batches.iter().any(|batch| batch.hindrance == Hindrance::None);
         let lowering = Lowering::new(target, options, facts.declares || tags_calls, has_workers);
@@ -156,6 +157,11 @@ impl<'a> Program<'a> {
         params.extend((version == Version::Appending).then_some(DRAFT_END));
         params.extend(version.takes_count().then_some(CALLS_LEFT));
         params
+    }
+
+    /// C's function may be `printf`, and a variadic call suits one of fixed parameters too, except in WebAssembly.
+    pub fn is_variadic(&self, native: &Native) -> bool {
+        native.effect == Effect::Reenters && !self.options.is_wasm()
     }
 
     /// Whether the fence is on unless the environment says otherwise, so that its reports should name real callers.

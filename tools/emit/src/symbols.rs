@@ -2,6 +2,7 @@
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, Facts};
+use fence_schema::options::Options;
 use fence_schema::table::Table;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
@@ -33,7 +34,7 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    pub fn new(ast: &Ast, facts: &Facts) -> Self {
+    pub fn new(ast: &Ast, facts: &Facts, options: &Options) -> Self {
         let shape_names: Table<ShapeId, String> = ast.shapes.ids().map(|shape| shape_name(ast, shape)).collect();
         let shapes: Table<ShapeId, String> = shape_names.rows.iter().map(|name| global("shape", name)).collect();
         let type_names: Table<TypeId, String> = ast.types.ids().map(|ty| ast.type_symbol(ty)).collect();
@@ -53,7 +54,7 @@ impl Symbols {
         };
         Self {
             funcs: ast.funcs.rows.iter().map(|func| global("ludic", ast.name(func.symbol))).collect(),
-            natives: ast.natives.rows.iter().map(|native| native_name(ast, native)).collect(),
+            natives: ast.natives.rows.iter().map(|native| native_name(ast, native, options)).collect(),
             texts: ast.texts.rows.iter().map(|text| format!("@t{:x}", xxh3_64(text))).collect(),
             globals: ast.globals.rows.iter().map(|row| global("global", ast.name(row.symbol))).collect(),
             columns: ast.columns.rows.iter().map(|column| global("column", ast.name(column.name))).collect(),
@@ -87,7 +88,10 @@ pub fn c_name(name: &str) -> String {
     format!("@\"\\01{}\"", Escaped(name))
 }
 
-fn native_name(ast: &Ast, native: &Native) -> String {
+fn native_name(ast: &Ast, native: &Native, options: &Options) -> String {
+    if let Some(symbol) = options.is_wasm().then(|| fence_abi::web::stand_in(ast.name(native.symbol))).flatten() {
+        return format!("@{symbol}");
+    }
     match native.effect {
         Effect::Reenters => c_name(ast.name(native.symbol)),
         _ => format!("@\"{}\"", Escaped(ast.name(native.symbol))),

@@ -15,6 +15,7 @@ use crate::native::{Draft, Product, Toolchain, Unit};
 use crate::progress::Progress;
 use crate::stages::{self, Goal, Pipeline};
 use crate::stamp::{self, Moment, Stamp};
+use crate::web;
 
 /// Where outputs go unless `-o` says otherwise.
 pub const BUILD_FOLDER: &str = "build";
@@ -30,8 +31,27 @@ pub enum Destination {
     Bundle,
 }
 
-/// Builds the pipeline's program unless it is up to date, and gives its path.
+/// Builds the pipeline's program unless it is up to date, and gives its path. For WebAssembly that is what
+/// [`web::deliver`] gives.
 pub fn executable(toolchain: &Toolchain, pipeline: &mut Pipeline, destination: &Destination) -> Result<PathBuf> {
+    if !pipeline.options.is_wasm() {
+        return linked(toolchain, pipeline, destination);
+    }
+    if let Destination::Bundle = destination {
+        return Err(Error::Usage(
+            "a page needs no bundle: `fence build --target wasm32` writes all that it ships".into(),
+        ));
+    }
+    let module = linked(toolchain, pipeline, &Destination::Cache)?;
+    let folder = match destination {
+        Destination::Named(folder) => Some(folder.clone()),
+        Destination::Cache if pipeline.summary.options.headless => None,
+        _ => Some(default_output(pipeline)),
+    };
+    web::deliver(&module, &pipeline.summary, folder.as_deref())
+}
+
+fn linked(toolchain: &Toolchain, pipeline: &mut Pipeline, destination: &Destination) -> Result<PathBuf> {
     let mut meter = Meter::default();
     let built = meter.time("fence build", |meter| {
         let request = request(toolchain, pipeline, destination)?;
@@ -91,7 +111,8 @@ fn rebuild(
         Destination::Named(path) => path.clone(),
         Destination::BuildFolder => default_output(pipeline),
         Destination::Cache | Destination::Bundle => {
-            toolchain.cache.folder.join(format!("{}-{request:032x}", program_name(pipeline)))
+            let ending = if pipeline.options.is_wasm() { ".wasm" } else { "" };
+            toolchain.cache.folder.join(format!("{}-{request:032x}{ending}", program_name(pipeline)))
         }
     };
     prepare(&output, pipeline.summary.inputs.iter().chain(&pipeline.summary.options.link))?;
@@ -139,12 +160,14 @@ pub fn units_in(artifact: &Artifact) -> Result<Vec<Unit<'_>>> {
 }
 
 /// `build/NAME`, or `build/NAME_headless` under `--headless`, or `build/libNAME.so` for a binary module.
+/// For WebAssembly, `_web` follows `NAME`.
 pub fn default_output(pipeline: &Pipeline) -> PathBuf {
     if pipeline.options.emit_module {
         return Path::new(BUILD_FOLDER).join(format!("lib{}.so", program_name(pipeline)));
     }
     let suffix = if pipeline.options.headless { "_headless" } else { "" };
-    Path::new(BUILD_FOLDER).join(program_name(pipeline) + suffix)
+    let machine = if pipeline.options.is_wasm() { "_web" } else { "" };
+    Path::new(BUILD_FOLDER).join(program_name(pipeline) + machine + suffix)
 }
 
 /// The name of the entry file. A package's `main.ludic` goes by the name of its folder.

@@ -38,9 +38,13 @@ impl Cache {
     pub fn open() -> Self {
         let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
         let shared = named.or_else(|| Some(env::home_dir()?.join(".cache"))).map(|folder| folder.join("fence"));
-        let usable = |folder: &PathBuf| fs::create_dir_all(folder).is_ok() && tempfile::tempfile_in(folder).is_ok();
         let local = PathBuf::from("build/cache");
-        Self { folder: shared.into_iter().chain([local.clone()]).find(usable).unwrap_or(local) }
+        shared.into_iter().chain([local.clone()]).find_map(Self::at).unwrap_or(Self { folder: local })
+    }
+
+    /// None if the folder cannot be written.
+    pub fn at(folder: PathBuf) -> Option<Self> {
+        (fs::create_dir_all(&folder).is_ok() && tempfile::tempfile_in(&folder).is_ok()).then_some(Self { folder })
     }
 
     pub fn get(&self, key: Key) -> Option<Vec<u8>> {

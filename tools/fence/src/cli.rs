@@ -146,9 +146,6 @@ pub struct Flags {
     /// Leave the maps unchecked
     #[arg(long, overrides_with = "maps")]
     no_maps: bool,
-    /// The machine to build for, which must be this one
-    #[arg(long, value_name = "TRIPLE", value_parser = host_only)]
-    target: Option<String>,
 }
 
 impl Flags {
@@ -156,14 +153,6 @@ impl Flags {
         let asks = Asks { maps: self.maps, no_maps: self.no_maps, ..Asks::default() };
         Pipeline { asks, ..Pipeline::new(file, self.options.clone(), self.work.clone()) }
     }
-}
-
-fn host_only(target: &str) -> std::result::Result<String, String> {
-    use std::env::consts::{ARCH, OS};
-
-    let short = if ARCH == "x86_64" { "x64" } else { "arm64" };
-    let is_host = target == "native" || target.contains(OS) && (target.contains(ARCH) || target.contains(short));
-    is_host.then(|| target.into()).ok_or_else(|| format!("Fence builds only for the machine it runs on ({ARCH}-{OS})"))
 }
 
 /// Reports what a build said: as text on standard error, or as one JSON array on standard output.

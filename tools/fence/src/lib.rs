@@ -4,7 +4,7 @@
 //! is used before it has passed its checksum.
 //!
 //! This crate knows the stages only as programs that stand beside it. `stages` pipes them, `native` turns their IR
-//! into an executable, `build` joins the two, and each file of `commands` is something that people type.
+//! into an executable or, with `web`, a module, `build` joins the two, and each file of `commands` is something that people type.
 
 mod build;
 mod cache;
@@ -16,6 +16,7 @@ mod progress;
 mod scratch;
 mod stages;
 mod stamp;
+mod web;
 
 use std::io;
 use std::path::PathBuf;
@@ -34,6 +35,8 @@ pub struct Bundle {
     pub runtime: &'static [u8],
     /// The parts of it that are static libraries of their own. The natives of `NAME` start with `fence_annex_NAME_`.
     pub annexes: &'static [(&'static str, &'static [u8])],
+    /// The path and content of each file that fencert is built from, for WebAssembly.
+    pub runtime_sources: &'static [(&'static str, &'static [u8])],
     /// The Rust toolchain that built it, which is the first place to look for LLVM.
     pub sysroot: &'static str,
     /// `fence_lsp::serve`, which has the stages linked in.

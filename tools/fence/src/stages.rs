@@ -220,6 +220,7 @@ fn option_flags(options: &Options) -> Vec<OsString> {
         ("fence", options.fence.as_ref().and_then(word)),
         ("fence-warm", options.fence_warm.map(|frames| frames.to_string())),
         ("fence-census", options.fence_census.clone()),
+        ("target", word(&options.target)),
         ("place", word(&options.place)),
         ("title", options.title.clone()),
     ];
@@ -233,7 +234,7 @@ fn option_flags(options: &Options) -> Vec<OsString> {
 mod tests {
     use clap::Parser;
     use fence_schema::optimisation::Optimisation;
-    use fence_schema::options::{FenceMode, Place};
+    use fence_schema::options::{FenceMode, Machine, Place};
 
     use super::*;
 
@@ -249,6 +250,7 @@ mod tests {
         let all = Options {
             headless: true,
             windowed: false,
+            target: Machine::Wasm32,
             allow_unsafe: true,
             globals: true,
             fence: Some(FenceMode::Warn),

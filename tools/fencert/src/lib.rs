@@ -19,6 +19,7 @@
 #![allow(unsafe_code)]
 
 mod coverage;
+#[cfg(not(target_family = "wasm"))]
 mod dev;
 mod start;
 
@@ -26,6 +27,7 @@ mod start;
 use {fencert_library as _, fencert_machine as _, fencert_platform as _, fencert_saves as _, fencert_world as _};
 
 /// Fails to compile unless each helper that emit may call is defined, with the table's signature.
+#[cfg(not(target_family = "wasm"))]
 mod helpers_match_the_table {
     use std::ffi::c_char;
 

@@ -9,9 +9,11 @@ use fencert_system::lent::{self, table};
 use fencert_system::process::{self, number, program, switch};
 use fencert_system::{io, native, stack, stop};
 
-use crate::{coverage, dev};
+use crate::coverage;
 
 const ARENA_MB: u32 = 256;
+/// A phone may refuse a page that asks for more memory, though it never touches it.
+const ARENA_MB_IN_A_PAGE: u32 = 32;
 
 /// # Safety
 /// The arguments are emit's table and those of C's `main`.
@@ -70,12 +72,16 @@ unsafe fn call_main(program: &Program) -> i32 {
 
 fn configure() {
     let stress = switch("FENCE_GC_STRESS", false);
-    let arena_mb = if switch("R3D_ARENA", true) { number("R3D_ARENA_MB").unwrap_or(ARENA_MB) } else { 0 };
-    mutator().configure_arena((arena_mb as usize) << 20, stress || switch("R3D_ARENA_CHECK", false));
+    let usual_mb =
+        if cfg!(target_family = "wasm") && program().platform.is_some() { ARENA_MB_IN_A_PAGE } else { ARENA_MB };
+    let arena_mb = if switch("R3D_ARENA", true) { number("R3D_ARENA_MB").unwrap_or(usual_mb) } else { 0 };
+    let arena_bytes = (u64::from(arena_mb) << 20).min(isize::MAX as u64) as usize;
+    mutator().configure_arena(arena_bytes, stress || switch("R3D_ARENA_CHECK", false));
     collection::configure(stress, switch("FENCE_GC_LOG", false));
     let settings = Settings::of_this_run(program());
     recording::start(settings.mode);
     fencert_fence::configure(settings);
     process::at_exit(coverage::write);
-    process::at_exit(dev::tell_of_stop);
+    #[cfg(not(target_family = "wasm"))]
+    process::at_exit(crate::dev::tell_of_stop);
 }

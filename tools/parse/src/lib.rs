@@ -8,6 +8,7 @@
 
 pub mod depfile;
 mod late_closures;
+mod web;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -78,7 +79,10 @@ pub fn compile(Request { input, options, asks, goal, files }: Request, meter: &m
         loaded.summary.description = checked.description;
         loaded.diagnostics.extend(checked.diagnostics);
     }
-    let diagnostics = loaded.take_diagnostics();
+    let mut diagnostics = loaded.take_diagnostics();
+    if loaded.summary.options.is_wasm() && !diagnostics.iter().any(Diagnostic::is_error) {
+        diagnostics.extend(program.iter().flat_map(|program| web::refusals(program, &loaded.summary)));
+    }
     let mut program = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
     if let Some(program) = &mut program {
         meter.count("instructions", program.bodies.rows.iter().map(|body| body.code.len()).sum());

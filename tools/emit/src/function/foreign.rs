@@ -16,10 +16,9 @@ pub fn call<'a>(w: &mut Writer<'a>, id: NativeId, values: &[Value]) -> Typed<'a>
     let mut args: Vec<Typed> = native.located.then(|| w.calling_site()).into_iter().collect();
     args.extend(values.iter().map(|&value| given_to_c(w, &native, value)));
     let args = w.layout.in_c_order(args, Operand::None);
-    let signature = match native.effect {
-        // It may be `printf`, and this kind of call suits a function of fixed parameters too.
-        Effect::Reenters => format!("({}) ", commas(args.iter().map(|arg| arg.ty.to_string()).chain(["...".into()]))),
-        _ => String::new(),
+    let signature = match w.program.is_variadic(&native) {
+        true => format!("({}) ", commas(args.iter().map(|arg| arg.ty.to_string()).chain(["...".into()]))),
+        false => String::new(),
     };
     let effect = match native.effect {
         // Its result lasts only until the next call, so no two may be merged.

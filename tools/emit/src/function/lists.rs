@@ -48,7 +48,8 @@ pub fn literal<'a>(w: &mut Writer<'a>, ty: TypeId, items: &[Value]) -> Typed<'a>
 fn fill<'a>(w: &mut Writer<'a>, list: Typed<'a>, ty: TypeId, items: &[Value]) {
     let (element, data) = (element_of(w, ty), w.ir.operate(Operation::Data, Ty::Ptr, &[list]));
     let (stored, bytes) = (w.layout.stored(element), w.layout.stored_bytes(element));
-    if items.len() > MOST_STORES && items.iter().all(|&item| w.values[item].is_constant()) {
+    let is_padded = stored == Ty::Ptr && w.layout.is_narrow();
+    if items.len() > MOST_STORES && !is_padded && items.iter().all(|&item| w.values[item].is_constant()) {
         let cut = |&item: &Value| match w.values[item].as_int() {
             Some(number) if stored == Ty::I8 => stored.int(number as i8),
             _ => stored.of(w.values[item].operand),

@@ -64,7 +64,7 @@ impl<'a> Writer<'a> {
         let Type::Record(shape) = self.ast.types[ty] else { return };
         let (labels, site, empty) = (self.ir.labels(), self.shape_descriptor(shape), self.ir.is_null(record));
         let header = self.ir.select(empty, Typed::NULL, site);
-        self.ir.store(header, block, Class::ANY);
+        self.store_header(header, block, Class::ANY);
         self.ir.go_on_unless(empty, labels.end(), labels.begin(), Odds::Unknown);
         let own = self.ir.offset(block, HEADER);
         self.copy_fields(shape, record, own);

@@ -76,6 +76,12 @@ impl<'a> Writer<'a> {
         self.ir.store(stored, address, class);
     }
 
+    /// Starts a block with a header that has no flags.
+    pub fn store_header(&mut self, site: Typed<'a>, block: Typed<'a>, class: Class) {
+        let header = if self.layout.is_narrow() { self.ir.convert(Conversion::Address, site, Ty::I64) } else { site };
+        self.ir.store(header, block, class);
+    }
+
     pub fn copy_fields(&mut self, shape: ShapeId, from: Typed<'a>, to: Typed<'a>) {
         for field in self.ast.shapes[shape].fields.ids::<FieldId>() {
             let (ty, (from, _), (to, class)) =

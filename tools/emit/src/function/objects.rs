@@ -62,7 +62,7 @@ pub fn allocate<'a>(w: &mut Writer<'a>, descriptor: Typed<'a>, bytes: u32) -> Ty
     let placed = w.place(0, Some(bytes.into()));
     let object = if w.home(0) == Home::Stack {
         // In plain sight, LLVM's first pass turns the object into registers.
-        w.ir.store(descriptor, placed.loan, w.class(tag::HEADER));
+        w.store_header(descriptor, placed.loan, w.class(tag::HEADER));
         w.ir.offset(placed.loan, HEADER)
     } else {
         let blame = w.blame(descriptor, SiteKind::New);

@@ -1,6 +1,5 @@
 //! A store that writes its record over the one that it replaces, if the field alone holds that.
 
-use fence_abi::OWNED;
 use fence_schema::ast::*;
 use fence_schema::placement::Home;
 
@@ -22,7 +21,6 @@ pub fn store(w: &mut Writer, object: Value, field: FieldId, value: Value, home: 
     w.ir.label(labels.begin());
     let header = w.ir.step(draft, Ty::I8, Ty::I64.int(-i64::from(HEADER)));
     let site = w.ir.load(Ty::Ptr, header, w.class(tag::HEADER));
-    let site = w.ir.step(site, Ty::I8, Ty::I64.int(OWNED as i64));
     let is_alike = w.ir.operate(Operation::WasMadeAt, Ty::I1, &[old, site]);
     w.ir.go_on_if(is_alike, reuse, make, Odds::Likely);
     w.copy_fields(shape, draft, old);
@@ -32,6 +30,7 @@ pub fn store(w: &mut Writer, object: Value, field: FieldId, value: Value, home: 
     let bytes = w.layout.block(shape);
     let placed = w.place_in(home, Some(bytes.into()));
     let record = objects::take_block(w, placed, bytes, [site, Typed::NULL]);
+    w.ir.perform(Operation::Own, &[record]);
     w.copy_fields(shape, draft, record);
     objects::set_field(w, object, field, value, record);
     w.ir.enter(labels.end());

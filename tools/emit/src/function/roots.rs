@@ -59,7 +59,7 @@ impl<'a> Writer<'a> {
 
     pub fn reserve_gc_frame(&mut self) {
         if self.most_roots > 0 {
-            let header = self.layout.target.size::<GcFrame>() / self.layout.bytes(Ty::Ptr);
+            let header = self.layout.target.size::<GcFrame>() / self.layout.target.pointer_bytes;
             self.ir.reserve(FRAME, format_args!("[{} x ptr]", header as usize + self.most_roots));
         }
     }

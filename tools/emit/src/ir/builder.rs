@@ -36,7 +36,7 @@ words! {
     }
     Conversion {
         Truncate = "trunc", ZeroExtend = "zext", SignExtend = "sext", RealExtend = "fpext", RealTruncate = "fptrunc",
-        SignedToReal = "sitofp", UnsignedToReal = "uitofp", Bits = "bitcast",
+        SignedToReal = "sitofp", UnsignedToReal = "uitofp", Bits = "bitcast", Address = "ptrtoint",
     }
     /// How often a branch's test holds.
     Odds { Unknown = "", Likely = tag::LIKELY, Unlikely = tag::UNLIKELY }

@@ -33,7 +33,7 @@ operations! {
         CallsLeft = "calls_left", SetCallsLeft = "set_calls_left",
         PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
         Reserve = "reserve", SetLen = "set_len", Signs = "signs",
-        HasRoom = "has_room", Disown = "disown", AskForRow = "ask_for_row",
+        HasRoom = "has_room", Own = "own", Disown = "disown", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int", Settle = "settle",

@@ -9,6 +9,7 @@ use std::process::{Command, ExitCode};
 use clap::Args;
 use fence_project::read_within_limit;
 use fence_schema::stage::{DiagnosticFormat, Work};
+use fence_schema::summary::Summary;
 
 use super::{inspect, schema};
 use crate::Bundle;
@@ -17,6 +18,7 @@ use crate::cli::{Flags, conclude};
 use crate::error::{Context, Error, Result, print, say};
 use crate::native::Toolchain;
 use crate::stages::{self, Goal, Pipeline};
+use crate::web;
 
 /// Build a program and run it
 #[derive(Args)]
@@ -70,7 +72,7 @@ pub struct Check {
 struct Recipe {
     /// The program (default: the entry of the package here)
     file: Option<PathBuf>,
-    /// The file to write (default for a build: build/NAME, or build/NAME_headless)
+    /// The file to write, or the folder for wasm32 (default for a build: build/NAME, or build/NAME_headless)
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Keep the LLVM IR too, beside the output
@@ -89,8 +91,8 @@ struct Recipe {
 impl Run {
     pub fn run(self, bundle: Bundle) -> Result<ExitCode> {
         self.recipe.must_be_a_program()?;
-        let program = self.recipe.executable(bundle, Destination::Cache)?;
-        become_program(&program, &self.recipe.arguments)
+        let (program, summary) = self.recipe.executable(bundle, Destination::Cache)?;
+        become_program(&program, &summary, &self.recipe.arguments)
     }
 }
 
@@ -115,9 +117,9 @@ impl Build {
         if self.run {
             recipe.must_be_a_program()?;
         }
-        let program = recipe.executable(bundle, Destination::BuildFolder)?;
+        let (program, summary) = recipe.executable(bundle, Destination::BuildFolder)?;
         if self.run {
-            return become_program(&program, &recipe.arguments);
+            return become_program(&program, &summary, &recipe.arguments);
         }
         recipe.flags.tell_of(&program);
         Ok(ExitCode::SUCCESS)
@@ -161,11 +163,11 @@ impl Recipe {
         }
     }
 
-    fn executable(&self, bundle: Bundle, default: Destination) -> Result<PathBuf> {
+    fn executable(&self, bundle: Bundle, default: Destination) -> Result<(PathBuf, Summary)> {
         let mut pipeline = self.flags.pipeline(self.file.clone());
         let destination = self.output.clone().map_or(default, Destination::Named);
         let built = self.build(bundle, &mut pipeline, &destination);
-        conclude(&mut pipeline, built)
+        Ok((conclude(&mut pipeline, built)?, pipeline.summary))
     }
 
     fn build(&self, bundle: Bundle, pipeline: &mut Pipeline, destination: &Destination) -> Result<PathBuf> {
@@ -182,7 +184,7 @@ impl Recipe {
 impl Flags {
     /// Says what a build wrote, unless a program is reading what is said, or the output is a stream.
     fn tell_of(&self, output: &Path) {
-        if self.work.diagnostics != DiagnosticFormat::Json && output.is_file() {
+        if self.work.diagnostics != DiagnosticFormat::Json && (output.is_file() || output.is_dir()) {
             say(format_args!("fence: wrote {}", output.display()));
         }
     }
@@ -200,6 +202,9 @@ fn write_ir(pipeline: &mut Pipeline, output: Option<PathBuf>) -> Result<Option<P
 }
 
 /// The program takes this process's place, so its status and signals need no passing on.
-fn become_program(program: &Path, arguments: &[OsString]) -> Result<ExitCode> {
+fn become_program(program: &Path, summary: &Summary, arguments: &[OsString]) -> Result<ExitCode> {
+    if summary.options.is_wasm() {
+        return web::run(program, summary, arguments);
+    }
     Err(Command::new(Path::new(".").join(program)).args(arguments).exec()).cannot("run", program)
 }

@@ -10,12 +10,13 @@ use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_schema::meter::Meter;
 use fence_schema::options::{LL_OPTIONS_PREFIX, Options};
 use fence_schema::stage::Work;
+use fence_schema::summary::Summary;
 
-use crate::Bundle;
 use crate::build::{self, Job};
 use crate::error::{Context, Error, Result};
 use crate::native::{Product, Toolchain, Unit};
 use crate::progress::Progress;
+use crate::{Bundle, scratch, web};
 
 /// Compile what fence-emit wrote, and link it with the runtime
 #[derive(Args)]
@@ -50,13 +51,19 @@ impl Link {
         }
         build::prepare(&self.output, options.link.iter().chain(file))?;
 
+        let scratch = scratch::folder()?;
+        let linked = if options.is_wasm() { &scratch.path().join(web::MODULE) } else { &self.output };
         let (toolchain, mut meter) = (Toolchain::find(bundle)?, Meter::default());
         let draft = meter.time("fence link", |meter| {
             let job = Job { toolchain: &toolchain, work: &self.work, progress: Progress::start(), meter };
-            job.link(&[Unit { name: &name, text: &text, untrusted: true }], &options, Product::Executable, &self.output)
+            job.link(&[Unit { name: &name, text: &text, untrusted: true }], &options, Product::Executable, linked)
         })?;
         meter.print(&self.work);
-        draft.publish().map(|()| ExitCode::SUCCESS)
+        draft.publish()?;
+        if options.is_wasm() {
+            web::deliver(linked, &Summary { options, ..Summary::default() }, Some(&self.output))?;
+        }
+        Ok(ExitCode::SUCCESS)
     }
 }
 

@@ -15,6 +15,7 @@ use super::Unit;
 use super::llvm::Llvm;
 use crate::cache::{Key, key, tool_identity};
 use crate::error::{Error, Result, say};
+use crate::web;
 
 /// The first with opaque pointers.
 const OLDEST_CLANG: u32 = 15;
@@ -22,6 +23,9 @@ const NEWEST_CLANG: u32 = 30;
 
 /// With SSE4.2, which every x86 PC since 2011 has, rounding a float is one instruction.
 pub const CPU: &CStr = if cfg!(target_arch = "aarch64") { c"generic" } else { c"x86-64-v2" };
+
+/// Browsers have had WebAssembly's vectors since 2023.
+pub const WASM_FEATURES: &CStr = c"+simd128,+bulk-memory,+nontrapping-fptoint,+sign-ext";
 
 /// Where games want something other than LLVM's defaults.
 pub const TUNING: [&CStr; 7] = [
@@ -64,6 +68,7 @@ pub struct Codegen {
     /// A pipeline in the syntax of LLVM's `opt -passes`. With none, instruction selection is the fastest too.
     pub passes: Option<String>,
     pub position_independent: bool,
+    pub is_wasm: bool,
 }
 
 impl Codegen {
@@ -76,7 +81,7 @@ impl Codegen {
             "1" | "2" | "3" | "s" | "z" => Some(format!("default<O{asked}>")),
             _ => Some(asked),
         };
-        Self { passes, position_independent: options.dev || options.emit_module }
+        Self { passes, position_independent: options.dev || options.emit_module, is_wasm: options.is_wasm() }
     }
 
     /// As much of it as this version of LLVM does right.
@@ -164,9 +169,12 @@ fn run_clang(command: &OsString, major: u32, text: &str, codegen: &Codegen) -> s
     let model = if codegen.position_independent { "-fPIC" } else { "-fno-pic" };
     let arguments = ["-c", &codegen.clang_level()?, model, "-Wno-override-module", "-x", "ir", "-", "-o", "-"];
     let cpu = format!("-{}={}", if cfg!(target_arch = "aarch64") { "mcpu" } else { "march" }, CPU.to_string_lossy());
+    let features = WASM_FEATURES.to_string_lossy().replace('+', "-m");
+    let wasm = features.split(',').map(String::from).chain([format!("--target={}", web::TRIPLE)]);
+    let machine = if codegen.is_wasm { wasm.collect() } else { vec![cpu] };
     let flags = TUNING.into_iter().chain((major > UNMENDABLE_LLVM).then_some(WITHOUT_INDVARS));
     let tuning = flags.flat_map(|flag| ["-mllvm".into(), flag.to_string_lossy().into()]);
-    let arguments = arguments.map(String::from).into_iter().chain([cpu]).chain(tuning);
+    let arguments = arguments.map(String::from).into_iter().chain(machine).chain(tuning);
     let clang = duct::cmd(command, arguments).stdin_bytes(text).stdout_capture().stderr_capture().unchecked();
     let output = clang.run().map_err(|error| error.to_string())?;
     if output.status.success() { Ok(output.stdout) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }

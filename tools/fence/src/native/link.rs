@@ -66,12 +66,8 @@ impl Linker {
         if product != Product::Patch {
             loaded.clear();
         }
-        let is_called = |name: &str| {
-            let prefix = format!("fence_annex_{name}_");
-            objects.iter().any(|object| memchr::memmem::find(object, prefix.as_bytes()).is_some())
-        };
         let mut wanted = bundle.annexes.to_vec();
-        wanted.retain(|(name, _)| !loaded.contains(name) && is_called(name));
+        wanted.retain(|(name, _)| !loaded.contains(name) && calls_annex(objects, name));
         loaded.extend(wanted.iter().map(|&(name, _)| name));
         wanted
     }
@@ -124,6 +120,11 @@ impl Linker {
         }
         line.add(SYSTEM_LIBRARIES).run()
     }
+}
+
+pub fn calls_annex(objects: &[Vec<u8>], name: &str) -> bool {
+    let prefix = format!("fence_annex_{name}_");
+    objects.iter().any(|object| memchr::memmem::find(object, prefix.as_bytes()).is_some())
 }
 
 /// `libfoo` for `libfoo.so` and `libfoo.so.1`. None for what is not a shared library.

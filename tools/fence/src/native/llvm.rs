@@ -12,7 +12,8 @@ use fence_schema::meter::Meter;
 use libloading::Library;
 
 use super::Unit;
-use super::backend::{CPU, Codegen, TUNING, WITHOUT_INDVARS};
+use super::backend::{CPU, Codegen, TUNING, WASM_FEATURES, WITHOUT_INDVARS};
+use crate::web;
 
 type Result<T> = std::result::Result<T, String>;
 type Ref = *mut c_void;
@@ -96,6 +97,10 @@ impl Llvm {
         // SAFETY: LLVM's constructors only fill its own tables.
         let library = Box::leak(Box::new(unsafe { Library::new(path) }?));
         for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
+            // SAFETY: as below. A library without this target says so when it is asked for it.
+            _ = unsafe {
+                library.get::<unsafe extern "C" fn()>(format!("LLVMInitializeWebAssembly{part}")).map(|start| start())
+            };
             // SAFETY: these take and return nothing, and no thread uses LLVM yet.
             unsafe { library.get::<unsafe extern "C" fn()>(format!("LLVMInitialize{ARCHITECTURE}{part}"))?() };
         }
@@ -135,18 +140,21 @@ impl Llvm {
         meter.time("generate code", |_| self.generate(module, &machine))
     }
 
-    /// The host's target machine, and the IR that says so.
+    /// The target machine, and the IR that says so.
     fn machine(&self, codegen: &Codegen) -> Result<(Owned, String)> {
         let level = if codegen.passes.is_some() { LEVEL_DEFAULT } else { LEVEL_NONE };
         let relocate = if codegen.position_independent { RELOCATE_PIC } else { RELOCATE_STATIC };
         // SAFETY: each call gets live strings and the object that the call before it made.
         unsafe {
-            let triple = take((self.host_triple)(), self.dispose_message);
+            let (triple, cpu, features) = match codegen.is_wasm {
+                true => (web::TRIPLE.into(), c"generic", WASM_FEATURES),
+                false => (take((self.host_triple)(), self.dispose_message), CPU, c""),
+            };
             let name = format!("{triple}\0");
             let (name, mut target) = (name.as_ptr().cast(), null_mut());
             self.check(|why| (self.find_target)(name, &mut target, why))?;
             let made =
-                (self.new_machine)(target, name, CPU.as_ptr(), c"".as_ptr(), level, relocate, CODE_MODEL_DEFAULT);
+                (self.new_machine)(target, name, cpu.as_ptr(), features.as_ptr(), level, relocate, CODE_MODEL_DEFAULT);
             let machine = Owned(made, self.dispose_machine);
             let layout = Owned((self.new_layout)(machine.0), self.dispose_layout);
             let layout = take((self.layout_text)(layout.0), self.dispose_message);

@@ -15,7 +15,7 @@ use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use self::backend::{Backend, Codegen};
-pub use self::link::{Draft, Product, shared_files};
+pub use self::link::{Draft, Product, calls_annex, shared_files};
 use crate::Bundle;
 use crate::cache::{Cache, Key, key};
 use crate::error::{Context, Result};
@@ -52,6 +52,7 @@ impl Toolchain {
             env!("CARGO_PKG_VERSION"),
             self.backend.identity(),
             backend::CPU,
+            backend::WASM_FEATURES,
             backend::TUNING,
             backend::WITHOUT_INDVARS,
         ))
@@ -116,6 +117,9 @@ impl Toolchain {
     }
 
     pub fn link(&self, objects: &[Vec<u8>], product: Product, options: &Options, draft: &Draft) -> Result<()> {
+        if options.is_wasm() {
+            return crate::web::link(objects, self.bundle, options, draft);
+        }
         self.linker.link(objects, self.bundle, product, options, draft)
     }
 }

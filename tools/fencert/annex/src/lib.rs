@@ -5,6 +5,9 @@
 
 #![allow(unsafe_code)]
 
+#[cfg(target_family = "wasm")]
+mod allocator;
+
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
 use std::slice;

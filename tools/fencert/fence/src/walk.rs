@@ -6,7 +6,7 @@
 
 use std::ops::{AddAssign, Range};
 
-use fence_abi::{DECLARED, Field, HEADER_BYTES, SITE_MASK, Slice, TAG_MASK, Type, TypeKind};
+use fence_abi::{DECLARED, Field, HEADER_BYTES, Reference, SITE_MASK, Slice, TAG_MASK, Type, TypeKind};
 use fencert_memory::collector::roots;
 use fencert_memory::header::{Header, References, flag, read_word};
 use fencert_memory::heap::{Block, Page};
@@ -236,7 +236,7 @@ impl Walker {
         match self.rows[row].layout {
             Layout::Plain => {}
             // SAFETY: a heap string has its length in the high half of its first word.
-            Layout::Text => self.tallies[row].length += unsafe { read_word(object) } as u64 >> 32,
+            Layout::Text => self.tallies[row].length += unsafe { Header::of(object + HEADER_BYTES) }.0 >> 32,
             // SAFETY: the object is a slice.
             Layout::Slice => self.reach_buffer::<EXACT>(unsafe { (object as *const Slice).read() }, path),
             Layout::Fields { leaves, others: [] } if !EXACT => self.measure_leaves(object, leaves),
@@ -256,7 +256,7 @@ impl Walker {
             // SAFETY: a field of a slice type holds a slice, and a string in a page has a word before it.
             let length = unsafe {
                 match link.element_bytes {
-                    0 => read_word(leaf - HEADER_BYTES) as u64 >> 32,
+                    0 => Header::of(leaf).0 >> 32,
                     _ => (*(leaf as *const Slice)).len.into(),
                 }
             };
@@ -341,7 +341,7 @@ impl Walker {
                 }
                 Layout::Elements(path, _) => {
                     // SAFETY: the words are a buffer of references, and a walk changes only headers.
-                    for &reference in unsafe { table(words.start as *const usize, words.len() / 8) } {
+                    for &Reference(reference) in unsafe { table(words.start as *const Reference, words.len() / 8) } {
                         self.reach::<EXACT>(reference, path);
                     }
                 }

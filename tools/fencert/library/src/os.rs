@@ -35,7 +35,7 @@ unsafe fn fence_os_heap_bytes() -> u64 {
 
 #[native]
 fn fence_os_platform() -> *const u8 {
-    intern::intern(OS.as_bytes())
+    intern::intern(if cfg!(target_family = "wasm") { b"web" } else { OS.as_bytes() })
 }
 
 #[native]

@@ -4,21 +4,27 @@
 //!
 //! `udp`, `children` and `keychain` are under the namespaces for those, and `handles` shows the fence what they hold.
 //! `workers` runs `Job.parallel_for` on the cores if `shares` allows, and `background` runs `Job.spawn` on `copies`.
-//! `counters` is the part of `Sync` that those threads share.
+//! `counters` is the part of `Sync` that those threads share. WebAssembly has `one_thread` in place of most of this.
 
 #![allow(unsafe_code)]
 
-pub mod background;
-mod children;
-mod copies;
 mod counters;
 mod handles;
-mod keychain;
-pub mod shares;
-mod udp;
-pub mod workers;
 
-use std::os::fd::IntoRawFd;
+cfg_select! {
+    target_family = "wasm" => {
+        mod one_thread;
+    }
+    _ => {
+        pub mod background;
+        mod children;
+        mod copies;
+        mod keychain;
+        pub mod shares;
+        mod udp;
+        pub mod workers;
+    }
+}
 
 use fence_abi::Site;
 use fencert_system::lent::{Str, Text};
@@ -33,9 +39,10 @@ fn fence_file_head(path: Str) -> u32 {
 }
 
 /// A descriptor for an annex to write to and close, or -1.
+#[cfg(not(target_family = "wasm"))]
 #[native]
 fn fence_file_create(path: Str) -> i32 {
-    files::create(&test_saves::to_use(path.path())).map_or(-1, IntoRawFd::into_raw_fd)
+    files::create(&test_saves::to_use(path.path())).map_or(-1, std::os::fd::IntoRawFd::into_raw_fd)
 }
 
 /// Does nothing for a null or empty message.

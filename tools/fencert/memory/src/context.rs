@@ -51,7 +51,7 @@ pub fn no_buffer() -> *mut u8 {
 #[inline(always)]
 pub fn bump(free: &mut Bump, bytes: usize) -> Option<*mut u8> {
     let block = free.cursor;
-    (block as usize + bytes <= free.limit as usize).then(|| {
+    (block as u64 + bytes as u64 <= free.limit as u64).then(|| {
         free.cursor = block.wrapping_add(bytes);
         block
     })

@@ -40,7 +40,7 @@ impl Header {
     #[inline(always)]
     pub unsafe fn of(object: usize) -> Self {
         // SAFETY: the caller's promise.
-        Self(unsafe { read_word(object - HEADER_BYTES) } as u64)
+        Self(unsafe { ((object - HEADER_BYTES) as *const u64).read() })
     }
 
     /// # Safety

@@ -16,7 +16,7 @@ const UNVIEWED: u32 = 1;
 /// A longer slice gains nothing by having all its room at once.
 const MOST_RESERVED: u32 = 1 << 24;
 const MOST_ELEMENTS: u32 = i32::MAX as u32;
-const SLICE_BYTES: usize = HEADER_BYTES + size_of::<Slice>();
+const SLICE_BYTES: usize = HEADER_BYTES + fence_abi::SLICE_BYTES;
 
 #[derive(Clone, Copy)]
 struct Element {
@@ -37,7 +37,7 @@ impl Element {
 
     #[inline(always)]
     fn room_for(self, count: u32) -> usize {
-        (count as usize * self.bytes).next_multiple_of(8)
+        pages::addressable((u64::from(count) * self.bytes as u64).next_multiple_of(8))
     }
 }
 

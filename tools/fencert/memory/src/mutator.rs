@@ -53,7 +53,7 @@ thread_local!(pub(crate) static RUNNING: Cell<&'static Mutator> = const { Cell::
 /// The running thread's.
 #[inline(always)]
 pub fn mutator() -> &'static Mutator {
-    RUNNING.get()
+    if cfg!(target_family = "wasm") { &MUTATOR } else { RUNNING.get() }
 }
 
 impl Mutator {

@@ -7,7 +7,8 @@ use crate::outside::{self, Use};
 use crate::{mutator, types};
 
 fn size(site: &Site, bytes: i64) -> usize {
-    usize::try_from(bytes).unwrap_or_else(|_| stop::at(site, format_args!("index out of range: a size of {bytes}")))
+    let negative = |_| stop::at(site, format_args!("index out of range: a size of {bytes}"));
+    pages::addressable(u64::try_from(bytes).unwrap_or_else(negative))
 }
 
 fn track(site: &'static Site, block: *mut std::ffi::c_void, bytes: usize) -> *mut u8 {

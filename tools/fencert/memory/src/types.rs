@@ -77,13 +77,13 @@ unsafe fn type_in(header: Header) -> Option<&'static Type> {
 /// Static memory may be C's, so a header counts only if it leads to a type that names itself, and a length only if
 /// it is right.
 fn static_type(reference: usize) -> Option<&'static Type> {
-    let word_at = |address: usize| {
-        // SAFETY: static memory can be read.
-        (address.is_multiple_of(8) && is_static(address)).then(|| unsafe { read_word(address) })
-    };
-    let header = Header(word_at(reference.wrapping_sub(HEADER_BYTES))? as u64);
+    let has_word = |address: usize| address.is_multiple_of(8) && is_static(address);
+    // SAFETY: static memory can be read.
+    let word_at = |address: usize| has_word(address).then(|| unsafe { read_word(address) });
+    // SAFETY: static memory can be read.
+    let header = has_word(reference.wrapping_sub(HEADER_BYTES)).then(|| unsafe { Header::of(reference) })?;
     if header.0 as u32 == TEXT as u32 {
-        let end = reference + (header.0 >> 32) as usize;
+        let end = reference.wrapping_add((header.0 >> 32) as usize);
         // SAFETY: static memory can be read.
         return (is_static(end) && unsafe { (end as *const u8).read() } == 0).then(string_type);
     }
@@ -94,6 +94,10 @@ fn static_type(reference: usize) -> Option<&'static Type> {
 }
 
 fn is_static(address: usize) -> bool {
+    // A module can tell at once, and its static memory ends within a page.
+    if cfg!(target_family = "wasm") {
+        return pages::is_static(address);
+    }
     mutator().static_pages.with(|known| *known.entry(address >> 12).or_insert_with(|| pages::is_static(address)))
 }
 

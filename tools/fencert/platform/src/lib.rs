@@ -22,6 +22,7 @@ mod sound;
 mod sprites;
 mod truetype;
 mod ui;
+#[cfg(not(target_family = "wasm"))]
 mod window;
 
 pub use self::natives::reload::reload_assets;

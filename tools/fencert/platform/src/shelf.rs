@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::error::Error;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use fence_abi::Site;
 use fencert_memory::outside::{self, Charge, Use};
@@ -48,7 +48,7 @@ impl<T: Asset> Shelf<T> {
 
     fn find_or_decode(&mut self, site: &'static Site, path: &Path) -> Loaded<i32> {
         let file = read(path)?;
-        let (path, hash) = (path::absolute(path)?, xxh3_64(&file));
+        let (path, hash) = (files::absolute(path)?, xxh3_64(&file));
         if let Some(&id) = self.ids.get(&path).and_then(|versions| versions.get(&hash)) {
             return Ok(id);
         }
@@ -86,7 +86,7 @@ impl<T: Asset> Shelf<T> {
 
     /// Frees every version of a file, and gives the ids that they had.
     pub fn unload(&mut self, path: &Path) -> Vec<i32> {
-        let versions = path::absolute(path).ok().and_then(|path| self.ids.remove(&path));
+        let versions = files::absolute(path).ok().and_then(|path| self.ids.remove(&path));
         let ids: Vec<i32> = versions.unwrap_or_default().into_values().collect();
         ids.iter().filter_map(|id| self.assets.remove(id)).for_each(|(_, charge)| outside::refund(charge));
         ids

@@ -212,7 +212,7 @@ impl Layout {
         let size = (!ty.kind.is_reference()).then_some(ty.size);
         let slot = Slot {
             offset,
-            size: size.map_or(size_of::<usize>(), |size| size as usize),
+            size: size.map_or(fence_abi::REFERENCE_BYTES, |size| size as usize),
             link: None,
             default: notes.default,
             constant: notes.constant,

@@ -37,10 +37,14 @@ fn rows(layout: &Layout) -> Vec<Root> {
             // SAFETY: the global is a slice of references.
             let records = unsafe {
                 let (first, count) = plan.elements(list);
-                table(first.cast::<*mut u8>(), count)
+                table(first.cast::<fence_abi::Reference>(), count)
             };
             rows.extend(
-                numbering.names.iter().zip(records).map(|((key, _), &row)| (format!("{registry}.{key}"), row, slot)),
+                numbering
+                    .names
+                    .iter()
+                    .zip(records)
+                    .map(|((key, _), row)| (format!("{registry}.{key}"), row.0 as *mut u8, slot)),
             );
         }
     }

@@ -1,40 +1,27 @@
 //! A program's files and folders. Whatever reads looks in the mounted packs first, and whatever writes goes to the disk.
 
-use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
-use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
+use std::io;
 use std::path::Path;
 
-use crate::{packs, reports};
-
-/// A program's text as a file's name or a variable's value. It need not be UTF-8.
-pub fn os_text(bytes: &[u8]) -> &OsStr {
-    OsStr::from_bytes(bytes)
-}
+use crate::os::disk;
+pub use crate::os::disk::{Version, absolute, os_text, version};
+use crate::packs;
 
 pub fn exists(path: &Path) -> bool {
-    packs::size(path).is_some() || packs::has_folder(path) || path.exists()
+    packs::size(path).is_some() || packs::has_folder(path) || disk::metadata(path).is_ok()
 }
 
 pub fn is_file(path: &Path) -> bool {
-    packs::size(path).is_some() || path.is_file()
+    packs::size(path).is_some() || disk::metadata(path).is_ok_and(|found| found.is_file())
 }
 
 pub fn is_folder(path: &Path) -> bool {
-    packs::has_folder(path) || path.is_dir()
+    packs::has_folder(path) || disk::metadata(path).is_ok_and(|found| found.is_dir())
 }
 
 pub fn size(path: &Path) -> io::Result<u64> {
-    packs::size(path).map_or_else(|| Ok(fs::metadata(path)?.len()), Ok)
-}
-
-/// When a file was last changed, and its length.
-pub type Version = (std::time::SystemTime, u64);
-
-/// When a file on the disk was last written, and its size.
-pub fn version(path: &Path) -> Option<Version> {
-    fs::metadata(path).ok().and_then(|found| Some((found.modified().ok()?, found.len())))
+    packs::size(path).map_or_else(|| Ok(disk::metadata(path)?.len()), Ok)
 }
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
@@ -46,7 +33,7 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 pub fn read_into(path: &Path, most: u64, content: &mut Vec<u8>) -> io::Result<usize> {
     let before = content.len();
     if !packs::read(path, content) {
-        return File::open(path)?.take(most).read_to_end(content);
+        return disk::read_into(path, most, content);
     }
     let kept = (content.len() - before).min(most.try_into().unwrap_or(usize::MAX));
     content.truncate(before + kept);
@@ -56,8 +43,8 @@ pub fn read_into(path: &Path, most: u64, content: &mut Vec<u8>) -> io::Result<us
 /// In byte order.
 pub fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
     let mut names = packs::names_in(folder);
-    match fs::read_dir(folder) {
-        Ok(entries) => entries.into_iter().try_for_each(|entry| entry.map(|entry| names.push(entry.file_name())))?,
+    match disk::names_in(folder) {
+        Ok(own) => names.extend(own),
         Err(why) if names.is_empty() => return Err(why),
         Err(_) => {}
     }
@@ -71,41 +58,40 @@ pub(crate) fn for_writing(path: &Path) -> &Path {
     packs::settle();
     if let Some(folder) = path.parent().filter(|folder| packs::has_folder(folder)) {
         // The write says if this failed.
-        let _ = fs::create_dir_all(folder);
+        let _ = disk::make_folder(folder);
     }
     path
 }
 
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    fence_files::replace(for_writing(path), content)
+    disk::replace(for_writing(path), content)
 }
 
 pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     if packs::size(from).is_some() {
         return replace(to, &read(from)?);
     }
-    let mut source = File::open(from)?;
-    fence_files::replace_with(for_writing(to), |out| io::copy(&mut source, out).map(drop))
+    disk::copy(from, for_writing(to))
 }
 
 /// An empty file, for what is written a piece at a time and is meant to be seen so.
-pub fn create(path: &Path) -> io::Result<File> {
-    File::create(for_writing(path))
+pub fn create(path: &Path) -> io::Result<disk::File> {
+    disk::create(for_writing(path))
 }
 
 /// Makes the file if it is missing.
 pub fn append(path: &Path, content: &[u8]) -> io::Result<()> {
-    reports::append(for_writing(path), content)
+    disk::append(for_writing(path), content)
 }
 
 /// Removes a file or an empty folder.
 pub fn remove(path: &Path) -> io::Result<()> {
     packs::settle();
-    fs::remove_file(path).or_else(|_| fs::remove_dir(path))
+    disk::remove(path)
 }
 
 /// Makes the folder's parents too.
 pub fn make_folder(path: &Path) -> io::Result<()> {
     packs::settle();
-    fs::create_dir_all(path)
+    disk::make_folder(path)
 }

@@ -7,24 +7,25 @@
 //! | a run | `process`, `stack`, `stop`, `trace`, `clock`, `vectors` |
 //! | memory | `pages`, `c`, `global`, `lent` |
 //! | input and output | `io`, `files`, `packs`, `reports`, `streams`, `test_saves` |
+//!
+//! What differs between targets is in `unix` and `web`, which have the same modules.
 
 #![allow(unsafe_code)]
 
-pub mod c;
-pub mod clock;
 pub mod files;
 pub mod global;
-pub mod io;
 pub mod lent;
+#[cfg_attr(not(target_family = "wasm"), path = "unix/mod.rs")]
+#[cfg_attr(target_family = "wasm", path = "web/mod.rs")]
+mod os;
 mod packs;
 pub mod pages;
 pub mod process;
 pub mod reports;
-pub mod stack;
 pub mod stop;
-mod streams;
 pub mod test_saves;
 mod trace;
 pub mod vectors;
 
 pub use fencert_native::native;
+pub use os::{c, clock, io, stack};

@@ -4,7 +4,7 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
@@ -14,6 +14,7 @@ use fence_pack::{Entry, Pack, name_of};
 use crate::files::os_text;
 use crate::global::Global;
 use crate::lent::Str;
+use crate::os::disk;
 use crate::{native, process, stop};
 
 const MOST_PACKS: usize = 8;
@@ -32,7 +33,10 @@ pub fn settle() {
     if MOUNTED.with(|mounted| mounted.is_none()) {
         // An exit hook may use files, after a failure here.
         MOUNTED.with(|mounted| *mounted = Some(Vec::new()));
-        follow_index();
+        // A module has no folder of its own. Its page gives it its assets.
+        if !cfg!(target_family = "wasm") {
+            follow_index();
+        }
     }
 }
 
@@ -55,7 +59,7 @@ fn follow_index() {
         match line {
             Line::Pack(name) => {
                 let path = folder.join(os_text(name));
-                let added = File::open(&path).and_then(Pack::open).and_then(|pack| add(pack, &path, true));
+                let added = disk::open_pack(&path).and_then(|pack| add(pack, &path, true));
                 added.unwrap_or_else(|why| unusable(&path, &why.to_string()));
             }
             Line::Home(name) if name.contains(&b'/') || name == b".." => {
@@ -131,7 +135,7 @@ pub fn names_in(folder: &Path) -> Vec<OsString> {
 /// The whole pack is checked now, while the program can still do without it.
 fn mount(path: &Path) -> io::Result<()> {
     let inner = with_entry(path, |holder, entry| holder.pack.open_inner(entry));
-    let pack = inner.unwrap_or_else(|| Pack::open(File::open(path)?))?;
+    let pack = inner.unwrap_or_else(|| disk::open_pack(path))?;
     pack.entries().iter().try_for_each(|entry| pack.verify(entry))?;
     add(pack, path, false)
 }

@@ -3,19 +3,19 @@
 use std::ffi::c_char;
 use std::ops::Range;
 use std::str::FromStr;
-use std::time::Instant;
+use std::time::Duration;
 
 use fence_abi::Program;
 
 use crate::global::Global;
-use crate::{io, native, stop};
+use crate::{c, clock, io, native, stop};
 
 struct Process {
     program: Option<&'static Program>,
     modules: Vec<&'static Program>,
     arguments: &'static [*const c_char],
     stack: Range<usize>,
-    began: Option<Instant>,
+    began: Option<Duration>,
     exit_hooks: Vec<fn(i32)>,
     frame_hook: Option<fn()>,
     /// The status, once the run is ending.
@@ -35,8 +35,9 @@ static PROCESS: Global<Process> = Global::new(Process {
 
 /// Names the program that runs, and the addresses of its objects on the stack.
 pub fn adopt(program: &'static Program, stack: Range<usize>) {
-    PROCESS
-        .with(|process| (process.program, process.stack, process.began) = (Some(program), stack, Some(Instant::now())));
+    PROCESS.with(|process| {
+        (process.program, process.stack, process.began) = (Some(program), stack, Some(clock::steady()))
+    });
 }
 
 pub fn set_arguments(arguments: &'static [*const c_char]) {
@@ -67,17 +68,17 @@ pub fn stack() -> Range<usize> {
 }
 
 pub fn elapsed_us() -> u64 {
-    PROCESS.with(|process| process.began.map_or(0, |began| began.elapsed().as_micros() as u64))
+    PROCESS.with(|process| process.began.map_or(0, |began| (clock::steady() - began).as_micros() as u64))
 }
 
 /// A variable of the environment that is set to something.
 pub fn variable(name: &str) -> Option<std::ffi::OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
+    c::variable(name).filter(|value| !value.is_empty())
 }
 
 /// Even if it is set to nothing.
 pub fn has_variable(name: &str) -> bool {
-    std::env::var_os(name).is_some()
+    c::variable(name).is_some()
 }
 
 /// A variable that holds a number. Anything else there ends the run, since a guess could turn a check off.
@@ -114,8 +115,7 @@ pub fn exit(status: i32) -> ! {
     while let Some(hook) = PROCESS.try_with(|process| process.exit_hooks.pop()).flatten() {
         hook(status());
     }
-    // SAFETY: it flushes C's streams, and the main thread only waits.
-    unsafe { libc::exit(status()) }
+    c::exit(status())
 }
 
 /// Ends the run with `status`. If it is ending already, only turns a success into that status.
@@ -146,11 +146,4 @@ fn fence_read_char() -> i32 {
 pub fn prepare_for_child() {
     io::flush();
     crate::packs::settle();
-}
-
-#[native]
-unsafe fn fence_run(command: *const c_char) -> i32 {
-    prepare_for_child();
-    // SAFETY: the program passes a string or null, and `system` takes either.
-    unsafe { libc::system(command) }
 }

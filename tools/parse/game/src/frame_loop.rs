@@ -2,6 +2,7 @@
 
 use fence_check::{Checker, Expansion, Lowering, Operand};
 use fence_schema::ast::*;
+use fence_schema::options::Options;
 use fence_syntax::{Arg, Attr, DeclKind, List, Name};
 
 use crate::entities::EndReason;
@@ -15,13 +16,18 @@ fn expand(Expansion { sources, .. }: &mut Expansion) {
     sources.need(["foreign_systems_run"]);
     sources.need(crate::spans::LIBRARY);
     if sources.decls.iter().any(|decl| matches!(decl.kind, DeclKind::Handler(_) | DeclKind::Scene(_))) {
-        sources.need(["frame_loop"]);
+        sources.need([loop_name(&sources.options)]);
         sources.need(sources.symbols.find("ClearColor").iter().flat_map(|_| ["frame_clear", "Screen"]));
     }
 }
 
 fn start(cx: &mut Checker) -> Option<FuncId> {
-    phases::has_phases(cx).then(|| cx.callees().prelude_func("frame_loop"))
+    let name = loop_name(&cx.src.options);
+    phases::has_phases(cx).then(|| cx.callees().prelude_func(name))
+}
+
+pub fn loop_name(options: &Options) -> &'static str {
+    if options.is_wasm() && options.windowed { "page_loop" } else { "frame_loop" }
 }
 
 fn function(cx: &mut Checker, name: Name, args: List<Arg>) -> Option<Operand> {

@@ -46,7 +46,7 @@ impl Helper<'_> {
             return func;
         }
         // A line of the prelude, so that debuggers and coverage do not take a helper for the user's code.
-        let span = cx.src.library_line("frame_loop").unwrap_or(cx.src.name.span);
+        let span = cx.src.library_line(crate::frame_loop::loop_name(&cx.src.options)).unwrap_or(cx.src.name.span);
         let func = cx.code.reserve(Header { name, symbol: &format!("game.{name}"), params, result, span });
         (cx.code.funcs[func].library, cx.code.funcs[func].hidden) = (true, true);
         cx.table_mut::<Helpers>().0.insert(name.into(), func);

@@ -43,13 +43,14 @@ fn expand(Expansion { sources, .. }: &mut Expansion) {
     for (step, namespace) in [(TWEENS.0, "Tween"), (EFFECTS.0, "Fx"), (EFFECTS_DRAWN.0, "Fx")] {
         sources.need(sources.symbols.find(namespace).map(|_| step));
     }
-    sources.need(sources.symbols.find("EngineSystem").map(|_| "frame_loop"));
+    let frame_loop = crate::frame_loop::loop_name(&sources.options);
+    sources.need(sources.symbols.find("EngineSystem").map(|_| frame_loop));
     for (system, component, _) in BUILT_IN {
         let is_named = |sym| {
             sources.decls.iter().any(|decl| matches!(decl.kind, DeclKind::Record(record) if record.name.sym == sym))
         };
         if sources.symbols.find(component).is_some_and(is_named) {
-            sources.need([system, "frame_loop"]);
+            sources.need([system, frame_loop]);
             sources.need((system == LIGHTS).then_some("screen_hold"));
         }
     }

@@ -12,9 +12,8 @@ fn as_hex(bytes: &[u8]) -> *const u8 {
     })
 }
 
-/// A secret that could be guessed is worse than no run.
 pub fn random<Bytes: AsMut<[u8]>>(mut bytes: Bytes) -> Bytes {
-    getrandom::fill(bytes.as_mut()).expect("the system gives no random numbers");
+    crate::machine::fill_at_random(bytes.as_mut());
     bytes
 }
 

@@ -8,6 +8,7 @@
 mod big;
 mod crypto;
 mod dialect;
+mod machine;
 mod regex;
 mod unicode;
 mod uuid;

@@ -1,7 +1,6 @@
 //! UUIDs, as text.
 
 use std::cell::Cell;
-use std::time::SystemTime;
 
 use fencert_annex::{Text, answer_with, native};
 use uuid::{Builder, Uuid};
@@ -21,7 +20,7 @@ fn fence_annex_library_uuid_v4() -> *const u8 {
 #[native]
 fn fence_annex_library_uuid_v7() -> *const u8 {
     thread_local!(static LAST: Cell<u128> = const { Cell::new(0) });
-    let millis = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+    let millis = crate::machine::now_ms();
     let mut tail = random([0; 10]);
     // The steps have 62 bits to rise in, and start in the lower half of those.
     tail[2] &= 0x1F;

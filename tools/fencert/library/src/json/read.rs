@@ -286,7 +286,8 @@ impl Reader<'_> {
 
     #[inline(always)]
     fn token_with_text(&mut self, token: Token, payload: i32, from: usize, to: usize) {
-        self.tokens.extend_from_slice(&[i64::from(payload) << 32 | token as i64 | SPAN, (to << 32 | from) as i64]);
+        self.tokens
+            .extend_from_slice(&[i64::from(payload) << 32 | token as i64 | SPAN, (to as i64) << 32 | from as i64]);
     }
 
     fn add_exact(&mut self, exact: f64) {

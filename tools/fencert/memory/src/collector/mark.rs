@@ -368,6 +368,7 @@ fn is_near(a: usize, b: usize) -> bool {
 
 #[inline(always)]
 pub fn prefetch(address: usize) {
+    #[cfg_attr(target_family = "wasm", expect(unused_variables, reason = "WebAssembly cannot prefetch"))]
     let address = address as *const i8;
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint, and takes any address.

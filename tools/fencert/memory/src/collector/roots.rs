@@ -9,7 +9,7 @@
 use std::ffi::c_char;
 use std::ops::Range;
 
-use fence_abi::{GcFrame, HEADER_BYTES, Slice, TEXT, Type, TypeKind};
+use fence_abi::{GcFrame, HEADER_BYTES, Reference, Slice, TEXT, Type, TypeKind};
 use fencert_system::global::Global;
 use fencert_system::lent::table;
 use fencert_system::process;
@@ -199,7 +199,7 @@ unsafe fn push_references(object: usize, pending: &mut Vec<usize>) {
             pending.push(slice.data as usize);
         }
         if (*ty.inner).kind.is_reference() {
-            pending.extend_from_slice(table(slice.data.cast::<usize>(), slice.len as usize));
+            pending.extend(table(slice.data.cast::<Reference>(), slice.len as usize).iter().map(|element| element.0));
         }
     }
 }

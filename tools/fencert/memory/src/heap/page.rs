@@ -144,7 +144,7 @@ impl Page {
         let address = reference.wrapping_sub(1);
         // SAFETY: leaves and descriptors are never freed.
         unsafe {
-            let leaf = MAP.get(address >> 32)?.load(Relaxed).as_ref()?;
+            let leaf = MAP.get(leaf_of(address))?.load(Relaxed).as_ref()?;
             leaf[address / PAGE_BYTES % leaf.len()].load(Relaxed).as_ref()
         }
     }
@@ -154,7 +154,7 @@ impl Page {
         self.used_for.set(used_for);
         self.class.set(class);
         self.block_bytes.set(block_bytes);
-        self.reciprocal.set(class.map_or(0, |_| (1usize << 32).div_ceil(block_bytes)));
+        self.reciprocal.set(class.map_or(0, |_| (1u64 << 32).div_ceil(block_bytes as u64) as usize));
         self.blocks.set(class.map_or(1, |_| (PAGE_BYTES - TEXT_SLACK) / block_bytes));
         self.cursor.set(0);
     }
@@ -167,7 +167,8 @@ impl Page {
     /// The block that `reference` leads into, which is in this page.
     #[inline(always)]
     pub fn block_of(&'static self, reference: usize) -> Block {
-        Block { page: self, index: (reference.wrapping_sub(1) % PAGE_BYTES * self.reciprocal.get()) >> 32 }
+        let within = reference.wrapping_sub(1) % PAGE_BYTES;
+        Block { page: self, index: ((within as u64 * self.reciprocal.get() as u64) >> 32) as usize }
     }
 
     /// The next free blocks in a row, at most `most` of them.
@@ -228,7 +229,7 @@ impl Page {
     pub fn set_findable(&'static self, findable: bool) {
         let target = if findable { ptr::from_ref(self).cast_mut() } else { ptr::null_mut() };
         for address in (self.start.get()..).step_by(PAGE_BYTES).take(self.mapped_bytes.get() / PAGE_BYTES) {
-            let branch = &MAP[address >> 32];
+            let branch = &MAP[leaf_of(address)];
             if branch.load(Relaxed).is_null() {
                 // If a worker maps one at the same time, the loser's stays untouched and takes no memory.
                 let leaf = pages::map_aligned(size_of::<Leaf>(), PAGE_BYTES) as *mut Leaf;
@@ -245,7 +246,13 @@ impl Page {
 type Leaf = [AtomicPtr<Page>; 1 << 16];
 
 /// Covers 48 bits of address. Only the parts of it and of its leaves that are used take memory.
-static MAP: [AtomicPtr<Leaf>; 1 << 16] = [const { AtomicPtr::new(ptr::null_mut()) }; 1 << 16];
+static MAP: [AtomicPtr<Leaf>; LEAVES] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
+const LEAVES: usize = if usize::BITS > 32 { 1 << 16 } else { 1 };
+
+#[inline(always)]
+fn leaf_of(address: usize) -> usize {
+    address.unbounded_shr(32)
+}
 
 /// A block, by its page and its number there.
 #[derive(Clone, Copy)]

@@ -18,9 +18,8 @@ use fencert_system::{lent, native, process};
 use super::input::Input;
 use super::screen::Screen;
 use super::session::Session;
-use super::sound::{Bank, alsa};
+use super::sound::Bank;
 use super::sprites::Sprites;
-use super::window::Window;
 
 static SESSION: Lazy<Session> = Lazy::new();
 static SCREEN: Lazy<Screen> = Lazy::new();
@@ -52,8 +51,12 @@ impl<T: Default> Lazy<T> {
     }
 }
 
+#[cfg(not(target_family = "wasm"))]
 #[native]
 fn fence_window_platform() {
+    use super::sound::alsa;
+    use super::window::Window;
+
     // SAFETY: the title is static text.
     let title = String::from_utf8_lossy(unsafe { lent::bytes(process::program().title.cast()) }).into_owned();
     SESSION.with(|session| session.display = Some(Box::new(Window::new(title))));

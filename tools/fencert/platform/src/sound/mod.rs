@@ -1,5 +1,6 @@
 //! Sounds: decoding them, mixing them, and playing the mix on a thread of its own.
 
+#[cfg(not(target_family = "wasm"))]
 pub mod alsa;
 mod decode;
 pub mod mixer;

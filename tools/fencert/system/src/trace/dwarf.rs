@@ -5,11 +5,37 @@
 use fence_abi::DEBUG_PRODUCER;
 
 use super::bytes::Bytes;
-use super::elf::Sections;
 use super::lines::LineTable;
 
 const SUBPROGRAM: u64 = 0x2e;
 const INLINED_SUBROUTINE: u64 = 0x1d;
+
+pub const ADDRESS_BYTES: u64 = size_of::<usize>() as u64;
+/// In a list of ranges, this comes before a new base.
+const NEW_BASE: u64 = usize::MAX as u64;
+
+/// A section that is missing is empty.
+#[derive(Default)]
+pub struct Sections<'a> {
+    pub info: Bytes<'a>,
+    pub abbreviations: Bytes<'a>,
+    pub lines: Bytes<'a>,
+    pub ranges: Bytes<'a>,
+    pub texts: Bytes<'a>,
+}
+
+impl<'a> Sections<'a> {
+    pub fn named(&mut self, name: &[u8]) -> Option<&mut Bytes<'a>> {
+        Some(match name {
+            name if name == b".debug_info" => &mut self.info,
+            name if name == b".debug_abbrev" => &mut self.abbreviations,
+            name if name == b".debug_line" => &mut self.lines,
+            name if name == b".debug_ranges" => &mut self.ranges,
+            name if name == b".debug_str" => &mut self.texts,
+            _ => return None,
+        })
+    }
+}
 
 /// The attributes that matter here. Each is 0 if the entry lacks it.
 #[derive(Clone, Copy, Default)]
@@ -47,7 +73,7 @@ pub fn calls_at(sections: &Sections, address: u64) -> Option<Vec<Vec<u8>>> {
 }
 
 fn calls_in_unit(sections: &Sections, whole: Bytes, mut entries: Bytes, address: u64) -> Option<Vec<Vec<u8>>> {
-    let (4, table, 8) = (entries.number(2)?, entries.number(4)?, entries.number(1)?) else { return None };
+    let (4, table, ADDRESS_BYTES) = (entries.number(2)?, entries.number(4)?, entries.number(1)?) else { return None };
     let unit = Unit { whole, abbreviations: abbreviations(sections.abbreviations.from(table)?)? };
     let root = unit.entry(&mut entries)?;
     let text = |offset: u64| sections.texts.from(offset)?.text();
@@ -120,7 +146,8 @@ fn value(form: u64, from: &mut Bytes) -> Option<u64> {
         0x0b | 0x0c | 0x11 => return from.number(1),
         0x05 | 0x12 => return from.number(2),
         0x06 | 0x0e | 0x10 | 0x13 | 0x17 => return from.number(4),
-        0x01 | 0x07 | 0x14 | 0x20 => return from.number(8),
+        0x01 => return from.number(ADDRESS_BYTES),
+        0x07 | 0x14 | 0x20 => return from.number(8),
         0x0d | 0x0f | 0x15 => return from.unsigned(),
         0x19 => return Some(1),
         0x0a => from.number(1),
@@ -139,9 +166,9 @@ impl Entry {
         let Some(offset) = self.ranges else { return Some(address.wrapping_sub(self.low) < self.length) };
         let mut ranges = all_ranges.from(offset)?;
         loop {
-            match (ranges.number(8)?, ranges.number(8)?) {
+            match (ranges.number(ADDRESS_BYTES)?, ranges.number(ADDRESS_BYTES)?) {
                 (0, 0) => return Some(false),
-                (u64::MAX, new_base) => base = new_base,
+                (NEW_BASE, new_base) => base = new_base,
                 (from, to) if (from..to).contains(&address.wrapping_sub(base)) => return Some(true),
                 _ => {}
             }

@@ -1,6 +1,7 @@
 //! A unit's DWARF 4 line table, which is a program whose steps give the file and line of each address.
 
 use super::bytes::Bytes;
+use super::dwarf::ADDRESS_BYTES;
 
 pub struct LineTable<'a> {
     instruction_bytes: u64,
@@ -50,7 +51,7 @@ impl<'a> LineTable<'a> {
                     let mut extended = program.take(length)?;
                     match extended.number(1)? {
                         1 => (adds_row, ends_sequence) = (true, true),
-                        2 => row.address = extended.number(8)?,
+                        2 => row.address = extended.number(ADDRESS_BYTES)?,
                         _ => {}
                     }
                 }
