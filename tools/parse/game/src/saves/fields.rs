@@ -38,8 +38,7 @@ pub fn write_default_field(cx: &mut Checker, span: Span) {
             }
             let record = match cx.types.is_state(ty) {
                 true => cx.code.emit(Op::State(shape), ty, span),
-                // A component's row may have no header to check.
-                false => cx.code.emit(Op::Cast { raw: true, value: loaded }, ty, span),
+                false => cx.code.emit(Op::Cast { raw: false, value: loaded }, ty, span),
             };
             let default = cx.default_value(member, span);
             cx.code.act(Op::SetField(record, member.field, default), span);
