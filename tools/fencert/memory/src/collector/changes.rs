@@ -15,6 +15,7 @@ use crate::header::{Header, References, flag, read_word};
 use crate::heap::Block;
 
 pub const CARD_BYTES: usize = 64 * 8;
+const RECENT_CARDS: usize = 64;
 
 /// The changed slots of each card, by its address. Cards start at their buffer, so none is shared by two.
 type Cards = IndexMap<usize, u64, FxBuildHasher>;
@@ -22,6 +23,8 @@ type Cards = IndexMap<usize, u64, FxBuildHasher>;
 pub struct Changes {
     objects: Vec<usize>,
     cards: Cards,
+    /// Guesses at where in `cards` some recent ones are, since code often fills several lists in step.
+    recent: [usize; RECENT_CARDS],
     /// Objects that are never freed, in the order that they were pinned. Collections have seen the first `old_pins`.
     pins: Vec<usize>,
     old_pins: usize,
@@ -33,6 +36,7 @@ impl Changes {
         Self {
             objects: Vec::new(),
             cards: Cards::with_hasher(FxBuildHasher),
+            recent: [0; _],
             pins: Vec::new(),
             old_pins: 0,
             pinned: FxHashSet::with_hasher(FxBuildHasher),
@@ -72,9 +76,15 @@ impl Changes {
 
     #[inline]
     fn remember_slots(&mut self, card: usize, slots: u64) {
-        match self.cards.last_mut() {
-            Some((&last, changed)) if last == card => *changed |= slots,
-            _ => *self.cards.entry(card).or_default() |= slots,
+        // Buffers of one size lie a power of two apart, so higher bits must count too.
+        let recent = &mut self.recent[((card / CARD_BYTES) ^ (card / CARD_BYTES / RECENT_CARDS)) % RECENT_CARDS];
+        match self.cards.get_index_mut(*recent) {
+            Some((&known, changed)) if known == card => *changed |= slots,
+            _ => {
+                let entry = self.cards.entry(card);
+                *recent = entry.index();
+                *entry.or_default() |= slots;
+            }
         }
     }
 
