@@ -146,6 +146,12 @@ rows! {
         Screens(Run),
         /// This may change what the screen of that query has read.
         Stales(Value),
+        /// Where this string would be on the heap, it is asked for in the arena, since one store may copy it there.
+        Late,
+        /// This makes such a string, for its own function or for a caller that asks.
+        MakesLate,
+        /// This store may be given such a string, and then stores a copy on the heap.
+        Promotes,
     }
 
     /// A loop that adds 1 to `counter` in each turn.
@@ -176,6 +182,7 @@ impl Fact {
             Self::FoldsText => Optimisation::LiteralKeys,
             Self::Stretches { .. } => Optimisation::Stretches,
             Self::Screens(_) | Self::Stales(_) => Optimisation::Screening,
+            Self::Late | Self::MakesLate | Self::Promotes => Optimisation::LateStrings,
             Self::Packs => Optimisation::PackedKeys,
         }
     }

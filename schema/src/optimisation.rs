@@ -36,6 +36,7 @@ pub enum Optimisation {
     PackedKeys,
     Stretches,
     Screening,
+    LateStrings,
 }
 
 impl Optimisation {
@@ -66,7 +67,7 @@ impl Options {
             ClosureCode | EarlyLoads | RolledLoops | LatePolls | LiteralKeys | PackedKeys => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
             Recursion | Filters | Sifting | DenseQueries | Stretches | Screening => self.optimises() && !self.coverage,
-            Nulls | Streams | Recycling | GrowingText => {
+            Nulls | Streams | Recycling | GrowingText | LateStrings => {
                 self.optimises() && !self.coverage && self.place == Place::Auto
             }
             // A function may be swapped for any other, and lines are counted on one thread.

@@ -255,3 +255,26 @@ fn a_query_tests_the_rows_of_a_word_at_once() {
         entry: _ on line 5 may change what _ tested";
     shows("screening", "property Hp { n: int = 1 }", body, facts);
 }
+
+#[test]
+fn a_string_that_is_seldom_stored_stays_in_the_arena_until_then() {
+    let declarations = "state Log { last: string = \"\" }
+        function note(log: mut Log, n: int) {
+          let line = `turn {n}`
+          if n == 3 { log.last = line } }";
+    let body = "(log: mut Log) { for n in 0 .. 5 { note(log, n); Mem.frame() }; print(log.last) }";
+    let facts = "note: _ on line 3 stays in the arena until it is stored
+        note: _ on line 3 can leave its string in the arena
+        note: _ on line 4 copies such a string to the heap";
+    shows("late_strings", declarations, body, facts);
+}
+
+#[test]
+fn loading_a_game_makes_no_record_or_string_raw() {
+    let project = Project::of(
+        "program Loads { property Tag { name: string = \"\" }\nproperty Hp { n: int = 1 }
+          entry { spawn Well { Tag { name: \"a\" }, Hp { n: 2 } }; save(); load() } }",
+    );
+    let dump = project.shell("fence-parse main.ludic | fence-escape | fence dump --section facts").succeeds().stdout;
+    assert!(dump.contains(" Tag\n") && !dump.contains("be raw") && !dump.contains(", raw"), "{dump}");
+}

@@ -80,6 +80,8 @@ macro_rules! with_helpers {
             fn fence_draft_append(text: *mut u8, room: *mut usize, site: *const Site, end: *mut u8) -> *mut u8;
             /// A `heap` copy of a managed string.
             fn fence_text_to_heap(site: *const Site, text: *const u8) -> *mut u8;
+            /// The `heap` copy of a string that is `LATE_TEXT`.
+            fn fence_text_promote(text: *const u8) -> *mut u8;
             /// A string that is a copy of zero-terminated bytes; null for null.
             fn fence_text_from_c(heap: u32, site: *const Site, bytes: *const c_char) -> *mut u8;
             /// The length of a string that may be raw memory, or the inside of another.

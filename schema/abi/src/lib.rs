@@ -52,6 +52,8 @@ pub const DECLARED: u64 = 2;
 pub const HEAP: u64 = 4;
 /// Marks the length word of a string, and no header.
 pub const TEXT: u64 = 8;
+/// In the length word of a string in the arena: a store must copy it to the heap. The header of that copy follows it.
+pub const LATE_TEXT: u64 = 16;
 /// Header flag: only the field that this record was stored in refers to it, so a store there may write over it.
 pub const OWNED: u64 = 1 << 62;
 /// Header flag: a field with a `@max` holds this slice, so a push must call `fence_cap_check`.

@@ -13,6 +13,7 @@
 //! | `rolled_loops` | it is a loop |
 //! | `late_polls` | it is a poll, straight after a jump or a test |
 //! | `literal_keys` | it calls a function that folds text |
+//! | `late_strings` | no frame ends while the string is in use, a `Text` or `Substring` of the user's makes it, and what promotes it stores a string |
 //! | `packed_keys` | it is a `Text` |
 //!
 //! `queries`, `formula` and `growing_text` have the rules for their own.
@@ -108,6 +109,17 @@ impl Noted<'_> {
             Fact::Stretches { counter, steps } => formula::stretches(ast, self.facts, body, self.at, counter, steps)?,
             Fact::Screens(steps) => formula::screens(ast, self.facts, body, self.at, steps)?,
             Fact::Stales(query) => query < self.at && matches!(body.code[query].op, Op::Query(_)),
+            Fact::Late => {
+                let maker = if let Op::Call(helper, _) = op { helper } else { self.func };
+                self.facts.notes_of(maker).iter().any(|note| note.fact == Fact::MakesLate)
+                    && matches!(self.plan.uses_at(self.func, self.at), [own] if self.may_last(own.home))
+                    && self.inst.ty == TypeId::STRING
+                    && !self.plan.funcs[self.func].spans_frames
+            }
+            Fact::MakesLate => matches!(op, Op::Text { .. } | Op::Substring(..)) && !ast.funcs[self.func].library,
+            Fact::Promotes => {
+                op.store().is_some_and(|(_, value)| body.type_of(value) == TypeId::STRING) && !self.facts.c_strings
+            }
             Fact::Packs => matches!(op, Op::Text { .. }),
             Fact::FoldsText => matches!(op, Op::Call(callee, _) if self.facts.funcs[callee].folds_text),
         })

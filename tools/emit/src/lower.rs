@@ -99,6 +99,8 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
         ("HEAP", HEAP as usize),
         ("OWNED", OWNED as usize),
         ("TEXT", TEXT as usize),
+        ("LATE_TEXT", LATE_TEXT as usize),
+        ("IN_LATE", home::LATE as usize),
         ("CAPPED", CAPPED as usize),
         ("IN_HEAP", home::HEAP as usize),
         ("IN_LOAN", home::LENT as usize),

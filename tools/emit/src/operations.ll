@@ -13,6 +13,7 @@ declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 declare i64 @llvm.cttz.i64(i64, i1)
+declare i128 @llvm.cttz.i128(i128, i1)
 declare i64 @llvm.ctpop.i64(i64)
 declare i32 @llvm.fptosi.sat.i32.f32(float)
 declare i32 @llvm.fptosi.sat.i32.f64(double)
@@ -209,7 +210,13 @@ clear:
   %first = getelementptr i8, ptr %data, i64 %offset
   %dropped = sub i64 %wide, %count
   %bytes = mul i64 %dropped, %size
-  call void @llvm.memset.p0.i64(ptr %first, i8 0, i64 %bytes, i1 false)
+  %is.one = icmp eq i64 %bytes, 8
+  br i1 %is.one, label %one, label %many
+one:
+  store i64 0, ptr %first, !tbaa !18
+  br label %done
+many:
+  call void @llvm.memset.p0.i64(ptr %first, i8 0, i64 %bytes, i1 false), !tbaa !18
   br label %done
 done:
   ret void
@@ -409,6 +416,66 @@ some:
 define internal ptr @fence.data(ptr %list) #0 {
   %data = load ptr, ptr %list, !tbaa !32
   ret ptr %data
+}
+
+; With the arena closed or full, a late string is made on the heap at once.
+define internal i32 @fence.late_home(i32 %home) #0 {
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %limit = load ptr, ptr <LIMIT>, !tbaa !30
+  %last = getelementptr i8, ptr %cursor, i64 <SLACK>
+  %full = icmp ugt ptr %last, %limit
+  %late = icmp eq i32 %home, <IN_LATE>
+  %moves = and i1 %late, %full
+  %chosen = select i1 %moves, i32 <IN_HEAP>, i32 %home
+  ret i32 %chosen
+}
+
+; A new string, or if its `%home` is late one that `promote` will copy. If it has spilled, it is copied now.
+define internal ptr @fence.defer(i32 %home, ptr %text, ptr %site) #0 {
+  %late = icmp eq i32 %home, <IN_LATE>
+  br i1 %late, label %look, label %done
+look:
+  %len = call i32 @fence.text_len(ptr %text)
+  %wide = zext i32 %len to i64
+  %last = or i64 %wide, 7
+  %bytes = add i64 %last, 1
+  %end = getelementptr i8, ptr %text, i64 %bytes
+  %next = getelementptr i8, ptr %end, i64 <HEADER>
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %limit = load ptr, ptr <LIMIT>, !tbaa !30
+  %newest = icmp eq ptr %end, %cursor
+  %fits = icmp ule ptr %next, %limit
+  %stays = and i1 %newest, %fits
+  br i1 %stays, label %flag, label %move, !prof !11
+flag:
+  %header = call i64 @fence.heap_header(ptr %site)
+  store i64 %header, ptr %end, !tbaa !22
+  store ptr %next, ptr <CURSOR>, !tbaa !30
+  %flags.at = getelementptr i8, ptr %text, i64 -<HEADER>
+  %flags = or i32 <TEXT>, <LATE_TEXT>
+  store i32 %flags, ptr %flags.at, !tbaa !24
+  br label %done
+done:
+  ret ptr %text
+move:
+  %copy = call nonnull ptr @fence_text_to_heap(ptr %site, ptr %text)
+  ret ptr %copy
+}
+
+define internal ptr @fence.promote(ptr %text) #0 {
+  %none = icmp eq ptr %text, null
+  br i1 %none, label %done, label %look
+look:
+  %flags.at = getelementptr i8, ptr %text, i64 -<HEADER>
+  %flags = load i32, ptr %flags.at, !tbaa !24
+  %flag = and i32 %flags, <LATE_TEXT>
+  %late = icmp ne i32 %flag, 0
+  br i1 %late, label %move, label %done
+move:
+  %copy = call nonnull ptr @fence_text_promote(ptr %text)
+  ret ptr %copy
+done:
+  ret ptr %text
 }
 
 ; An object of `%bytes` with its header set. On the heap it takes `%pooled` bytes of `%pool`, or is big if that is 0.
@@ -756,18 +823,35 @@ copy:
   ret ptr %made
 }
 
+; The first 16 bytes nearly always decide, and strings have slack, so those are compared with no branch.
 define internal i1 @fence.text_equal(ptr %a, ptr %b) #0 {
   %same = icmp eq ptr %a, %b
   %no.a = icmp eq ptr %a, null
   %no.b = icmp eq ptr %b, null
   %none = or i1 %no.a, %no.b
-  %known = or i1 %same, %none
-  br i1 %known, label %done, label %lengths
-lengths:
+  br i1 %none, label %done, label %fronts, !prof !10
+fronts:
   %a.len = call i32 @fence.text_len(ptr %a)
   %b.len = call i32 @fence.text_len(ptr %b)
+  %a.front = load i128, ptr %a, align 1, !tbaa !24
+  %b.front = load i128, ptr %b, align 1, !tbaa !24
+  %apart = xor i128 %a.front, %b.front
+  %zeros = call i128 @llvm.cttz.i128(i128 %apart, i1 false)
+  %bits = trunc i128 %zeros to i32
+  %alike = lshr i32 %bits, 3
   %as.long = icmp eq i32 %a.len, %b.len
-  br i1 %as.long, label %bytes, label %done
+  %short = icmp ule i32 %b.len, 16
+  br i1 %short, label %decide, label %long, !prof !11
+decide:
+  %covered = icmp uge i32 %alike, %b.len
+  %agree = and i1 %as.long, %covered
+  ret i1 %agree
+long:
+  %different = xor i1 %same, true
+  %begin.alike = icmp eq i128 %apart, 0
+  %may.agree = and i1 %as.long, %begin.alike
+  %unsure = and i1 %different, %may.agree
+  br i1 %unsure, label %bytes, label %done
 bytes:
   %wide = zext i32 %b.len to i64
   %len = <NARROW> i64 %wide to <WORD>

@@ -7,7 +7,7 @@ use fence_schema::facts::Fact;
 use super::numbers::{bool_to_int, wide};
 use super::text::{literal, wide_len};
 use super::writer::{Fragment, Writer};
-use super::{growing_text, packing};
+use super::{growing_text, late_strings, packing};
 use crate::ir::{Arith, Odds, Operation, Ty, Typed};
 use crate::program::{DRAFT_END, Version};
 
@@ -160,10 +160,12 @@ fn close<'a>(w: &mut Writer<'a>, kind: SiteKind) -> Typed<'a> {
         return Typed::NONE;
     }
     let [home, site, at] = w.place_text(kind);
-    let text = packing::packed_or(w, home, |w| {
-        let end = write_waiting(w);
-        w.draft.end = None;
-        w.ir.operate(Operation::DraftClose, Ty::Ptr, &[home, site, at, end])
+    let text = late_strings::make(w, [home, site], |w, home| {
+        packing::packed_or(w, home, |w| {
+            let end = write_waiting(w);
+            w.draft.end = None;
+            w.ir.operate(Operation::DraftClose, Ty::Ptr, &[home, site, at, end])
+        })
     });
     w.fresh(text)
 }

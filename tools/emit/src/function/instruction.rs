@@ -5,8 +5,8 @@ use fence_schema::facts::Fact;
 
 use super::writer::Writer;
 use super::{
-    calls, chains, control, draft, fence, filter, foreign, growing_text, lists, numbers, objects, query, recycling,
-    text,
+    calls, chains, control, draft, fence, filter, foreign, growing_text, late_strings, lists, numbers, objects, query,
+    recycling, text,
 };
 use crate::ir::{Ty, Typed};
 use crate::program::Version;
@@ -65,16 +65,8 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
             w.set(local, w.values[value]);
         }
         Op::SetGlobal(global, value) => w.set_global(global, w.values[value]),
-        Op::SetField(object, field, value) => match w.facts().find(|fact| matches!(fact, Fact::Recycles(_))) {
-            Some(Fact::Recycles(home)) => recycling::store(w, object, field, value, home),
-            _ => objects::set_field(w, object, field, value, w.values[value]),
-        },
-        Op::SetIndex(of, index, value) => lists::set_index(w, of, index, value),
-        Op::Push { list, item, quiet } => {
-            lists::push(w, list, item);
-            if !quiet {
-                fence::check_cap(w, list);
-            }
+        Op::SetField(..) | Op::SetIndex(..) | Op::Push { .. } => {
+            late_strings::promoting(w, inst, |w| store(w, inst.op))
         }
         Op::Truncate(list, len) => lists::truncate(w, list, len),
         Op::SetHas(column, entity, present) => query::set_has(w, column, entity, present),
@@ -89,6 +81,23 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
         Op::Unreachable => w.ir.unreachable(),
     }
     Typed::NONE
+}
+
+fn store(w: &mut Writer, op: Op) {
+    match op {
+        Op::SetField(object, field, value) => match w.facts().find(|fact| matches!(fact, Fact::Recycles(_))) {
+            Some(Fact::Recycles(home)) => recycling::store(w, object, field, value, home),
+            _ => objects::set_field(w, object, field, value, w.values[value]),
+        },
+        Op::SetIndex(of, index, value) => lists::set_index(w, of, index, value),
+        Op::Push { list, item, quiet } => {
+            lists::push(w, list, item);
+            if !quiet {
+                fence::check_cap(w, list);
+            }
+        }
+        _ => {}
+    }
 }
 
 fn branch(w: &mut Writer, test: Value) {

@@ -19,6 +19,7 @@ mod foreign;
 mod formula;
 mod growing_text;
 mod instruction;
+mod late_strings;
 mod lists;
 mod locals;
 mod memory;

@@ -21,6 +21,7 @@ operations! {
     "recycling stores": WasMadeAt = "was_made_at";
     "appends in place": DraftAppend = "draft_append";
     "packed keys": PackedText = "packed_text";
+    "late strings": Defer = "defer";
     "pushes": Push = "push", PushIf = "push_if";
     "write barriers": Barrier = "barrier", ListBarrier = "list_barrier";
     "GC frame pushes": PushFrame = "push_frame";
@@ -32,7 +33,7 @@ operations! {
     "other operations": Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
         CallsLeft = "calls_left", SetCallsLeft = "set_calls_left",
         PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
-        Reserve = "reserve", SetLen = "set_len", Signs = "signs",
+        LateHome = "late_home", Promote = "promote", Reserve = "reserve", SetLen = "set_len", Signs = "signs",
         HasRoom = "has_room", Own = "own", Disown = "disown", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
@@ -97,4 +98,6 @@ pub mod home {
     pub const HEAP: i64 = 1;
     /// In the storage that the next argument points to. Its low bit is `FRAME`'s, for a site that cannot use a loan.
     pub const LENT: i64 = 2;
+    /// In the arena, until a store copies the string to the heap.
+    pub const LATE: i64 = 4;
 }

@@ -11,6 +11,7 @@ mod filters;
 mod formula;
 mod growing_text;
 mod keys;
+mod late_strings;
 mod loops;
 mod nulls;
 mod queries;
@@ -40,7 +41,7 @@ use self::survey::{Survey, Usage};
 type Finder = fn(&Subject, &mut ProgramFacts);
 
 /// Each may read the facts of those before it.
-const FINDERS: [(Optimisation, Finder); 24] = [
+const FINDERS: [(Optimisation, Finder); 25] = [
     (Optimisation::SizeLimit, size::find),
     (Optimisation::LateClosures, closures::find_remade),
     (Optimisation::ClosureCode, closures::find_hosts),
@@ -52,6 +53,7 @@ const FINDERS: [(Optimisation, Finder); 24] = [
     (Optimisation::Nulls, nulls::find),
     (Optimisation::GrowingText, growing_text::find),
     (Optimisation::Streams, streams::find),
+    (Optimisation::LateStrings, late_strings::find),
     (Optimisation::Recycling, recycling::find),
     (Optimisation::Recursion, recursion::find),
     (Optimisation::Filters, filters::find),

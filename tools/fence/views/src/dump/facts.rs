@@ -149,6 +149,9 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Stretches { counter, .. } => format!("has a formula for a stretch of {}", local(counter)),
         Fact::Screens(_) => "tests the rows of a word at once".into(),
         Fact::Stales(query) => format!("may change what %{query:?} tested"),
+        Fact::Late => "stays in the arena until it is stored".into(),
+        Fact::MakesLate => "can leave its string in the arena".into(),
+        Fact::Promotes => "copies such a string to the heap".into(),
         Fact::Packs => "is put together in registers".into(),
         Fact::FoldsText => "is inlined".into(),
     }

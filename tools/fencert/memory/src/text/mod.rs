@@ -16,8 +16,8 @@ use fence_abi::{HEADER_BYTES, Site, TypeKind};
 use fencert_system::lent::{self, bytes, shown};
 use fencert_system::{c, io, native, stop};
 
-use self::layout::{store, stored_bytes};
-use crate::header::flag;
+use self::layout::{LENGTH_BYTES, store, stored_bytes};
+use crate::header::{Header, flag};
 use crate::{allocate, mutator, types};
 
 /// The bytes of a string; null stops the run.
@@ -53,6 +53,20 @@ pub unsafe fn copy_of(heap: u32, site: *const Site, bytes: *const u8, len: usize
         let object = allocate::lasting_block(HEADER_BYTES + stored_bytes(len)).add(HEADER_BYTES);
         allocate::heap_header(site, flag::STRING).write(object as usize);
         store(object, bytes, len)
+    }
+}
+
+/// # Safety
+/// `text` is `LATE_TEXT`.
+#[native]
+pub unsafe fn fence_text_promote(text: *const u8) -> *mut u8 {
+    // SAFETY: such a string has its length before it, and a header after it. The block has room for that and the string.
+    unsafe {
+        let len = text.cast::<u32>().sub(1).read() as usize;
+        let header = Header(text.sub(LENGTH_BYTES).add(stored_bytes(len)).cast::<u64>().read());
+        let object = allocate::lasting_block(HEADER_BYTES + stored_bytes(len)).add(HEADER_BYTES);
+        header.with(flag::STRING).write(object as usize);
+        store(object, text, len)
     }
 }
 
