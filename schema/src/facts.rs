@@ -15,6 +15,8 @@ pub type Facts = ArchivedProgramFacts;
 
 /// The most levels of a recursion that are copied into it.
 pub const MAX_UNROLLED: u8 = 2;
+/// The most fields of a record or variant that a slice holds in place.
+pub const MAX_INLINE_FIELDS: usize = 4;
 /// The longest string that is packed into two words with its zero, and what an `int` counts as there.
 pub const MAX_PACKED_BYTES: usize = 15;
 pub const PACKED_INT_BYTES: usize = 3;
@@ -62,6 +64,8 @@ rows! {
         pub readable: bool,
         /// `alias_classes`: no other field or element overlaps a field or element of an object of it.
         pub classed: bool,
+        /// `inline_records`: a slice of this record or enum holds the objects themselves, each with its header.
+        pub inlined: bool,
     }
 
     #[derive(Default)]
@@ -152,6 +156,8 @@ rows! {
         MakesLate,
         /// This store may be given such a string, and then stores a copy on the heap.
         Promotes,
+        /// What this makes is lent stack, since it is only copied into slices.
+        Inlined,
     }
 
     /// A loop that adds 1 to `counter` in each turn.
@@ -183,6 +189,7 @@ impl Fact {
             Self::Stretches { .. } => Optimisation::Stretches,
             Self::Screens(_) | Self::Stales(_) => Optimisation::Screening,
             Self::Late | Self::MakesLate | Self::Promotes => Optimisation::LateStrings,
+            Self::Inlined => Optimisation::InlineRecords,
             Self::Packs => Optimisation::PackedKeys,
         }
     }

@@ -37,6 +37,7 @@ pub enum Optimisation {
     Stretches,
     Screening,
     LateStrings,
+    InlineRecords,
 }
 
 impl Optimisation {
@@ -70,6 +71,8 @@ impl Options {
             Nulls | Streams | Recycling | GrowingText | LateStrings => {
                 self.optimises() && !self.coverage && self.place == Place::Auto
             }
+            // A debugger shows a slice as its references.
+            InlineRecords => self.uses(Nulls) && !self.debug,
             // A function may be swapped for any other, and lines are counted on one thread.
             Workers => !self.dev && !self.coverage && !self.is_wasm(),
         };

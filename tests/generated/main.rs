@@ -8,6 +8,7 @@ pub mod common;
 mod editing;
 mod expression;
 mod grammar;
+mod inlining;
 mod numbers;
 mod phrase;
 mod program;
@@ -101,6 +102,11 @@ fn strings_that_grow_and_literal_keys_give_the_same_when_optimised() {
 #[test]
 fn loops_along_slices_give_the_same_in_stretches() {
     try_short_programs(&stretches::GRAMMAR);
+}
+
+#[test]
+fn records_give_the_same_when_their_slices_hold_them_inline() {
+    try_short_programs(&inlining::GRAMMAR);
 }
 
 fn try_short_programs(grammar: &'static Grammar) {

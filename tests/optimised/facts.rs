@@ -278,3 +278,17 @@ fn loading_a_game_makes_no_record_or_string_raw() {
     let dump = project.shell("fence-parse main.ludic | fence-escape | fence dump --section facts").succeeds().stdout;
     assert!(dump.contains(" Tag\n") && !dump.contains("be raw") && !dump.contains(", raw"), "{dump}");
 }
+
+#[test]
+fn a_slice_that_lasts_no_longer_than_a_frame_holds_its_records_inline() {
+    let declarations = "enum Order { Wait, Go(int, int) }";
+    let body = "{ let orders = new []Order
+        for i in 0 .. 40 { push(orders, Go(i, 2)) }
+        match orders[39] { Wait => print(0); Go(x, y) => print(x * y) } }";
+    let facts = "Order: lies in its slices
+        entry: _ on line 3 is made on the stack, for its slice to copy";
+    shows("inline_records", declarations, body, facts);
+    let project = Project::of(&format!("{declarations}\nprogram Facts {{ entry {body} }}"));
+    let explained = project.fence("explain main.ludic:3").succeeds().stdout;
+    assert!(explained.contains(": Order in `entry`: inline\n"), "{explained}");
+}

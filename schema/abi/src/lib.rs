@@ -242,7 +242,7 @@ pub struct Type {
     pub field_count: u32,
     pub reference_count: u32,
     pub variant_count: u32,
-    /// A variant's.
+    /// A variant's. For a slice, [`SLIDES`], or 0, or else the bytes of each record that it holds in place.
     pub tag: u32,
     /// What tells a record or variant from its namesakes, such as `shop.Item`. Null if its name does.
     pub symbol: *const c_char,
@@ -268,6 +268,17 @@ pub enum TypeKind {
     Slice,
     Func,
     Closure,
+}
+
+/// The `tag` of a type of slice whose elements nothing else has the address of.
+pub const SLIDES: u32 = 1;
+
+impl Type {
+    /// For a slice whose elements are whole records, each with its header, the bytes of one.
+    #[inline(always)]
+    pub fn inline_bytes(&self) -> Option<usize> {
+        (self.tag > SLIDES).then_some(self.tag as usize)
+    }
 }
 
 impl TypeKind {

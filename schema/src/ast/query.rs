@@ -49,6 +49,15 @@ impl Ast {
         self.fields.run(self.shapes[shape].fields)
     }
 
+    /// A record's shape, or those of an enum's variants; none for any other type.
+    pub fn shapes_of(&self, ty: TypeId) -> &[Shape] {
+        match self.types[ty] {
+            Type::Record(shape) => std::slice::from_ref(&self.shapes[shape]),
+            Type::Enum { variants, .. } => self.shapes.run(variants),
+            _ => &[],
+        }
+    }
+
     pub fn holds_references(&self, shape: ShapeId) -> bool {
         self.fields_of(shape).iter().any(|field| self.is_reference(field.ty))
     }

@@ -8,6 +8,7 @@
 //! | `early_loads` | the type is a slice, or a record with references, and is not raw |
 //! | `alias_classes` | the type is not raw |
 //! | `nulls` | nothing that may be null is assigned to a cell that never is, but a default that is then replaced |
+//! | `inline_records` | the type is small, and is never compared or changed. Its slices are off the heap, and are only pushed onto |
 //! | `streams` | a function that appends gives a string, is no closure, and streams all that it makes |
 //! | `recursion` | a function that counts is recursive and does not append, and an unrolled one counts |
 //! | `literal_keys` | a function that folds text is the library's, and is not recursive |
@@ -18,10 +19,10 @@ use super::notes;
 use super::rules::{Verdict, each, require, row};
 use crate::analysis::{Assignment, CellId, Cells, named_func};
 use crate::ast::*;
-use crate::facts::{Fact, Facts, MAX_UNROLLED};
+use crate::facts::{Fact, Facts, MAX_INLINE_FIELDS, MAX_UNROLLED};
 use crate::optimisation::Optimisation;
 use crate::options::Options;
-use crate::placement::Plan;
+use crate::placement::{Home, Plan, Use};
 use crate::table::{Id, Table};
 
 pub fn facts(ast: &Ast, plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
@@ -34,7 +35,8 @@ pub fn facts(ast: &Ast, plan: &Plan, options: &Options, facts: &Facts) -> Verdic
     notes::notes(ast, plan, facts)?;
     super::batches::batches(ast, plan, facts)?;
     each("function", &facts.funcs.rows, |index, _| func_facts(ast, plan, facts, FuncId::new(index)))?;
-    nulls(ast, facts)
+    nulls(ast, facts)?;
+    inline_records(ast, plan, facts)
 }
 
 fn switches(plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
@@ -46,6 +48,7 @@ fn switches(plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
         (Optimisation::LoneStates, types().any(|ty| ty.lone)),
         (Optimisation::EarlyLoads, types().any(|ty| ty.readable)),
         (Optimisation::AliasClasses, types().any(|ty| ty.classed)),
+        (Optimisation::InlineRecords, types().any(|ty| ty.inlined)),
         (Optimisation::Streams, funcs().any(|func| func.appends)),
         (Optimisation::Recursion, funcs().any(|func| func.counts)),
         (Optimisation::LiteralKeys, funcs().any(|func| func.folds_text)),
@@ -96,6 +99,8 @@ fn type_facts(ast: &Ast, facts: &Facts, ty: TypeId) -> Verdict {
     let holds_references = ast.element(ty).is_some_and(|element| ast.is_reference(element));
     require(!own.loose || holds_references, "it is loose, and no slice of references")?;
     require(!own.slides || !own.viewed && !own.loose, "it slides, and shares its elements")?;
+    let is_small = matches!(ast.shapes_of(ty), shapes @ [_, ..] if shapes.iter().all(|own| own.fields.count() <= MAX_INLINE_FIELDS));
+    require(!own.inlined || is_small, "it is inlined, and no small record or enum")?;
     require(!own.lone || ast.is_state(ty), "it is lone, and no state")?;
     require(!own.readable || is_aligned && !own.raw, "it cannot be read early")?;
     require(!(own.classed && own.raw), "it is raw, and has alias classes")
@@ -117,6 +122,39 @@ fn func_facts(ast: &Ast, plan: &Plan, facts: &Facts, func: FuncId) -> Verdict {
     let is_named = || row.closure.some().is_none() && row.export.some().is_none() && !facts.callbacks.contains(&func);
     require(!own.takes_code || is_named(), "it takes code that a caller cannot give")?;
     require(!own.small_host || own.takes_code, "it is a small host, and takes no code")
+}
+
+fn inline_records(ast: &Ast, plan: &Plan, facts: &Facts) -> Verdict {
+    if !facts.types.rows.iter().any(|own| own.inlined) {
+        return Ok(());
+    }
+    let holds_inline = |ty: TypeId| ast.element(ty).is_some_and(|element| facts.types[element].inlined);
+    each("emitted function", &facts.emitted, |_, &func| {
+        let body = &ast.bodies[func];
+        let is_null = |value: Value| matches!(body.code[value].op, Op::Const(..));
+        let has_size = |item: Value| {
+            let Inst { op, ty, .. } = body.code[item];
+            !facts.types[ty].inlined
+                || matches!(op, Op::New(..) | Op::Index(..))
+                || matches!(ast.types[ty], Type::Record(_))
+        };
+        let suits = |inst: &Inst| match inst.op {
+            Op::SetIndex(list, ..) | Op::Truncate(list, _) | Op::View(list, ..) => !holds_inline(body.type_of(list)),
+            Op::Zeros(_) | Op::Keep(_) => !holds_inline(inst.ty),
+            Op::CallNative(_, args) => !body.values(args).iter().any(|&arg| holds_inline(body.type_of(arg))),
+            Op::Binary(_, a, b) => !facts.types[body.type_of(a)].inlined || is_null(a) || is_null(b),
+            Op::SetField(of, ..) => !facts.types[body.type_of(of)].inlined || matches!(body.code[of].op, Op::New(..)),
+            Op::Push { item, .. } => has_size(item),
+            Op::List(items) => body.values(items).iter().all(|&item| has_size(item)),
+            _ => true,
+        };
+        require(body.code.rows.iter().all(suits), "it could tell that a record is in its slice")?;
+        let is_made_on_heap = |own: &Use| {
+            own.home == Home::Heap
+                && matches!(body.code[own.inst], Inst { op: Op::List(_), ty, .. } if holds_inline(ty))
+        };
+        require(!plan.uses_of(func).iter().any(is_made_on_heap), "a slice that holds its records is on the heap")
+    })
 }
 
 fn nulls(ast: &Ast, facts: &Facts) -> Verdict {

@@ -14,6 +14,7 @@
 //! | `late_polls` | it is a poll, straight after a jump or a test |
 //! | `literal_keys` | it calls a function that folds text |
 //! | `late_strings` | no frame ends while the string is in use, a `Text` or `Substring` of the user's makes it, and what promotes it stores a string |
+//! | `inline_records` | it makes such a record, or calls what can make one on the stack |
 //! | `packed_keys` | it is a `Text` |
 //!
 //! `queries`, `formula` and `growing_text` have the rules for their own.
@@ -119,6 +120,11 @@ impl Noted<'_> {
             Fact::MakesLate => matches!(op, Op::Text { .. } | Op::Substring(..)) && !ast.funcs[self.func].library,
             Fact::Promotes => {
                 op.store().is_some_and(|(_, value)| body.type_of(value) == TypeId::STRING) && !self.facts.c_strings
+            }
+            Fact::Inlined => {
+                self.facts.types[self.inst.ty].inlined
+                    && matches!(op, Op::New(..) | Op::Call(..))
+                    && self.plan.outlets_of(body, op).iter().all(|outlet| outlet.lendable)
             }
             Fact::Packs => matches!(op, Op::Text { .. }),
             Fact::FoldsText => matches!(op, Op::Call(callee, _) if self.facts.funcs[callee].folds_text),

@@ -48,7 +48,10 @@ fn describe_type(module: &mut Module, ty: TypeId) {
         }
         Type::Slice(element) => {
             (descriptor.inner, descriptor.size) = (Some(element), abi::SLICE_BYTES as u32);
-            descriptor.tag = module.program.facts.types[ty].slides.into();
+            descriptor.tag = match module.program.facts.types[element].inlined {
+                true => module.program.element_bytes(element),
+                false => module.program.facts.types[ty].slides.into(),
+            };
             TypeKind::Slice
         }
     };

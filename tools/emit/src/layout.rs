@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use fence_abi::{self as abi, Described, Form, Formed, HEADER_BYTES, SiteKind, Struct, Target};
 use fence_schema::ast::*;
-use fence_schema::placement::{LENT_ROOM_BYTES, Outlet};
+use fence_schema::placement::Outlet;
 use fence_schema::table::Table;
 
 use crate::ir::{Operand, Ty, Typed, commas};
@@ -23,7 +23,7 @@ pub struct Layout<'a> {
     pub slice_block: u32,
     pub site_alignment: u32,
     /// The biggest block of each record, enum and function type.
-    biggest: Table<TypeId, u32>,
+    pub biggest: Table<TypeId, u32>,
 }
 
 impl<'a> Layout<'a> {
@@ -118,14 +118,6 @@ impl<'a> Layout<'a> {
     /// An object with its header. Even one with no fields takes room, so that its address is its own.
     pub fn block(&self, shape: ShapeId) -> u32 {
         HEADER + self.sizes[shape].max(1).next_multiple_of(8)
-    }
-
-    pub fn room(&self, element: TypeId, capacity: u32) -> u64 {
-        (u64::from(capacity) * u64::from(self.stored_bytes(element))).next_multiple_of(8)
-    }
-
-    pub fn lent_capacity(&self, element: TypeId) -> u32 {
-        LENT_ROOM_BYTES / self.stored_bytes(element)
     }
 
     /// The storage that a caller lends for this outlet.

@@ -158,7 +158,10 @@ impl<'a> Module<'a> {
             Need::Shape(shape) => {
                 self.import(&symbols.shapes[shape], "constant", layout.target.size::<fence_abi::Type>())
             }
-            Need::FieldClass(field) => self.define_class(symbols.field_numbers[field], tag::ROOT),
+            Need::FieldClass(field) => {
+                let is_in_slice = self.program.facts.types[ast.shapes[ast.fields[field].shape].ty].inlined;
+                self.define_class(symbols.field_numbers[field], if is_in_slice { tag::STORAGE } else { tag::ROOT })
+            }
             Need::ElementClass(ty) => self.define_class(symbols.type_numbers[ty], tag::STORAGE),
             Need::FileName(file) => {
                 put!(

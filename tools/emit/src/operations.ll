@@ -62,6 +62,8 @@ attributes #0 = { alwaysinline nounwind uwtable }
 !48 = !{!"llvm.loop.unroll.runtime.disable"}
 !49 = !{!"depth", !20}
 !50 = !{!49, !49, i64 0}
+!53 = !{!"inline header", !17}
+!54 = !{!53, !53, i64 0}
 !51 = !{!"thread", !20}
 !52 = !{!51, !51, i64 0}<THREADS>
 

@@ -195,6 +195,11 @@ impl<'a> Program<'a> {
         })
     }
 
+    /// What an element of this type takes in a slice.
+    pub fn element_bytes(&self, ty: TypeId) -> u32 {
+        if self.facts.types[ty].inlined { self.layout.biggest[ty] } else { self.layout.stored_bytes(ty) }
+    }
+
     /// The parameters whose code is passed too.
     pub fn code_params(&self, func: FuncId) -> impl Iterator<Item = u32> + use<'a> {
         let (ast, takes_code) = (self.ast, self.facts.funcs[func].takes_code);

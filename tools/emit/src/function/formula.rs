@@ -93,7 +93,7 @@ impl<'a> Formula<'a> {
             Term::Len(list) => return w.ir.operate(Operation::Len, Ty::I32, &[values[list]]),
             Term::Index(list, index) => {
                 let (element, address, class) = lists::unchecked(w, self.type_of(list), values[list], values[index]);
-                return w.load(element, address, class);
+                return lists::load_element(w, element, address, class);
             }
             Term::Set(local, value) => w.set(local, values[value]),
             Term::SetGlobal(global, value) => w.set_global(global, values[value]),

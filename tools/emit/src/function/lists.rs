@@ -2,13 +2,14 @@
 
 use fence_abi::SiteKind;
 use fence_schema::ast::*;
+use fence_schema::placement::LENT_ROOM_BYTES;
 
 use super::numbers::wide;
 use super::sites::Placed;
 use super::writer::Writer;
-use super::{chains, objects, text};
+use super::{chains, inline_records, objects, text};
 use crate::ir::{Class, Conversion, Operation, Ty, Typed, TypedList, home, put};
-use crate::layout::FIRST_ELEMENTS;
+use crate::layout::{FIRST_ELEMENTS, HEADER};
 
 /// A literal with more constants than this is copied from a table.
 const MOST_STORES: usize = 16;
@@ -18,7 +19,7 @@ fn element_of(w: &Writer, list: TypeId) -> TypeId {
 }
 
 fn element_size(w: &Writer, list: Value) -> Typed<'static> {
-    Ty::I64.int(w.layout.stored_bytes(element_of(w, w.type_of(list))))
+    Ty::I64.int(w.program.element_bytes(element_of(w, w.type_of(list))))
 }
 
 /// Where a slice lives, if it was made here. Any other may be on the heap.
@@ -31,8 +32,9 @@ pub fn literal<'a>(w: &mut Writer<'a>, ty: TypeId, items: &[Value]) -> Typed<'a>
     // On the heap a literal has no room to spare, and an empty one takes its first room at its first push.
     let is_viewed = w.program.facts.types[ty].viewed;
     let capacity = if is_viewed && len > 0 { len } else { len.max(FIRST_ELEMENTS) };
-    let lent = if is_viewed { capacity } else { w.layout.lent_capacity(element) };
-    let bytes = Ty::I64.int((block + w.layout.room(element, capacity)) as i64);
+    let each = w.program.element_bytes(element);
+    let lent = if is_viewed { capacity } else { LENT_ROOM_BYTES / each };
+    let bytes = Ty::I64.int((block + (u64::from(capacity) * u64::from(each)).next_multiple_of(8)) as i64);
     let Placed { home, loan } = w.place(0, (len <= FIRST_ELEMENTS).then_some(block));
     let (room, descriptor) = (w.room(0), w.type_descriptor(ty));
     let [site, at] = w.blame(descriptor, SiteKind::New);
@@ -47,7 +49,13 @@ pub fn literal<'a>(w: &mut Writer<'a>, ty: TypeId, items: &[Value]) -> Typed<'a>
 
 fn fill<'a>(w: &mut Writer<'a>, list: Typed<'a>, ty: TypeId, items: &[Value]) {
     let (element, data) = (element_of(w, ty), w.ir.operate(Operation::Data, Ty::Ptr, &[list]));
-    let (stored, bytes) = (w.layout.stored(element), w.layout.stored_bytes(element));
+    let (stored, bytes) = (w.layout.stored(element), w.program.element_bytes(element));
+    if w.program.facts.types[element].inlined {
+        return (0..).zip(items).for_each(|(index, &item)| {
+            let block = w.ir.offset(data, index * bytes);
+            inline_records::store(w, block, item);
+        });
+    }
     let is_padded = stored == Ty::Ptr && w.layout.is_narrow();
     if items.len() > MOST_STORES && !is_padded && items.iter().all(|&item| w.values[item].is_constant()) {
         let cut = |&item: &Value| match w.values[item].as_int() {
@@ -105,7 +113,7 @@ fn element_address<'a>(w: &mut Writer<'a>, of: Value, index: Value) -> (Typed<'a
 /// The type, address and class of the element at a wide index that is known to be in range.
 pub fn unchecked<'a>(w: &mut Writer<'a>, ty: TypeId, list: Typed<'a>, index: Typed<'a>) -> (TypeId, Typed<'a>, Class) {
     let (element, data) = (element_of(w, ty), w.ir.operate(Operation::Data, Ty::Ptr, &[list]));
-    (element, w.ir.row(data, w.layout.stored_bytes(element), index), w.element_class(ty, element))
+    (element, w.ir.row(data, w.program.element_bytes(element), index), w.element_class(ty, element))
 }
 
 /// Makes room for `more` elements if the slice is in the arena, and gives the room that it then has.
@@ -122,11 +130,18 @@ pub fn index<'a>(w: &mut Writer<'a>, of: Value, index: Value) -> Typed<'a> {
     let (element, (address, class)) = (element_of(w, ty), element_address(w, of, index));
     if !w.program.facts.types[ty].loose {
         chains::prefetch_heads(w, of, index);
-        return w.load(element, address, class);
+        return load_element(w, element, address, class);
     }
     let pointer = w.load(TypeId::POINTER, address, class);
     objects::check_type(w, pointer, element, w.program.facts.types[element].raw);
     pointer
+}
+
+pub fn load_element<'a>(w: &mut Writer<'a>, element: TypeId, address: Typed<'a>, class: Class) -> Typed<'a> {
+    match w.program.facts.types[element].inlined {
+        true => w.ir.offset(address, HEADER),
+        false => w.load(element, address, class),
+    }
 }
 
 pub fn set_index(w: &mut Writer, of: Value, index: Value, value: Value) {
@@ -162,6 +177,9 @@ pub fn push_if<'a>(w: &mut Writer<'a>, wanted: Typed<'a>, list: Value, item: Val
 }
 
 fn store_element<'a>(w: &mut Writer<'a>, list: Value, address: Typed<'a>, value: Value, class: Class) {
+    if w.program.facts.types[w.type_of(value)].inlined {
+        return inline_records::store(w, address, value);
+    }
     w.store(element_of(w, w.type_of(list)), address, w.values[value], class);
     if w.is_watched(value) {
         w.ir.perform(Operation::ListBarrier, &[home_of(w, w.values[list]), w.values[list], address]);

@@ -8,7 +8,7 @@ use fence_schema::placement::Home;
 use super::fence;
 use super::sites::Placed;
 use super::writer::Writer;
-use crate::ir::{Operand, Operation, Ty, Typed, tag};
+use crate::ir::{Class, Operand, Operation, Ty, Typed, tag};
 use crate::layout::HEADER;
 use crate::piece::Need;
 
@@ -44,7 +44,7 @@ pub fn new<'a>(w: &mut Writer<'a>, shape: ShapeId, values: &[Value]) -> Typed<'a
     let descriptor = w.shape_descriptor(shape);
     let (object, class) = (allocate(w, descriptor, w.layout.block(shape)), w.class(tag::KIND));
     match row.kind {
-        ShapeKind::Variant => w.ir.store(Ty::I32.int(w.ast.tag_of(shape)), object, class),
+        ShapeKind::Variant => set_tag(w, shape, object),
         ShapeKind::Closure(code) => {
             let code = closure_code(w, object, code);
             w.ir.store(code, object, class);
@@ -123,8 +123,16 @@ pub fn set_field<'a>(w: &mut Writer<'a>, object: Value, field: FieldId, value: V
 }
 
 pub fn tag<'a>(w: &mut Writer<'a>, variant: Value) -> Typed<'a> {
-    let variant = w.not_null(variant);
-    w.ir.load(Ty::I32, variant, w.class(tag::KIND))
+    let (class, variant) = (tag_class(w, w.type_of(variant)), w.not_null(variant));
+    w.ir.load(Ty::I32, variant, class)
+}
+
+pub fn set_tag<'a>(w: &mut Writer<'a>, shape: ShapeId, variant: Typed<'a>) {
+    w.ir.store(Ty::I32.int(w.ast.tag_of(shape)), variant, tag_class(w, w.ast.shapes[shape].ty));
+}
+
+fn tag_class(w: &Writer, ty: TypeId) -> Class {
+    w.class(if w.program.facts.types[ty].inlined { tag::INLINE_HEADER } else { tag::KIND })
 }
 
 pub fn keep<'a>(w: &mut Writer<'a>, object: Value) -> Typed<'a> {

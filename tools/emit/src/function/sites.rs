@@ -107,7 +107,8 @@ impl<'a> Writer<'a> {
 
     /// Places a site, or one outlet of a call. `bytes` is what it needs of the stack, if it can live there at all.
     pub fn place(&mut self, outlet: usize, bytes: Option<u64>) -> Placed<'a> {
-        let placed = self.place_in(if self.has_fact(Fact::Drafts) { Home::Stack } else { self.home(outlet) }, bytes);
+        let is_draft = self.has_fact(Fact::Drafts) || self.has_fact(Fact::Inlined);
+        let placed = self.place_in(if is_draft { Home::Stack } else { self.home(outlet) }, bytes);
         match self.has_fact(Fact::Late) {
             true => Placed { home: self.ir.arith_int(Arith::Mul, placed.home, home::LATE), ..placed },
             false => placed,

@@ -90,6 +90,8 @@ pub mod tag {
     pub const GLOBAL: u32 = 26;
     /// A variant's tag, or a closure's code.
     pub const KIND: u32 = 28;
+    /// The header and tag of a record that lies in its slice, which growing that slice copies.
+    pub const INLINE_HEADER: u32 = 54;
 }
 
 /// The values of the hidden argument by which a caller places one outlet.

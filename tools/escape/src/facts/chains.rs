@@ -19,7 +19,7 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
             let found = match inst.op {
                 Op::Loop => search.makes_chain(at),
                 Op::Set(_, next) => search.follows_link(at, next),
-                Op::Index(list, index) => search.walks_chains(at, list, index),
+                Op::Index(list, index) if !facts.types[inst.ty].inlined => search.walks_chains(at, list, index),
                 _ => None,
             };
             found.into_iter().for_each(|fact| facts.note(func, at, fact));

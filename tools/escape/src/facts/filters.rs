@@ -13,6 +13,7 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     for (func, body) in subject.bodies() {
         for (at, _) in body.code.iter().filter(|(_, inst)| matches!(inst.op, Op::If(_))) {
             if let Some(push) = lone_push(subject, body, at)
+                && !body.code[push].op.store().is_some_and(|(_, item)| facts.types[body.type_of(item)].inlined)
                 && !facts.funcs[func].outsized
                 && subject.nesting(func)[at].turn != Value::NONE
             {

@@ -10,10 +10,12 @@ mod closures;
 mod filters;
 mod formula;
 mod growing_text;
+mod inline_records;
 mod keys;
 mod late_strings;
 mod loops;
 mod nulls;
+mod ownership;
 mod queries;
 mod recursion;
 mod recycling;
@@ -41,7 +43,7 @@ use self::survey::{Survey, Usage};
 type Finder = fn(&Subject, &mut ProgramFacts);
 
 /// Each may read the facts of those before it.
-const FINDERS: [(Optimisation, Finder); 25] = [
+const FINDERS: [(Optimisation, Finder); 26] = [
     (Optimisation::SizeLimit, size::find),
     (Optimisation::LateClosures, closures::find_remade),
     (Optimisation::ClosureCode, closures::find_hosts),
@@ -51,6 +53,8 @@ const FINDERS: [(Optimisation, Finder); 25] = [
     (Optimisation::EarlyLoads, types::find_readable),
     (Optimisation::AliasClasses, types::find_classed),
     (Optimisation::Nulls, nulls::find),
+    (Optimisation::Workers, workers::find),
+    (Optimisation::InlineRecords, inline_records::find),
     (Optimisation::GrowingText, growing_text::find),
     (Optimisation::Streams, streams::find),
     (Optimisation::LateStrings, late_strings::find),
@@ -64,7 +68,6 @@ const FINDERS: [(Optimisation, Finder); 25] = [
     (Optimisation::DenseQueries, queries::find_dense),
     (Optimisation::LiteralKeys, keys::find_literal),
     (Optimisation::PackedKeys, keys::find_packed),
-    (Optimisation::Workers, workers::find),
     (Optimisation::Stretches, stretches::find),
     (Optimisation::Screening, screening::find),
 ];

@@ -104,11 +104,7 @@ impl Survey {
         let mut pending = vec![ty];
         while let Some(ty) = pending.pop() {
             if !std::mem::replace(fact(&mut self.types[ty]), true) {
-                let shapes = match ast.types[ty] {
-                    Type::Record(shape) => std::slice::from_ref(&ast.shapes[shape]),
-                    Type::Enum { variants, .. } => ast.shapes.run(variants),
-                    _ => &[],
-                };
+                let shapes = ast.shapes_of(ty);
                 pending.extend(shapes.iter().flat_map(|shape| ast.fields.run(shape.fields)).map(|field| field.ty));
                 pending.extend(ast.element(ty));
             }

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use fence_schema::ast::{Ast, Span};
+use fence_schema::ast::{Ast, Inst, Span};
 use fence_schema::container::Reader;
 use fence_schema::diagnostic::{Excerpts, Location};
+use fence_schema::facts::{Fact, Facts};
 use fence_schema::table::Id;
 
 use crate::reasons::Row;
@@ -60,6 +61,7 @@ pub fn run(reader: &Reader, args: &Args, focus: &Focus, out: &mut dyn Write) -> 
     }
     let mut excerpts = Excerpts::new(&io::stdout());
     rows.iter().try_for_each(|row| write_row(row, &mut excerpts, out))?;
+    write_inlined(analysis.ast, reader.facts()?, is_wanted, out)?;
     crate::batches::explain(analysis.ast, reader.facts()?, is_wanted, out)?;
     Ok(write_summary(&rows, focus, out)?)
 }
@@ -85,6 +87,19 @@ fn write_row(row: &Row, excerpts: &mut Excerpts, out: &mut dyn Write) -> io::Res
         writeln!(out, "        = {}", reason.what)?;
     }
     writeln!(out)
+}
+
+/// A record's row gives the placement that the findings go by. This says where an optimised build saves it that block.
+fn write_inlined(ast: &Ast, facts: &Facts, is_wanted: impl Fn(Span) -> bool, out: &mut dyn Write) -> io::Result<()> {
+    for note in facts.notes.iter().filter(|note| note.fact == Fact::Inlined) {
+        let Inst { ty, span, .. } = ast.bodies[note.func].code[note.inst];
+        if is_wanted(span) {
+            let (name, function) = (ast.type_name(ty), ast.func_name(note.func));
+            writeln!(out, "{}:{}: {name} in `{function}`: inline", ast.place(span), span.col())?;
+            writeln!(out, "        = its `[]{name}` holds it in place, with no block of its own\n")?;
+        }
+    }
+    Ok(())
 }
 
 fn write_summary(rows: &[Row], focus: &Focus, out: &mut dyn Write) -> io::Result<()> {

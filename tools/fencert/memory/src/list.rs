@@ -1,6 +1,6 @@
 //! Makes slices and grows them. A slice's buffer lives where the slice does.
 
-use fence_abi::{HEADER_BYTES, HEAP, Site, Slice};
+use fence_abi::{HEADER_BYTES, HEAP, SLIDES, Site, Slice};
 use fencert_system::{native, pages, stop};
 
 use crate::collector::changes::CARD_BYTES;
@@ -11,8 +11,6 @@ const FIRST_CAPACITY: u32 = 8;
 const QUICK_CAPACITY: u32 = 128;
 /// Shifting so few elements costs less than giving up room at the front.
 const SHORT_SHIFT: u32 = 32;
-/// The `tag` of a type of slice that the program makes no view of.
-const UNVIEWED: u32 = 1;
 /// A longer slice gains nothing by having all its room at once.
 const MOST_RESERVED: u32 = 1 << 24;
 const MOST_ELEMENTS: u32 = i32::MAX as u32;
@@ -30,7 +28,10 @@ impl Element {
     #[inline(always)]
     unsafe fn of(site: *const Site) -> Self {
         // SAFETY: the caller's promise, and a slice's type names its element's.
-        let ty = unsafe { &*(*(*site).ty).inner };
+        let (list, ty) = unsafe { (&*(*site).ty, &*(*(*site).ty).inner) };
+        if let Some(bytes) = list.inline_bytes() {
+            return Self { bytes, is_reference: false };
+        }
         let is_reference = ty.kind.is_reference();
         Self { bytes: if is_reference { 8 } else { ty.size as usize }, is_reference }
     }
@@ -211,7 +212,7 @@ pub unsafe fn fence_list_remove(list: *mut Slice, index: u32) {
     unsafe {
         let (site, Slice { data, len, capacity, buffer }) = (Header::of(list as usize).site(), list.read());
         let after = len - index - 1;
-        if (*site.ty).tag != UNVIEWED || after < index + SHORT_SHIFT || capacity == 0 {
+        if (*site.ty).tag != SLIDES || after < index + SHORT_SHIFT || capacity == 0 {
             return fence_list_shift(list, index, index + 1, after);
         }
         let element = Element::of(site);

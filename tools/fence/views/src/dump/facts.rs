@@ -43,6 +43,7 @@ impl<'a> Listing<'a> {
         let flags = [
             (own.lone, LoneStates, "has one value"),
             (own.readable, EarlyLoads, "can be read early"),
+            (own.inlined, InlineRecords, "lies in its slices"),
             (own.classed, AliasClasses, "overlaps nothing else"),
         ];
         write_flags(flags, out)?;
@@ -152,6 +153,7 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Late => "stays in the arena until it is stored".into(),
         Fact::MakesLate => "can leave its string in the arena".into(),
         Fact::Promotes => "copies such a string to the heap".into(),
+        Fact::Inlined => "is made on the stack, for its slice to copy".into(),
         Fact::Packs => "is put together in registers".into(),
         Fact::FoldsText => "is inlined".into(),
     }

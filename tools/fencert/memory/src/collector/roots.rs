@@ -129,7 +129,13 @@ impl Memory<'_> {
             work += 1;
             let object = match Block::of(reference) {
                 Some(block) if block.page.used_for.get() == self.heap.spill.used_for => {
-                    block.page.survivors.insert(block.index).then(|| block.start() + HEADER_BYTES)
+                    let (is_new, object) = (block.page.survivors.insert(block.index), block.start() + HEADER_BYTES);
+                    // SAFETY: a spilled block that is in use is intact, and so is a record that lies in it.
+                    match unsafe { reference != object && holds_records(object) } {
+                        // SAFETY: as above.
+                        true => unsafe { first_visit(reference) }.then(|| *visited.push_mut(reference)),
+                        false => is_new.then_some(object),
+                    }
                 }
                 Some(_) => {
                     visit(reference);
@@ -166,6 +172,15 @@ unsafe fn each_slot(context: &ContextCell, mut visit: impl FnMut(usize)) {
     }
 }
 
+/// Whether a spilled object is the elements of a slice that holds its records in place.
+unsafe fn holds_records(object: usize) -> bool {
+    // SAFETY: the caller knows that it has a header or is a string, and a buffer's site has its slice's type.
+    unsafe {
+        let header = Header::of(object);
+        !header.has(TEXT) && header.has(flag::BUFFER) && (*header.site().ty).inline_bytes().is_some()
+    }
+}
+
 /// Flags an object on the stack or in the arena, and tells whether it has yet to be traced.
 unsafe fn first_visit(object: usize) -> bool {
     // SAFETY: the caller knows that it has a header, or is a string.
@@ -198,7 +213,11 @@ unsafe fn push_references(object: usize, pending: &mut Vec<usize>) {
         if Block::of(slice.data as usize).is_some() {
             pending.push(slice.data as usize);
         }
-        if (*ty.inner).kind.is_reference() {
+        if let Some(bytes) = ty.inline_bytes() {
+            let is_flat = (*ty.inner).kind == TypeKind::Record && (*ty.inner).reference_count == 0;
+            let traced = if is_flat { 0 } else { slice.len as usize };
+            pending.extend((0..traced).map(|index| slice.data as usize + index * bytes + HEADER_BYTES));
+        } else if (*ty.inner).kind.is_reference() {
             pending.extend(table(slice.data.cast::<Reference>(), slice.len as usize).iter().map(|element| element.0));
         }
     }

@@ -1,11 +1,17 @@
-//! Sorts one function's references to flat records into classes that may name the same record.
+//! Sorts one function's references to some types of record into classes that may name the same record.
 
 use fence_schema::analysis::Nesting;
 use fence_schema::ast::*;
 use fence_schema::placement::Root;
 use fence_schema::table::{Id, Table};
 
-/// What a call does with flat records. Each mask has a bit for each parameter.
+pub struct Followed {
+    pub types: Table<TypeId, bool>,
+    /// Putting one in a slice copies it, and so does not share it.
+    pub lists_copy: bool,
+}
+
+/// What a call does with those records. Each mask has a bit for each parameter.
 #[derive(Clone, Copy)]
 pub struct Conduct {
     /// The parameters that the call may store somewhere.
@@ -30,6 +36,15 @@ pub struct Class {
     pub params: u64,
     /// A member may be something other than null, a parameter or a fresh record.
     pub is_foreign: bool,
+    /// A variable is assigned a member, which may so outlast its scope.
+    pub is_assigned: bool,
+}
+
+impl Class {
+    /// Whether each member is null or a fresh record, and none reaches the caller as the result.
+    pub fn is_made_here(self) -> bool {
+        !self.is_foreign && !self.is_returned && self.params == 0
+    }
 }
 
 pub struct Aliases {
@@ -48,12 +63,12 @@ impl Aliases {
         body: &Body,
         nesting: &Nesting,
         params: usize,
-        flat: &Table<TypeId, bool>,
+        followed: &Followed,
         conducts: impl Fn(FuncId) -> Conduct,
     ) -> Self {
         let count = body.code.len() + body.locals.len();
         let mut aliases = Self { leaders: (0..count).collect(), classes: vec![Class::default(); count] };
-        aliases.join_all(body, flat, &conducts);
+        aliases.join_all(body, &followed.types, &conducts);
         for at in 0..count {
             aliases.leaders[at] = aliases.leaders[aliases.leaders[at]];
             aliases.classes[at].first = at as u32;
@@ -62,7 +77,7 @@ impl Aliases {
             let class = &mut aliases.classes[aliases.leaders[body.code.len() + number]];
             (class.first, class.params) = (0, class.params | bit(number));
         }
-        aliases.note_uses(body, nesting, flat, &conducts);
+        aliases.note_uses(body, nesting, followed, &conducts);
         aliases
     }
 
@@ -86,20 +101,21 @@ impl Aliases {
         &self.classes
     }
 
-    fn join_all(&mut self, body: &Body, flat: &Table<TypeId, bool>, conducts: impl Fn(FuncId) -> Conduct) {
+    fn join_all(&mut self, body: &Body, types: &Table<TypeId, bool>, conducts: impl Fn(FuncId) -> Conduct) {
         let of_local = |local: LocalId| body.code.len() + local.index();
         for (at, inst) in body.code.iter() {
             match inst.op {
-                Op::Declare(local, value) | Op::Set(local, value) if flat[body.type_of(value)] => {
+                Op::Declare(local, value) | Op::Set(local, value) if types[body.type_of(value)] => {
                     self.join(of_local(local), value.index());
                 }
-                _ if !flat[inst.ty] => {}
+                _ if !types[inst.ty] => {}
                 Op::Get(local) => self.join(at.index(), of_local(local)),
                 Op::Select(_, a, b) => [a, b].into_iter().for_each(|arm| self.join(at.index(), arm.index())),
                 Op::Call(callee, args) => {
                     let returns = conducts(callee).returns;
                     let args = body.values(args).iter().enumerate();
-                    let returned = args.filter(|&(number, &arg)| returns & bit(number) != 0 && flat[body.type_of(arg)]);
+                    let returned =
+                        args.filter(|&(number, &arg)| returns & bit(number) != 0 && types[body.type_of(arg)]);
                     returned.for_each(|(_, arg)| self.join(at.index(), arg.index()));
                 }
                 _ => {}
@@ -122,27 +138,29 @@ impl Aliases {
         &mut self,
         body: &Body,
         nesting: &Nesting,
-        flat: &Table<TypeId, bool>,
+        Followed { types, lists_copy }: &Followed,
         conducts: impl Fn(FuncId) -> Conduct,
     ) {
         for (at, inst) in body.code.iter() {
             let mut number = 0;
             inst.op.each_operand(&body.operands, |value| {
                 number += 1;
-                if !flat[body.type_of(value)] {
+                if !types[body.type_of(value)] {
                     return;
                 }
                 let class = &mut self.classes[self.leaders[value.index()]];
                 class.last = class.last.max(nesting.end_of_loop_since(class.first, at).unwrap_or(at).get());
                 match inst.op {
-                    Op::Field(..) | Op::Binary(..) | Op::Select(..) | Op::Declare(..) | Op::Set(..) => {}
+                    Op::Field(..) | Op::Tag(_) | Op::Binary(..) | Op::Select(..) | Op::Declare(..) => {}
+                    Op::Set(..) => class.is_assigned = true,
+                    Op::Push { .. } | Op::List(_) if *lists_copy => {}
                     Op::SetField(..) if number == 1 => {}
                     Op::Call(callee, _) if conducts(callee).shares & bit(number - 1) == 0 => {}
                     Op::Return(_) => class.is_returned = true,
                     _ => class.shares += 1,
                 }
             });
-            if flat[inst.ty] {
+            if types[inst.ty] {
                 self.classes[self.leaders[at.index()]].is_foreign |= match inst.op {
                     Op::Const(..) | Op::Get(_) | Op::Select(..) | Op::New(..) => false,
                     Op::Call(callee, _) => !conducts(callee).is_fresh,

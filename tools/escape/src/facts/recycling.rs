@@ -7,24 +7,19 @@
 //! away, unless what it gives is stored nowhere and is dead before any such store. To the fence, a variable
 //! that holds a record while a frame ends is one more place where that record is stored.
 
-mod aliases;
-
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
-use fence_schema::placement::{Home, Plan, Use};
+use fence_schema::placement::{Home, Use};
 use fence_schema::table::Table;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use self::aliases::{Aliases, Conduct, bit};
+use super::ownership::{Followed, Ownership, bit};
 use super::subject::Subject;
 use super::survey::Survey;
 
-/// Calls below this depth are not looked into.
-const MOST_CALL_DEPTH: usize = 16;
-
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
-    let Subject { ast, plan, survey, .. } = *subject;
+    let Subject { ast, survey, .. } = *subject;
     if ast.raw_memory || survey.counts_allocations {
         return;
     }
@@ -39,8 +34,9 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     // A row has no header.
     let components = ast.columns.rows.iter().filter_map(|column| column.shape.some());
     components.for_each(|shape| flat[ast.shapes[shape].ty] = false);
-    let (conducts, fields, found) = Default::default();
-    let mut search = Search { subject, ast, plan, survey, flat, conducts, fields, found };
+    let (ownership, (fields, found)) =
+        (Ownership::new(subject, Followed { types: flat, lists_copy: false }), Default::default());
+    let mut search = Search { subject, ast, survey, ownership, fields, found };
     survey.funcs.iter().for_each(|&func| search.find_stores(func));
     if !search.fields.is_empty() {
         let recycled = search.recycled_by_each();
@@ -52,91 +48,39 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
 struct Search<'a> {
     subject: &'a Subject<'a>,
     ast: &'a Ast,
-    plan: &'a Plan,
     survey: &'a Survey,
-    flat: Table<TypeId, bool>,
-    conducts: FxHashMap<FuncId, Conduct>,
+    ownership: Ownership<'a>,
     /// The fields that some store recycles. A place here is a bit in a mask of fields.
     fields: IndexSet<FieldId>,
     found: FxHashMap<(FuncId, Value), Fact>,
 }
 
 impl Search<'_> {
-    fn aliases(&mut self, func: FuncId, depth: usize) -> Aliases {
-        let body = &self.ast.bodies[func];
-        for inst in body.code.rows.iter() {
-            if let Op::Call(callee, args) = inst.op
-                && !self.conducts.contains_key(&callee)
-                && (self.flat[inst.ty] || body.values(args).iter().any(|&arg| self.flat[body.type_of(arg)]))
-            {
-                let is_opaque = depth == MOST_CALL_DEPTH || self.plan.funcs[callee].recursive;
-                let conduct = if is_opaque { Conduct::WORST } else { self.conduct(callee, depth + 1) };
-                self.conducts.insert(callee, conduct);
-            }
-        }
-        let params = self.ast.funcs[func].params.get() as usize;
-        let mut aliases =
-            Aliases::new(body, self.subject.nesting(func), params, &self.flat, |callee| self.conducts[&callee]);
-        let calls = self.plan.safepoints_of(func).iter().filter(|point| !point.poll);
-        for call in
-            calls.filter(|call| self.plan.funcs[func].spans_frames && self.may_end_frame(body.code[call.inst].op))
-        {
-            self.plan.roots[call.roots.range()].iter().for_each(|&root| aliases.share(body, root));
-        }
-        aliases
-    }
-
-    fn may_end_frame(&self, call: Op) -> bool {
-        match call {
-            Op::Call(callee, _) => self.plan.funcs[callee].spans_frames,
-            _ => true,
-        }
-    }
-
-    fn conduct(&mut self, func: FuncId, depth: usize) -> Conduct {
-        let (aliases, body) = (self.aliases(func, depth), &self.ast.bodies[func]);
-        let is_result = |own: &Use| self.flat[body.type_of(own.inst)] && aliases.class(own.inst).is_returned;
-        let makes_only_its_result =
-            self.plan.uses_of(func).iter().all(|own| is_result(own) == matches!(own.home, Home::Caller(_)));
-        let is_lendable = self.plan.outlets(self.plan.funcs[func].outlets).iter().all(|outlet| outlet.lendable);
-        let mut conduct = Conduct { shares: 0, returns: 0, is_fresh: makes_only_its_result && is_lendable };
-        for class in aliases.classes() {
-            conduct.shares |= if class.shares > 0 { class.params } else { 0 };
-            conduct.returns |= if class.is_returned { class.params } else { 0 };
-            conduct.is_fresh &= !class.is_returned || !class.is_foreign && class.shares == 0;
-        }
-        conduct.is_fresh &= self.has_plain_sites(func);
-        conduct
-    }
-
-    /// Whether a lent record that the function makes has the header that it would have on the heap, but for the usual flags.
-    fn has_plain_sites(&self, func: FuncId) -> bool {
-        let declares = |inst: &Inst| inst.op == Op::Block(Region::Declared);
-        !self.ast.funcs[func].library && !self.ast.bodies[func].code.rows.iter().any(declares)
-    }
-
     fn find_stores(&mut self, func: FuncId) {
         let (ast, body) = (self.ast, &self.ast.bodies[func]);
         let stores = body.code.iter().filter_map(|(at, inst)| {
             let Op::SetField(parent, field, value) = inst.op else { return None };
             // A state's field is one record, which is not worth it. A new parent has none to replace.
             let (ty, is_new) = (body.type_of(parent), matches!(body.code[parent].op, Op::New(..)));
-            let suits = self.flat[body.type_of(value)] && !is_new && !ast.is_state(ty) && !self.survey.types[ty].copied;
+            let suits = self.ownership.follows(body.type_of(value))
+                && !is_new
+                && !ast.is_state(ty)
+                && !self.survey.types[ty].copied;
             suits.then_some((at, field, value))
         });
         let stores: Vec<_> = stores.collect();
-        if stores.is_empty() || !self.has_plain_sites(func) {
+        if stores.is_empty() || !self.ownership.has_plain_sites(func) {
             return;
         }
-        let (aliases, uses) = (self.aliases(func, 0), self.plan.uses_of(func));
+        let aliases = self.ownership.aliases(func);
         for (at, field, value) in stores {
             let (class, nesting) = (aliases.class(value), self.subject.nesting(func));
-            let is_alone = !class.is_foreign && !class.is_returned && class.params == 0 && class.shares == 1;
+            let is_alone = class.is_made_here() && class.shares == 1;
             if !is_alone || class.last != at.get() {
                 continue;
             }
-            let [from, to] = [class.first, class.last].map(|bound| uses.partition_point(|own| own.inst.get() < bound));
-            let made = || uses[from..to].iter().filter(|own| aliases.leader(own.inst) == aliases.leader(value));
+            let makers = self.ownership.makers(func, &aliases, value);
+            let made = || makers.iter().copied();
             let can_draft =
                 |own: &Use| matches!(own.home, Home::Heap | Home::Caller(_)) && nesting.same_turn(own.inst, at);
             if let Some(first) = made().next().filter(|_| made().all(can_draft)) {
@@ -185,7 +129,7 @@ impl Search<'_> {
         if loads.is_empty() {
             return;
         }
-        let aliases = self.aliases(func, 0);
+        let aliases = self.ownership.aliases(func);
         let dangers = body.code.ids().map(|at: Value| (at.get(), self.recycled_by(func, at, each)));
         let dangers: Vec<_> = dangers.filter(|&(_, fields)| fields != 0).collect();
         for (at, field) in loads {

@@ -1,0 +1,98 @@
+//! Works out what else may hold a record, for the optimisations that copy one in place of referring to it.
+//!
+//! `aliases` sorts one function's references into classes, and a `Conduct` carries that over a call.
+
+mod aliases;
+
+use fence_schema::ast::*;
+use fence_schema::placement::{Home, Plan, Use};
+use rustc_hash::FxHashMap;
+
+use self::aliases::Conduct;
+pub use self::aliases::{Aliases, Followed, bit};
+use super::subject::Subject;
+
+/// Calls below this depth are not looked into.
+const MOST_CALL_DEPTH: usize = 16;
+
+pub struct Ownership<'a> {
+    subject: &'a Subject<'a>,
+    ast: &'a Ast,
+    plan: &'a Plan,
+    followed: Followed,
+    conducts: FxHashMap<FuncId, Conduct>,
+}
+
+impl<'a> Ownership<'a> {
+    pub fn new(subject: &'a Subject<'a>, followed: Followed) -> Self {
+        Self { subject, ast: subject.ast, plan: subject.plan, followed, conducts: FxHashMap::default() }
+    }
+
+    pub fn follows(&self, ty: TypeId) -> bool {
+        self.followed.types[ty]
+    }
+
+    pub fn aliases(&mut self, func: FuncId) -> Aliases {
+        self.aliases_at(func, 0)
+    }
+
+    /// The uses that make the members of a value's class.
+    pub fn makers(&self, func: FuncId, aliases: &Aliases, value: Value) -> Vec<&'a Use> {
+        let (class, uses) = (aliases.class(value), self.plan.uses_of(func));
+        let [from, to] = [class.first, class.last].map(|bound| uses.partition_point(|own| own.inst.get() < bound));
+        uses[from..to].iter().filter(|own| aliases.leader(own.inst) == aliases.leader(value)).collect()
+    }
+
+    fn aliases_at(&mut self, func: FuncId, depth: usize) -> Aliases {
+        let body = &self.ast.bodies[func];
+        for inst in body.code.rows.iter() {
+            if let Op::Call(callee, args) = inst.op
+                && !self.conducts.contains_key(&callee)
+                && (self.follows(inst.ty) || body.values(args).iter().any(|&arg| self.follows(body.type_of(arg))))
+            {
+                let is_opaque = depth == MOST_CALL_DEPTH || self.plan.funcs[callee].recursive;
+                let conduct = if is_opaque { Conduct::WORST } else { self.conduct(callee, depth + 1) };
+                self.conducts.insert(callee, conduct);
+            }
+        }
+        let params = self.ast.funcs[func].params.get() as usize;
+        let mut aliases =
+            Aliases::new(body, self.subject.nesting(func), params, &self.followed, |callee| self.conducts[&callee]);
+        let calls = self.plan.safepoints_of(func).iter().filter(|point| !point.poll);
+        for call in
+            calls.filter(|call| self.plan.funcs[func].spans_frames && self.may_end_frame(body.code[call.inst].op))
+        {
+            self.plan.roots[call.roots.range()].iter().for_each(|&root| aliases.share(body, root));
+        }
+        aliases
+    }
+
+    fn may_end_frame(&self, call: Op) -> bool {
+        match call {
+            Op::Call(callee, _) => self.plan.funcs[callee].spans_frames,
+            _ => true,
+        }
+    }
+
+    fn conduct(&mut self, func: FuncId, depth: usize) -> Conduct {
+        let (aliases, body) = (self.aliases_at(func, depth), &self.ast.bodies[func]);
+        let is_result = |own: &Use| self.follows(body.type_of(own.inst)) && aliases.class(own.inst).is_returned;
+        let makes_only_its_result =
+            self.plan.uses_of(func).iter().all(|own| is_result(own) == matches!(own.home, Home::Caller(_)));
+        let is_lendable = self.plan.outlets(self.plan.funcs[func].outlets).iter().all(|outlet| outlet.lendable);
+        let mut conduct = Conduct { shares: 0, returns: 0, is_fresh: makes_only_its_result && is_lendable };
+        for class in aliases.classes() {
+            conduct.shares |= if class.shares > 0 { class.params } else { 0 };
+            conduct.returns |= if class.is_returned { class.params } else { 0 };
+            conduct.is_fresh &= !class.is_returned || !class.is_foreign && class.shares == 0;
+        }
+        conduct.is_fresh &= self.has_plain_sites(func);
+        conduct
+    }
+
+    /// Whether a lent record that the function makes has the header that it would have on the heap, but for the usual flags.
+    pub fn has_plain_sites(&self, func: FuncId) -> bool {
+        let declares = |inst: &Inst| inst.op == Op::Block(Region::Declared);
+        !self.ast.funcs[func].library && !self.ast.bodies[func].code.rows.iter().any(declares)
+    }
+}
