@@ -163,6 +163,9 @@ fn main(module: &mut Module, lines: &[CountedLine]) {
         put!(module.text, "define internal void @join() nounwind {{\n {add}\n ret void\n}}\n");
         return module.run_on_load("@join");
     }
-    let start = format!("call void @fence_start(ptr {table}, i32 %argc, ptr %argv)");
+    let mut start = format!("call void @fence_start(ptr {table}, i32 %argc, ptr %argv)");
+    if options.coverage {
+        start = format!("call void {}()\n {start}", hook(module, true, "fence_report_coverage"));
+    }
     put!(module.text, "define i32 @main(i32 %argc, ptr %argv) nounwind {{\n {start}\n unreachable\n}}\n");
 }

@@ -3,9 +3,15 @@
 use std::collections::BTreeMap;
 
 use fencert_system::lent::{self, table};
-use fencert_system::{io, process, reports};
+use fencert_system::{io, native, process, reports};
 
-pub fn write(_status: i32) {
+/// Only a build with `--coverage` calls this, so no other is linked with the report.
+#[native]
+fn fence_report_coverage() {
+    process::at_exit(write);
+}
+
+fn write(_status: i32) {
     let program = process::program();
     let path = process::variable("FENCE_COVERAGE").or_else(|| process::variable("LUDIC_COVERAGE"));
     let Some(path) = path.filter(|_| program.line_count > 0) else { return };

@@ -9,8 +9,6 @@ use fencert_system::lent::{self, table};
 use fencert_system::process::{self, number, program, switch};
 use fencert_system::{io, native, stack, stop};
 
-use crate::coverage;
-
 const ARENA_MB: u32 = 256;
 /// A phone may refuse a page that asks for more memory, though it never touches it.
 const ARENA_MB_IN_A_PAGE: u32 = 32;
@@ -81,7 +79,6 @@ fn configure() {
     let settings = Settings::of_this_run(program());
     recording::start(settings.mode);
     fencert_fence::configure(settings);
-    process::at_exit(coverage::write);
     #[cfg(not(target_family = "wasm"))]
     process::at_exit(crate::dev::tell_of_stop);
 }

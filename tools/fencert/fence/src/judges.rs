@@ -7,7 +7,7 @@ use fencert_system::{lent, native, process, stop};
 use fencert_world as world;
 
 use crate::frames::{FrameJudge, Phase, Weighed};
-use crate::growth::{GrowthJudge, Verdict};
+use crate::growth::{self, GrowthJudge, Verdict};
 use crate::place::line_of;
 use crate::report::say;
 use crate::settings::{Mode, Settings};
@@ -21,6 +21,8 @@ struct Fence {
     growth: GrowthJudge,
     /// A judge or an overflow is ending the run, so nothing more is to be said.
     has_failed: bool,
+    /// The judges are named only by what starts them, so a program that ends no frame is linked without them.
+    sum_up: fn(&mut Self),
 }
 
 static FENCE: Global<Fence> = Global::new(Fence::new(Settings::OFF, false));
@@ -31,14 +33,19 @@ pub fn configure(settings: Settings) {
     process::at_exit(|_| {
         // A run that ran out of memory inside the collector or the fence has no figures to give.
         if !mutator().is_busy() {
-            FENCE.try_with(Fence::sum_up);
+            FENCE.try_with(|fence| (fence.sum_up)(fence));
         }
     });
 }
 
 impl Fence {
     const fn new(settings: Settings, judges_growth: bool) -> Self {
-        Self { frames: FrameJudge::new(settings), growth: GrowthJudge::new(judges_growth), has_failed: false }
+        Self {
+            frames: FrameJudge::new(settings),
+            growth: GrowthJudge::new(judges_growth),
+            has_failed: false,
+            sum_up: Self::sum_up_nothing,
+        }
     }
 
     fn mode(&self) -> Mode {
@@ -51,6 +58,7 @@ impl Fence {
     /// The program is at a frame's end.
     #[inline]
     unsafe fn end_frame(&mut self, frame: u64, arena_bytes: usize) -> bool {
+        self.sum_up = Self::sum_up_run;
         let mut weighed = Weighed::default();
         if self.frames.settings.frame_mode != Mode::Off {
             // SAFETY: the caller's promise.
@@ -83,7 +91,19 @@ impl Fence {
         self.mode().ends_runs() && !verdict.leaks.is_empty()
     }
 
-    fn sum_up(&mut self) {
+    /// For a run in which no frame ended and play never began.
+    fn sum_up_nothing(&mut self) {
+        if !self.has_failed && self.mode() != Mode::Off && self.frames.settings.asked_for && !stop::has_stopped() {
+            if self.mode() == Mode::Growth {
+                growth::say_too_short(0);
+            } else {
+                self.frames.say_if_idle(0);
+            }
+            recording::growth(|| growth::verdict_json(true, Vec::new()));
+        }
+    }
+
+    fn sum_up_run(&mut self) {
         let (frames, mode) = (mutator().frame(), self.mode());
         if !self.has_failed && mode != Mode::Off {
             let verdict = (frames > 0 || self.frames.settings.asked_for)
@@ -170,6 +190,7 @@ pub unsafe fn fence_mem_frame() {
 /// The program is at a safepoint.
 #[native]
 pub unsafe fn fence_mem_play() {
+    FENCE.with(|fence| fence.sum_up = Fence::sum_up_run);
     world::release_despawned();
     // SAFETY: the caller's promise.
     with_frame_judge(|judge| unsafe { judge.play(mutator().frame()) });

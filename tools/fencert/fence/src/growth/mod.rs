@@ -12,6 +12,7 @@ mod trend;
 use fencert_memory::{allocate, collection, outside};
 
 use self::diagnosis::Grower;
+pub use self::report::{say_too_short, verdict_json};
 use self::stirring::Stirring;
 use super::walk::{Tally, Walker};
 

@@ -34,10 +34,7 @@ impl Verdict {
             return;
         }
         if self.is_too_short() && !was_judged {
-            say(format!(
-                "no frame was judged: the run ended in frame {frames}, too short for the growth judge; \
-                 play {SHORT_RUN} frames to find a fast leak, and {LONG_RUN} for a slow one"
-            ));
+            say_too_short(frames);
         }
         for suspect in self.suspects.iter().take(MOST_HOLDERS) {
             let (holder, details) = (suspect.holder(), suspect.details(1));
@@ -51,8 +48,19 @@ impl Verdict {
     pub fn json(&self) -> Value {
         let growers =
             self.leaks.iter().map(|leak| leak.json(true)).chain(self.suspects.iter().map(|one| one.json(false)));
-        json!({ "too_short": self.is_too_short(), "holders": Value::from_iter(growers) })
+        verdict_json(self.is_too_short(), growers.collect())
     }
+}
+
+pub fn say_too_short(frames: u64) {
+    say(format!(
+        "no frame was judged: the run ended in frame {frames}, too short for the growth judge; \
+         play {SHORT_RUN} frames to find a fast leak, and {LONG_RUN} for a slow one"
+    ));
+}
+
+pub fn verdict_json(is_too_short: bool, holders: Vec<Value>) -> Value {
+    json!({ "too_short": is_too_short, "holders": holders })
 }
 
 impl Grower {
