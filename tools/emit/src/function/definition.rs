@@ -11,8 +11,11 @@ use crate::ir::{Odds, Operand, Ty, commas, put};
 use crate::piece::Piece;
 use crate::program::{Program, Version};
 
+const USUAL_NEEDS: usize = 28;
+
 pub fn emit(program: &Program, func: FuncId) -> Piece {
     let mut piece = Piece { func, ..Piece::default() };
+    piece.needs.reserve(USUAL_NEEDS);
     let mut constants = Constants { hash: program.hash(func), ..Constants::default() };
     for version in program.versions(func) {
         let mut writer = Writer::new(program, func, version, piece.needs, constants);

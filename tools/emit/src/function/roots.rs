@@ -30,9 +30,7 @@ impl<'a> Writer<'a> {
     }
 
     fn safepoint(&self, poll: bool) -> Option<&'a Safepoint> {
-        rows_at(self.program.plan.safepoints_of(self.id), self.at, |point| point.inst)
-            .iter()
-            .find(|point| point.poll == poll)
+        rows_at(self.safepoints, self.at, |point| point.inst).iter().find(|point| point.poll == poll)
     }
 
     fn with_frame(&mut self, point: &Safepoint, call: impl FnOnce(&mut Self) -> Typed<'a>) -> Typed<'a> {

@@ -2,7 +2,7 @@
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, Note};
-use fence_schema::placement::Use;
+use fence_schema::placement::{Safepoint, Use};
 use fence_schema::table::{Table, rows_at};
 use rustc_hash::FxHashMap;
 
@@ -21,6 +21,7 @@ pub struct Writer<'a> {
     pub func: &'a Func,
     pub body: &'a Body,
     notes: &'a [Note],
+    pub safepoints: &'a [Safepoint],
 
     pub ir: Builder,
     pub needs: Needs,
@@ -113,6 +114,7 @@ impl<'a> Writer<'a> {
             func,
             body,
             notes: program.facts.notes_of(id),
+            safepoints: program.plan.safepoints_of(id),
             ir: Builder::new(body.code.len() * 48, program.facts.funcs[id].outsized, func.span),
             needs,
             constants,

@@ -1,11 +1,12 @@
 //! Writes the instructions of one function. No other code spells one, but for the operations and the wrappers for C.
 
-use std::fmt::{self, Arguments, Display, Formatter};
+use std::fmt::{self, Display, Write};
 
 use fence_schema::ast::Span;
 
 use super::operation::{Operation, Tally, tag};
 use super::scopes::{Scopes, Variable};
+use super::spell::{Spell, displayed};
 use super::text::{commas, put};
 use super::value::{Operand, Ty, Typed, TypedList};
 
@@ -15,8 +16,8 @@ macro_rules! words {
         #[derive(Clone, Copy)]
         pub enum $name { $($variant),* }
 
-        impl Display for $name {
-            fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        impl Spell for $name {
+            fn spell(&self, out: &mut impl Write) -> fmt::Result {
                 out.write_str(match self { $(Self::$variant => $word),* })
             }
         }
@@ -50,11 +51,10 @@ impl Class {
     pub const ANY: Self = Self(None);
 }
 
-impl Display for Class {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+impl Spell for Class {
+    fn spell(&self, out: &mut impl Write) -> fmt::Result {
         let Some(number) = self.0 else { return Ok(()) };
-        out.write_str(", !tbaa !")?;
-        out.write_str(itoa::Buffer::new().format(number))
+        (", !tbaa !", number).spell(out)
     }
 }
 
@@ -86,12 +86,13 @@ impl Labels {
     }
 }
 
-impl Display for Label {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        fmt::Write::write_char(out, self.0)?;
-        out.write_str(itoa::Buffer::new().format(self.1))
+impl Spell for Label {
+    fn spell(&self, out: &mut impl Write) -> fmt::Result {
+        (self.0, self.1).spell(out)
     }
 }
+
+displayed!(Class, Label);
 
 /// When an instruction gets a line for the debugger.
 #[derive(Clone, Copy, PartialEq)]
@@ -129,7 +130,13 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(capacity: usize, never_inlines: bool, span: Span) -> Self {
-        Self { code: String::with_capacity(capacity), never_inlines, span, ..Self::default() }
+        Self {
+            code: String::with_capacity(capacity),
+            data: String::with_capacity(capacity / 2),
+            never_inlines,
+            span,
+            ..Self::default()
+        }
     }
 
     /// Appends the function's body to its header.
@@ -139,32 +146,37 @@ impl Builder {
         header
     }
 
-    fn write(&mut self, result: Ty, located: Located, instruction: Arguments) -> Made {
+    #[inline(always)]
+    fn append(&mut self, words: impl Spell) {
+        // A `String` cannot fail.
+        let _ = words.spell(&mut self.code);
+    }
+
+    fn write(&mut self, result: Ty, located: Located, instruction: impl Spell) -> Made {
         let mut made = Typed::NONE;
         if result != Ty::Void {
             made = result.of(Operand::Temp(self.temps));
-            self.code.extend([" %", itoa::Buffer::new().format(self.temps), " ="]);
+            self.append((" %", self.temps, " ="));
             self.temps += 1;
         }
-        self.code.push(' ');
-        let _ = fmt::Write::write_fmt(&mut self.code, instruction);
+        self.append((' ', instruction));
         if let Some(scopes) = &mut self.scopes
             && (located == Located::Always || located == Located::UnlessQuiet && scopes.in_full && !scopes.quiet)
         {
             let before = self.code.len() + self.data.len();
             let location = scopes.locate(self.span, &mut self.data);
-            self.code.extend([", !dbg !", itoa::Buffer::new().format(location)]);
+            self.append((", !dbg !", location));
             self.debug_bytes += self.code.len() + self.data.len() - before;
         }
         self.code.push('\n');
         made
     }
 
-    fn compute(&mut self, result: Ty, instruction: Arguments) -> Made {
+    fn compute(&mut self, result: Ty, instruction: impl Spell) -> Made {
         self.write(result, Located::Never, instruction)
     }
 
-    fn leave_block(&mut self, located: Located, instruction: Arguments) {
+    fn leave_block(&mut self, located: Located, instruction: impl Spell) {
         self.write(Ty::Void, located, instruction);
         self.ended = true;
     }
@@ -176,7 +188,7 @@ impl Builder {
 
     pub fn arith(&mut self, op: Arith, a: Typed, b: Typed) -> Made {
         debug_assert!(a.suits(b));
-        self.compute(a.ty, format_args!("{op} {a}, {}", b.operand))
+        self.compute(a.ty, (op, ' ', a, ", ", b.operand))
     }
 
     pub fn arith_int(&mut self, op: Arith, a: Typed, number: i64) -> Made {
@@ -184,12 +196,12 @@ impl Builder {
     }
 
     pub fn negate_real(&mut self, a: Typed) -> Made {
-        self.compute(a.ty, format_args!("fneg {a}"))
+        self.compute(a.ty, ("fneg ", a))
     }
 
     pub fn compare(&mut self, test: Test, a: Typed, b: Typed) -> Made {
         debug_assert!(a.suits(b));
-        self.compute(Ty::I1, format_args!("{test} {a}, {}", b.operand))
+        self.compute(Ty::I1, (test, ' ', a, ", ", b.operand))
     }
 
     pub fn is_null(&mut self, reference: Typed) -> Made {
@@ -197,20 +209,20 @@ impl Builder {
     }
 
     pub fn convert(&mut self, conversion: Conversion, a: Typed, to: Ty) -> Made {
-        self.compute(to, format_args!("{conversion} {a} to {to}"))
+        self.compute(to, (conversion, ' ', a, " to ", to))
     }
 
     pub fn select(&mut self, test: Typed, a: Typed, b: Typed) -> Made {
         debug_assert!(a.suits(b));
-        self.compute(a.ty, format_args!("select {test}, {a}, {b}"))
+        self.compute(a.ty, ("select ", test, ", ", a, ", ", b))
     }
 
     pub fn insert_word(&mut self, words: Typed, index: usize, word: Typed) -> Made {
-        self.compute(words.ty, format_args!("insertvalue {words}, {word}, {index}"))
+        self.compute(words.ty, ("insertvalue ", words, ", ", word, ", ", index))
     }
 
     pub fn extract_word(&mut self, words: Typed, index: u32) -> Made {
-        self.compute(Ty::I32, format_args!("extractvalue {words}, {index}"))
+        self.compute(Ty::I32, ("extractvalue ", words, ", ", index))
     }
 
     /// An address within the object at `base`.
@@ -218,22 +230,22 @@ impl Builder {
         match base.operand {
             _ if bytes == 0 => base,
             Operand::Symbol(name, offset) => Ty::Ptr.of(Operand::Symbol(name, offset + bytes)),
-            _ => self.compute(Ty::Ptr, format_args!("getelementptr inbounds i8, {base}, i64 {bytes}")),
+            _ => self.compute(Ty::Ptr, ("getelementptr inbounds i8, ", base, ", i64 ", bytes)),
         }
     }
 
     /// An address so many `unit`s from `base`, which may lie outside its object.
     pub fn step(&mut self, base: Typed, unit: Ty, count: Typed) -> Made {
-        self.compute(Ty::Ptr, format_args!("getelementptr {unit}, {base}, {count}"))
+        self.compute(Ty::Ptr, ("getelementptr ", unit, ", ", base, ", ", count))
     }
 
     /// The address of one of the rows that start at `first`.
     pub fn row(&mut self, first: Typed, stride: u32, index: Typed) -> Made {
-        self.compute(Ty::Ptr, format_args!("getelementptr inbounds [{stride} x i8], {first}, {index}"))
+        self.compute(Ty::Ptr, ("getelementptr inbounds [", stride, " x i8], ", first, ", ", index))
     }
 
     pub fn load(&mut self, ty: Ty, address: Typed, class: Class) -> Made {
-        self.write(ty, Located::UnlessQuiet, format_args!("load {ty}, {address}{class}"))
+        self.write(ty, Located::UnlessQuiet, ("load ", ty, ", ", address, class))
     }
 
     /// Loads a reference to so many word-aligned bytes, which LLVM may then read early.
@@ -245,7 +257,7 @@ impl Builder {
     }
 
     pub fn store(&mut self, value: Typed, address: Typed, class: Class) {
-        self.write(Ty::Void, Located::UnlessQuiet, format_args!("store {value}, {address}{class}"));
+        self.write(Ty::Void, Located::UnlessQuiet, ("store ", value, ", ", address, class));
     }
 
     /// Copies cell `place` of each of `rows` rows, which have `cells` cells of type `cell`, into an array at `to`.
@@ -296,7 +308,11 @@ impl Builder {
 
     /// Each of the `attributes` has a space before it.
     pub fn call_with(&mut self, result: Ty, callee: impl Display, args: &[Typed], attributes: impl Display) -> Made {
-        self.write(result, Located::Always, format_args!("call {result} {callee}({}){attributes}", TypedList(args)))
+        self.write(
+            result,
+            Located::Always,
+            ("call ", result, ' ', format_args!("{callee}("), TypedList(args), format_args!("){attributes}")),
+        )
     }
 
     pub fn operate(&mut self, operation: Operation, result: Ty, args: &[Typed]) -> Made {
@@ -318,7 +334,7 @@ impl Builder {
     }
 
     pub fn label(&mut self, label: Label) {
-        put!(self.code, "{label}:\n");
+        self.append((label, ":\n"));
         self.ended = false;
     }
 
@@ -329,7 +345,7 @@ impl Builder {
 
     pub fn jump_with(&mut self, to: Label, metadata: &str) {
         if !self.ended {
-            self.leave_block(Located::UnlessQuiet, format_args!("br label %{to}{metadata}"));
+            self.leave_block(Located::UnlessQuiet, ("br label %", to, metadata));
         }
     }
 
@@ -340,7 +356,7 @@ impl Builder {
     }
 
     pub fn branch(&mut self, test: Typed, yes: Label, no: Label, odds: Odds) {
-        self.leave_block(Located::UnlessQuiet, format_args!("br {test}, label %{yes}, label %{no}{odds}"));
+        self.leave_block(Located::UnlessQuiet, ("br ", test, ", label %", yes, ", label %", no, odds));
     }
 
     /// Branches, and goes on at `yes`.
@@ -357,13 +373,13 @@ impl Builder {
 
     pub fn give_back(&mut self, result: Typed) {
         match result.ty {
-            Ty::Void => self.leave_block(Located::UnlessQuiet, format_args!("ret void")),
-            _ => self.leave_block(Located::UnlessQuiet, format_args!("ret {result}")),
+            Ty::Void => self.leave_block(Located::UnlessQuiet, "ret void"),
+            _ => self.leave_block(Located::UnlessQuiet, ("ret ", result)),
         }
     }
 
     pub fn unreachable(&mut self) {
-        self.leave_block(Located::Never, format_args!("unreachable"));
+        self.leave_block(Located::Never, "unreachable");
     }
 
     /// While it is quiet a debugger does not stop: in the prologue, and at the jumps that end a construct.
@@ -391,6 +407,6 @@ impl Builder {
     pub fn describe(&mut self, slot: Typed, variable: Variable) {
         let Some(scopes) = &mut self.scopes else { return };
         let metadata = scopes.declare(variable, self.span.line(), &mut self.data);
-        self.write(Ty::Void, Located::Always, format_args!("call void @llvm.dbg.declare(metadata {slot}, {metadata})"));
+        self.write(Ty::Void, Located::Always, ("call void @llvm.dbg.declare(metadata ", slot, ", ", &*metadata, ")"));
     }
 }

@@ -3,6 +3,7 @@
 mod builder;
 mod operation;
 mod scopes;
+mod spell;
 mod text;
 mod value;
 

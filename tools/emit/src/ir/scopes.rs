@@ -3,6 +3,7 @@
 use fence_schema::ast::{FileId, Span};
 
 use super::operation::tag;
+use super::spell::Spell;
 use super::text::{Escaped, put};
 
 /// Each method that takes `data` writes the metadata that it needs there.
@@ -87,7 +88,7 @@ impl Scopes {
         if self.location.0 != (line, scope) {
             self.numbered += 1;
             self.location = ((line, scope), self.numbered);
-            put!(*data, "!{} = !DILocation(line: {line}, scope: !{scope})\n", self.numbered);
+            let _ = ('!', self.numbered, " = !DILocation(line: ", line, ", scope: !", scope, ")\n").spell(data);
         }
         self.location.1
     }

@@ -1,6 +1,10 @@
 //! Operands and their types.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Write};
+
+use super::spell::{Spell, displayed};
+
+displayed!(Operand<'_>, Ty, Typed<'_>, TypedList<'_, '_>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Operand<'a> {
@@ -21,20 +25,14 @@ pub enum Operand<'a> {
     Private(u64, u32),
 }
 
-impl Display for Operand<'_> {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+impl Spell for Operand<'_> {
+    fn spell(&self, out: &mut impl Write) -> fmt::Result {
         match *self {
             Self::None => out.write_str("poison"),
-            Self::Temp(number) => {
-                out.write_char('%')?;
-                out.write_str(itoa::Buffer::new().format(number))
-            }
-            Self::Named(prefix, number) => {
-                out.write_str(prefix)?;
-                out.write_str(itoa::Buffer::new().format(number))
-            }
-            Self::Bool(truth) => truth.fmt(out),
-            Self::Int(number) => out.write_str(itoa::Buffer::new().format(number)),
+            Self::Temp(number) => ('%', number).spell(out),
+            Self::Named(prefix, number) => (prefix, number).spell(out),
+            Self::Bool(truth) => out.write_str(if truth { "true" } else { "false" }),
+            Self::Int(number) => number.spell(out),
             Self::Real(bits) => write!(out, "0x{bits:016X}"),
             Self::Null => out.write_str("null"),
             Self::Zeros => out.write_str("zeroinitializer"),
@@ -85,21 +83,21 @@ impl Ty {
     }
 }
 
-impl Display for Ty {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        out.write_str(match self {
-            Self::Void => "void",
-            Self::I1 => "i1",
-            Self::I8 => "i8",
-            Self::I32 => "i32",
-            Self::I64 => "i64",
-            Self::I128 => "i128",
-            Self::Float => "float",
-            Self::Double => "double",
-            Self::Ptr => "ptr",
-            Self::Words(count) => return write!(out, "[{count} x i32]"),
-            Self::Longs(count) => return write!(out, "[{count} x i64]"),
-        })
+impl Spell for Ty {
+    fn spell(&self, out: &mut impl Write) -> fmt::Result {
+        match self {
+            Self::Void => out.write_str("void"),
+            Self::I1 => out.write_str("i1"),
+            Self::I8 => out.write_str("i8"),
+            Self::I32 => out.write_str("i32"),
+            Self::I64 => out.write_str("i64"),
+            Self::I128 => out.write_str("i128"),
+            Self::Float => out.write_str("float"),
+            Self::Double => out.write_str("double"),
+            Self::Ptr => out.write_str("ptr"),
+            Self::Words(count) => write!(out, "[{count} x i32]"),
+            Self::Longs(count) => write!(out, "[{count} x i64]"),
+        }
     }
 }
 
@@ -134,22 +132,21 @@ impl<'a> Typed<'a> {
     }
 }
 
-impl Display for Typed<'_> {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        self.ty.fmt(out)?;
-        out.write_char(' ')?;
-        self.operand.fmt(out)
+impl Spell for Typed<'_> {
+    fn spell(&self, out: &mut impl Write) -> fmt::Result {
+        (self.ty, ' ', self.operand).spell(out)
     }
 }
 
 /// Typed operands with commas between them.
 pub struct TypedList<'s, 'a>(pub &'s [Typed<'a>]);
 
-impl Display for TypedList<'_, '_> {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(index, value)| {
-            out.write_str(if index == 0 { "" } else { ", " })?;
-            value.fmt(out)
-        })
+impl Spell for TypedList<'_, '_> {
+    fn spell(&self, out: &mut impl Write) -> fmt::Result {
+        self.0.iter().enumerate().try_for_each(
+            |(index, value)| {
+                if index == 0 { value.spell(out) } else { (", ", *value).spell(out) }
+            },
+        )
     }
 }
