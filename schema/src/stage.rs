@@ -1,15 +1,18 @@
 //! What every stage's `main` shares: its arguments, its input and output, and how it fails.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::num::NonZeroUsize;
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::mpsc;
+use std::thread;
 
 use clap::{Args, ValueEnum};
 pub use fence_files::replace_with as write_atomically;
 
-use crate::container::{Artifact, Content, Damage, Kind, Reader, Section};
+use crate::container::{Artifact, Damage, Kind, Next, Parts, Reader, Section};
 use crate::diagnostic::{self, Diagnostic, Location};
 use crate::meter::Meter;
 
@@ -91,33 +94,73 @@ pub struct StageIo {
 }
 
 impl StageIo {
-    /// Runs a stage that adds a section to the artifact that it reads.
-    pub fn extend<C: Content>(
-        &self,
-        name: &'static str,
-        stage: impl FnOnce(&Reader, &mut Meter) -> Result<C, Failure>,
-    ) -> ExitCode {
-        self.extend_with(name, C::KIND, |input, meter| Ok([stage(input, meter)?.to_section()]))
-    }
-
-    /// Runs a stage that adds several sections, of which the first is a `first`.
-    pub fn extend_with<const N: usize>(
+    /// Runs a stage that `needs` some sections of the artifact that it reads, and adds others, starting with a `first`.
+    /// The stage gives its last section, and hands over any before that as it makes them.
+    ///
+    /// In a pipe, a large artifact is passed on while the stage waits and works, so that the stages overlap. A small one
+    /// gains nothing by that, and gives no output at all unless all goes well.
+    pub fn extend(
         &self,
         name: &'static str,
         first: Kind,
-        stage: impl FnOnce(&Reader, &mut Meter) -> Result<[Section; N], Failure>,
+        needs: &[Kind],
+        stage: impl FnOnce(&Reader, &mut Meter, &dyn Fn(Section)) -> Result<Section, Failure>,
     ) -> ExitCode {
+        let fresh = |part: Artifact| if part.has(first) { Err(Damage::Repeated(first)) } else { Ok(part) };
         self.run(name, |meter| {
-            let mut artifact = meter.time("read", |_| self.read())?;
-            if artifact.has(first) {
-                return Err(Damage::Repeated(first).into());
+            let mut parts = Parts::new(self.input()?);
+            let mut artifact = meter.time("read", |_| parts.read().and_then(fresh))?;
+            let (streams, mut sent) = (self.streams(&artifact), 0);
+            while !(parts.have_ended() || streams && needs.iter().all(|&kind| artifact.has(kind))) {
+                if streams {
+                    meter.time("write", |_| self.write(|out| artifact.write_from(sent, Next::More, out)))?;
+                    sent = artifact.entries().count();
+                }
+                artifact.absorb(meter.time("read", |_| parts.read().and_then(fresh))?);
             }
-            let sections = stage(&artifact.open(), meter)?;
-            meter.time("write", |_| {
-                sections.into_iter().try_for_each(|section| artifact.append(section))?;
-                self.write_artifact(&artifact)
+            let input = artifact.open_trusting();
+            meter.time("verify", |_| needs.iter().try_for_each(|&kind| input.verify(kind)))?;
+
+            let (sender, made) = mpsc::channel::<(Section, Next)>();
+            let work = |meter: &mut Meter| {
+                let sender = sender;
+                let last = stage(&input, meter, &|section| _ = sender.send((section, Next::More)))?;
+                // If the writer has stopped, it says why.
+                _ = sender.send((last, Next::Nothing));
+                Ok::<_, Failure>(())
+            };
+            let write = || {
+                let mut damage = Ok(());
+                self.write_binary(|out| {
+                    artifact.write_from(sent, Next::More, out)?;
+                    for part in parts {
+                        match part.and_then(fresh) {
+                            Ok(part) => part.write_from(0, Next::More, out)?,
+                            Err(found) => {
+                                damage = Err(found);
+                                return Ok(());
+                            }
+                        }
+                    }
+                    made.into_iter().try_for_each(|(section, next)| section.write(&artifact.options, next, out))
+                })?;
+                Ok(damage?)
+            };
+            if !streams {
+                return work(meter).and_then(|()| meter.time("write", |_| write()));
+            }
+            thread::scope(|scope| {
+                let writing = scope.spawn(write);
+                work(meter)?;
+                meter.time("write", |_| writing.join().expect("writing does not panic"))
             })
         })
+    }
+
+    /// Whether to pass an artifact on before the stage is done. `arena strict` may have a stage refuse the program.
+    fn streams(&self, artifact: &Artifact) -> bool {
+        let is_large = artifact.entries().any(|entry| entry.bytes >= STREAMED_BYTES);
+        is_large && self.file().is_none() && !io::stdout().is_terminal() && !artifact.options.arena_strict
     }
 
     /// Runs any stage, then prints its failure, timings and counts.
@@ -140,34 +183,45 @@ impl StageIo {
         ExitCode::FAILURE
     }
 
-    pub fn read(&self) -> Result<Artifact, Damage> {
-        match &self.input {
-            Some(path) if path != "-" => Artifact::read(BufReader::new(File::open(path).map_err(Damage::Unreadable)?)),
-            _ if io::stdin().is_terminal() => Err(Damage::Unreadable(io::Error::other("name a file, or pipe one in"))),
-            _ => Artifact::read(BufReader::with_capacity(BUFFER_BYTES, io::stdin().lock())),
-        }
+    pub fn input(&self) -> Result<File, Damage> {
+        let file = match &self.input {
+            Some(path) if path != "-" => File::open(path),
+            _ if io::stdin().is_terminal() => Err(io::Error::other("name a file, or pipe one in")),
+            _ => unbuffered(io::stdin()),
+        };
+        file.map_err(Damage::Unreadable)
     }
 
     pub fn write_artifact(&self, artifact: &Artifact) -> Result<(), Failure> {
+        self.write_binary(|out| artifact.write(out))
+    }
+
+    pub fn write_binary(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
         if self.output.is_none() && io::stdout().is_terminal() {
             return Err(io::Error::other("it is binary, and this is a terminal; use -o FILE or a pipe").into());
         }
-        self.write(|out| artifact.write(out))
+        self.write(content)
     }
 
     pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
-        match &self.output {
-            Some(path) if path != "-" => Ok(write_atomically(path, content)?),
-            _ => Ok(buffered(raw_stdout()?, content)?),
+        match self.file() {
+            Some(path) => Ok(write_atomically(path, content)?),
+            None => Ok(buffered(unbuffered(io::stdout())?, content)?),
         }
+    }
+
+    /// None for standard output.
+    fn file(&self) -> Option<&PathBuf> {
+        self.output.as_ref().filter(|path| *path != "-")
     }
 }
 
 const BUFFER_BYTES: usize = 1 << 16;
+const STREAMED_BYTES: u64 = 1 << 20;
 
-/// Standard output without the search for line ends that `Stdout` makes in every write.
-fn raw_stdout() -> io::Result<File> {
-    Ok(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into())
+/// A standard stream without its buffer, or the search for line ends that `Stdout` makes in every write.
+fn unbuffered(stream: impl AsFd) -> io::Result<File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
 }
 
 fn buffered(out: impl Write, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

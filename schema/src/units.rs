@@ -6,7 +6,8 @@ pub type Units = ArchivedUnitList;
 
 tables! {
     pub struct UnitList {
-        /// The first holds `main` and all of the program's data: states, globals, columns and type descriptors.
+        /// An artifact may have many lists. Its first unit holds `main` and all of the program's data: states, globals,
+        /// columns and type descriptors.
         pub units: Vec<Unit>,
     }
 

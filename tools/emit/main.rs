@@ -5,9 +5,6 @@ use fence_emit::Input;
 use fence_schema::container::Artifact;
 use fence_schema::stage::StageIo;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Write a placed Ludic program as LLVM IR.
 #[derive(Parser)]
 #[command(
@@ -24,15 +21,15 @@ struct Args {
 }
 
 fn main() -> ExitCode {
+    fence_process::prepare();
     let Args { io, units } = Args::parse();
     io.run("fence-emit", |meter| {
         rayon::ThreadPoolBuilder::new().num_threads(io.work.threads()).build_global().map_err(std::io::Error::other)?;
-        let artifact = meter.time("read", |_| io.read())?;
-        let reader = artifact.open();
+        let artifact = meter.time("read", |_| Artifact::read(io.input()?))?;
+        let reader = artifact.open_trusting();
         let input = meter.time("verify", |_| Input::read(&reader))?;
         if units {
-            let units = fence_emit::units(input, meter);
-            meter.time("write", |_| io.write_artifact(&Artifact::new(artifact.options.clone(), &units)))
+            io.write_binary(|out| fence_emit::units(input, meter, out))
         } else {
             io.write(|out| fence_emit::module(input, meter, out))
         }

@@ -4,9 +4,6 @@ use clap::Parser;
 use fence_schema::container::Kind;
 use fence_schema::stage::StageIo;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Decide where each allocation of a Ludic program lives.
 #[derive(Parser)]
 #[command(
@@ -20,8 +17,9 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    Args::parse().io.extend_with("fence-escape", Kind::Placements, |input, meter| {
-        let ast = meter.time("verify", |_| input.ast())?;
-        Ok(fence_escape::analyse(ast, input.options(), meter))
+    fence_process::prepare();
+    Args::parse().io.extend("fence-escape", Kind::Placements, &[Kind::Ast], |input, meter, send| {
+        let [_, facts] = fence_escape::analyse(input.ast()?, input.options(), meter, |placed| send(placed.clone()));
+        Ok(facts)
     })
 }

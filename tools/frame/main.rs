@@ -2,10 +2,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use fence_schema::container::{Content, Kind};
 use fence_schema::stage::StageIo;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Find what the frames of a Ludic program allocate and keep.
 #[derive(Parser)]
@@ -24,10 +22,11 @@ struct Args {
 }
 
 fn main() -> ExitCode {
+    fence_process::prepare();
     let Args { io, report_only } = Args::parse();
     let lines = std::env::var_os("LUDIC_DEPS").filter(|path| !path.is_empty()).map(PathBuf::from);
-    io.extend("fence-frame", |input, meter| {
-        let (ast, placements) = meter.time("verify", |_| input.ast().and_then(|ast| Ok((ast, input.placements()?))))?;
+    io.extend("fence-frame", Kind::Frames, &[Kind::Ast, Kind::Placements], |input, meter, _| {
+        let (ast, placements) = (input.ast()?, input.placements()?);
         let report = fence_frame::analyse(ast, placements, meter);
         if let Some(path) = lines {
             fence_frame::write_lines(ast, &report, &path)?;
@@ -35,6 +34,6 @@ fn main() -> ExitCode {
         if input.options().arena_strict && !report_only {
             fence_frame::refuse_keeps(ast, &report)?;
         }
-        Ok(report)
+        Ok(report.to_section())
     })
 }

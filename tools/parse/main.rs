@@ -1,3 +1,4 @@
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -9,10 +10,6 @@ use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
 use fence_schema::stage::{Failure, StageIo, write_atomically};
-
-/// mimalloc takes memory in huge pages, which saves most of the page faults of a large program.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Read and check a Ludic program, and write its AST.
 #[derive(Parser)]
@@ -31,7 +28,7 @@ struct Args {
     /// Write a make rule that names every file and folder that was read
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
-    /// Write the entry, settled options, inputs and tests as JSON, even after an error
+    /// Write the entry, settled options, inputs and tests as JSON, even after an error (`-` is standard error)
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
     /// Read this file's text from standard input
@@ -44,11 +41,12 @@ struct Args {
 }
 
 fn main() -> ExitCode {
+    fence_process::prepare();
     let args = Args::parse();
     args.io.run("fence-parse", |meter| {
         let threads = args.io.work.threads().min(limits::THREADS);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(limits::STACK_BYTES).build();
-        pool.map_err(std::io::Error::other)?.install(|| args.compile(meter))
+        pool.map_err(io::Error::other)?.install(|| args.compile(meter))
     })
 }
 
@@ -74,8 +72,11 @@ impl Args {
             let at = Location::whole(file.display().to_string());
             diagnostics.push(Diagnostic::warning(at, "the program does not read this file, so it was not checked"));
         }
-        if let Some(path) = &self.summary {
-            write_atomically(path, |out| Ok(serde_json::to_writer(out, &summary)?))?;
+        let json = || serde_json::to_string(&summary).map(|json| json + "\n").map_err(io::Error::from);
+        match &self.summary {
+            Some(path) if path == "-" => io::stderr().write_all(json()?.as_bytes())?,
+            Some(path) => write_atomically(path, |out| out.write_all(json()?.as_bytes()))?,
+            None => {}
         }
         eprint!("{}", crossings.report());
         if diagnostics.iter().any(Diagnostic::is_error) {

@@ -28,7 +28,6 @@ use crate::table::{Id, Table};
 pub fn facts(ast: &Ast, plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
     require(facts.types.len() == ast.types.len(), "not every type has facts")?;
     require(facts.funcs.len() == ast.funcs.len(), "not every function has facts")?;
-    super::lifetimes::lifetimes(ast, plan)?;
     switches(plan, options, facts)?;
     survey(ast, facts)?;
     each("type", &facts.types.rows, |index, _| type_facts(ast, facts, TypeId::new(index)))?;

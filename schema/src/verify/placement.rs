@@ -4,9 +4,8 @@
 //! - each site has exactly one use, and each call has one for each outlet of its callee;
 //! - only what can be is `static` or `stack`, and what is kept is on the heap;
 //! - a closure's body has the outlets of its type, and a function that C code calls has none;
-//! - a root is a reference, and a value comes before its safepoint.
-//!
-//! Only code can be harmed by a wrong lifetime, so `lifetimes` is checked with the facts, by the stage that writes code.
+//! - a root is a reference, and a value comes before its safepoint;
+//! - the plan that code is written from keeps the rules in `lifetimes`.
 
 use super::rules::{Verdict, each, require, row, rows};
 use crate::ast::*;
@@ -14,7 +13,8 @@ use crate::placement::*;
 use crate::table::Id;
 
 pub fn placements(ast: &Ast, placements: &Placements) -> Verdict {
-    [&placements.built].into_iter().chain(placements.release.as_ref()).try_for_each(|plan| check_plan(ast, plan))
+    [&placements.built].into_iter().chain(placements.release.as_ref()).try_for_each(|plan| check_plan(ast, plan))?;
+    super::lifetimes::lifetimes(ast, &placements.built)
 }
 
 fn check_plan(ast: &Ast, plan: &Plan) -> Verdict {

@@ -64,7 +64,7 @@ proptest! {
         let bytes = bytes_of(&Artifact::new(options.clone(), &program));
         let read = Artifact::read(&bytes[..]).unwrap();
         prop_assert_eq!(&read.options, &options);
-        prop_assert!(program_of(&read) == program && bytes_of(&read) == bytes);
+        prop_assert!(bytes_of(&read) == bytes && program_of(&read) == program);
     }
 
     #[test]
@@ -83,7 +83,7 @@ proptest! {
         let named = match at {
             0..8 => matches!(refusal, Some(Damage::Foreign)),
             8..12 => matches!(refusal, Some(Damage::Version(_))),
-            // A table that claims to be longer than the file cannot be told from a cut.
+            // A header that claims to be longer than the file cannot be told from a cut.
             12..16 => matches!(refusal, Some(Damage::Cut | Damage::Changed(_))),
             _ => matches!(refusal, Some(Damage::Changed(_))),
         };
@@ -166,7 +166,7 @@ fn a_plan_that_would_corrupt_memory_is_refused() {
         (|plan| plan.safepoints.iter_mut().for_each(|point| point.poll = true), "is no safepoint"),
     ];
     for (edit, why) in edits {
-        refused(&misplaced(|plan, _| edit(plan)), &["fence-emit"], why);
+        refused(&misplaced(|plan, _| edit(plan)), &["fence-frame", "fence-emit"], why);
     }
 }
 
@@ -241,4 +241,29 @@ fn an_artifact_from_the_end_of_the_pipeline_is_out_of_order() {
     refused(&SAMPLES[2], &["fence-escape", "fence-frame"], "out of order");
     let units = Artifact::new(Options::default(), &UnitList::default());
     refused(&units, &["fence-escape", "fence-frame", "fence-emit"], Kind::Ast.stage());
+}
+
+#[test]
+fn a_large_artifact_that_is_passed_on_early_is_the_same_and_is_checked_as_well() {
+    let function = |n| format!("function f{n}(a: int) -> int {{ return a{} }}\n", " * 3 + a".repeat(100));
+    let functions: String = (0..240).map(function).collect();
+    let project = Project::of(&format!("program Large {{\n{functions}entry {{ print(f7(0)) }}\n}}\n"));
+    let by_files = "fence-parse main.ludic -o ast && fence-escape ast -o placed && fence-frame placed -o framed";
+    project.shell(&format!("{by_files} && fence-escape ast | fence-frame | cmp - framed")).succeeds();
+    assert!(project.bytes("ast").len() > 1 << 20);
+    project.fence("run main.ludic --debug").prints("0\n");
+
+    project.shell("fence-frame framed > out").exits(1).stderr_has("out of order");
+    project.shell("head -c -1 placed | fence-frame > out").exits(1).stderr_has("cut short");
+    project.shell("fence-emit out").exits(1).stderr_has("cut short");
+}
+
+#[test]
+fn a_stage_does_not_verify_again_but_a_dump_does() {
+    // The options are not part of a section, so changing them leaves the mark on the facts.
+    let mut artifact = SAMPLES[1].clone();
+    artifact.open().facts().unwrap();
+    artifact.options.without = vec![Optimisation::Nulls];
+    let artifact = Artifact::read(&bytes_of(&artifact)[..]).unwrap();
+    assert!(artifact.open_trusting().facts().is_ok() && artifact.open().facts().is_err());
 }

@@ -25,7 +25,7 @@ pub fn extend(artifact: &mut Artifact, kind: Kind) -> Result<(), Damage> {
         return Ok(());
     }
     if kind == Kind::Placements {
-        fence_escape::analyse(input.ast()?, input.options(), meter)
+        fence_escape::analyse(input.ast()?, input.options(), meter, |_| ())
             .into_iter()
             .try_for_each(|own| artifact.append(own))?;
         artifact.open().facts().unwrap();
@@ -41,7 +41,7 @@ pub fn finish(mut artifact: Artifact) -> Result<(), Damage> {
     KINDS.into_iter().try_for_each(|kind| extend(&mut artifact, kind))?;
     let (reader, meter) = (artifact.open(), &mut Meter::default());
     fence_emit::module(fence_emit::Input::read(&reader)?, meter, &mut sink()).unwrap();
-    fence_emit::units(fence_emit::Input::read(&reader)?, meter);
+    fence_emit::units(fence_emit::Input::read(&reader)?, meter, &mut sink()).unwrap();
     dump::run(&artifact, &dump::Args::default(), &mut sink()).unwrap();
     explain::run(&reader, &explain::Args::default(), &explain::Focus::default(), &mut sink()).unwrap();
     deps::run(&reader, &Default::default(), &deps::Args { memory: true, ..deps::Args::default() }, &mut sink())

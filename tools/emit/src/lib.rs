@@ -29,6 +29,7 @@ mod wrappers;
 
 use std::io::{self, Write};
 
+use fence_schema::container::Content;
 use fence_schema::meter::Meter;
 use fence_schema::options::LL_OPTIONS_PREFIX;
 use fence_schema::units::UnitList;
@@ -45,7 +46,7 @@ pub fn module(input: Input, meter: &mut Meter, out: &mut dyn Write) -> io::Resul
     let mut module = Module::new(&program, true);
     let mut lines = Vec::new();
     meter.time("functions", |meter| {
-        workers::emit(&program, meter, |piece| {
+        workers::emit(&program, &program.facts.emitted, meter, |piece| {
             module.add(&piece, "internal");
             lines.extend(piece.counted_lines());
             out.write_all(module.text.as_bytes()).map(|()| module.text.clear())
@@ -55,17 +56,8 @@ pub fn module(input: Input, meter: &mut Meter, out: &mut dyn Write) -> io::Resul
     out.write_all(meter.time("lower", |_| module.finish("")).as_bytes())
 }
 
-/// The program as modules that can be compiled apart, and cached.
-pub fn units(input: Input, meter: &mut Meter) -> UnitList {
+/// Writes the program as an artifact of modules that can be compiled apart, and cached.
+pub fn units(input: Input, meter: &mut Meter, out: &mut dyn Write) -> io::Result<()> {
     let program = meter.time("names and layouts", |_| Program::new(input));
-    let mut pieces = Vec::new();
-    let Ok(()) = meter.time("functions", |meter| {
-        workers::emit(&program, meter, |piece| {
-            pieces.push(piece);
-            Ok::<_, std::convert::Infallible>(())
-        })
-    });
-    let units = meter.time("split", |_| split::units(&program, &pieces));
-    meter.count("units", units.len());
-    UnitList { units }
+    split::units(&program, meter, |units, next| UnitList { units }.to_section().write(input.options, next, out))
 }

@@ -1,7 +1,7 @@
 //! The last step: makes the abstract operations concrete.
 //!
 //! Functions only call operations. `operations.ll` defines each against fencert's layouts, and LLVM inlines them. A
-//! debug build leaves them as calls, which is less code to compile.
+//! debug build leaves them as calls, which is less code to compile, and its units share one copy.
 
 use fence_abi::*;
 use fence_schema::options::Options;
@@ -24,8 +24,19 @@ const _: () = assert!(
 
 /// The paragraphs of `operations.ll`, filled in for one program.
 pub struct Lowering {
-    paragraphs: Vec<String>,
+    /// The start of every module.
+    opening: String,
+    definitions: Vec<Definition>,
     helpers: String,
+}
+
+struct Definition {
+    /// With its `@`.
+    name: String,
+    /// From just after its linkage.
+    text: String,
+    /// The operations that it calls, which are below it.
+    calls: Vec<usize>,
 }
 
 fn word_type(target: Target) -> String {
@@ -135,28 +146,54 @@ impl Lowering {
             code.enumerate().map(|(number, line)| address_context(line, number, &fields, has_workers)).collect();
         let fill = |text: String, (word, value): (&str, String)| text.replace(&format!("<{word}>"), &value);
         let text = words(target).into_iter().chain(own).fold(lines.join("\n"), fill);
+        let mut paragraphs = text.split("\n\ndefine internal ");
+        let opening = paragraphs.next().unwrap_or_default().into();
+        let texts = Vec::from_iter(paragraphs);
+        let names = Vec::from_iter(texts.iter().filter_map(|text| operations_in(text).next()));
+        let definition = |(&text, &name): (&&str, &&str)| {
+            let calls = operations_in(text).skip(1).filter_map(|callee| names.iter().position(|&name| name == callee));
+            Definition { name: name.into(), text: text.into(), calls: calls.collect() }
+        };
         let helpers = declare_helpers().replace("<WORD>", &word_type(target));
-        Self { paragraphs: text.split("\n\n").map(String::from).collect(), helpers }
+        Self { opening, definitions: texts.iter().zip(&names).map(definition).collect(), helpers }
     }
 
-    /// Defines the operations that `used` counts, those that they call, and what every module needs.
-    pub fn define(&self, used: &Tally, out: &mut String) {
-        let mut called: String = used.names_called().flat_map(|name| [name, "("]).collect();
-        // An operation calls only those below it.
-        for paragraph in &self.paragraphs {
-            let name = paragraph.find("@fence.").and_then(|start| paragraph[start..].split_inclusive('(').next());
-            if name.is_none_or(|name| called.contains(name)) {
-                put!(*out, "{paragraph}\n");
-                called.push_str(paragraph);
+    /// Writes what every module needs, and the operations that `used` counts. Unless the module `imports` those, it gets
+    /// their definitions, and those of the operations that they call.
+    pub fn supply(&self, used: &Tally, imports: bool, out: &mut String) {
+        let called = Vec::from_iter(used.names_called());
+        let mut wanted = Vec::from_iter(self.definitions.iter().map(|own| called.contains(&own.name.as_str())));
+        put!(*out, "{}\n", self.opening);
+        for (index, Definition { text, calls, .. }) in self.definitions.iter().enumerate() {
+            if wanted[index] && imports {
+                put!(*out, "declare hidden {} nounwind\n", text.split_inclusive(')').next().unwrap_or_default());
+            } else if wanted[index] {
+                put!(*out, "define internal {text}\n");
+                calls.iter().for_each(|&callee| wanted[callee] = true);
             }
         }
         out.push_str(&self.helpers);
     }
 
-    /// Whether [`Self::define`] declares this C function.
-    pub fn declares(&self, symbol: &str) -> bool {
-        HELPERS.iter().any(|helper| helper.name == symbol) || self.paragraphs[0].contains(&format!(" @{symbol}("))
+    /// Every operation, for modules to import. No edit changes this, and the linker drops each one that is not called.
+    pub fn module(&self) -> String {
+        let mut out = format!("{}\n{}", self.opening, self.helpers);
+        for Definition { name, text, .. } in &self.definitions {
+            let section = format!(" section \".text.{}\" {{\n", &name[1..]);
+            put!(out, "define hidden {}\n", text.replacen(" {\n", &section, 1));
+        }
+        out
     }
+
+    /// Whether [`Self::supply`] declares this C function.
+    pub fn declares(&self, symbol: &str) -> bool {
+        HELPERS.iter().any(|helper| helper.name == symbol) || self.opening.contains(&format!(" @{symbol}("))
+    }
+}
+
+/// The name of each operation that the text defines or calls.
+fn operations_in(text: &str) -> impl Iterator<Item = &str> {
+    text.match_indices("@fence.").filter_map(|(start, _)| text[start..].split('(').next())
 }
 
 fn declare_helpers() -> String {

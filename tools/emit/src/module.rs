@@ -114,7 +114,8 @@ impl<'a> Module<'a> {
         if let Some(&Need::DebugFile(file)) = self.needs.iter().find(|need| matches!(need, Need::DebugFile(_))) {
             debug_types::define_unit(self.program, file, &self.debug_variables, &mut self.text);
         }
-        self.program.lowering.define(&self.operations, &mut self.text);
+        let imports = !self.whole && self.program.shares_operations();
+        self.program.lowering.supply(&self.operations, imports, &mut self.text);
         self.text + &definitions
     }
 

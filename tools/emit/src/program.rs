@@ -228,6 +228,12 @@ impl<'a> Program<'a> {
         symbols::hash(self.ast.name(self.ast.funcs[func].symbol))
     }
 
+    /// Whether units call one copy of the operations, as they can if LLVM inlines none. An edit may change the operations,
+    /// which a patch could not swap.
+    pub fn shares_operations(&self) -> bool {
+        self.options.is_unoptimised() && !self.options.dev
+    }
+
     /// A patch must find the running program's data in place of its own.
     pub fn visibility(&self) -> &'static str {
         if self.options.dev { "default" } else { "hidden" }

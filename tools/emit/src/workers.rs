@@ -16,9 +16,14 @@ const BATCH_INSTRUCTIONS: usize = 4000;
 /// A round has this many batches for each thread. Two rounds are in memory at most: one being made, and one being taken.
 const BATCHES_A_ROUND: usize = 4;
 
-/// Gives `take` each function of the program. Its first error ends the work, after the round that has begun.
-pub fn emit<E>(program: &Program, meter: &mut Meter, mut take: impl FnMut(Piece) -> Result<(), E>) -> Result<(), E> {
-    let batches = batches(program);
+/// Gives `take` each of `funcs`. Its first error ends the work, after the round that has begun.
+pub fn emit<E>(
+    program: &Program,
+    funcs: &[FuncId],
+    meter: &mut Meter,
+    mut take: impl FnMut(Piece) -> Result<(), E>,
+) -> Result<(), E> {
+    let batches = batches(program, funcs);
     let mut made: Vec<(Vec<Piece>, Meter)> = Vec::new();
     for round in batches.chunks(rayon::current_num_threads() * BATCHES_A_ROUND).chain([&[][..]]) {
         let ready = std::mem::take(&mut made);
@@ -33,7 +38,7 @@ pub fn emit<E>(program: &Program, meter: &mut Meter, mut take: impl FnMut(Piece)
     Ok(())
 }
 
-fn batches<'a>(program: &'a Program) -> Vec<&'a [FuncId]> {
+fn batches<'a>(program: &Program, funcs: &'a [FuncId]) -> Vec<&'a [FuncId]> {
     let mut size = 0;
     let is_last = |&func: &FuncId| {
         size += program.ast.bodies[func].code.len() + 1;
@@ -41,7 +46,7 @@ fn batches<'a>(program: &'a Program) -> Vec<&'a [FuncId]> {
         size = if full { 0 } else { size };
         full
     };
-    program.facts.emitted.split_inclusive(is_last).collect()
+    funcs.split_inclusive(is_last).collect()
 }
 
 fn emit_batch(program: &Program, batch: &[FuncId]) -> (Vec<Piece>, Meter) {

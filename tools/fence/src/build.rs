@@ -4,14 +4,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use fence_schema::container::Artifact;
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
 use fence_schema::stage::{Work, write_atomically};
 
 use crate::cache::{self, Key, key, tool_identity};
 use crate::error::{Context, Error, Result};
-use crate::native::{Draft, Product, Toolchain, Unit};
+use crate::native::{Draft, Product, Toolchain, Units};
 use crate::progress::Progress;
 use crate::stages::{self, Goal, Pipeline};
 use crate::stamp::{self, Moment, Stamp};
@@ -102,7 +101,13 @@ fn rebuild(
     meter: &mut Meter,
 ) -> Result<PathBuf> {
     let (began, progress) = (Moment::now(), Progress::start());
-    let units = meter.time("stages", |_| toolchain.warming_up(|| pipeline.artifact(Goal::Units)))?;
+    let mut job = Job { toolchain, work: pipeline.work.clone(), progress, meter };
+    let compiled = toolchain.warming_up(|| {
+        pipeline.run(Goal::Units, |output| {
+            let units = job.meter.time("stages", |_| Units::read(output))?;
+            job.compile(units)
+        })
+    })??;
     // A C file may include anything, so no stamp can vouch for it.
     let is_binary = |path: &PathBuf| path.extension().is_some_and(|end| end == "o" || end == "a" || end == "so");
     let inputs = stamp::settled_inputs(&pipeline.summary, began);
@@ -116,9 +121,8 @@ fn rebuild(
         }
     };
     prepare(&output, pipeline.summary.inputs.iter().chain(&pipeline.summary.options.link))?;
-    let job = Job { toolchain, work: &pipeline.work, progress, meter };
     let kind = if let Destination::Bundle = destination { Product::Bundled } else { Product::Executable };
-    let draft = job.link(&units_in(&units)?, &units.options, kind, &output)?;
+    let draft = job.link(&compiled, kind, &output)?;
     // Another build may replace the output as soon as it is in place.
     let product = stamp::fingerprint(&draft.path());
     if let (Destination::Cache | Destination::Bundle, Ok(found)) = (destination, draft.path().metadata()) {
@@ -135,28 +139,31 @@ fn rebuild(
 /// The part of a build that follows the stages.
 pub struct Job<'a> {
     pub toolchain: &'a Toolchain,
-    pub work: &'a Work,
+    pub work: Work,
     pub progress: Progress,
     pub meter: &'a mut Meter,
 }
 
-impl Job<'_> {
-    pub fn link(self, units: &[Unit], options: &Options, product: Product, output: &Path) -> Result<Draft> {
-        let Self { toolchain, work, progress, meter } = self;
-        let objects =
-            meter.time("LLVM", |meter| toolchain.compile(units, options, work.threads(), &progress, meter))?;
-        // The linker may have something to say.
-        drop(progress);
-        // The draft is made last, so that an interrupted build hardly ever leaves one.
-        let draft = Draft::new(output)?;
-        meter.time("link", |_| toolchain.link(&objects, product, options, &draft))?;
-        Ok(draft)
-    }
+pub struct Compiled {
+    options: Options,
+    objects: Vec<Vec<u8>>,
 }
 
-pub fn units_in(artifact: &Artifact) -> Result<Vec<Unit<'_>>> {
-    let list = artifact.open().units().cannot("read", "what fence-emit wrote")?;
-    Ok(list.units.iter().map(|unit| Unit { name: &unit.name, text: &unit.text, untrusted: false }).collect())
+impl Job<'_> {
+    pub fn compile(&mut self, units: Units) -> Result<Compiled> {
+        let (options, threads) = (units.options.clone(), self.work.threads());
+        let objects = self.meter.time("LLVM", |meter| self.toolchain.compile(units, threads, &self.progress, meter))?;
+        Ok(Compiled { options, objects })
+    }
+
+    pub fn link(self, Compiled { options, objects }: &Compiled, product: Product, output: &Path) -> Result<Draft> {
+        // The linker may have something to say.
+        drop(self.progress);
+        // The draft is made last, so that an interrupted build hardly ever leaves one.
+        let draft = Draft::new(output)?;
+        self.meter.time("link", |_| self.toolchain.link(objects, product, options, &draft))?;
+        Ok(draft)
+    }
 }
 
 /// `build/NAME`, or `build/NAME_headless` under `--headless`, or `build/libNAME.so` for a binary module.

@@ -1,6 +1,6 @@
 //! Files kept between builds, each named by a hash of all that went into it.
 //!
-//! Invariant: an entry is what was put under its key, or it is absent. Entries appear by rename and open with a checksum
+//! Invariant: an entry is what was put under its key, or it is absent. Entries appear by rename and end with a checksum
 //! of key and content, so builds share the folder with no lock, and whatever goes wrong here only costs time.
 
 use std::fs::{self, File};
@@ -49,14 +49,14 @@ impl Cache {
 
     pub fn get(&self, key: Key) -> Option<Vec<u8>> {
         let path = self.path(key);
-        let entry = fs::read(&path).ok()?;
-        let (sum, content) = entry.split_first_chunk()?;
+        let mut content = fs::read(&path).ok()?;
+        let sum = content.split_off(content.len().checked_sub(size_of::<Key>())?);
         touch(&path);
-        (*sum == checksum(key, content)).then(|| content.to_vec())
+        (sum == checksum(key, &content)).then_some(content)
     }
 
     pub fn put(&self, key: Key, content: &[u8]) {
-        let entry = [&checksum(key, content), content].concat();
+        let entry = [content, &checksum(key, content)].concat();
         if fence_files::replace_unsynced(&self.path(key), &entry).is_ok() {
             self.grew(key, entry.len() as u64);
         }

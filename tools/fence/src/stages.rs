@@ -1,10 +1,10 @@
 //! Runs the stages as one pipe, and gathers what they say.
 
 use std::ffi::OsString;
-use std::fs;
-use std::io::{self, PipeReader, PipeWriter, Read};
+use std::io::{self, PipeReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::Output;
+use std::thread;
 
 use clap::ValueEnum;
 use fence_project::Asks;
@@ -15,13 +15,8 @@ use fence_schema::stage::Work;
 use fence_schema::summary::Summary;
 
 use crate::error::{Context, Error, Result, say};
-use crate::scratch;
 
 pub const NAMES: [&str; 4] = ["fence-parse", "fence-escape", "fence-frame", "fence-emit"];
-
-/// The most that Linux grants by default. An artifact then crosses in a few turns, not in hundreds.
-#[cfg(target_os = "linux")]
-const PIPE_BYTES: usize = 1 << 20;
 
 /// What is wanted from the end of the pipe.
 #[derive(Clone, Copy, PartialEq)]
@@ -94,42 +89,39 @@ impl Pipeline {
     }
 
     /// Takes what [`Goal::Ast`] gave through the other stages.
-    pub fn units_of(&mut self, parsed: &Artifact) -> Result<Artifact> {
-        let scratch = scratch::folder()?;
-        let file = scratch.path().join("ast");
-        fs::File::create(&file).and_then(|mut out| parsed.write(&mut out)).cannot("write", &file)?;
-        let mut stages = Goal::Units.stages();
-        stages[1].arguments.push(file.into());
-        self.pipe(&stages[1..], |output| Artifact::read(output))?.cannot("read", "what the stages wrote")
+    pub fn units_of<T>(&mut self, parsed: &Artifact, read: impl FnOnce(&mut PipeReader) -> T) -> Result<T> {
+        let (reader, mut writer) = io::pipe().cannot("make a pipe for", NAMES[1])?;
+        thread::scope(|scope| {
+            // If this fails, the stage has stopped, and says why.
+            scope.spawn(move || parsed.write(&mut writer));
+            self.pipe(&Goal::Units.stages()[1..], Some(reader), read)
+        })
     }
 
-    fn run<T>(&mut self, goal: Goal, read: impl FnOnce(&mut PipeReader) -> T) -> Result<T> {
-        let scratch = scratch::folder()?;
-        let summary = scratch.path().join("summary");
+    /// Has `read` take the output while the stages run. Their errors come before any of its own.
+    pub fn run<T>(&mut self, goal: Goal, read: impl FnOnce(&mut PipeReader) -> T) -> Result<T> {
         let mut stages = if goal == Goal::Findings && self.options.arena_strict { Goal::Frames } else { goal }.stages();
         stages[0].arguments.extend(option_flags(&self.options));
         stages[0]
             .arguments
             .extend(Asks { check: goal == Goal::Check, ..self.asks.clone() }.flags().map(OsString::from));
-        stages[0].arguments.push(flag("--summary=", &summary));
+        stages[0].arguments.push("--summary=-".into());
         stages[0].arguments.extend(self.buffer.iter().map(|(file, _)| flag("--stdin-file=", file)));
         stages[0].arguments.extend(self.file.iter().flat_map(|file| ["--".into(), file.into()]));
         self.warnings.clear();
-        let outcome = self.pipe(&stages, read);
-        let written = fs::read(summary).and_then(|json| Ok(serde_json::from_slice(&json)?));
-        match written.cannot("read", "the summary from fence-parse") {
-            Ok(summary) => self.summary = summary,
-            Err(error) => return outcome.and(Err(error)),
-        }
-        outcome
+        self.pipe(&stages, None, read)
     }
 
-    fn pipe<T>(&mut self, stages: &[Stage], read: impl FnOnce(&mut PipeReader) -> T) -> Result<T> {
+    fn pipe<T>(
+        &mut self,
+        stages: &[Stage],
+        mut upstream: Option<PipeReader>,
+        read: impl FnOnce(&mut PipeReader) -> T,
+    ) -> Result<T> {
         let mut running = Vec::new();
-        let mut upstream = None;
         for stage in stages {
             let path = locate(stage.name)?;
-            let (reader, writer) = wide_pipe().cannot("make a pipe for", &path)?;
+            let (reader, writer) = io::pipe().cannot("make a pipe for", &path)?;
             let command = duct::cmd(&path, work_flags(&self.work).iter().chain(&stage.arguments));
             let command = match upstream.replace(reader) {
                 Some(input) => command.stdin_file(input),
@@ -147,12 +139,15 @@ impl Pipeline {
         Ok(product)
     }
 
-    /// Keeps a stage's diagnostics, and passes on the rest of what it says, such as timings.
+    /// Keeps a stage's diagnostics and summary, and passes on the rest of what it says, such as timings.
     fn hear(&mut self, name: &str, output: &Output) -> Result<()> {
         for line in String::from_utf8_lossy(&output.stderr).lines() {
-            match serde_json::from_str::<Vec<Diagnostic>>(line) {
-                Ok(diagnostics) => self.warnings.extend(diagnostics),
-                Err(_) => say(line),
+            if let Ok(diagnostics) = serde_json::from_str::<Vec<Diagnostic>>(line) {
+                self.warnings.extend(diagnostics);
+            } else if let Ok(summary) = serde_json::from_str(line) {
+                self.summary = summary;
+            } else {
+                say(line);
             }
         }
         if output.status.success() {
@@ -173,14 +168,6 @@ pub fn asks_for(variable: &str) -> bool {
 /// The stages are installed beside this executable, which keeps versions from mixing.
 pub fn locate(name: &str) -> Result<PathBuf> {
     Ok(std::env::current_exe().cannot("find", name)?.with_file_name(name))
-}
-
-fn wide_pipe() -> io::Result<(PipeReader, PipeWriter)> {
-    let (reader, writer) = io::pipe()?;
-    // If this is refused, the pipe is only slower.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(&writer, PIPE_BYTES);
-    Ok((reader, writer))
 }
 
 fn flag(name: &str, path: &Path) -> OsString {

@@ -14,7 +14,7 @@ use fence_schema::summary::Summary;
 
 use crate::build::{self, Job};
 use crate::error::{Context, Error, Result};
-use crate::native::{Product, Toolchain, Unit};
+use crate::native::{Product, Toolchain, Unit, Units};
 use crate::progress::Progress;
 use crate::{Bundle, scratch, web};
 
@@ -41,7 +41,7 @@ impl Link {
         let file = self.file.as_ref().filter(|file| *file != "-");
         let name = file.map_or("standard input".into(), |file| file.display().to_string());
         let bytes = read(file.map(PathBuf::as_path)).cannot("read", &name)?;
-        let text = String::from_utf8_lossy(&bytes);
+        let text = String::from_utf8_lossy(&bytes).into_owned();
         let refuse = |why| Error::Program(vec![Diagnostic::error(Location::whole(&name), why)]);
         let mut options = options_in(&text).map_err(refuse)?;
         for file in self.link {
@@ -55,8 +55,10 @@ impl Link {
         let linked = if options.is_wasm() { &scratch.path().join(web::MODULE) } else { &self.output };
         let (toolchain, mut meter) = (Toolchain::find(bundle)?, Meter::default());
         let draft = meter.time("fence link", |meter| {
-            let job = Job { toolchain: &toolchain, work: &self.work, progress: Progress::start(), meter };
-            job.link(&[Unit { name: &name, text: &text, untrusted: true }], &options, Product::Executable, linked)
+            let mut job = Job { toolchain: &toolchain, work: self.work.clone(), progress: Progress::start(), meter };
+            let units = Units::all(options.clone(), vec![Unit { name, text, untrusted: true }]);
+            let compiled = toolchain.warming_up(|| job.compile(units))?;
+            job.link(&compiled, Product::Executable, linked)
         })?;
         meter.print(&self.work);
         draft.publish()?;

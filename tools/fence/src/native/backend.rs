@@ -55,10 +55,9 @@ const FIRST_WITH_FIXED: u32 = 21;
 
 /// The IR with the best debug type for a `fixed` that this version of LLVM has. No text of the user's has bare quotes.
 fn with_best_fixed(text: &str, major: u32) -> Cow<'_, str> {
-    if major >= FIRST_WITH_FIXED && text.contains(PLAIN_FIXED) {
-        text.replace(PLAIN_FIXED, SCALED_FIXED).into()
-    } else {
-        text.into()
+    match memchr::memmem::find(text.as_bytes(), PLAIN_FIXED.as_bytes()).filter(|_| major >= FIRST_WITH_FIXED) {
+        Some(_) => text.replace(PLAIN_FIXED, SCALED_FIXED).into(),
+        None => text.into(),
     }
 }
 
@@ -155,11 +154,11 @@ impl Backend {
         match self {
             Self::Library { path, loaded } => {
                 let llvm = loaded.get_or_init(|| Llvm::load(path)).as_ref()?;
-                let text = &with_best_fixed(unit.text, llvm.major());
-                llvm.compile(&Unit { text, ..*unit }, &codegen.sound_for(llvm.major()), meter)
+                let text = with_best_fixed(&unit.text, llvm.major());
+                llvm.compile(&text, unit.untrusted, &codegen.sound_for(llvm.major()), meter)
             }
             Self::Clang { command, major, .. } => meter.time("clang", |_| {
-                run_clang(command, *major, &with_best_fixed(unit.text, *major), &codegen.sound_for(*major))
+                run_clang(command, *major, &with_best_fixed(&unit.text, *major), &codegen.sound_for(*major))
             }),
         }
     }

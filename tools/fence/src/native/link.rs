@@ -1,9 +1,10 @@
 //! Links objects through `cc`, and puts the result in place in one step.
 
 use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::{fs, io};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use fence_schema::options::Options;
 
@@ -51,13 +52,27 @@ pub struct Linker {
     lld: Option<PathBuf>,
     /// The annexes in the last executable and its patches. A later patch shares those.
     loaded: Mutex<Vec<&'static str>>,
+    /// The folder that fencert has been written to.
+    runtime: OnceLock<scratch::Folder>,
 }
 
 impl Linker {
     pub fn find(sysroot: Option<&Path>) -> Self {
         let targets = sysroot.and_then(|sysroot| fs::read_dir(sysroot.join("lib/rustlib")).ok());
         let mut folders = targets.into_iter().flatten().flatten().map(|target| target.path().join("bin/gcc-ld"));
-        Self { lld: folders.find(|folder| folder.join("ld.lld").is_file()), loaded: Mutex::default() }
+        let lld = folders.find(|folder| folder.join("ld.lld").is_file());
+        Self { lld, loaded: Mutex::default(), runtime: OnceLock::new() }
+    }
+
+    /// fencert as a file. Writing it takes a third of a small link, so a build asks for it early.
+    pub fn runtime(&self, bundle: Bundle) -> Result<PathBuf> {
+        let path = |folder: &scratch::Folder| folder.path().join("libfencert.a");
+        if let Some(folder) = self.runtime.get() {
+            return Ok(path(folder));
+        }
+        let folder = scratch::folder()?;
+        fs::write(path(&folder), bundle.runtime).cannot("write", path(&folder))?;
+        Ok(path(self.runtime.get_or_init(|| folder)))
     }
 
     /// The annexes that the objects call, and that are not there already.
@@ -89,9 +104,9 @@ impl Linker {
         if let Some(folder) = &self.lld {
             line.add(["-fuse-ld=lld", "-B"]).add([folder]);
         }
-        for (index, object) in objects.iter().enumerate() {
-            line.add([stage(&format!("{index}.o"), object)?]);
-        }
+        let program = scratch.path().join("program.a");
+        write_archive(&program, objects).cannot("write", &program)?;
+        line.add(["-Wl,--whole-archive"]).add([program]).add(["-Wl,--no-whole-archive"]);
         let mut archives = Vec::new();
         if product == Product::Patch {
             // Its functions are its own, though the program has older ones of the same names. Its data is the program's.
@@ -105,7 +120,7 @@ impl Linker {
             line.add(["-no-pie", if options.debug { "-g" } else { "-O2" }, "-Wl,--push-state,--no-as-needed"]);
             options.link.iter().try_for_each(|file| line.add_own(file, product))?;
             line.add(["-Wl,--pop-state"]).add(options.dev.then_some("-rdynamic"));
-            archives.push(stage("libfencert.a", bundle.runtime)?);
+            archives.push(self.runtime(bundle)?.into());
         }
         for (name, annex) in self.annexes(objects, bundle, product) {
             // Each archive has its own copy of Rust's standard library, a few of whose symbols are global.
@@ -125,6 +140,16 @@ impl Linker {
 pub fn calls_annex(objects: &[Vec<u8>], name: &str) -> bool {
     let prefix = format!("fence_annex_{name}_");
     objects.iter().any(|object| memchr::memmem::find(object, prefix.as_bytes()).is_some())
+}
+
+/// Making a file for each of hundreds of objects would take as long as the link. The archive has no index, which a
+/// linker does not need if it takes every member.
+fn write_archive(path: &Path, objects: &[Vec<u8>]) -> io::Result<()> {
+    let mut archive = ar::Builder::new(BufWriter::new(File::create(path)?));
+    for (index, object) in objects.iter().enumerate() {
+        archive.append(&ar::Header::new(format!("{index}.o").into(), object.len() as u64), &object[..])?;
+    }
+    archive.into_inner()?.flush()
 }
 
 /// `libfoo` for `libfoo.so` and `libfoo.so.1`. None for what is not a shared library.

@@ -11,7 +11,6 @@ use std::ptr::null_mut;
 use fence_schema::meter::Meter;
 use libloading::Library;
 
-use super::Unit;
 use super::backend::{CPU, Codegen, TUNING, WASM_FEATURES, WITHOUT_INDVARS};
 use crate::web;
 
@@ -122,15 +121,15 @@ impl Llvm {
         major
     }
 
-    pub fn compile(&self, unit: &Unit, codegen: &Codegen, meter: &mut Meter) -> Result<Vec<u8>> {
+    pub fn compile(&self, text: &str, untrusted: bool, codegen: &Codegen, meter: &mut Meter) -> Result<Vec<u8>> {
         let (machine, header) = self.machine(codegen)?;
         // SAFETY: it takes nothing.
         let context = Owned(unsafe { (self.new_context)() }, self.dispose_context);
         // The context owns the module.
-        let module = meter.time("read IR", |_| self.read(&context, &header, unit.text))?;
+        let module = meter.time("read IR", |_| self.read(&context, &header, text))?;
         // SAFETY: the context is live. Only the parser needs values to have names, and passes are faster without.
         unsafe { (self.discard_names)(context.0, 1) };
-        if unit.untrusted || cfg!(debug_assertions) {
+        if untrusted || cfg!(debug_assertions) {
             // SAFETY: the module is live.
             meter.time("verify", |_| self.check(|why| unsafe { (self.verify)(module, VERIFIER_RETURNS, why) }))?;
         }

@@ -3,8 +3,8 @@
 mod backend;
 mod link;
 mod llvm;
+mod units;
 
-use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 use std::{env, thread};
@@ -16,6 +16,7 @@ use rayon::prelude::*;
 
 use self::backend::{Backend, Codegen};
 pub use self::link::{Draft, Product, calls_annex, shared_files};
+pub use self::units::{Unit, Units};
 use crate::Bundle;
 use crate::cache::{Cache, Key, key};
 use crate::error::{Context, Result};
@@ -23,14 +24,6 @@ use crate::progress::Progress;
 
 /// LLVM recurses over long chains of instructions.
 const LLVM_STACK_BYTES: usize = 64 << 20;
-
-/// One LLVM module.
-pub struct Unit<'a> {
-    pub name: &'a str,
-    pub text: &'a str,
-    /// It comes from a file that anyone may have edited, so LLVM verifies it.
-    pub untrusted: bool,
-}
 
 pub struct Toolchain {
     pub cache: Cache,
@@ -58,40 +51,36 @@ impl Toolchain {
         ))
     }
 
-    /// Does `work` while LLVM loads.
+    /// Does `work` while LLVM loads, and fencert is made ready for the link.
     pub fn warming_up<T>(&self, work: impl FnOnce() -> T) -> T {
         thread::scope(|scope| {
             scope.spawn(|| self.backend.warm_up());
+            // The link tries again, and tells of a failure.
+            scope.spawn(|| self.linker.runtime(self.bundle));
             work()
         })
     }
 
-    /// The object code of each unit, in their order.
+    /// The object code of each unit, in their order. It starts on each as soon as that arrives.
     pub fn compile(
         &self,
-        units: &[Unit],
-        options: &Options,
+        units: Units,
         threads: usize,
         progress: &Progress,
         meter: &mut Meter,
     ) -> Result<Vec<Vec<u8>>> {
-        let codegen = Codegen::new(options);
-        // The biggest go first, so that no thread is left with one at the end.
-        let mut queue: Vec<_> = units.iter().enumerate().collect();
-        queue.sort_by_key(|(_, unit)| Reverse(unit.text.len()));
-        let begun = AtomicUsize::new(0);
-        let compile = |(index, unit): (usize, &Unit)| {
-            progress.show(format_args!(
-                "compiling unit {} of {}",
-                begun.fetch_add(1, Ordering::Relaxed) + 1,
-                units.len()
-            ));
-            let mut meter = Meter::default();
-            self.object(unit, &codegen, &mut meter).map(|object| (index, object, meter))
+        let Units { options, count, queue } = units;
+        let (codegen, identity) = (Codegen::new(&options), self.identity());
+        let (begun, of_all) = (AtomicUsize::new(0), count.map(|count| format!(" of {count}")).unwrap_or_default());
+        let compile = |arrived: Result<(usize, Unit)>| {
+            let ((index, unit), mut meter) = (arrived?, Meter::default());
+            progress.show(format_args!("compiling unit {}{of_all}", begun.fetch_add(1, Ordering::Relaxed) + 1));
+            self.object(&unit, identity, &codegen, &mut meter).map(|object| (index, object, meter))
         };
-        let pool = ThreadPoolBuilder::new().num_threads(threads.min(units.len())).stack_size(LLVM_STACK_BYTES).build();
+        let threads = threads.min(count.unwrap_or(threads));
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(LLVM_STACK_BYTES).build();
         // A bridge hands the units out in their order, where a parallel iterator would cut the queue in halves.
-        let work = || queue.into_iter().par_bridge().map(compile).collect::<Result<Vec<_>>>();
+        let work = || queue.par_bridge().map(compile).collect::<Result<Vec<_>>>();
         let mut objects = pool.cannot("start", "a thread")?.install(work)?;
         objects.sort_unstable_by_key(|&(index, ..)| index);
         let take = |(_, object, worker): (usize, Vec<u8>, Meter)| {
@@ -101,8 +90,8 @@ impl Toolchain {
         Ok(objects.into_iter().map(take).collect())
     }
 
-    fn object(&self, unit: &Unit, codegen: &Codegen, meter: &mut Meter) -> Result<Vec<u8>> {
-        let key = key((self.identity(), codegen, unit.text));
+    fn object(&self, unit: &Unit, identity: Key, codegen: &Codegen, meter: &mut Meter) -> Result<Vec<u8>> {
+        let key = key((identity, codegen, &unit.text));
         let cached = self.cache.get(key);
         meter.count("units from the cache", cached.is_some().into());
         meter.count("units compiled", cached.is_none().into());
@@ -110,8 +99,8 @@ impl Toolchain {
             return Ok(object);
         }
         let began = Instant::now();
-        let object = self.backend.compile(unit, codegen, meter).cannot("compile", unit.name)?;
-        meter.spent(unit.name, began.elapsed());
+        let object = self.backend.compile(unit, codegen, meter).cannot("compile", &unit.name)?;
+        meter.spent(&unit.name, began.elapsed());
         self.cache.put(key, &object);
         Ok(object)
     }

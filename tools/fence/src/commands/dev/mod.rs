@@ -9,6 +9,7 @@ mod watch;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
+use std::io::PipeReader;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{ExitCode, ExitStatus};
@@ -27,7 +28,7 @@ use crate::build::{self, Job};
 use crate::cache::{Key, key};
 use crate::cli::Flags;
 use crate::error::{Context, Result, say};
-use crate::native::{Product, Toolchain};
+use crate::native::{Product, Toolchain, Unit, Units};
 use crate::progress::Progress;
 use crate::scratch;
 use crate::stages::{Goal, Pipeline};
@@ -62,6 +63,29 @@ struct Running {
     /// A hash of each unit in force.
     units: HashSet<Key>,
     patches: usize,
+}
+
+/// What the stages have made of the sources.
+struct Emitted {
+    options: Options,
+    /// The units that are not in force already.
+    changed: Vec<Unit>,
+    /// A hash of each unit.
+    units: HashSet<Key>,
+}
+
+impl Emitted {
+    fn read(output: &mut PipeReader, in_force: Option<&HashSet<Key>>) -> Result<Self> {
+        let Units { options, queue, .. } = Units::read(output)?;
+        let mut emitted = Self { options, changed: Vec::new(), units: HashSet::new() };
+        for arrived in queue {
+            let (_, unit) = arrived?;
+            let hash = key(&unit.text);
+            emitted.units.insert(hash);
+            emitted.changed.extend(in_force.is_none_or(|units| !units.contains(&hash)).then_some(unit));
+        }
+        Ok(emitted)
+    }
 }
 
 impl Dev {
@@ -150,19 +174,19 @@ impl Session {
         let summary = &self.pipeline.summary;
         self.sources = if summary.inputs == known { Some(before) } else { stamp::settled_inputs(summary, began) };
         let parsed = parsed?;
-        let (outline, emitted) =
-            rayon::join(|| parsed.open().ast().map(Outline::of), || self.pipeline.units_of(&parsed));
-        let (outline, emitted) = (outline.cannot("read", "what fence-parse wrote")?, emitted?);
+        let in_force = self.running.as_ref().map(|running| &running.units);
+        let (outline, emitted) = rayon::join(
+            || parsed.open().ast().map(Outline::of),
+            || self.pipeline.units_of(&parsed, |output| Emitted::read(output, in_force)),
+        );
+        let (outline, emitted) = (outline.cannot("read", "what fence-parse wrote")?, emitted??);
         diagnostic::report(&self.pipeline.warnings, false);
 
-        let mut units = build::units_in(&emitted)?;
-        let hashes: Vec<_> = units.iter().map(|unit| key(unit.text)).collect();
+        let Emitted { options, changed, units } = emitted;
         let (path, product) = match &self.running {
             None => (self.program(), Product::Executable),
             Some(running) => {
-                let mut hashes = hashes.iter();
-                units.retain(|_| hashes.next().is_some_and(|hash| !running.units.contains(hash)));
-                if !running.accepts(&outline, &emitted.options, !units.is_empty()) {
+                if !running.accepts(&outline, &options, !changed.is_empty()) {
                     return Ok(());
                 }
                 let patch = self.folder.path().join(format!("{}.so", running.patches + 1));
@@ -171,13 +195,13 @@ impl Session {
             }
         };
         meter.time("fence dev", |meter| {
-            let job = Job { toolchain: &self.toolchain, work: &self.pipeline.work, progress, meter };
-            job.link(&units, &emitted.options, product, &path)?.publish()
+            let mut job = Job { toolchain: &self.toolchain, work: self.pipeline.work.clone(), progress, meter };
+            let compiled = job.compile(Units::all(options.clone(), changed))?;
+            job.link(&compiled, product, &path)?.publish()
         })?;
         meter.print(&self.pipeline.work);
-        let units = hashes.into_iter().collect();
         match &mut self.running {
-            None => self.running = Some(Running { outline, options: emitted.options, units, patches: 0 }),
+            None => self.running = Some(Running { outline, options, units, patches: 0 }),
             Some(running) => {
                 running.outline.absorb(outline);
                 (running.units, running.patches) = (units, running.patches + 1);

@@ -44,7 +44,9 @@ pub fn document<'a>(artifact: &'a Artifact, reader: &Reader, selection: &Selecti
         placements: whole(Kind::Placements).then(|| reader.placements().map(owned)).transpose()?,
         facts: whole(Kind::Facts).then(|| reader.facts().map(owned)).transpose()?,
         frames: whole(Kind::Frames).then(|| reader.frames().map(owned)).transpose()?,
-        units: whole(Kind::Units).then(|| reader.units().map(owned)).transpose()?,
+        units: whole(Kind::Units)
+            .then(|| reader.units().map(|units| UnitList { units: units.into_iter().map(owned).collect() }))
+            .transpose()?,
         functions: functions.map(Iterator::collect).transpose()?,
     })
 }

@@ -9,7 +9,7 @@ use std::io::Write;
 
 use clap::ValueEnum;
 use fence_schema::ast::{Ast, FuncId};
-use fence_schema::container::{Artifact, Damage, Kind, Reader};
+use fence_schema::container::{Artifact, Kind};
 
 use crate::{Error, write_json};
 
@@ -39,12 +39,13 @@ struct Selection {
 
 pub fn run(artifact: &Artifact, args: &Args, out: &mut dyn Write) -> Result<(), Error> {
     let reader = artifact.open();
-    let sections = match args.section[..] {
-        [] => artifact.entries().map(|entry| entry.kind).collect(),
-        _ => args.section.clone(),
-    };
+    let mut sections = args.section.clone();
+    if sections.is_empty() {
+        sections.extend(artifact.entries().map(|entry| entry.kind));
+        sections.dedup();
+    }
     // Nothing is printed of an artifact that would fail half way.
-    sections.iter().try_for_each(|&kind| verify(&reader, kind))?;
+    sections.iter().try_for_each(|&kind| reader.verify(kind))?;
     if args.verify {
         let verdict = |&kind: &Kind| writeln!(out, "{}: keeps the contract of {}", name(kind), kind.stage());
         return Ok(sections.iter().try_for_each(verdict)?);
@@ -55,16 +56,6 @@ pub fn run(artifact: &Artifact, args: &Args, out: &mut dyn Write) -> Result<(), 
         return Ok(write_json(out, &json::document(artifact, &reader, &selection)?)?);
     }
     text::write(artifact, &reader, &selection, out)
-}
-
-fn verify(reader: &Reader, kind: Kind) -> Result<(), Damage> {
-    match kind {
-        Kind::Ast => reader.ast().map(drop),
-        Kind::Placements => reader.placements().map(drop),
-        Kind::Facts => reader.facts().map(drop),
-        Kind::Frames => reader.frames().map(drop),
-        Kind::Units => reader.units().map(drop),
-    }
 }
 
 fn name(kind: Kind) -> String {

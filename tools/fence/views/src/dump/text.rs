@@ -47,7 +47,7 @@ pub fn write(artifact: &Artifact, reader: &Reader, selection: &Selection, out: &
             }
             Kind::Frames => frames(reader.ast()?, reader.frames()?, &funcs(reader.ast()?), out)?,
             Kind::Units => {
-                for unit in reader.units()?.units.iter() {
+                for unit in reader.units()? {
                     let text = if selection.funcs.is_none() { unit.text.as_str() } else { "" };
                     write!(out, "unit {}: {} bytes\n{text}", unit.name, unit.text.len())?;
                 }

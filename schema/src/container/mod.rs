@@ -1,11 +1,12 @@
 //! The file that goes from stage to stage.
 //!
-//! It is [`MAGIC`], the format version, the length and checksum of the section table (all little-endian), the table in
-//! bincode, then each section in rkyv at a multiple of 16 bytes.
+//! It is a list of sections, each in rkyv. `parts` reads and writes them.
+
+mod parts;
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::{self, Read, Write};
+use std::io;
 use std::sync::OnceLock;
 
 use rkyv::api::high::{HighSerializer, HighValidator};
@@ -16,21 +17,18 @@ use rkyv::util::AlignedVec;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use self::parts::{Next, Parts};
 use crate::ast::{Ast, Program};
 use crate::facts::{Facts, ProgramFacts};
 use crate::frames::{FrameReport, Frames};
 use crate::options::Options;
 use crate::placement::{Placements, Plans};
-use crate::units::{UnitList, Units};
+use crate::units::{ArchivedUnit, UnitList, Units};
 use crate::verify;
 
 pub const MAGIC: [u8; 8] = *b"FENCE\0\r\n";
 /// Rises with any change to a section's types.
-pub const FORMAT_VERSION: u32 = 2;
-
-const PREFIX_BYTES: usize = 24;
-const ALIGN: usize = 16;
-const MAX_TABLE_BYTES: usize = 1 << 20;
+pub const FORMAT_VERSION: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -59,12 +57,6 @@ pub struct Entry {
     pub kind: Kind,
     pub bytes: u64,
     pub checksum: u64,
-}
-
-#[derive(Serialize, Deserialize)]
-struct SectionTable {
-    options: Options,
-    entries: Vec<Entry>,
 }
 
 /// Why an artifact is refused.
@@ -113,6 +105,8 @@ impl std::error::Error for Damage {}
 pub struct Section {
     entry: Entry,
     bytes: AlignedVec,
+    /// Set once some stage has held these bytes to their contract.
+    verified: OnceLock<()>,
 }
 
 impl Section {
@@ -129,14 +123,25 @@ impl Section {
 pub trait Content: for<'a> rkyv::Serialize<HighSerializer<AlignedVec, ArenaHandle<'a>, rancor::Error>> + Sized {
     const KIND: Kind;
 
+    /// About how big its section is, which saves copying a big one as it grows.
+    fn bytes_expected(&self) -> usize {
+        0
+    }
+
     fn to_section(&self) -> Section {
-        let bytes = rkyv::to_bytes(self).expect("the parser's limits keep a section under 2 GiB");
-        Section { entry: Entry { kind: Self::KIND, bytes: bytes.len() as u64, checksum: xxh3_64(&bytes) }, bytes }
+        let bytes = rkyv::api::high::to_bytes_in(self, AlignedVec::with_capacity(self.bytes_expected()))
+            .expect("the parser's limits keep a section under 2 GiB");
+        let entry = Entry { kind: Self::KIND, bytes: bytes.len() as u64, checksum: xxh3_64(&bytes) };
+        Section { entry, bytes, verified: OnceLock::new() }
     }
 }
 
 impl Content for Program {
     const KIND: Kind = Kind::Ast;
+
+    fn bytes_expected(&self) -> usize {
+        self.bodies.rows.iter().map(|body| size_of_val(&body.code.rows[..])).sum::<usize>() * 3 / 2
+    }
 }
 
 impl Content for Plans {
@@ -153,6 +158,10 @@ impl Content for FrameReport {
 
 impl Content for UnitList {
     const KIND: Kind = Kind::Units;
+
+    fn bytes_expected(&self) -> usize {
+        self.units.iter().map(|unit| unit.name.len() + unit.text.len() + 2 * size_of::<ArchivedUnit>()).sum()
+    }
 }
 
 /// The options, and the sections so far. Reading checks every checksum.
@@ -167,53 +176,9 @@ impl Artifact {
         Self { options, sections: vec![first.to_section()] }
     }
 
-    pub fn read(mut input: impl Read) -> Result<Self, Damage> {
-        let prefix = take(&mut input, PREFIX_BYTES)?;
-        if prefix.is_empty() {
-            return Err(Damage::Empty);
-        }
-        if !prefix.starts_with(&MAGIC[..prefix.len().min(MAGIC.len())]) {
-            return Err(Damage::Foreign);
-        }
-        if prefix.len() < PREFIX_BYTES {
-            return Err(Damage::Cut);
-        }
-        let number =
-            |at: usize, bytes: usize| prefix[at..at + bytes].iter().rfold(0, |n, &byte| n << 8 | u64::from(byte));
-        if number(8, 4) != u64::from(FORMAT_VERSION) {
-            return Err(Damage::Version(number(8, 4) as u32));
-        }
-        let table = checked(&mut input, number(12, 4), number(16, 8), "its section table")?;
-        let (SectionTable { options, entries }, _) =
-            bincode::serde::decode_from_slice(&table, encoding()).map_err(|_| Damage::Changed("its section table"))?;
-        let mut sections = Vec::new();
-        let mut offset = PREFIX_BYTES + table.len();
-        for entry in entries {
-            if take(&mut input, padding(offset).len())?.iter().any(|&byte| byte != 0) {
-                return Err(Damage::Changed("its padding"));
-            }
-            let bytes = checked(&mut input, entry.bytes, entry.checksum, "a section")?;
-            offset = bytes.len();
-            sections.push(Section { entry, bytes });
-        }
-        if !take(&mut input, 1)?.is_empty() {
-            return Err(Damage::Changed("its length"));
-        }
-        Ok(Self { options, sections })
-    }
-
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let table = SectionTable { options: self.options.clone(), entries: self.entries().collect() };
-        let table = bincode::serde::encode_to_vec(table, encoding()).map_err(io::Error::other)?;
-        let (version, length) = (FORMAT_VERSION.to_le_bytes(), (table.len() as u32).to_le_bytes());
-        out.write_all(&[&MAGIC[..], &version, &length, &xxh3_64(&table).to_le_bytes(), &table].concat())?;
-        let mut offset = PREFIX_BYTES + table.len();
-        for section in &self.sections {
-            out.write_all(padding(offset))?;
-            out.write_all(&section.bytes)?;
-            offset = section.bytes.len();
-        }
-        Ok(())
+    /// Takes in a later part.
+    pub fn absorb(&mut self, part: Self) {
+        self.sections.extend(part.sections);
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
@@ -234,20 +199,28 @@ impl Artifact {
 
     /// Changes a section and its checksum together, as a faulty stage would. It serves tests of the verifiers.
     pub fn forge(&mut self, kind: Kind, change: impl FnOnce(&mut [u8])) {
-        if let Some(Section { entry, bytes }) = self.sections.iter_mut().find(|section| section.entry.kind == kind) {
+        if let Some(Section { entry, bytes, .. }) = self.sections.iter_mut().find(|section| section.entry.kind == kind)
+        {
             change(bytes);
             entry.checksum = xxh3_64(bytes);
         }
+        self.sections.iter_mut().for_each(|section| section.verified = OnceLock::new());
     }
 
     /// Reads sections in place, validating and verifying each the first time that it is asked for.
     pub fn open(&self) -> Reader<'_> {
-        Reader { artifact: self, ast: OnceLock::new(), placements: OnceLock::new() }
+        Reader { artifact: self, trusts: false, ast: OnceLock::new(), placements: OnceLock::new() }
+    }
+
+    /// The same, but it does not verify again what an earlier stage has.
+    pub fn open_trusting(&self) -> Reader<'_> {
+        Reader { trusts: true, ..self.open() }
     }
 }
 
 pub struct Reader<'a> {
     artifact: &'a Artifact,
+    trusts: bool,
     ast: OnceLock<&'a Ast>,
     placements: OnceLock<&'a Placements>,
 }
@@ -276,18 +249,47 @@ impl<'a> Reader<'a> {
         self.section(Kind::Frames, |frames| verify::frames(ast, placements, frames))
     }
 
-    pub fn units(&self) -> Result<&'a Units, Damage> {
-        self.section(Kind::Units, verify::units)
+    /// Those of every `units` section.
+    pub fn units(&self) -> Result<Vec<&'a ArchivedUnit>, Damage> {
+        let mut units = Vec::new();
+        for section in self.sections(Kind::Units) {
+            units.extend(self.checked::<Units>(section, verify::units)?.units.iter());
+        }
+        if units.is_empty() { Err(Damage::Skipped(Kind::Units)) } else { Ok(units) }
+    }
+
+    pub fn verify(&self, kind: Kind) -> Result<(), Damage> {
+        match kind {
+            Kind::Ast => self.ast().map(drop),
+            Kind::Placements => self.placements().map(drop),
+            Kind::Facts => self.facts().map(drop),
+            Kind::Frames => self.frames().map(drop),
+            Kind::Units => self.units().map(drop),
+        }
+    }
+
+    fn sections(&self, kind: Kind) -> impl Iterator<Item = &'a Section> + use<'a> {
+        self.artifact.sections.iter().filter(move |section| section.entry.kind == kind)
     }
 
     fn section<T>(&self, kind: Kind, contract: impl FnOnce(&T) -> verify::Verdict) -> Result<&'a T, Damage>
     where
         T: rkyv::Portable + for<'v> CheckBytes<HighValidator<'v, rancor::Failure>>,
     {
-        let section = self.artifact.sections.iter().find(|section| section.entry.kind == kind);
-        let content = (section.ok_or(Damage::Skipped(kind))?.in_place())
-            .ok_or_else(|| Damage::Contract(kind, "its section does not hold the tables that it should".into()))?;
-        contract(content).map_err(|rule| Damage::Contract(kind, Cow::into_owned(rule)))?;
+        self.checked(self.sections(kind).next().ok_or(Damage::Skipped(kind))?, contract)
+    }
+
+    fn checked<T>(&self, section: &'a Section, contract: impl FnOnce(&T) -> verify::Verdict) -> Result<&'a T, Damage>
+    where
+        T: rkyv::Portable + for<'v> CheckBytes<HighValidator<'v, rancor::Failure>>,
+    {
+        let broken = |rule: verify::Broken| Damage::Contract(section.entry.kind, Cow::into_owned(rule));
+        let content =
+            section.in_place().ok_or_else(|| broken("its section does not hold the tables that it should".into()))?;
+        if !self.trusts || section.verified.get().is_none() {
+            contract(content).map_err(broken)?;
+            let _ = section.verified.set(());
+        }
         Ok(content)
     }
 }
@@ -297,31 +299,4 @@ fn once<T: Copy>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, Damage>) -
         Some(&made) => Ok(made),
         None => make().map(|made| *cell.get_or_init(|| made)),
     }
-}
-
-fn encoding() -> impl bincode::config::Config {
-    bincode::config::standard().with_limit::<MAX_TABLE_BYTES>()
-}
-
-fn padding(offset: usize) -> &'static [u8] {
-    &[0; ALIGN][..offset.next_multiple_of(ALIGN) - offset]
-}
-
-/// Up to `bytes` of the input. Memory grows with what arrives, so a false length costs nothing.
-fn take(input: &mut impl Read, bytes: usize) -> Result<AlignedVec, Damage> {
-    const TRUSTED_BYTES: usize = 1 << 28;
-    let mut buffer = AlignedVec::with_capacity(bytes.min(TRUSTED_BYTES));
-    io::copy(&mut input.take(bytes as u64), &mut buffer).map_err(Damage::Unreadable)?;
-    Ok(buffer)
-}
-
-fn checked(input: &mut impl Read, bytes: u64, checksum: u64, part: &'static str) -> Result<AlignedVec, Damage> {
-    let buffer = take(input, bytes as usize)?;
-    if (buffer.len() as u64) < bytes {
-        return Err(Damage::Cut);
-    }
-    if xxh3_64(&buffer) != checksum {
-        return Err(Damage::Changed(part));
-    }
-    Ok(buffer)
 }
