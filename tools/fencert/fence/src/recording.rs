@@ -14,6 +14,10 @@ use crate::frames::Weighed;
 use crate::settings::Mode;
 use crate::spans;
 
+/// Two readings of the clocks that are this close had no other program between them.
+const UNBROKEN_US: u64 = 200;
+const MOST_TRIES: u32 = 4;
+
 struct Recording {
     file: Box<dyn Write>,
     frame_start_us: u64,
@@ -33,7 +37,7 @@ pub fn start(mode: Mode) {
         *slot = Some(Recording {
             file,
             frame_start_us: 0,
-            displaced_before_us: displaced_us(),
+            displaced_before_us: both_clocks_us().1,
             spilled_before: 0,
             growth: None,
         })
@@ -72,9 +76,8 @@ pub fn frame(number: u64, arena_bytes: usize, weighed: &Weighed) {
         .collect();
     let line = RECORDING.with(|recording| {
         let recording = recording.as_mut()?;
-        let now_us = process::elapsed_us();
+        let (now_us, displaced) = both_clocks_us();
         let start_us = std::mem::replace(&mut recording.frame_start_us, now_us);
-        let displaced = displaced_us();
         let displaced = displaced.saturating_sub(std::mem::replace(&mut recording.displaced_before_us, displaced));
         let arena = arena_bytes + spilled - std::mem::replace(&mut recording.spilled_before, spilled);
         Some(json!({
@@ -90,8 +93,17 @@ pub fn frame(number: u64, arena_bytes: usize, weighed: &Weighed) {
     write_line(&line);
 }
 
-fn displaced_us() -> u64 {
-    clock::displaced().map_or(0, |time| time.as_micros() as u64)
+/// The time, and how much of it other programs took. If one ran between the two readings, its turn would count as the
+/// time of one frame and be taken off another's, so they are made again.
+fn both_clocks_us() -> (u64, u64) {
+    let mut tries = 0;
+    loop {
+        let (now, displaced) = (process::elapsed_us(), clock::displaced().map_or(0, |time| time.as_micros() as u64));
+        tries += 1;
+        if process::elapsed_us() - now < UNBROKEN_US || tries == MOST_TRIES {
+            return (now, displaced);
+        }
+    }
 }
 
 /// One write for each line, and no buffer, so that a crash loses at most the last.
