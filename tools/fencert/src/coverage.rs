@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fencert_system::lent::{self, table};
-use fencert_system::{io, native, process, reports};
+use fencert_system::{environment, io, native, process, reports};
 
 /// Only a build with `--coverage` calls this, so no other is linked with the report.
 #[native]
@@ -13,7 +13,7 @@ fn fence_report_coverage() {
 
 fn write(_status: i32) {
     let program = process::program();
-    let path = process::variable("FENCE_COVERAGE").or_else(|| process::variable("LUDIC_COVERAGE"));
+    let path = environment::variable("FENCE_COVERAGE").or_else(|| environment::variable("LUDIC_COVERAGE"));
     let Some(path) = path.filter(|_| program.line_count > 0) else { return };
 
     // A line of a generic or a specialised function has a counter in each copy.

@@ -10,14 +10,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fence_abi::dev::{PATCHES, RELOADS, STOPPED};
 use fencert_memory::{mutator, types};
-use fencert_system::{c, files, io, native, process, reports, stop};
+use fencert_system::{c, environment, files, io, native, reports, stop};
 
-static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| process::variable(PATCHES).map(PathBuf::from));
+static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| environment::variable(PATCHES).map(PathBuf::from));
 static NEXT_PATCH: AtomicUsize = AtomicUsize::new(1);
 
 /// Tells `fence dev` if a run-time error ends the run, which the status alone does not.
 pub fn tell_of_stop(_status: i32) {
-    if let Some(folder) = process::variable(PATCHES).filter(|_| stop::has_stopped()) {
+    if let Some(folder) = environment::variable(PATCHES).filter(|_| stop::has_stopped()) {
         // Without the file `fence dev` ends with the program, whose error has been shown.
         let _ = reports::append(&Path::new(&folder).join(STOPPED), b"");
     }

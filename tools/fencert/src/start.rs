@@ -5,8 +5,9 @@ use std::ffi::{c_char, c_void};
 use fence_abi::Program;
 use fencert_fence::{Settings, recording};
 use fencert_memory::{collection, mutator};
+use fencert_system::environment::{number, switch};
 use fencert_system::lent::{self, table};
-use fencert_system::process::{self, number, program, switch};
+use fencert_system::process::{self, program};
 use fencert_system::{io, native, stack, stop};
 
 const ARENA_MB: u32 = 256;

@@ -6,7 +6,7 @@ use fence_abi::recording::{FORMAT, VARIABLE, VERSION};
 use fencert_memory::journal::TimedPause;
 use fencert_memory::{allocate, mutator};
 use fencert_system::global::Global;
-use fencert_system::{clock, io, lent, process, reports, stop};
+use fencert_system::{clock, environment, io, lent, process, reports, stop};
 use fencert_world as world;
 use serde_json::{Value, json};
 
@@ -30,7 +30,7 @@ static RECORDING: Global<Option<Recording>> = Global::new(None);
 
 /// Opens the file, if one is asked for.
 pub fn start(mode: Mode) {
-    let Some(path) = process::variable(VARIABLE) else { return };
+    let Some(path) = environment::variable(VARIABLE) else { return };
     let file = reports::start_log(path.as_ref())
         .unwrap_or_else(|error| stop::fail(format_args!("cannot write the recording {}: {error}", path.display())));
     RECORDING.with(|slot| {

@@ -4,7 +4,7 @@ use std::ffi::{OsString, c_char};
 use std::path::PathBuf;
 
 use fence_abi::Program;
-use fencert_system::process::{has_variable, number, switch, variable};
+use fencert_system::environment::{has_variable, number, switch, variable};
 use fencert_system::{files, lent};
 
 const WARM: i64 = 600;

@@ -8,7 +8,7 @@ use std::{mem, thread};
 
 use fencert_system::global::Global;
 use fencert_system::lent::Str;
-use fencert_system::{native, process};
+use fencert_system::{files, native};
 
 const MOST_HANDLES: usize = 16;
 const RUNNING: i32 = -1;
@@ -34,7 +34,7 @@ fn fence_process_spawn(path: Str) -> i32 {
     // A name with no folder would be searched for.
     let mut command = Command::new(Path::new(".").join(path.path()));
     command.arg0(path.path()).args(ARGUMENTS.with(mem::take));
-    process::prepare_for_child();
+    files::prepare_for_child();
     let started = CHILDREN.with(|children| {
         let handle = children.iter().position(Option::is_none)?;
         children[handle] = Some(command.spawn().ok()?);

@@ -95,3 +95,9 @@ pub fn make_folder(path: &Path) -> io::Result<()> {
     packs::settle();
     disk::make_folder(path)
 }
+
+/// Another program is about to share this one's output and folder.
+pub fn prepare_for_child() {
+    crate::io::flush();
+    packs::settle();
+}

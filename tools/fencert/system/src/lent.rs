@@ -12,7 +12,7 @@ use std::sync::atomic::AtomicI32;
 use fence_abi::Slice;
 use fence_abi::natives::{Crosses, Passed};
 
-use crate::files;
+use crate::os::disk;
 
 /// One of the program's tables, whose address may be null when it is empty.
 ///
@@ -112,7 +112,7 @@ impl<'call> Str<'call> {
     }
 
     pub fn path(self) -> &'call Path {
-        files::os_text(self.bytes()).as_ref()
+        disk::os_text(self.bytes()).as_ref()
     }
 }
 
@@ -136,6 +136,6 @@ impl Text {
     }
 
     pub fn path(&self) -> &Path {
-        files::os_text(self.bytes()).as_ref()
+        disk::os_text(self.bytes()).as_ref()
     }
 }

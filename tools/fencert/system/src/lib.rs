@@ -4,7 +4,7 @@
 //!
 //! | part | modules |
 //! | --- | --- |
-//! | a run | `process`, `stack`, `stop`, `trace`, `clock`, `vectors` |
+//! | a run | `process`, `environment`, `stack`, `stop`, `trace`, `clock`, `vectors` |
 //! | memory | `pages`, `c`, `global`, `lent` |
 //! | input and output | `io`, `files`, `packs`, `reports`, `streams`, `test_saves` |
 //!
@@ -12,6 +12,7 @@
 
 #![allow(unsafe_code)]
 
+pub mod environment;
 pub mod files;
 pub mod global;
 pub mod lent;

@@ -11,11 +11,10 @@ use std::path::{Path, PathBuf};
 use fence_pack::index::{self, Line};
 use fence_pack::{Entry, Pack, name_of};
 
-use crate::files::os_text;
 use crate::global::Global;
 use crate::lent::Str;
-use crate::os::disk;
-use crate::{native, process, stop};
+use crate::os::disk::{self, os_text};
+use crate::{environment, native, stop};
 
 const MOST_PACKS: usize = 8;
 
@@ -73,8 +72,8 @@ fn follow_index() {
 /// The folder is the one that `Os.save_dir` names. Without it the game can still be played.
 fn go_home(name: &[u8]) {
     let usual = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
-    let chosen = process::variable("XDG_DATA_HOME").filter(|_| !cfg!(target_os = "macos")).map(PathBuf::from);
-    let data = chosen.unwrap_or_else(|| PathBuf::from(process::variable("HOME").unwrap_or_default()).join(usual));
+    let chosen = environment::variable("XDG_DATA_HOME").filter(|_| !cfg!(target_os = "macos")).map(PathBuf::from);
+    let data = chosen.unwrap_or_else(|| PathBuf::from(environment::variable("HOME").unwrap_or_default()).join(usual));
     let home = data.join(os_text(name));
     if let Err(why) = fs::create_dir_all(&home).and_then(|()| env::set_current_dir(&home)) {
         crate::io::err(format!("warning: cannot keep saves in {}: {why}\n", home.display()).as_bytes());

@@ -1,14 +1,13 @@
-//! The running program and the end of its run, its command line and its environment.
+//! The running program and the end of its run, and its command line.
 
 use std::ffi::c_char;
 use std::ops::Range;
-use std::str::FromStr;
 use std::time::Duration;
 
 use fence_abi::Program;
 
 use crate::global::Global;
-use crate::{c, clock, io, native, stop};
+use crate::{c, clock, io, native};
 
 struct Process {
     program: Option<&'static Program>,
@@ -71,29 +70,6 @@ pub fn elapsed_us() -> u64 {
     PROCESS.with(|process| process.began.map_or(0, |began| (clock::steady() - began).as_micros() as u64))
 }
 
-/// A variable of the environment that is set to something.
-pub fn variable(name: &str) -> Option<std::ffi::OsString> {
-    c::variable(name).filter(|value| !value.is_empty())
-}
-
-/// Even if it is set to nothing.
-pub fn has_variable(name: &str) -> bool {
-    c::variable(name).is_some()
-}
-
-/// A variable that holds a number. Anything else there ends the run, since a guess could turn a check off.
-pub fn number<T: FromStr>(name: &str) -> Option<T> {
-    let value = variable(name)?;
-    let parsed = value.to_str().and_then(|text| text.trim().parse().ok());
-    parsed
-        .or_else(|| stop::fail(format_args!("{name} is `{}`, which is not a number that it can take", value.display())))
-}
-
-/// A variable that turns something off with 0, and on with anything else.
-pub fn switch(name: &str, default: bool) -> bool {
-    variable(name).map_or(default, |value| value != "0")
-}
-
 /// Has `hook` called with the status when the run ends in any way but a crash, latest first.
 pub fn at_exit(hook: fn(i32)) {
     PROCESS.with(|process| process.exit_hooks.push(hook));
@@ -140,10 +116,4 @@ fn fence_arg_count() -> i32 {
 #[native]
 fn fence_read_char() -> i32 {
     io::read_byte().map_or(-1, i32::from)
-}
-
-/// Another program is about to share this one's output and folder.
-pub fn prepare_for_child() {
-    io::flush();
-    crate::packs::settle();
 }

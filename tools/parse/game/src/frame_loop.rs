@@ -2,11 +2,11 @@
 
 use fence_check::{Checker, Expansion, Lowering, Operand};
 use fence_schema::ast::*;
-use fence_schema::options::Options;
 use fence_syntax::{Arg, Attr, DeclKind, List, Name};
 
 use crate::entities::EndReason;
 use crate::helpers::Helper;
+use crate::helpers::loop_name;
 use crate::phases::{Phase, Phases};
 use crate::{entities, events, helpers, phases, queries, scenes, systems, widgets};
 
@@ -24,10 +24,6 @@ fn expand(Expansion { sources, .. }: &mut Expansion) {
 fn start(cx: &mut Checker) -> Option<FuncId> {
     let name = loop_name(&cx.src.options);
     phases::has_phases(cx).then(|| cx.callees().prelude_func(name))
-}
-
-pub fn loop_name(options: &Options) -> &'static str {
-    if options.is_wasm() && options.windowed { "page_loop" } else { "frame_loop" }
 }
 
 fn function(cx: &mut Checker, name: Name, args: List<Arg>) -> Option<Operand> {

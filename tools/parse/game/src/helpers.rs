@@ -3,6 +3,7 @@
 use fence_check::{Builder, Checker, Header, Operand};
 use fence_project::{ModuleId, Sources};
 use fence_schema::ast::*;
+use fence_schema::options::Options;
 use fence_syntax::{Arg, Decl, DeclKind, List, Name, Record, RecordKind};
 use rustc_hash::FxHashMap;
 
@@ -46,7 +47,7 @@ impl Helper<'_> {
             return func;
         }
         // A line of the prelude, so that debuggers and coverage do not take a helper for the user's code.
-        let span = cx.src.library_line(crate::frame_loop::loop_name(&cx.src.options)).unwrap_or(cx.src.name.span);
+        let span = cx.src.library_line(loop_name(&cx.src.options)).unwrap_or(cx.src.name.span);
         let func = cx.code.reserve(Header { name, symbol: &format!("game.{name}"), params, result, span });
         (cx.code.funcs[func].library, cx.code.funcs[func].hidden) = (true, true);
         cx.table_mut::<Helpers>().0.insert(name.into(), func);
@@ -145,4 +146,9 @@ pub fn declared_record(
         cx.code.act(Op::Set(record, made), span);
     });
     cx.code.get(record, span)
+}
+
+/// The prelude's function that runs the frames.
+pub fn loop_name(options: &Options) -> &'static str {
+    if options.is_wasm() && options.windowed { "page_loop" } else { "frame_loop" }
 }

@@ -7,7 +7,7 @@ use fence_schema::ast::*;
 use fence_syntax::{Attr, Decl, DeclKind, GameStmt, Name, Stmt, StmtKind, Switched, Sym};
 
 use crate::by_name;
-use crate::helpers::Helper;
+use crate::helpers::{Helper, loop_name};
 use crate::phases::{Phase, Phases};
 
 pub const LOWERING: Lowering = Lowering { expand, begin, define, link, statement, ..Lowering::NONE };
@@ -43,7 +43,7 @@ fn expand(Expansion { sources, .. }: &mut Expansion) {
     for (step, namespace) in [(TWEENS.0, "Tween"), (EFFECTS.0, "Fx"), (EFFECTS_DRAWN.0, "Fx")] {
         sources.need(sources.symbols.find(namespace).map(|_| step));
     }
-    let frame_loop = crate::frame_loop::loop_name(&sources.options);
+    let frame_loop = loop_name(&sources.options);
     sources.need(sources.symbols.find("EngineSystem").map(|_| frame_loop));
     for (system, component, _) in BUILT_IN {
         let is_named = |sym| {

@@ -1,11 +1,9 @@
 //! What the runtime takes from the C library: its allocator, its searches of text, the environment and the loader.
 
-use std::ffi::{CStr, CString, OsString, c_char};
+use std::ffi::{CStr, CString, OsString};
 use std::path::Path;
 
 pub use libc::{calloc, free, getenv, realloc, strcmp, strlen};
-
-use crate::{native, process};
 
 pub fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name)
@@ -14,13 +12,6 @@ pub fn variable(name: &str) -> Option<OsString> {
 pub(crate) fn exit(status: i32) -> ! {
     // SAFETY: it flushes C's streams, and the main thread only waits.
     unsafe { libc::exit(status) }
-}
-
-#[native]
-unsafe fn fence_run(command: *const c_char) -> i32 {
-    process::prepare_for_child();
-    // SAFETY: the program passes a string or null, and `system` takes either.
-    unsafe { libc::system(command) }
 }
 
 /// Where `byte` first stands in `text`.

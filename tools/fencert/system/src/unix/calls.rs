@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::path::Path;
 
-use crate::files::os_text;
+use super::disk::os_text;
 use crate::trace::bytes::Bytes;
 use crate::trace::dwarf::{self, Sections};
 

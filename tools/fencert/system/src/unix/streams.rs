@@ -1,4 +1,4 @@
-//! The `file_` built-ins: C's `fopen` and its kin.
+//! The `file_` built-ins and `run`: C's `fopen`, `system` and their kin.
 //!
 //! A handle is a `pointer`, and safe code can pass any, so only those that are open are given to C.
 
@@ -98,4 +98,11 @@ unsafe fn fence_file_write(file: *mut FILE, buffer: *const u8, bytes: i64) -> i6
     }
     // SAFETY: the program's `unsafe` block vouches for the buffer.
     unsafe { libc::fwrite(buffer.cast(), 1, bytes as usize, file) as i64 }
+}
+
+#[native]
+unsafe fn fence_run(command: *const c_char) -> i32 {
+    files::prepare_for_child();
+    // SAFETY: the program passes a string or null, and `system` takes either.
+    unsafe { libc::system(command) }
 }
