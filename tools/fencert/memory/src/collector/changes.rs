@@ -4,7 +4,8 @@
 //! remembered object or card, or is a new pin.
 //!
 //! The first store into an object remembers all of it and clears `WATCHED`, so later ones do not call out. A long buffer
-//! stays watched, and only the slot is remembered, as a bit of the card of 64 slots that it is in.
+//! stays watched, and only the slot is remembered, as a bit of the card of 64 slots that it is in. That lasts until
+//! so much of the buffer has changed that reading it all costs less.
 
 use fence_abi::{HEADER_BYTES, WATCHED};
 use indexmap::IndexMap;
@@ -16,6 +17,9 @@ use crate::heap::Block;
 
 pub const CARD_BYTES: usize = 64 * 8;
 const RECENT_CARDS: usize = 64;
+/// A card whose every slot has changed pays for the reading of so many, in a buffer of no more than the second figure.
+const CARDS_FOR_A_FULL_ONE: usize = 8;
+const MOST_CARDS_READ_WHOLE: usize = 256;
 
 /// The changed slots of each card, by its address. Cards start at their buffer, so none is shared by two.
 type Cards = IndexMap<usize, u64, FxBuildHasher>;
@@ -25,6 +29,8 @@ pub struct Changes {
     cards: Cards,
     /// Guesses at where in `cards` some recent ones are, since code often fills several lists in step.
     recent: [usize; RECENT_CARDS],
+    /// The cards that are paid for, and not yet spent.
+    credit: usize,
     /// Objects that are never freed, in the order that they were pinned. Collections have seen the first `old_pins`.
     pins: Vec<usize>,
     old_pins: usize,
@@ -37,6 +43,7 @@ impl Changes {
             objects: Vec::new(),
             cards: Cards::with_hasher(FxBuildHasher),
             recent: [0; _],
+            credit: 0,
             pins: Vec::new(),
             old_pins: 0,
             pinned: FxHashSet::with_hasher(FxBuildHasher),
@@ -51,11 +58,29 @@ impl Changes {
         let header = unsafe { Header::of(parent) };
         if header.has(flag::CARDED) {
             let in_card = (slot - parent) % CARD_BYTES;
-            return self.remember_slots(slot - in_card, 1 << (in_card / 8));
+            if !self.remember_slots(slot - in_card, 1 << (in_card / 8)) || !self.is_worth_reading_whole(parent) {
+                return;
+            }
         }
-        // SAFETY: only a flag changes.
-        unsafe { header.without(WATCHED).write(parent) };
+        // SAFETY: the caller's promise.
+        unsafe { self.remember_whole(parent) }
+    }
+
+    #[inline(always)]
+    unsafe fn remember_whole(&mut self, parent: usize) {
+        // SAFETY: the caller knows that it has a header, and only a flag changes.
+        unsafe { Header::of(parent).without(WATCHED).write(parent) };
         self.objects.push(parent);
+    }
+
+    /// Follows the filling of a card. A list that each frame fills again would call the barrier at every store.
+    #[cold]
+    fn is_worth_reading_whole(&mut self, buffer: usize) -> bool {
+        self.credit += CARDS_FOR_A_FULL_ONE;
+        let cards = (buffer_end(buffer) - buffer) / CARD_BYTES;
+        let is_paid_for = cards <= self.credit.min(MOST_CARDS_READ_WHOLE);
+        self.credit -= if is_paid_for { cards } else { 0 };
+        is_paid_for
     }
 
     /// Remembers a run of slots, by their byte offsets.
@@ -74,16 +99,18 @@ impl Changes {
         }
     }
 
+    /// Says whether that has filled the card.
     #[inline]
-    fn remember_slots(&mut self, card: usize, slots: u64) {
+    fn remember_slots(&mut self, card: usize, slots: u64) -> bool {
         // Buffers of one size lie a power of two apart, so higher bits must count too.
         let recent = &mut self.recent[((card / CARD_BYTES) ^ (card / CARD_BYTES / RECENT_CARDS)) % RECENT_CARDS];
+        let add = |changed: &mut u64| std::mem::replace(changed, *changed | slots) != u64::MAX && *changed == u64::MAX;
         match self.cards.get_index_mut(*recent) {
-            Some((&known, changed)) if known == card => *changed |= slots,
+            Some((&known, changed)) if known == card => add(changed),
             _ => {
                 let entry = self.cards.entry(card);
                 *recent = entry.index();
-                *entry.or_default() |= slots;
+                add(entry.or_default())
             }
         }
     }
@@ -142,6 +169,7 @@ impl Changes {
         // Clearing costs as much as the table is big, so one burst of changes must not leave it so.
         let room_needed = 4 * self.cards.len();
         self.cards.clear();
+        self.credit = 0;
         self.cards.shrink_to(room_needed);
         self.old_pins = self.pins.len();
     }
@@ -153,14 +181,14 @@ impl Changes {
     /// No survivor has been freed since `earlier`.
     pub fn remember_again(&mut self, earlier: Earlier) {
         for parent in earlier.objects {
-            // SAFETY: the object is still there, and has no cards, so no slot is needed.
+            // SAFETY: the object is still there.
             unsafe {
                 if is_watched(parent) {
-                    self.remember(parent, 0);
+                    self.remember_whole(parent);
                 }
             }
         }
-        earlier.cards.into_iter().for_each(|(card, slots)| self.remember_slots(card, slots));
+        earlier.cards.into_iter().for_each(|(card, slots)| _ = self.remember_slots(card, slots));
         self.old_pins = earlier.old_pins;
     }
 
