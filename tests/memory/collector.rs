@@ -62,10 +62,10 @@ fn only_code_that_may_drop_what_it_makes_is_interrupted() {
         let log = project.shell(&format!("R3D_ALLOC_FENCE=off FENCE_GC_LOG=1 ./builders {case}")).succeeds().stderr;
         work(&log, "young pause").len()
     };
-    for case in ["tree", "chain", "list"] {
+    for case in ["tree", "chain", "list", "gathered"] {
         assert!(pauses(case) <= 1, "{case}");
     }
-    for case in ["pruned", "abandoned", "restarted", "replaced", "skipped", "popped"] {
+    for case in ["pruned", "abandoned", "restarted", "replaced", "skipped", "popped", "scattered", "swapped"] {
         assert!(pauses(case) > 3, "{case}");
     }
 }

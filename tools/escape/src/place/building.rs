@@ -1,7 +1,7 @@
 //! Finds what keeps each new object, so that code that only builds need not poll: a collection would free nothing.
 //!
 //! While no reference is overwritten, an object that is put in another lasts as long as that one does. So a loop that
-//! fills a list or a chain, and a recursion that returns a tree, make no garbage of their own.
+//! fills a list or a chain, and a recursion that returns a tree or fills a list that it is given, make no garbage of their own.
 
 use fence_schema::ast::*;
 
@@ -17,17 +17,28 @@ const MOST_HOLDERS: usize = 8;
 pub enum Keeper {
     /// The function's result reaches the object.
     Caller,
+    /// This parameter reaches it, whose number is under 64.
+    Parameter(u32),
     /// The object lasts as long as the value or variable of this instruction, which is its own if nothing else is sure to.
     At(Value),
 }
 
 pub struct Building<'a> {
-    pub ast: &'a Ast,
-    pub body: &'a Body,
-    pub outline: &'a Outline,
+    ast: &'a Ast,
+    body: &'a Body,
+    outline: &'a Outline,
+    params: u32,
+    assigned_params: u64,
 }
 
-impl Building<'_> {
+impl<'a> Building<'a> {
+    pub fn new(ast: &'a Ast, func: FuncId, outline: &'a Outline) -> Self {
+        let body = &ast.bodies[func];
+        let assigned = |inst: &Inst| if let Op::Set(local, _) = inst.op { 1u64.unbounded_shl(local.get()) } else { 0 };
+        let assigned_params = body.code.rows.iter().map(assigned).fold(0, |all, one| all | one);
+        Self { ast, body, outline, params: ast.funcs[func].params.get(), assigned_params }
+    }
+
     fn op(&self, value: Value) -> Op {
         self.body.code[value].op
     }
@@ -64,11 +75,18 @@ impl Building<'_> {
         for _ in 0..MOST_HOLDERS {
             match self.holder(held) {
                 Some(Keeper::At(holder)) => held = holder,
-                Some(Keeper::Caller) => return Keeper::Caller,
+                Some(keeper) => return keeper,
                 None => break,
             }
         }
-        Keeper::At(held)
+        self.parameter(held).map_or(Keeper::At(held), Keeper::Parameter)
+    }
+
+    /// The parameter that a value is, if nothing assigns it.
+    pub fn parameter(&self, value: Value) -> Option<u32> {
+        let Op::Get(local) = self.op(value) else { return None };
+        (local.get() < self.params.min(u64::BITS) && self.assigned_params >> local.get() & 1 == 0)
+            .then_some(local.get())
     }
 
     /// What takes `held` on every path from it.

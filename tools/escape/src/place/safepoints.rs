@@ -26,8 +26,10 @@ pub struct Pressure {
     /// Allocations that the call may leave unpolled, apart from its outlets; 0 if it makes none.
     pub allocations: u32,
     pub collects: bool,
-    /// The call may make something that its result does not reach.
+    /// The call may make something that neither its result nor an argument that it `fills` reaches.
     pub litters: bool,
+    /// A bit for each argument that it may put new objects in.
+    pub fills: u64,
     /// The call may overwrite a reference in an object.
     pub overwrites: bool,
     /// The call may make a structure of any size with no poll.
@@ -35,13 +37,15 @@ pub struct Pressure {
 }
 
 impl Pressure {
-    pub const ANY: Self = Self { allocations: 1, collects: true, litters: true, overwrites: true, builds: false };
+    pub const ANY: Self =
+        Self { allocations: 1, collects: true, litters: true, fills: 0, overwrites: true, builds: false };
 
     pub fn max(self, other: Self) -> Self {
         Self {
             allocations: self.allocations.max(other.allocations),
             collects: self.collects | other.collects,
             litters: self.litters | other.litters,
+            fills: self.fills | other.fills,
             overwrites: self.overwrites | other.overwrites,
             builds: self.builds | other.builds,
         }
@@ -72,7 +76,7 @@ impl Function<'_> {
         let mut points = Vec::new();
         let mut point = |inst: Value, poll: bool| points.push(Safepoint { inst, poll, roots: Run::EMPTY });
         let mut littered = Vec::new();
-        let building = Building { ast: cx.ast, body, outline: self.outline };
+        let building = Building::new(cx.ast, self.func, self.outline);
         let callee_of = |op: Op| self.pressure_of(op, cx.calls.graph.callee(body, op));
         let overwrites = building.overwrites() || body.code.rows.iter().any(|inst| callee_of(inst.op).overwrites);
         let (mut pressure, mut unpolled) = (Pressure { overwrites, ..Pressure::default() }, 0);
@@ -90,11 +94,21 @@ impl Function<'_> {
             recursion_polled_at.take_if(|polled| *polled == depth && matches!(inst.op, Op::Else | Op::End));
             let recurs = target.is_some_and(|target| cx.calls.components.together(target, self.func.into()));
             if allocations > 0 || own.iter().any(|own| matches!(own.home, Home::Caller(_))) {
-                let keeper = if overwrites || callee.litters { Keeper::At(at) } else { building.keeper(at) };
+                let args = (0..u64::BITS).zip(body.values(inst.op.run()));
+                let mut filled = args.filter(|&(number, _)| callee.fills >> number & 1 != 0);
+                let filled = filled.try_fold(0, |params, (_, &arg)| Some(params | 1 << building.parameter(arg)?));
+                let keeper = match filled.filter(|_| !overwrites && !callee.litters) {
+                    None => Keeper::At(at),
+                    // A call that does not litter and gives nothing back has put all that it made in its arguments.
+                    Some(_) if !cx.ast.is_reference(inst.ty) => Keeper::Caller,
+                    Some(_) => building.keeper(at),
+                };
+                pressure.fills |=
+                    filled.unwrap_or(0) | if let Keeper::Parameter(number) = keeper { 1 << number } else { 0 };
                 let turn_of = |value: Value| self.outline.nesting[value].turn;
                 let (turn, litters) = match keeper {
                     Keeper::At(holder) => (turn_of(holder), true),
-                    Keeper::Caller => (Value::NONE, false),
+                    Keeper::Caller | Keeper::Parameter(_) => (Value::NONE, false),
                 };
                 pressure.allocations |= u32::from(allocations > 0 || recurs && litters);
                 pressure.litters |= litters;
