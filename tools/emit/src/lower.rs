@@ -35,7 +35,7 @@ struct Definition {
     name: String,
     /// From just after its linkage.
     text: String,
-    /// The operations that it calls, which are below it.
+    /// The operations that it calls.
     calls: Vec<usize>,
 }
 
@@ -162,14 +162,20 @@ impl Lowering {
     /// their definitions, and those of the operations that they call.
     pub fn supply(&self, used: &Tally, imports: bool, out: &mut String) {
         let called = Vec::from_iter(used.names_called());
-        let mut wanted = Vec::from_iter(self.definitions.iter().map(|own| called.contains(&own.name.as_str())));
+        let is_called = |&index: &usize| called.contains(&self.definitions[index].name.as_str());
+        let mut pending = Vec::from_iter((0..self.definitions.len()).filter(is_called));
+        let mut wanted = vec![false; self.definitions.len()];
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut wanted[index], true) && !imports {
+                pending.extend(&self.definitions[index].calls);
+            }
+        }
         put!(*out, "{}\n", self.opening);
-        for (index, Definition { text, calls, .. }) in self.definitions.iter().enumerate() {
-            if wanted[index] && imports {
+        for (Definition { text, .. }, _) in self.definitions.iter().zip(wanted).filter(|&(_, wanted)| wanted) {
+            if imports {
                 put!(*out, "declare hidden {} nounwind\n", text.split_inclusive(')').next().unwrap_or_default());
-            } else if wanted[index] {
+            } else {
                 put!(*out, "define internal {text}\n");
-                calls.iter().for_each(|&callee| wanted[callee] = true);
             }
         }
         out.push_str(&self.helpers);
