@@ -86,6 +86,21 @@ fn an_imported_file_inherits_numbers_float() {
 }
 
 #[test]
+fn a_generic_of_a_package_is_only_parsed_until_it_has_an_instance() {
+    runs(
+        r#"program P {
+          import "acme"
+          entry { print(first([4])) }
+        }
+        --- ludic_modules/acme/index.ludic
+        property Stale<T> { held: Gone }
+        function stale<T>(items: []T) -> T { return gone(items) }
+        function first<T>(items: []T) -> T { return items[0] }"#,
+        "4",
+    );
+}
+
+#[test]
 fn packages_come_from_ludic_modules_and_then_the_toolchain() {
     let project = project(
         r#"program P {

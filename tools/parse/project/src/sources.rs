@@ -205,6 +205,12 @@ impl Sources {
         self.file(span.file()).prelude
     }
 
+    /// Whether it is in a file that the user can edit: neither the prelude nor a package.
+    pub fn in_project(&self, span: Span) -> bool {
+        let file = self.file(span.file());
+        !file.prelude && !file.packaged
+    }
+
     /// Starts a template, whose own words stand at `span`.
     pub fn quote(&mut self, span: Span) -> Quote<'_> {
         Quote::new(&mut self.tree, &mut self.symbols, span)

@@ -70,7 +70,7 @@ impl<'s> Callees<'_, 's> {
     pub fn unused_generic_functions(&self) -> Vec<TemplateId> {
         let used: FxHashSet<_> = self.functions.of_generics.keys().map(|&(id, _)| id).collect();
         let is_users_generic =
-            |function: &Function| !function.type_params.is_empty() && !self.src.in_prelude(function.name.span);
+            |function: &Function| !function.type_params.is_empty() && self.src.in_project(function.name.span);
         let ids = (0..self.names.templates.len() as u32).map(TemplateId);
         ids.filter(|&id| is_users_generic(self.names.template_at(id).function) && !used.contains(&id)).collect()
     }

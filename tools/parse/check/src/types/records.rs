@@ -54,7 +54,7 @@ impl<'s> Types<'s> {
         let used: FxHashSet<_> = self.record_instances.keys().map(|&(id, _)| id).collect();
         let all = (0..).map(RecordId).zip(self.names.records.iter().map(|&(_, record)| record));
         all.filter(|(id, record)| {
-            !record.type_params.is_empty() && !used.contains(id) && !self.src.in_prelude(record.name.span)
+            !record.type_params.is_empty() && !used.contains(id) && self.src.in_project(record.name.span)
         })
         .collect()
     }
