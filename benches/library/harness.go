@@ -134,3 +134,12 @@ func atan2(y, x Fixed) Fixed {
 	}
 	return angle
 }
+
+// replace writes a file as Fence does: whole or not at all, and on the disk before it returns.
+func replace(path string, content []byte) bool {
+	draft, folder := must(os.Create(path+".tmp")), must(os.Open("."))
+	defer draft.Close()
+	defer folder.Close()
+	must(draft.Write(content))
+	return draft.Sync() == nil && os.Rename(draft.Name(), path) == nil && folder.Sync() == nil
+}

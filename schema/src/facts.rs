@@ -81,8 +81,8 @@ rows! {
         pub takes_code: bool,
         /// `closure_code`: it is small enough to be copied for each closure that it is given.
         pub small_host: bool,
-        /// `literal_keys`: it is the library's, and reads a string's bytes with no loop, so a literal folds in it.
-        pub folds_text: bool,
+        /// `inlining`: a call of it is inlined, so each unit that calls it has a copy.
+        pub inlined: bool,
         /// `size_limit`: it is left unoptimised, and nothing is inlined into it.
         pub outsized: bool,
     }
@@ -140,8 +140,8 @@ rows! {
         Grows(LocalId),
         /// The string that this reads from a growing variable may get another holder, and must then have this home.
         Settles(Home),
-        /// This call is inlined, so that what the callee works out from a literal is a constant.
-        FoldsText,
+        /// This call is inlined. What the callee works out from a literal is then a constant.
+        InlinesCall,
         /// This key is a few `int`s and literals. While the numbers are small it is put together in registers.
         Packs,
         /// This loop can do a stretch of its turns by the formula of these `steps`, which add 1 to `counter`.
@@ -158,6 +158,9 @@ rows! {
         Promotes,
         /// What this makes is lent stack, since it is only copied into slices.
         Inlined,
+        /// This short key is a template, or a call of a [`lone_template`](crate::ast::Body::lone_template). Its one use only
+        /// looks it up, so while its numbers are small it is on the stack.
+        Passes,
     }
 
     /// A loop that adds 1 to `counter` in each turn.
@@ -185,12 +188,12 @@ impl Fact {
             Self::Sifts { .. } | Self::Tallies { .. } => Optimisation::Sifting,
             Self::Dense(_) => Optimisation::DenseQueries,
             Self::Grows(_) | Self::Settles(_) => Optimisation::GrowingText,
-            Self::FoldsText => Optimisation::LiteralKeys,
+            Self::InlinesCall => Optimisation::Inlining,
+            Self::Packs | Self::Passes => Optimisation::PackedKeys,
             Self::Stretches { .. } => Optimisation::Stretches,
             Self::Screens(_) | Self::Stales(_) => Optimisation::Screening,
             Self::Late | Self::MakesLate | Self::Promotes => Optimisation::LateStrings,
             Self::Inlined => Optimisation::InlineRecords,
-            Self::Packs => Optimisation::PackedKeys,
         }
     }
 }

@@ -32,7 +32,7 @@ pub enum Optimisation {
     Sifting,
     DenseQueries,
     GrowingText,
-    LiteralKeys,
+    Inlining,
     PackedKeys,
     Stretches,
     Screening,
@@ -65,9 +65,11 @@ impl Options {
             AliasClasses | SizeLimit => !self.is_unoptimised(),
             // WebAssembly cannot prefetch.
             Chains => self.optimises() && !self.is_wasm(),
-            ClosureCode | EarlyLoads | RolledLoops | LatePolls | LiteralKeys | PackedKeys => self.optimises(),
+            ClosureCode | EarlyLoads | RolledLoops | LatePolls | Inlining => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
-            Recursion | Filters | Sifting | DenseQueries | Stretches | Screening => self.optimises() && !self.coverage,
+            Recursion | Filters | Sifting | DenseQueries | Stretches | Screening | PackedKeys => {
+                self.optimises() && !self.coverage
+            }
             Nulls | Streams | Recycling | GrowingText | LateStrings => {
                 self.optimises() && !self.coverage && self.place == Place::Auto
             }

@@ -108,3 +108,40 @@ fn a_tree_that_the_first_release_saved_opens_whole() {
     let loaded = project.shell("cp tree_version_1.sav ludic.sav && fence run tree.ludic --headless --debug");
     loaded.prints("1\n22 70 [1,2.5,\"x\",true,null]\n");
 }
+
+/// The runtime makes a parsed tree, so each part of it must be where the program's use of that part needs it.
+#[test]
+fn each_part_of_a_parsed_tree_lasts_as_long_as_it_is_held() {
+    let project = Project::of(
+        r#"program P {
+          state S { text: string, key: string, node: Val, whole: Val }
+          function source(n: int) -> string {
+            return `\{"name{n}":"hero \\"{n}\\"","bag":[1,2.5,123456789012345678901,\{"a":"{Text.repeat("x", 40)}"\}]\}`
+          }
+          entry (s: mut S) {
+            for n in 0 .. 3 {
+              Mem.frame()
+              s.text = Value.as_str(Value.at(Json.parse(source(n)), 0))
+              s.key = Value.key_at(Json.parse(source(n)), 0)
+              s.node = Value.get(Json.parse(source(n)), "bag")
+              s.whole = Json.parse(source(n))
+              let passing = Json.parse(source(n))
+              for i in 0 .. 20 { Value.put(passing, `k{i}`, Value.int(i)); Value.add(s.node, Value.null()) }
+              Mem.collect()
+              assert(Value.count(passing) == 22 and Value.as_int(Value.get(passing, "k19")) == 19, "it grows")
+            }
+            Mem.frame()
+            Json.parse(source(7))
+            Mem.collect()
+            print(`{s.text} {s.key} {Value.count(s.node)} {Json.encode(Value.at(s.node, 2))}`)
+            print(Json.encode(s.whole) == source(2))
+          }
+        }"#,
+    );
+    for flags in ["", "--place=heap --debug"] {
+        project.fence(&format!("build main.ludic --headless --fence=off {flags} -o parts")).succeeds();
+        for setting in ["", "FENCE_GC_STRESS=1", "R3D_ARENA_MB=0"] {
+            project.shell(&format!("{setting} ./parts")).prints("hero \"2\" name2 24 123456789012345678901\n1\n");
+        }
+    }
+}

@@ -72,7 +72,7 @@ impl Declaration<'_> {
             "float" => Passed::Float,
             "double" => Passed::Double,
             "string" => Passed::Text,
-            "pointer" => Passed::Address(0),
+            "pointer" | "Val" => Passed::Address(0),
             _ if ty.starts_with("[]") && slices_whole => Passed::Address(WHOLE_SLICE),
             "[]byte" => Passed::Address(1),
             "[]int" | "[]bool" | "[]fixed" | "[]float" => Passed::Address(4),

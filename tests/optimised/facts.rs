@@ -216,22 +216,27 @@ fn a_string_that_one_variable_holds_grows_in_place() {
 #[test]
 fn a_key_of_small_numbers_is_put_together_in_registers() {
     let declarations = "function cell(x: int, y: int) -> string { return `{x},{y}` }";
-    let body = "{ Mem.frame(); for i in 0 .. 5 { print(Text.char_at(cell(7, 12), i)) } }";
+    let body = "{ Mem.frame(); let d = Dict.new(); Dict.set(d, cell(7, -12), 3); print(Dict.keys(d)[0]) }";
     shows("packed_keys", declarations, body, "cell: _ on line 1 is put together in registers");
 }
 
 #[test]
-fn a_call_that_reads_a_literal_is_inlined() {
-    let project =
-        Project::of("program Keys { entry { \nprint(Text.char_at(\"hp\", 1))\nprint(Text.char_at(arg(0), 0)) } }");
-    let inlined = |flags: &str| {
+fn a_lookup_is_inlined_and_its_key_only_passes() {
+    let project = Project::of(
+        "program Keys { function cell(x: int) -> string { return `{x},0` }\nentry { let d = Dict.new()
+        Dict.set(d, cell(arg_count()), 1)
+        print(Dict.get(d, cell(arg_count()))) } }",
+    );
+    let facts = |name: &str, flags: &str| {
         let line =
             format!("fence-parse main.ludic {flags} | fence-escape | fence dump --section facts --function entry");
         let dump = project.shell(&line).succeeds().stdout;
-        Vec::from_iter(dump.lines().filter_map(|line| line.strip_prefix("  literal_keys: ")).map(without_numbers))
+        Vec::from_iter(dump.lines().filter_map(|line| line.trim().strip_prefix(name)).map(without_numbers))
     };
-    assert_eq!(inlined(""), ["_ on line 2 is inlined"]);
-    assert!(inlined("--without=literal_keys").is_empty());
+    assert_eq!(facts("inlining: ", ""), [3, 3, 4, 4].map(|line| format!("_ on line {line} is inlined")));
+    assert_eq!(facts("packed_keys: ", ""), ["_ on line 4 is only looked up, so it is on the stack"]);
+    assert!(facts("inlining: ", "--without=inlining").is_empty());
+    project.fence("run main.ludic --headless").prints("1\n");
 }
 
 #[test]

@@ -3,6 +3,39 @@ package main
 
 import "math/big"
 
+// Huge is a Q16.16 mantissa and a power of ten. A float's digits would differ, so the twin spells out the same steps.
+type Huge struct{ bits, power int }
+
+const guard, guardDigits = 1000000, 6
+
+func rounded(bits, power int) Huge {
+	unit := 1
+	for ; bits+unit/2 >= 10<<16*unit; unit *= 10 {
+		power++
+	}
+	for bits = (bits + unit/2) / unit; bits < 1<<16 && bits != 0; bits *= 10 {
+		power--
+	}
+	return Huge{bits, power}
+}
+
+func (a Huge) at(power int) int {
+	bits := a.bits * guard
+	for own := a.power; own < power && bits != 0; own++ {
+		bits /= 10
+	}
+	return bits
+}
+
+func (a Huge) add(b Huge) Huge {
+	power := max(a.power, b.power)
+	return rounded(a.at(power)+b.at(power), power-guardDigits)
+}
+
+func (a Huge) mul(b Huge) Huge {
+	return rounded(a.bits*b.bits*guard>>16, a.power+b.power-guardDigits)
+}
+
 func main() {
 	measure(Cases{
 		"factorial": func(n int) Round {
@@ -26,14 +59,12 @@ func main() {
 			}
 		},
 		"huge": func(n int) Round {
-			return func() (exponent int) {
-				mantissa := 1.0
+			return func() int {
+				gold := rounded(1<<16, 0)
 				for range n {
-					for mantissa += mantissa * 6; mantissa >= 10; mantissa /= 10 {
-						exponent++
-					}
+					gold = gold.add(gold.mul(rounded(6<<16, 0)))
 				}
-				return
+				return gold.power + gold.bits
 			}
 		},
 	}, nil)

@@ -1,4 +1,4 @@
-// `Date` and `DateTime`. A size is a count of instants.
+// `Date`, `DateTime`, `Duration` and `Clock`. A size is a count of instants.
 package main
 
 import "time"
@@ -12,6 +12,17 @@ func main() {
 					date := time.Unix(int64(x)*86400, 0).UTC()
 					year, month, day := date.Date()
 					sum += int(time.Date(year+1, month, day, 0, 0, 0, 0, time.UTC).Unix()/86400) + int(date.Weekday())
+				}
+				return
+			}
+		},
+		"Clock and Duration": func(n int) Round {
+			xs := numbers(n, 600)
+			return func() (sum int) {
+				now := time.Unix(0, 0).UTC()
+				for _, x := range xs {
+					now = now.Add(time.Duration(x) * time.Minute)
+					sum += now.Hour() + int(now.Unix()/86400)
 				}
 				return
 			}

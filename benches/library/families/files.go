@@ -21,7 +21,7 @@ func main() {
 		"Fs.write_text": func(n int) Round {
 			s := []byte(prose(n))
 			return func() int {
-				return bit(os.WriteFile("go.txt.tmp", s, 0o666) == nil && os.Rename("go.txt.tmp", "go.txt") == nil)
+				return bit(replace("go.txt", s))
 			}
 		},
 		"Fs.read_text": func(n int) Round {

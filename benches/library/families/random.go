@@ -1,4 +1,4 @@
-// `Random`, beside the same stream in Go. A size is a count of draws, or of weights.
+// `Random` and `Fx`, beside the same stream in Go. A size is a count of draws, or of weights.
 package main
 
 var stream uint32 = 7
@@ -21,6 +21,8 @@ func weighted(weights []int) (at int) {
 	return
 }
 
+type Spark struct{ x, y, color, vx, vy, life, size int }
+
 func main() {
 	measure(Cases{
 		"int and range": func(n int) Round {
@@ -37,6 +39,16 @@ func main() {
 					sum += bit(draw()%100 < 30) + draw()%65536
 				}
 				return
+			}
+		},
+		"Fx.sparks and clear": func(n int) Round {
+			var sparks []Spark
+			return func() int {
+				sparks = sparks[:0]
+				for range n {
+					sparks = append(sparks, Spark{160, 120, 0xFFCC00, draw()%7 - 3, draw()%7 - 3, 18 + draw()%9, 1 + draw()%3})
+				}
+				return draw() % 1000
 			}
 		},
 		"weighted": func(n int) Round {

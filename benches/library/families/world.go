@@ -97,7 +97,7 @@ func main() {
 		"Save.write and read": func(n int) Round {
 			populate(n)
 			return func() int {
-				written := os.WriteFile("go.sav.tmp", capture(), 0o666) == nil && os.Rename("go.sav.tmp", "go.sav") == nil
+				written := replace("go.sav", capture())
 				return bit(written && restore(must(os.ReadFile("go.sav")))) + get(n-1, props["Health"], fields["hp"])
 			}
 		},

@@ -33,6 +33,7 @@
 
 pub mod dev;
 mod helpers;
+pub mod keys;
 pub mod natives;
 pub mod recording;
 mod target;
@@ -54,6 +55,8 @@ pub const HEAP: u64 = 4;
 pub const TEXT: u64 = 8;
 /// In the length word of a string in the arena: a store must copy it to the heap. The header of that copy follows it.
 pub const LATE_TEXT: u64 = 16;
+/// The rest of that word's low half is 0, or the string's [`keys::hash`]. A literal is born with it.
+pub const TEXT_HASH_SHIFT: u32 = 5;
 /// Header flag: only the field that this record was stored in refers to it, so a store there may write over it.
 pub const OWNED: u64 = 1 << 62;
 /// Header flag: a field with a `@max` holds this slice, so a push must call `fence_cap_check`.
@@ -77,7 +80,9 @@ pub const NUMBER_TEXT_BYTES: usize = 32;
 pub const MOST_NESTED_CALLS: u64 = 1_500_000;
 
 /// The length of `fence_small_numbers`. Each entry is a number's digits, with their count in its fourth byte.
-pub const SMALL_NUMBERS: usize = 1000;
+pub const SMALL_NUMBERS: usize = 1099;
+/// The first of them. Each takes at most three bytes.
+pub const LEAST_SMALL_NUMBER: i32 = -99;
 
 /// The block sizes of the heap's pools, header included.
 pub const SIZE_CLASSES: [usize; 32] = [

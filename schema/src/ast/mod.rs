@@ -164,6 +164,19 @@ rows! {
         pub hidden: bool,
         /// It is a phase's handler. It is never inlined, so that a profiler names it.
         pub handler: bool,
+        pub inlining: Inlining,
+    }
+
+    /// What a function of the prelude's asks of an optimised build.
+    #[derive(Default)]
+    #[repr(u8)]
+    pub enum Inlining {
+        #[default]
+        Free,
+        /// `@inline`: it is a short way through a method.
+        Wanted,
+        /// `@noinline`: it is the long way, and would only swell its callers.
+        Never,
     }
 
     /// What a function is to the frame report.

@@ -146,3 +146,23 @@ impl Ast {
         }
     }
 }
+
+impl Body {
+    /// If all that it does is to return a template of literals and its `int` parameters, those parts.
+    pub fn lone_template(&self) -> Option<&[Value]> {
+        let end = self.code.rows.iter().position(|inst| matches!(inst.op, Op::Return(_)))?;
+        let [parts @ .., template, last] = &self.code.rows[..=end] else { return None };
+        let is_part = |inst: &Inst| match inst.op {
+            Op::Get(param) => self.locals[param].ty == TypeId::INT,
+            op => matches!(op, Op::Literal(_)),
+        };
+        match (template.op, last.op) {
+            (Op::Text { parts: run, .. }, Op::Return(result))
+                if result.get() as usize == parts.len() && parts.iter().all(is_part) =>
+            {
+                Some(self.values(run))
+            }
+            _ => None,
+        }
+    }
+}

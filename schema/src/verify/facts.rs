@@ -11,7 +11,7 @@
 //! | `inline_records` | the type is small, and is never compared or changed. Its slices are off the heap, and are only pushed onto |
 //! | `streams` | a function that appends gives a string, is no closure, and streams all that it makes |
 //! | `recursion` | a function that counts is recursive and does not append, and an unrolled one counts |
-//! | `literal_keys` | a function that folds text is the library's, and is not recursive |
+//! | `inlining` | a function that is inlined is not recursive |
 //! | `closure_code` | a function that takes code is only called by name, and a small host takes code |
 //! | `size_limit` | an outsized function has no filter, which would need inlining |
 
@@ -50,7 +50,7 @@ fn switches(plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
         (Optimisation::InlineRecords, types().any(|ty| ty.inlined)),
         (Optimisation::Streams, funcs().any(|func| func.appends)),
         (Optimisation::Recursion, funcs().any(|func| func.counts)),
-        (Optimisation::LiteralKeys, funcs().any(|func| func.folds_text)),
+        (Optimisation::Inlining, funcs().any(|func| func.inlined)),
         (Optimisation::ClosureCode, funcs().any(|func| func.takes_code)),
         (Optimisation::SizeLimit, funcs().any(|func| func.outsized)),
     ];
@@ -116,7 +116,7 @@ fn func_facts(ast: &Ast, plan: &Plan, facts: &Facts, func: FuncId) -> Verdict {
     }
     let is_recursive = plan.funcs[func].recursive;
     require(!own.counts || is_recursive && !own.appends, "it cannot take a count of calls")?;
-    require(!own.folds_text || row.library && !is_recursive, "it cannot be inlined for its text")?;
+    require(!own.inlined || !is_recursive, "it cannot be inlined")?;
     require(own.unrolled <= if own.counts { MAX_UNROLLED } else { 0 }, "it cannot be unrolled so far")?;
     let is_named = || row.closure.some().is_none() && row.export.some().is_none() && !facts.callbacks.contains(&func);
     require(!own.takes_code || is_named(), "it takes code that a caller cannot give")?;

@@ -12,10 +12,10 @@
 //! | `chains` | the record has a link to its own type, and the loop's counter and limit are `int`s that are known by then |
 //! | `rolled_loops` | it is a loop |
 //! | `late_polls` | it is a poll, straight after a jump or a test |
-//! | `literal_keys` | it calls a function that folds text |
 //! | `late_strings` | no frame ends while the string is in use, a `Text` or `Substring` of the user's makes it, and what promotes it stores a string |
 //! | `inline_records` | it makes such a record, or calls what can make one on the stack |
-//! | `packed_keys` | it is a `Text` |
+//! | `inlining` | it calls a function that is inlined |
+//! | `packed_keys` | it is a `Text`; a key that passes may also be a call of a function that only returns one |
 //!
 //! `queries`, `formula` and `growing_text` have the rules for their own.
 
@@ -127,7 +127,11 @@ impl Noted<'_> {
                     && self.plan.outlets_of(body, op).iter().all(|outlet| outlet.lendable)
             }
             Fact::Packs => matches!(op, Op::Text { .. }),
-            Fact::FoldsText => matches!(op, Op::Call(callee, _) if self.facts.funcs[callee].folds_text),
+            Fact::Passes => match op {
+                Op::Call(maker, _) => self.ast.bodies[maker].lone_template().is_some(),
+                _ => matches!(op, Op::Text { .. }),
+            },
+            Fact::InlinesCall => matches!(op, Op::Call(callee, _) if self.facts.funcs[callee].inlined),
         })
     }
 

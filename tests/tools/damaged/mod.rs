@@ -208,8 +208,9 @@ fn a_false_fact_is_refused() {
         Fact::Dense(next),
         Fact::Grows(LocalId::of(0)),
         Fact::Settles(Home::Frame),
-        Fact::FoldsText,
+        Fact::InlinesCall,
         Fact::Packs,
+        Fact::Passes,
     ];
     for fact in untrue {
         let found = why(misplaced(|_, facts| facts.notes = vec![Note { func: facts.callbacks[0], inst: first, fact }]));

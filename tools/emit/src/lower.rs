@@ -8,7 +8,7 @@ use fence_schema::options::Options;
 
 use crate::ir::{Tally, home, put};
 
-const SOURCE: &str = include_str!("operations.ll");
+const SOURCE: &str = concat!(include_str!("operations.ll"), "\n", include_str!("natives.ll"));
 
 /// So many nested calls fit on any stack, so a function that counts them does not look at the stack until then.
 const SHALLOW_CALLS: u64 = 64;
@@ -96,6 +96,7 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
         ("LEN", offset!(target, Slice, len)),
         ("CAPACITY", offset!(target, Slice, capacity)),
         ("BUFFER", offset!(target, Slice, buffer)),
+        ("STRIDE", offset!(target, Column, stride)),
         ("CHUNKS", offset!(target, Column, chunks)),
     ];
     words.extend(layouts.map(|(word, bytes)| (word, bytes.to_string())));
@@ -112,6 +113,8 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
         ("TEXT", TEXT as usize),
         ("LATE_TEXT", LATE_TEXT as usize),
         ("IN_LATE", home::LATE as usize),
+        ("TEXT_HASH_SHIFT", TEXT_HASH_SHIFT as usize),
+        ("SMALL_NEGATIVES", -LEAST_SMALL_NUMBER as usize),
         ("CAPPED", CAPPED as usize),
         ("IN_HEAP", home::HEAP as usize),
         ("IN_LOAN", home::LENT as usize),
@@ -138,6 +141,7 @@ impl Lowering {
             ("LOCAL", if is_loaded { "" } else { "dso_local" }.into()),
             ("STAMPS", (stamps || is_module).to_string()),
             ("COLLECTS", (!is_module).to_string()),
+            ("HAS_WORKERS", has_workers.to_string()),
             ("THREADS", if has_workers { THREADS } else { "" }.into()),
         ];
         let (code, fields) =

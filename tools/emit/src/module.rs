@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use fence_abi::{TEXT, TEXT_SLACK};
+use fence_abi::{TEXT, TEXT_HASH_SHIFT, TEXT_SLACK, keys};
 use fence_schema::ast::*;
 use rustc_hash::FxHashSet;
 
@@ -140,9 +140,10 @@ impl<'a> Module<'a> {
             Need::Text(id) if self.names.insert(symbols.texts[id].clone()) => {
                 let (text, name) = (&ast.texts[id], &symbols.texts[id]);
                 let (len, zeros) = (text.len(), format!("[{} x i8]", TEXT_SLACK + 1));
+                let hash = keys::hash(keys::words(text, xxhash_rust::xxh3::xxh3_64));
                 let parts = format!(
                     "i64 {}, [{len} x i8] c\"{}\", {zeros} zeroinitializer",
-                    TEXT | (len as u64) << 32,
+                    TEXT | u64::from(hash) << TEXT_HASH_SHIFT | (len as u64) << 32,
                     Escaped(text.as_slice())
                 );
                 put!(

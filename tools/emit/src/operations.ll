@@ -719,7 +719,7 @@ done:
 }
 
 define internal ptr @fence.draft_int(ptr %to, i32 %number) #0 {
-  %small = icmp ult i32 %number, <SMALL_NUMBERS>
+  %small = call i1 @fence.is_small(i32 %number)
   br i1 %small, label %look, label %write
 look:
   %entry = call i32 @fence.small_number(i32 %number)
@@ -765,31 +765,44 @@ define internal i128 @fence.pack_int(i32 %number, i64 %len, i128 %rest) #0 {
   ret i128 %both
 }
 
+define internal i1 @fence.is_small(i32 %number) #0 {
+  %index = add i32 %number, <SMALL_NEGATIVES>
+  %small = icmp ult i32 %index, <SMALL_NUMBERS>
+  ret i1 %small
+}
+
 ; Up to three digits, and in the last byte how many.
 define internal i32 @fence.small_number(i32 %number) #0 {
-  %index = zext i32 %number to i64
+  %place = add i32 %number, <SMALL_NEGATIVES>
+  %index = zext i32 %place to i64
   %entry.at = getelementptr inbounds i32, ptr @fence_small_numbers, i64 %index
   %entry = load i32, ptr %entry.at
   ret i32 %entry
 }
 
-; A `frame` string of the first `%len` of these bytes, the rest of which are zeros.
+; A `frame` string, as `lay_text` makes one.
 define internal ptr @fence.packed_text(i128 %bytes, i64 %len) #0 {
   %cursor = load ptr, ptr <CURSOR>, !tbaa !30
-  %text = getelementptr inbounds i8, ptr %cursor, i64 <HEADER>
+  %text = call ptr @fence.lay_text(ptr %cursor, i128 %bytes, i64 %len)
+  %last = or i64 %len, 7
+  %taken = add i64 %last, 1
+  %next = getelementptr i8, ptr %text, i64 %taken
+  store ptr %next, ptr <CURSOR>, !tbaa !30
+  ret ptr %text
+}
+
+; A string in this block, of the first `%len` of these bytes, the rest of which are zeros.
+define internal ptr @fence.lay_text(ptr %block, i128 %bytes, i64 %len) #0 {
+  %text = getelementptr inbounds i8, ptr %block, i64 <HEADER>
   %high = shl i64 %len, 32
   %word = or i64 %high, <TEXT>
-  store i64 %word, ptr %cursor, !tbaa !24
+  store i64 %word, ptr %block, !tbaa !24
   %front = trunc i128 %bytes to i64
   %rest = lshr i128 %bytes, 64
   %back = trunc i128 %rest to i64
   %half = insertelement <2 x i64> poison, i64 %front, i32 0
   %whole = insertelement <2 x i64> %half, i64 %back, i32 1
   store <2 x i64> %whole, ptr %text, align 8, !tbaa !24
-  %last = or i64 %len, 7
-  %taken = add i64 %last, 1
-  %next = getelementptr i8, ptr %text, i64 %taken
-  store ptr %next, ptr <CURSOR>, !tbaa !30
   ret ptr %text
 }
 

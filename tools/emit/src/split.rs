@@ -171,7 +171,8 @@ impl<'a> Split<'a> {
         program.options.optimises()
             && !program.options.coverage
             && self.bulky.as_ref().is_none_or(|bulky| !bulky[piece.func])
-            && (piece.bytes() <= INLINE_BYTES && !self.is_costly_copy(piece.func) || own.small_host || own.folds_text)
+            && program.ast.funcs[piece.func].inlining != Inlining::Never
+            && (piece.bytes() <= INLINE_BYTES && !self.is_costly_copy(piece.func) || own.small_host || own.inlined)
     }
 
     /// In a large program, copies of the user's loops would take an eighth of LLVM's time, to save a call for each loop.

@@ -9,12 +9,16 @@ use fence_schema::placement::Outlet;
 
 use super::debug::UNMERGED;
 use super::writer::Writer;
-use super::{depth, draft};
+use super::{depth, draft, packing};
 use crate::ir::{Class, Operand, Operation, Ty, Typed};
 use crate::piece::Need;
 use crate::program::Version;
 
 pub fn call<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value]) -> Typed<'a> {
+    packing::call(w, callee, values, |w, is_rare| call_once(w, callee, values, is_rare))
+}
+
+fn call_once<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value], is_rare: bool) -> Typed<'a> {
     let (program, row, streamed) = (w.program, &w.ast.funcs[callee], draft::is_streamed(w, w.at));
     let mut args = arguments(w, values, if streamed { &[] } else { program.outlets(callee) });
     if row.library {
@@ -35,7 +39,7 @@ pub fn call<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value]) -> Typed<'
     }
     let version = program.called_version(w.id, w.version, callee);
     let inlines = !program.facts.funcs[w.id].outsized
-        && (version.is_copy() || w.has_fact(Fact::FoldsText) || shows_code(w, callee, &args));
+        && (version.is_copy() || w.has_fact(Fact::InlinesCall) && !is_rare || shows_code(w, callee, &args));
     let hint = if inlines { " alwaysinline" } else { "" };
     match program.cell(callee) {
         Some(cell) => {

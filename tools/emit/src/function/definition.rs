@@ -49,8 +49,9 @@ fn prologue(w: &mut Writer) {
     for number in program.code_params(w.id) {
         w.codes.insert(Operand::Named("%p", number), Ty::Ptr.named("%code", number));
     }
-    if w.func.closure.some().is_some() {
+    if let Some(shape) = w.func.closure.some() {
         w.flow.note_not_null(Ty::Ptr.named("%p", 0));
+        objects::read_captures(w, shape, Ty::Ptr.named("%p", 0));
     }
     // A debugger stops after this, when the parameters can be read.
     w.ir.set_quiet(false);
@@ -110,7 +111,7 @@ fn header(w: &Writer) -> String {
     let mut text = format!("{result} {name}({}) nounwind uwtable", commas(params));
     if program.facts.funcs[w.id].outsized {
         text.push_str(" optnone noinline");
-    } else if w.func.handler {
+    } else if w.func.handler || w.func.inlining == Inlining::Never {
         text.push_str(" noinline");
     } else if w.func.closure.some().is_some() {
         text.push_str(" inlinehint");

@@ -44,8 +44,15 @@ pub fn text<'a>(w: &mut Writer<'a>, lone: bool, parts: &[Value]) -> Typed<'a> {
 
 pub fn substring<'a>(w: &mut Writer<'a>, text: Value, from: Value, to: Value) -> Typed<'a> {
     catch_up(w, outflow(w, w.at));
-    let (len, from, to, [origin, line]) = (wide_len(w, text), wide(w, from), wide(w, to), w.here());
-    w.ir.perform(Operation::Range, &[from, to, len, origin, line]);
+    let (len, [origin, line]) = (wide_len(w, text), w.here());
+    let range = [wide(w, from), wide(w, to), len, origin, line];
+    w.ir.perform(Operation::Range, &range);
+    part(w, text, from, to)
+}
+
+/// A substring whose range is known to be good.
+pub fn part<'a>(w: &mut Writer<'a>, text: Value, from: Value, to: Value) -> Typed<'a> {
+    let (from, to) = (wide(w, from), wide(w, to));
     let (first, len) = (w.ir.step(w.values[text], Ty::I8, from), w.ir.arith(Arith::Sub, to, from));
     w.draft.waiting.push(Fragment::Bytes { from: first, len });
     close(w, SiteKind::Substring)

@@ -4,17 +4,26 @@ use fence_abi::SiteKind;
 use fence_schema::ast::*;
 
 use super::debug::UNMERGED;
-use super::depth;
 use super::numbers::{bool_to_int, int_to_bool};
 use super::writer::Writer;
+use super::{depth, draft, inline_natives};
 use crate::ir::{Class, Operand, Operation, Ty, Typed, commas};
 use crate::piece::Need;
 use crate::program::Version;
 
 pub fn call<'a>(w: &mut Writer<'a>, id: NativeId, values: &[Value]) -> Typed<'a> {
     let native = w.ast.natives[id];
+    if let &[text, from, to] = values
+        && native.allocates
+        && w.ast.name(native.symbol) == "fence_text_part"
+    {
+        return draft::part(w, text, from, to);
+    }
     let mut args: Vec<Typed> = native.located.then(|| w.calling_site()).into_iter().collect();
     args.extend(values.iter().map(|&value| given_to_c(w, &native, value)));
+    if let Some(result) = inline_natives::write(w, &native, &args) {
+        return taken_from_c(w, &native, result);
+    }
     let args = w.layout.in_c_order(args, Operand::None);
     let signature = match w.program.is_variadic(&native) {
         true => format!("({}) ", commas(args.iter().map(|arg| arg.ty.to_string()).chain(["...".into()]))),

@@ -18,6 +18,7 @@ mod flow;
 mod foreign;
 mod formula;
 mod growing_text;
+mod inline_natives;
 mod inline_records;
 mod instruction;
 mod late_strings;

@@ -3,6 +3,7 @@
 use fence_abi::{SIZE_CLASSES, SiteKind, size_class};
 use fence_schema::ast::*;
 use fence_schema::facts::Fact;
+use fence_schema::optimisation::Optimisation;
 use fence_schema::placement::Home;
 
 use super::fence;
@@ -88,10 +89,25 @@ pub fn store_field<'a>(w: &mut Writer<'a>, object: Typed<'a>, field: FieldId, va
     address
 }
 
+/// Captures never change, which LLVM cannot tell once a loop has a call in it.
+pub fn read_captures<'a>(w: &mut Writer<'a>, shape: ShapeId, closure: Typed<'a>) {
+    for field in w.ast.shapes[shape].fields.ids::<FieldId>() {
+        let ty = w.ast.fields[field].ty;
+        if !w.ast.is_reference(ty) && w.program.options.uses(Optimisation::EarlyLoads) {
+            let (address, class) = w.field_address(closure, field);
+            let captured = w.load(ty, address, class);
+            w.captures.insert(field, captured);
+        }
+    }
+}
+
 /// Of an aggregate, or of an object that is known not to be null.
 pub fn load_field<'a>(w: &mut Writer<'a>, object: Typed<'a>, field: FieldId) -> Typed<'a> {
     if let Ty::Words(_) = object.ty {
         return w.ir.extract_word(object, w.layout.offsets[field] / 4);
+    }
+    if let Some(&captured) = w.captures.get(&field) {
+        return captured;
     }
     let (address, class) = w.field_address(object, field);
     w.load(w.ast.fields[field].ty, address, class)

@@ -38,6 +38,8 @@ pub struct Writer<'a> {
     /// The home of each slice that is made here.
     pub list_homes: FxHashMap<Operand<'a>, Typed<'a>>,
     pub flow: Flow<'a>,
+    /// The numbers that the closure captured, which were read as it started.
+    pub captures: FxHashMap<FieldId, Typed<'a>>,
     pub draft: Draft<'a>,
     /// In a library function, the origin and line of its calling site have been loaded.
     pub loaded_caller: bool,
@@ -86,6 +88,14 @@ pub struct Draft<'a> {
     pub waiting: Vec<Fragment<'a>>,
     /// For each unfinished `Text`, how many of its parts are in the draft.
     pub begun: FxHashMap<Value, usize>,
+    pub passing: Option<PassingKey<'a>>,
+}
+
+/// A key that its lookup will put together, if its numbers are small.
+pub struct PassingKey<'a> {
+    pub key: Value,
+    pub are_small: Typed<'a>,
+    pub fragments: Vec<Fragment<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -126,6 +136,7 @@ impl<'a> Writer<'a> {
             codes: FxHashMap::default(),
             list_homes: FxHashMap::default(),
             flow: Flow::default(),
+            captures: FxHashMap::default(),
             draft: Draft::default(),
             loaded_caller: false,
             most_roots: 0,

@@ -20,8 +20,13 @@ operations! {
     "allocations": New = "new", List = "list", Zeros = "zeros", Keep = "keep", DraftClose = "draft_close", FromC = "from_c";
     "recycling stores": WasMadeAt = "was_made_at";
     "appends in place": DraftAppend = "draft_append";
-    "packed keys": PackedText = "packed_text";
     "late strings": Defer = "defer";
+    "packed keys": PackedText = "packed_text", LayText = "lay_text";
+    "inlined natives": TextWord = "text_word", TextMatches = "text_matches", FirstBytes = "first_bytes",
+        TrailingZeros = "trailing_zeros", TextsAreManaged = "texts_are_managed", Same = "same",
+        GetBits = "get_bits", PutBits = "put_bits", EntityCount = "entity_count", PresentAround = "present_around",
+        KeptHash = "kept_hash", KeepHash = "keep_hash", ListedColumn = "listed_column", ListedOffset = "listed_offset",
+        RowInt = "row_int", SetRowInt = "set_row_int";
     "pushes": Push = "push", PushIf = "push_if";
     "write barriers": Barrier = "barrier", ListBarrier = "list_barrier";
     "GC frame pushes": PushFrame = "push_frame";
@@ -38,7 +43,7 @@ operations! {
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int", Settle = "settle",
-        MayPack = "may_pack", CountDigits = "count_digits", PackInt = "pack_int",
+        MayPack = "may_pack", CountDigits = "count_digits", PackInt = "pack_int", IsSmall = "is_small",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
         SetHas = "set_has";
 }

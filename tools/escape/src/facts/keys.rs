@@ -1,59 +1,114 @@
-//! `literal_keys` and `packed_keys`: finds the strings that a table is about to hash.
-//!
-//! A library function *folds text* if it has no loop and reads the bytes of a string that it is given, itself or through
-//! another such function.
+//! `inlining` and `packed_keys`: finds the calls of the library's `@inline` functions, and the keys that they are given.
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, MAX_PACKED_BYTES, PACKED_INT_BYTES, ProgramFacts};
-use fence_schema::table::Table;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::subject::Subject;
 
-/// In instructions.
-const LONGEST_FOLDING: usize = 120;
-/// A function with more literal keys than this is filling a table, and the others would only slow its build.
+/// A function with more such calls than this is filling a table, and inlining them would only slow its build.
 const MOST_CALLS: usize = 24;
+/// In instructions.
+const LONGEST_INLINED_MAKER: usize = 24;
 
-/// Once these calls are inlined, LLVM works out the key's words and hash as it compiles.
-pub fn find_literal(subject: &Subject, facts: &mut ProgramFacts) {
-    let mut search = Search::new(subject);
+/// Each call of an `@inline` function, with its callee.
+fn wanted_calls<'a>(ast: &'a Ast, body: &'a Body) -> impl Iterator<Item = (Value, FuncId)> + 'a {
+    body.code.iter().filter_map(|(at, inst)| match inst.op {
+        Op::Call(callee, _) if ast.funcs[callee].inlining == Inlining::Wanted => Some((at, callee)),
+        _ => None,
+    })
+}
+
+/// Once a table's lookup is inlined, LLVM works out a literal key's words and hash as it compiles.
+pub fn find_inlined(subject: &Subject, facts: &mut ProgramFacts) {
     for (func, body) in subject.bodies() {
-        let is_literal = |value: Value| matches!(body.code[value].op, Op::Literal(_));
-        let calls = body.code.iter().filter(|(_, inst)| search.passes(body, inst.op, is_literal));
-        let calls: Vec<_> = calls.map(|(at, _)| at).collect();
-        if calls.len() <= MOST_CALLS && !facts.funcs[func].outsized {
-            calls.into_iter().for_each(|call| search.inline(func, call, facts));
+        if wanted_calls(subject.ast, body).count() <= MOST_CALLS {
+            wanted_calls(subject.ast, body).for_each(|(call, callee)| inline(subject, func, call, callee, facts));
         }
+    }
+}
+
+fn inline(subject: &Subject, func: FuncId, call: Value, callee: FuncId, facts: &mut ProgramFacts) {
+    if !facts.funcs[func].outsized && !subject.plan.funcs[callee].recursive {
+        facts.note(func, call, Fact::InlinesCall);
+        facts.funcs[callee].inlined = true;
     }
 }
 
 /// A key that is written a part at a time stalls the wider loads that hash it, until all of those stores are done.
 pub fn find_packed(subject: &Subject, facts: &mut ProgramFacts) {
-    let (ast, mut search, mut keys) = (subject.ast, Search::new(subject), Vec::new());
-    for (func, body) in subject.bodies() {
-        for inst in body.code.rows.iter().filter(|inst| matches!(inst.op, Op::Call(..))) {
-            let strings = body.values(inst.op.run()).iter().filter(|&&arg| body.type_of(arg) == TypeId::STRING);
-            keys.extend(strings.filter(|&&arg| search.passes(body, inst.op, |own| own == arg)).map(|&arg| (func, arg)));
+    let (ast, mut keys, mut lookups) = (subject.ast, Vec::new(), Lookups::default());
+    for (func, body) in subject.bodies().filter(|&(func, _)| !ast.funcs[func].library) {
+        if facts.funcs[func].outsized {
+            continue;
+        }
+        for (call, callee) in wanted_calls(ast, body) {
+            for &key in body.values(body.code[call].op.run()).iter().filter(|&&arg| body.type_of(arg) == TypeId::STRING)
+            {
+                keys.push((func, bound_value(body, key)));
+                if is_new_text(ast, body, key) && lookups.holds_nothing(ast, callee) {
+                    facts.note(func, key, Fact::Passes);
+                }
+            }
         }
     }
-    let mut seen = FxHashSet::default();
+    // A maker is worth inlining only beside a lookup that is inlined.
+    let (mut seen, inlines) = (FxHashSet::default(), facts.funcs.rows.iter().any(|func| func.inlined));
     while let Some((func, key)) = keys.pop() {
         match ast.bodies[func].code[key].op {
             _ if !seen.insert((func, key)) || facts.funcs[func].outsized => {}
-            Op::Text { .. } if packed_bytes(ast, &ast.bodies[func], key, 0) <= MAX_PACKED_BYTES => {
-                facts.note(func, key, Fact::Packs)
-            }
-            Op::Call(maker, _) if seen.insert((maker, Value::NONE)) => {
-                let results = ast.bodies[maker].code.rows.iter().filter_map(|inst| match inst.op {
-                    Op::Return(result) => Some((maker, result)),
-                    _ => None,
-                });
-                keys.extend(results);
+            Op::Text { .. } if is_short(ast, &ast.bodies[func], key) => facts.note(func, key, Fact::Packs),
+            Op::Call(maker, _) => {
+                let (body, is_free) = (&ast.bodies[maker], ast.funcs[maker].inlining == Inlining::Free);
+                keys.extend(results(body).map(|result| (maker, result)));
+                let is_small = body.code.len() <= LONGEST_INLINED_MAKER;
+                let packs = results(body).all(|result| is_short(ast, body, result));
+                if is_free && is_small && packs && inlines {
+                    inline(subject, func, key, maker, facts);
+                }
             }
             _ => {}
         }
     }
+}
+
+/// What a variable was declared with, or else the value itself.
+fn bound_value(body: &Body, value: Value) -> Value {
+    let Op::Get(local) = body.code[value].op else { return value };
+    let declared = body.code.rows.iter().find_map(|inst| match inst.op {
+        Op::Declare(own, first) if own == local => Some(first),
+        _ => None,
+    });
+    declared.unwrap_or(value)
+}
+
+fn results(body: &Body) -> impl Iterator<Item = Value> {
+    body.code.rows.iter().filter_map(|inst| if let Op::Return(result) = inst.op { Some(result) } else { None })
+}
+
+/// Whether it is a short template, or a call that is no more than one, and nothing else is given it.
+fn is_new_text(ast: &Ast, body: &Body, text: Value) -> bool {
+    let is_template = match body.code[text].op {
+        Op::Call(maker, _) => {
+            let body = &ast.bodies[maker];
+            body.lone_template().is_some() && results(body).all(|result| is_short(ast, body, result))
+        }
+        _ => is_short(ast, body, text),
+    };
+    is_template && has_one_use(body, text)
+}
+
+fn has_one_use(body: &Body, value: Value) -> bool {
+    let mut uses = 0;
+    body.code
+        .rows
+        .iter()
+        .for_each(|user| user.op.each_operand(&body.operands, |read| uses += usize::from(read == value)));
+    uses == 1
+}
+
+fn is_short(ast: &Ast, body: &Body, text: Value) -> bool {
+    matches!(body.code[text].op, Op::Text { .. }) && packed_bytes(ast, body, text, 0) <= MAX_PACKED_BYTES
 }
 
 /// The most that a part takes while its numbers are small. One of another kind counts as too long.
@@ -68,59 +123,35 @@ fn packed_bytes(ast: &Ast, body: &Body, part: Value, depth: usize) -> usize {
     }
 }
 
-struct Search<'a> {
-    subject: &'a Subject<'a>,
-    /// For each function that has been looked at, a bit for each parameter whose text it folds.
-    folded: Table<FuncId, Option<u32>>,
-}
+/// For each function that has been looked at, whether it only reads.
+#[derive(Default)]
+struct Lookups(FxHashMap<FuncId, bool>);
 
-impl<'a> Search<'a> {
-    fn new(subject: &'a Subject<'a>) -> Self {
-        Self { subject, folded: Table::filled(subject.ast.funcs.len(), None) }
+impl Lookups {
+    /// Whether it gives an answer, and no string that it is given has a holder once it returns.
+    fn holds_nothing(&mut self, ast: &Ast, func: FuncId) -> bool {
+        ![TypeId::STRING, TypeId::POINTER, TypeId::VOID].contains(&ast.funcs[func].result) && self.only_reads(ast, func)
     }
 
-    /// Whether the instruction gives a `wanted` value to a function that folds it.
-    fn passes(&mut self, body: &Body, op: Op, wanted: impl Fn(Value) -> bool) -> bool {
-        let Op::Call(callee, args) = op else { return false };
-        (0..u32::BITS)
-            .zip(body.values(args))
-            .any(|(number, &arg)| wanted(arg) && self.folded(callee) >> number & 1 != 0)
-    }
-
-    fn folded(&mut self, func: FuncId) -> u32 {
-        if let Some(known) = self.folded[func] {
+    fn only_reads(&mut self, ast: &Ast, func: FuncId) -> bool {
+        if let Some(&known) = self.0.get(&func) {
             return known;
         }
-        let (ast, body) = (self.subject.ast, &self.subject.ast.bodies[func]);
-        let is_small = ast.funcs[func].library
-            && !self.subject.plan.funcs[func].recursive
-            && body.code.len() <= LONGEST_FOLDING
-            && !body.code.rows.iter().any(|inst| inst.op.loops());
-        let mut folded = 0;
-        for (number, _) in
-            (0..u32::BITS).zip(ast.params(func)).filter(|(_, param)| is_small && param.ty == TypeId::STRING)
-        {
-            let is_it = |value: Value| body.code[value].op == Op::Get(LocalId::of(number));
-            let reads =
-                |inst: &Inst| matches!(inst.op, Op::Index(of, _) if is_it(of)) || self.passes(body, inst.op, is_it);
-            folded |= u32::from(body.code.rows.iter().any(reads)) << number;
-        }
-        *self.folded[func].insert(folded)
-    }
-
-    /// Notes the call, and those by which its callee hands the text on.
-    fn inline(&mut self, func: FuncId, call: Value, facts: &mut ProgramFacts) {
-        let Op::Call(callee, _) = self.subject.ast.bodies[func].code[call].op else { return };
-        facts.note(func, call, Fact::FoldsText);
-        if std::mem::replace(&mut facts.funcs[callee].folds_text, true) {
-            return;
-        }
-        let (body, params) = (&self.subject.ast.bodies[callee], self.subject.ast.funcs[callee].params.get());
-        let is_given = |value: Value| matches!(body.code[value].op, Op::Get(local) if local.get() < params);
-        for (at, inst) in body.code.iter() {
-            if self.passes(body, inst.op, is_given) {
-                self.inline(callee, at, facts);
-            }
-        }
+        self.0.insert(func, false);
+        let reads = ast.bodies[func].code.rows.iter().all(|inst| match inst.op {
+            Op::Call(callee, _) => self.only_reads(ast, callee),
+            Op::CallNative(native, _) => matches!(ast.natives[native].effect, Effect::Pure | Effect::Reads),
+            Op::Const(..)
+            | Op::Literal(_)
+            | Op::Get(_)
+            | Op::Declare(..)
+            | Op::Set(..)
+            | Op::Unary(..)
+            | Op::Binary(..) => true,
+            Op::Select(..) | Op::Convert(_) | Op::Field(..) | Op::Len(_) | Op::Index(..) => true,
+            op => op.is_control(),
+        });
+        self.0.insert(func, reads);
+        reads
     }
 }

@@ -66,7 +66,7 @@ const FINDERS: [(Optimisation, Finder); 26] = [
     (Optimisation::LatePolls, loops::find_late_polls),
     (Optimisation::Sifting, queries::find_sifted),
     (Optimisation::DenseQueries, queries::find_dense),
-    (Optimisation::LiteralKeys, keys::find_literal),
+    (Optimisation::Inlining, keys::find_inlined),
     (Optimisation::PackedKeys, keys::find_packed),
     (Optimisation::Stretches, stretches::find),
     (Optimisation::Screening, screening::find),

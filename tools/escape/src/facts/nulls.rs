@@ -37,7 +37,9 @@ fn written_outside(Subject { ast, survey, .. }: &Subject, cells: &Cells) -> Vec<
     };
     let elements = ast.types.ids().filter(|&ty| is_foreign(ty)).map(|ty| cells.given_by(ty));
     let components = ast.columns.rows.iter().filter_map(|column| Some(&ast.shapes[column.shape.some()?]));
-    let others = ast.shapes.rows.iter().filter(|shape| shape.kind == ShapeKind::State || is_foreign(shape.ty));
+    let is_other =
+        |shape: &&Shape| shape.kind == ShapeKind::State || survey.types[shape.ty].sampled || is_foreign(shape.ty);
+    let others = ast.shapes.rows.iter().filter(is_other);
     let fields = components.chain(others).flat_map(|shape| shape.fields.ids()).map(|field| cells.field(field));
     elements.chain(fields).chain([CellId::UNKNOWN]).collect()
 }

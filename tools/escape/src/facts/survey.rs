@@ -41,6 +41,8 @@ pub struct Usage {
     pub in_global: bool,
     /// The user's C code may reach it, directly or through a `pointer`.
     pub shown_to_c: bool,
+    /// A native of the library's is given a record that leads to it, and may write to that or make more like it.
+    pub sampled: bool,
     /// An object of it may be on the heap, a state or a row. No other needs a write barrier, or causes one.
     pub on_heap: bool,
 }
@@ -162,6 +164,9 @@ impl Survey {
         self.loads_games |= native.effect == Effect::Collects && symbol != "fence_mem_collect";
         if native.effect == Effect::Reenters {
             self.may_be_raw(ast, native.result);
+        }
+        for &ty in ast.type_list(native.params).iter().filter(|&&ty| matches!(ast.types[ty], Type::Record(_))) {
+            self.mark_reach(ast, ty, |usage| &mut usage.sampled);
         }
         if native.effect == Effect::Reenters || native.aliases {
             for &ty in ast.type_list(native.params).iter().chain([&native.result]) {

@@ -18,6 +18,9 @@ const LENIENT: GeneralPurpose =
 
 /// Skips what is not in the alphabet, and stops at `=`.
 fn from_base64(text: &[u8]) -> Vec<u8> {
+    if let Ok(bytes) = general_purpose::STANDARD.decode(text) {
+        return bytes;
+    }
     let digits = text.iter().copied().take_while(|&byte| byte != b'=');
     let mut digits: Vec<u8> = digits.filter(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte)).collect();
     // One digit alone is less than a byte.
@@ -64,7 +67,11 @@ fn unpack_layer(text: &[u8], compression: &[u8], out: &mut [u8]) -> io::Result<(
 
 #[native]
 fn fence_base64_encode(text: Str) -> *const u8 {
-    draft::text(|draft| draft.extend(general_purpose::STANDARD.encode(text.bytes()).as_bytes()))
+    let text = text.bytes();
+    draft::text(|draft| {
+        draft.resize(text.len().div_ceil(3) * 4, 0);
+        general_purpose::STANDARD.encode_slice(text, draft).expect("there are four digits for every three bytes");
+    })
 }
 
 #[native]

@@ -19,3 +19,12 @@ unsafe fn fence_crc32(text: Str, len: u32) -> u32 {
     // SAFETY: the prelude passes the string's length.
     crc32fast::hash(unsafe { text.first(len) })
 }
+
+/// Only an optimised build keeps a key's hash in the string, and then it does not call these two.
+#[native]
+fn fence_kept_hash(_key: Str) -> u32 {
+    0
+}
+
+#[native]
+fn fence_keep_hash(_key: Str, _hash: u32) {}

@@ -1,7 +1,8 @@
 //! The natives under the standard library, whose methods are Ludic in the prelude.
 //!
-//! Invariant: no native here keeps or makes an object. It borrows its arguments, and answers with a number or with
-//! temporary bytes that the caller copies, so the escape analysis sees every reference that the library handles.
+//! Invariant: no native here keeps an object. It borrows its arguments, and answers with a number or with temporary bytes
+//! that the caller copies, so the escape analysis sees every reference that the library handles. Only the reader of JSON
+//! makes objects, which are like those of a sample that the analysis has placed.
 //!
 //! Only the prelude calls them, and it has already stopped on a null argument. A `bool` crosses as an `i32`.
 
@@ -20,6 +21,7 @@ mod sine;
 mod solids;
 mod sort;
 mod text;
+mod words;
 mod xml;
 
 pub use hash::key_hash;

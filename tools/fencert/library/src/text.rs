@@ -98,3 +98,10 @@ unsafe fn fence_text_replace(text: Str, len: u32, old: Str, old_len: u32, new: S
         out.extend_from_slice(rest);
     })
 }
+
+#[native]
+unsafe fn fence_text_part(text: Str, from: u32, to: u32) -> *const u8 {
+    // SAFETY: the prelude passes no more than the string's length.
+    let part = &unsafe { text.first(to) }[from as usize..];
+    draft::text(|out| out.extend_from_slice(part))
+}

@@ -156,6 +156,24 @@ pub unsafe fn fence_list_move(list: *mut Slice, site: *const Site) {
     unsafe { move_elements(list, site, doubled((*list).len)) }
 }
 
+/// A slice of `len` nulls, with the room that pushing them at `growth` would have given it.
+///
+/// # Safety
+/// The type of both sites is a slice of references.
+#[inline(never)]
+pub(crate) unsafe fn grown_to(on_heap: bool, site: *const Site, growth: *const Site, len: u32) -> *mut Slice {
+    // SAFETY: the caller's promise, and the room is at least the length.
+    unsafe {
+        if !on_heap || len == 0 {
+            return fence_list_new(on_heap.into(), site, len);
+        }
+        let list = fence_list_new(1, site, 0);
+        move_elements(list, growth, len.next_power_of_two().clamp(FIRST_CAPACITY, MOST_ELEMENTS));
+        (*list).len = len;
+        list
+    }
+}
+
 fn doubled(len: u32) -> u32 {
     FIRST_CAPACITY.max(len * 2).min(MOST_ELEMENTS)
 }

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use fence_abi::{HEADER_BYTES, Origin, SITE_MASK, Site, SiteKind, TEXT, Type, TypeKind};
+use fence_abi::{HEADER_BYTES, Origin, SITE_MASK, Site, SiteKind, TEXT, TEXT_HASH_SHIFT, Type, TypeKind};
 use fencert_system::{lent, native, pages, process, stop};
 
 use crate::header::{Header, flag, read_word};
@@ -82,7 +82,7 @@ fn static_type(reference: usize) -> Option<&'static Type> {
     let word_at = |address: usize| has_word(address).then(|| unsafe { read_word(address) });
     // SAFETY: static memory can be read.
     let header = has_word(reference.wrapping_sub(HEADER_BYTES)).then(|| unsafe { Header::of(reference) })?;
-    if header.0 as u32 == TEXT as u32 {
+    if header.0 % (1 << TEXT_HASH_SHIFT) == TEXT {
         let end = reference.wrapping_add((header.0 >> 32) as usize);
         // SAFETY: static memory can be read.
         return (is_static(end) && unsafe { (end as *const u8).read() } == 0).then(string_type);

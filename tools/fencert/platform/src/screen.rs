@@ -4,6 +4,9 @@
 
 use std::ops::RangeInclusive;
 
+use fence_abi::Slice;
+use fencert_system::lent::Shown;
+
 use super::glyphs::Offsets;
 use super::paint::{Blend, Ink, Picture, RGB, add, mix, paint};
 
@@ -168,6 +171,7 @@ pub struct Screen {
     view: View,
     /// Follows from `view`.
     plain: Option<Plain>,
+    direct: Shown,
 }
 
 impl Default for Screen {
@@ -175,7 +179,14 @@ impl Default for Screen {
         let (size, clip) = (FIRST_SIZE, Area::whole(FIRST_SIZE));
         let view = View { size, clip, camera: [0; 2], shake: [0; 2], zoom: UNZOOMED, blend: Blend::REPLACE };
         let glyph_offsets = Offsets::new(size[0]);
-        Self { pixels: Pixels::new(size), stretched: Vec::new(), glyph_offsets, view, plain: view.plain() }
+        Self {
+            pixels: Pixels::new(size),
+            stretched: Vec::new(),
+            glyph_offsets,
+            view,
+            plain: view.plain(),
+            direct: Shown::NOTHING,
+        }
     }
 }
 
@@ -220,6 +231,14 @@ impl Screen {
     pub fn adjust(&mut self, change: impl FnOnce(&mut View)) {
         change(&mut self.view);
         self.plain = self.view.plain();
+        self.direct();
+    }
+
+    /// A slice that from now on has the pixels while a point is just a store at its own place, and else nothing.
+    pub fn direct(&mut self) -> *mut Slice {
+        let is_direct = self.plain.is_some_and(|plain| plain.corner == [0; 2] && plain.size == self.size());
+        let count = if is_direct { self.pixels().len() } else { 0 };
+        self.direct.over(&mut self.pixels.starting_at(0)[..count])
     }
 
     /// Under a zoom, points that lie side by side do not make a box.

@@ -3,12 +3,15 @@
 //! Ludic defines each by a walk from one end, which takes billions of steps for a far corner. These work out the same
 //! points only where they can be seen, unless the shape is small. The tests hold them to the walks.
 
+use super::paint::RGB;
 use super::screen::{Axis, Screen};
 
 pub type Point = [i64; 2];
 
 /// A larger circle is mostly off the screen.
 const LARGEST_WALKED_RADIUS: i64 = 256;
+/// Clipping a row of so small a disc costs more than filling it.
+const LARGEST_SMALL_RADIUS: i64 = 16;
 /// An oval is walked, so this bounds its work.
 const LARGEST_OVAL_RADIUS: i64 = 1 << 20;
 
@@ -92,19 +95,17 @@ impl Screen {
             return self.visible_arcs([x, y], radius, color);
         }
         let repeats = self.view().blend.is_opaque();
-        let (mut point, mut a, mut b, mut error) = (self.pen(color), radius, 0, 1 - radius);
-        while a >= b {
-            mirror(&mut point, [x, y], a, b, repeats);
-            if repeats || a != b {
-                mirror(&mut point, [x, y], b, a, repeats);
-            }
-            b += 1;
-            if error >= 0 {
-                a -= 1;
-                error -= 2 * a;
-            }
-            error += 2 * b + 1;
+        match self.centred_box([x, y], radius, radius) {
+            Some(mut area) => walk_circle(&mut area.pen(color), [radius; 2], radius, true),
+            None => walk_circle(&mut self.pen(color), [x, y], radius, repeats),
         }
+    }
+
+    /// A shape's box, if none of its points needs a test.
+    #[inline(always)]
+    fn centred_box(&mut self, [x, y]: Point, rx: i64, ry: i64) -> Option<PlainBox<'_>> {
+        let ([width, height], [stride, _]) = ([rx, ry].map(|radius| usize::try_from(2 * radius + 1).ok()), self.size());
+        self.plain_box(x - rx, y - ry, [width?, height?]).map(|(pixels, _)| PlainBox { pixels, stride })
     }
 
     fn visible_arcs(&mut self, centre: Point, radius: i64, color: u32) {
@@ -128,6 +129,15 @@ impl Screen {
     }
 
     pub fn fill_circle(&mut self, [x, y]: Point, radius: i64, color: u32) {
+        if radius <= LARGEST_SMALL_RADIUS
+            && let Some(PlainBox { pixels, stride }) = self.centred_box([x, y], radius, radius)
+        {
+            for row in 0..2 * radius + 1 {
+                let half = root(radius * radius - (row - radius).pow(2));
+                pixels[row as usize * stride + (radius - half) as usize..][..2 * half as usize + 1].fill(color & RGB);
+            }
+            return;
+        }
         for row in self.visible(Axis::Y, y - radius, y + radius) {
             let half = root(radius * radius - (row - y).pow(2));
             self.fill(x - half, row, 2 * half + 1, 1, color);
@@ -139,31 +149,70 @@ impl Screen {
             return;
         }
         let repeats = self.view().blend.is_opaque();
-        let (mut point, wide, tall) = (self.pen(color), rx * rx, ry * ry);
-        let (mut a, mut b) = (0, ry);
-        let mut error = tall - wide * b + wide / 4;
-        mirror(&mut point, [x, y], a, b, repeats);
-        while tall * a < wide * b {
-            a += 1;
-            if error >= 0 {
-                b -= 1;
-                error -= 2 * wide * b;
-            }
-            error += tall * (2 * a + 1);
-            mirror(&mut point, [x, y], a, b, repeats);
+        match self.centred_box([x, y], rx, ry) {
+            Some(mut area) => walk_oval(&mut area.pen(color), [rx, ry], [rx, ry], true),
+            None => walk_oval(&mut self.pen(color), [x, y], [rx, ry], repeats),
         }
-        // The terms need more than 64 bits, but the point is near the curve, so their sum does not.
-        let product = |a: i64, b: i64| i128::from(a) * i128::from(b);
-        error = (product(tall, (2 * a + 1).pow(2)) / 4 + product(wide, (b - 1).pow(2) - tall)) as i64;
-        while b > 0 {
+    }
+}
+
+/// The pixels from a box's top left on.
+struct PlainBox<'a> {
+    pixels: &'a mut [u32],
+    stride: usize,
+}
+
+impl PlainBox<'_> {
+    #[inline(always)]
+    fn pen(&mut self, color: u32) -> impl FnMut(i64, i64) {
+        let (pixels, stride) = (&mut *self.pixels, self.stride);
+        move |x, y| pixels[y as usize * stride + x as usize] = color & RGB
+    }
+}
+
+#[inline(always)]
+fn walk_circle(point: &mut impl FnMut(i64, i64), centre: Point, radius: i64, repeats: bool) {
+    let (mut a, mut b, mut error) = (radius, 0, 1 - radius);
+    while a >= b {
+        mirror(point, centre, a, b, repeats);
+        if repeats || a != b {
+            mirror(point, centre, b, a, repeats);
+        }
+        b += 1;
+        if error >= 0 {
+            a -= 1;
+            error -= 2 * a;
+        }
+        error += 2 * b + 1;
+    }
+}
+
+#[inline(always)]
+fn walk_oval(point: &mut impl FnMut(i64, i64), centre: Point, [rx, ry]: [i64; 2], repeats: bool) {
+    let (wide, tall) = (rx * rx, ry * ry);
+    let (mut a, mut b) = (0, ry);
+    let mut error = tall - wide * b + wide / 4;
+    mirror(point, centre, a, b, repeats);
+    while tall * a < wide * b {
+        a += 1;
+        if error >= 0 {
             b -= 1;
-            if error <= 0 {
-                a += 1;
-                error += 2 * tall * a;
-            }
-            error += wide * (1 - 2 * b);
-            mirror(&mut point, [x, y], a, b, repeats);
+            error -= 2 * wide * b;
         }
+        error += tall * (2 * a + 1);
+        mirror(point, centre, a, b, repeats);
+    }
+    // The terms need more than 64 bits, but the point is near the curve, so their sum does not.
+    let product = |a: i64, b: i64| i128::from(a) * i128::from(b);
+    error = (product(tall, (2 * a + 1).pow(2)) / 4 + product(wide, (b - 1).pow(2) - tall)) as i64;
+    while b > 0 {
+        b -= 1;
+        if error <= 0 {
+            a += 1;
+            error += 2 * tall * a;
+        }
+        error += wide * (1 - 2 * b);
+        mirror(point, centre, a, b, repeats);
     }
 }
 

@@ -7,6 +7,7 @@
 
 mod colliders;
 pub mod describe;
+mod directory;
 mod ending;
 mod foreign;
 mod population;

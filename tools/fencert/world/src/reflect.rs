@@ -4,6 +4,8 @@
 //! `Reflect` the ids count from 0, by leaving out the columns that are no property's.
 
 use std::borrow::Cow;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use fence_abi::{Site, Type, TypeKind};
 use fencert_memory::text;
@@ -18,7 +20,7 @@ use super::store::{self, Column, columns};
 pub(super) const MODEL: &str = "model ";
 
 /// How much less than its column's number an id is.
-static LEFT_OUT: Global<usize> = Global::new(0);
+static LEFT_OUT: AtomicUsize = AtomicUsize::new(0);
 
 /// The text that a native has last given.
 static ANSWER: Global<Vec<u8>> = Global::new(Vec::new());
@@ -48,7 +50,7 @@ impl Property {
 
 #[inline(always)]
 fn column_number(id: i32) -> Option<usize> {
-    Some(usize::try_from(id).ok()? + LEFT_OUT.with(|count| *count))
+    Some(usize::try_from(id).ok()? + LEFT_OUT.load(Relaxed))
 }
 
 fn id_or_none(id: Option<usize>) -> i32 {
@@ -56,7 +58,7 @@ fn id_or_none(id: Option<usize>) -> i32 {
 }
 
 fn property_id(column: Option<usize>) -> i32 {
-    id_or_none(column.map(|column| column - LEFT_OUT.with(|count| *count)))
+    id_or_none(column.map(|column| column - LEFT_OUT.load(Relaxed)))
 }
 
 fn models() -> impl Iterator<Item = (usize, Column)> {
@@ -69,13 +71,8 @@ fn required_entity(at: &Site, number: i32) -> usize {
     })
 }
 
-/// The place of a component's `int` field, which is nearly all that programs ask for.
-#[inline(always)]
-fn int_field(entity: i32, id: i32, field: i32) -> Option<*mut i32> {
-    let (entity, column) = (store::made(entity)?, columns().get(column_number(id)?)?);
-    let (ty, offset) = field_at(column.ty()?, field as usize)?;
-    // SAFETY: the column is a component's, the entity was made, and the offset is that of one of its fields.
-    (ty.kind == TypeKind::Int).then(|| unsafe { column.row(entity).add(offset).cast() })
+pub(super) fn declared_column(id: i32) -> Option<Column> {
+    columns().get(column_number(id)?).copied().filter(|column| column.ty().is_some())
 }
 
 /// The 32-bit kinds that `World` reads and writes, and those that `Reflect` does.
@@ -108,7 +105,7 @@ fn access_row(
     kinds: &[TypeKind],
 ) -> Option<i32> {
     let component = column.ty()?;
-    let (name, ty, offset) = fields(component).nth(index)?;
+    let (ty, offset) = field_at(component, index)?;
     // SAFETY: the column is a component's, the entity was made, and the offset is that of one of its fields.
     let slot = unsafe { column.row(entity).add(offset) };
     match ty.kind {
@@ -124,7 +121,10 @@ fn access_row(
             });
             Some(slot.cast::<i32>().read())
         },
-        _ => stop::at(at, format_args!("`{}.{name}` is a `{}`, not an `int`", type_name(component), type_name(ty))),
+        _ => {
+            let (name, ..) = fields(component).nth(index)?;
+            stop::at(at, format_args!("`{}.{name}` is a `{}`, not an `int`", type_name(component), type_name(ty)))
+        }
     }
 }
 
@@ -167,18 +167,12 @@ fn fence_world_kind(entity: i32) -> i32 {
 
 #[native]
 fn fence_world_get(at: &Site, entity: i32, id: i32, field: i32) -> i32 {
-    // SAFETY: the place is an `int`.
-    int_field(entity, id, field)
-        .map_or_else(|| access(at, entity, id, field, None, INTEGERS), |place| unsafe { place.read() })
+    access(at, entity, id, field, None, INTEGERS)
 }
 
 #[native]
 fn fence_world_set(at: &Site, entity: i32, id: i32, field: i32, value: i32) {
-    match int_field(entity, id, field) {
-        // SAFETY: the place is an `int`.
-        Some(place) => unsafe { place.write(value) },
-        None => _ = access(at, entity, id, field, Some(value), INTEGERS),
-    }
+    access(at, entity, id, field, Some(value), INTEGERS);
 }
 
 #[native]
@@ -236,7 +230,7 @@ fn fence_world_set_bits(at: &Site, entity: i32, id: i32, field: i32, bits: i32) 
 
 #[native]
 fn fence_world_number_from_zero() -> i32 {
-    LEFT_OUT.with(|count| *count = columns().iter().take_while(|column| column.ty().is_none()).count());
+    LEFT_OUT.store(columns().iter().take_while(|column| column.ty().is_none()).count(), Relaxed);
     true.into()
 }
 

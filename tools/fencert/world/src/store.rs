@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ptr::NonNull;
 
+use fence_abi::natives::{Crosses, Passed};
 use fence_abi::{CHUNK_ROWS, HEADER_BYTES, Site, Type, WATCHED};
 use fencert_memory::collector::roots::Rows;
 use fencert_memory::outside::{self, Use};
@@ -60,6 +61,10 @@ struct Block {
 #[derive(Clone, Copy, PartialEq)]
 #[repr(transparent)]
 pub struct Column(NonNull<fence_abi::Column>);
+
+impl Crosses for Column {
+    const PASSED: Passed = Passed::Address(0);
+}
 
 pub fn columns() -> &'static [Column] {
     let program = process::program();
@@ -402,6 +407,12 @@ fn fence_entity_free(number: i32) {
         foreign::forget_owner(number);
         changed(entities());
     })
+}
+
+/// The presence bits of the 64 entities around one that was made.
+#[native]
+fn fence_present_around(column: Column, entity: u32) -> u64 {
+    column.with_bits(|bits| bits[entity as usize / 64])
 }
 
 #[native]

@@ -1,4 +1,4 @@
-//! The one message that is being written or read for a peer, and the queue that stands in for a network.
+//! The buffer in which a message is written or read for a peer, and the queue that stands in for a network.
 
 use std::collections::VecDeque;
 
@@ -10,80 +10,54 @@ use fencert_system::{native, stop};
 const LARGEST_DATAGRAM: usize = 2048;
 const MOST_WAITING: usize = 63;
 
-static WIRE: Global<Wire> = Global::new(Wire { bytes: Vec::new(), read: 0 });
-static LOOPBACK: Global<VecDeque<Box<[u8]>>> = Global::new(VecDeque::new());
+static WIRE: Global<Vec<u8>> = Global::new(Vec::new());
+static LOOPBACK: Global<Loopback> = Global::new(Loopback { waiting: VecDeque::new(), spare: Vec::new() });
 
-struct Wire {
-    bytes: Vec<u8>,
-    read: usize,
+struct Loopback {
+    waiting: VecDeque<Vec<u8>>,
+    /// The buffers of messages that were taken.
+    spare: Vec<Vec<u8>>,
 }
 
-fn require_room(at: &Site, length: usize, room: u32) {
-    if length > room as usize {
-        stop::at(at, format_args!("index out of range: a message of {length} bytes, and a buffer of {room}"));
-    }
-}
-
-/// Cuts the message or pads it with zeros, and goes back to its start.
+/// The buffer, with at least this length. It stays where it is until more is asked for.
 #[native]
-fn fence_wire_resize(length: u32) {
-    WIRE.with(|wire| {
-        wire.bytes.resize(length as usize, 0);
-        wire.read = 0;
-    })
-}
-
-#[native]
-fn fence_wire_length() -> i32 {
-    WIRE.with(|wire| wire.bytes.len() as i32)
-}
-
-/// It lasts until the message next grows.
-#[native]
-fn fence_wire_bytes() -> *mut u8 {
+fn fence_wire_room(length: u32) -> *mut u8 {
     WIRE.with(|wire| {
         // An empty message needs a real address too.
-        wire.bytes.reserve(1);
-        wire.bytes.as_mut_ptr()
+        if length as usize >= wire.len() {
+            wire.resize(length as usize + 1, 0);
+        }
+        wire.as_mut_ptr()
     })
 }
 
 #[native]
-fn fence_wire_put(bits: i32, width: u32) {
-    WIRE.with(|wire| wire.bytes.extend_from_slice(&bits.to_le_bytes()[..width as usize]))
-}
-
-/// 0 past the end.
-#[native]
-fn fence_wire_take(width: u32) -> i32 {
-    WIRE.with(|wire| {
-        let field = wire.bytes.get(wire.read..wire.read + width as usize).unwrap_or_default();
-        wire.read += width as usize;
-        field.iter().rev().fold(0, |bits, &byte| bits << 8 | i32::from(byte))
-    })
+fn fence_wire_lacks_room(at: &Site, length: u32, room: u32) -> ! {
+    stop::at(at, format_args!("index out of range: a message of {length} bytes, and a buffer of {room}"))
 }
 
 /// # Safety
-/// `room` bytes are at `from`.
+/// `length` bytes are at each.
 #[native]
-unsafe fn fence_wire_load(at: &Site, from: *mut u8, length: i32, room: u32) {
-    require_room(at, length.max(0) as usize, room);
-    // SAFETY: the caller's promise, and the length is within the room.
-    let bytes = unsafe { elements(from, length.max(0) as u32) };
-    fence_wire_resize(0);
-    WIRE.with(|wire| wire.bytes.extend_from_slice(bytes))
+unsafe fn fence_wire_copy(to: *mut u8, from: *mut u8, length: u32) {
+    // SAFETY: the caller's promise.
+    unsafe { to.copy_from(from, length as usize) }
 }
 
 /// # Safety
-/// `room` bytes are at `to`.
+/// The message has `width` bytes from `at` on, which are at most four.
 #[native]
-unsafe fn fence_wire_store(at: &Site, to: *mut u8, room: u32) -> i32 {
-    WIRE.with(|wire| {
-        require_room(at, wire.bytes.len(), room);
-        // SAFETY: the caller's promise, and the length is within the room.
-        unsafe { elements(to, wire.bytes.len() as u32) }.copy_from_slice(&wire.bytes);
-        wire.bytes.len() as i32
-    })
+unsafe fn fence_put_bits(message: *mut u8, at: u32, width: u32, bits: i32) {
+    // SAFETY: the caller's promise.
+    unsafe { elements(message.add(at as usize), width) }.copy_from_slice(&bits.to_le_bytes()[..width as usize])
+}
+
+/// # Safety
+/// As for [`fence_put_bits`].
+#[native]
+unsafe fn fence_get_bits(message: *mut u8, at: u32, width: u32) -> i32 {
+    // SAFETY: the caller's promise.
+    unsafe { elements(message.add(at as usize), width) }.iter().rfold(0, |bits, &byte| bits << 8 | i32::from(byte))
 }
 
 /// # Safety
@@ -93,8 +67,11 @@ unsafe fn fence_loopback_send(_peer: i32, from: *mut u8, length: u32) {
     // SAFETY: the caller's promise.
     let bytes = unsafe { elements(from, length) };
     LOOPBACK.with(|queue| {
-        if queue.len() < MOST_WAITING {
-            queue.push_back(bytes[..bytes.len().min(LARGEST_DATAGRAM)].into());
+        if queue.waiting.len() < MOST_WAITING {
+            let mut message = queue.spare.pop().unwrap_or_default();
+            message.clear();
+            message.extend_from_slice(&bytes[..bytes.len().min(LARGEST_DATAGRAM)]);
+            queue.waiting.push_back(message);
         }
     })
 }
@@ -103,9 +80,12 @@ unsafe fn fence_loopback_send(_peer: i32, from: *mut u8, length: u32) {
 /// `room` bytes are at `to`.
 #[native]
 unsafe fn fence_loopback_poll(to: *mut u8, room: u32) -> i32 {
-    let message = LOOPBACK.with(VecDeque::pop_front).unwrap_or_default();
-    let length = message.len().min(room as usize);
-    // SAFETY: the caller's promise.
-    unsafe { elements(to, length as u32) }.copy_from_slice(&message[..length]);
-    length as i32
+    LOOPBACK.with(|queue| {
+        let Some(message) = queue.waiting.pop_front() else { return 0 };
+        let length = message.len().min(room as usize);
+        // SAFETY: the caller's promise.
+        unsafe { elements(to, length as u32) }.copy_from_slice(&message[..length]);
+        queue.spare.push(message);
+        length as i32
+    })
 }

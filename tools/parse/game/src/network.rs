@@ -1,6 +1,6 @@
 //! Networked entities: the image of a model's `@Sync` fields, owners, and remote events.
 //!
-//! Each is written to or read from fencert's one message, and `prelude/network.ludic` moves that to and from buffers.
+//! Each is a run of fields at known offsets, in a buffer that `prelude/network.ludic` supplies.
 
 use fence_check::{Builder, Checker, Expansion, Lowering, Member, Operand};
 use fence_schema::ast::*;
@@ -26,7 +26,8 @@ fn expand(Expansion { sources, .. }: &mut Expansion) {
         sources.need(["Network"]);
     }
     if ["Network", "net_pump", "sync_size"].iter().any(|name| sources.symbols.find(name).is_some()) {
-        sources.need("wire_begin wire_put wire_take wire_send loopback_net_send loopback_net_poll".split(' '));
+        sources
+            .need("wire_room wire_require wire_put wire_take wire_send loopback_net_send loopback_net_poll".split(' '));
     }
     let Some(setter) = sources.symbols.find("set_owner") else { return };
     let sets = |expr: &&Expr| {
@@ -98,12 +99,14 @@ fn define_image(cx: &mut Checker, model: &fence_syntax::Model) {
 
 fn function(cx: &mut Checker, called: Name, args: List<Arg>) -> Option<Operand> {
     use TypeId as T;
+    /// An entity, a buffer and its length.
+    const IMAGE: &[T] = &[T::INT, T::POINTER, T::INT];
     let name = helpers::left_by_prelude(cx, called)?;
     let func = match name {
         "image_size" => Helper { name, params: &[T::INT], result: T::INT }.func(cx, write_image_size),
-        "pack_image" => Helper { name, params: &[T::INT], result: T::VOID }.func(cx, write_pack_image),
-        "unpack_image" => Helper { name, params: &[T::INT], result: T::VOID }.func(cx, write_unpack_image),
-        "deliver_event" => Helper { name, params: &[], result: T::VOID }.func(cx, write_deliver_event),
+        "pack_image" => Helper { name, params: IMAGE, result: T::INT }.func(cx, write_pack_image),
+        "unpack_image" => Helper { name, params: IMAGE, result: T::INT }.func(cx, write_unpack_image),
+        "deliver_event" => Helper { name, params: &IMAGE[1..], result: T::VOID }.func(cx, write_deliver_event),
         "net_send" | "net_poll" => return Some(transport(cx, name, args, called.span)),
         _ => return None,
     };
@@ -132,49 +135,73 @@ fn width(slot: TypeId) -> i64 {
     if slot == TypeId::BYTE { 1 } else { 4 }
 }
 
-fn put(cx: &mut Checker, bits: Value, slot: TypeId, span: Span) {
-    let width = cx.code.constant(width(slot), TypeId::INT, span);
-    cx.callees().call_prelude("wire_put", &[bits, width], span);
+/// The length of a message of these fields.
+fn length_of(cx: &mut Checker, slots: &[TypeId], span: Span) -> Value {
+    cx.code.constant(slots.iter().copied().map(width).sum(), TypeId::INT, span)
 }
 
-fn take(cx: &mut Checker, slot: TypeId, span: Span) -> Value {
-    let width = cx.code.constant(width(slot), TypeId::INT, span);
-    cx.callees().call_prelude("wire_take", &[width], span)
+/// The message, and the offset and width of its last field so far.
+fn place_of_last(cx: &mut Checker, message: Value, slots: &[TypeId], span: Span) -> [Value; 3] {
+    let (before, last) = slots.split_at(slots.len() - 1);
+    [message, length_of(cx, before, span), length_of(cx, last, span)]
 }
 
-/// Returns what `arm` gives for the fields of the entity's model, if that has an image.
-fn by_model(cx: &mut Checker, span: Span, arm: impl Fn(&mut Checker, Value, &[(ShapeId, Member)]) -> Option<Value>) {
-    let entity = cx.code.param(0, span);
-    for (column, fields) in cx.table::<Images>().0.clone() {
-        let is_one = models::has(cx, column, entity, span);
-        cx.return_when(is_one, span, |cx| arm(cx, entity, &fields));
+fn put_all(cx: &mut Checker, message: Value, slots: &[TypeId], fields: &[Value], span: Span) {
+    for (index, &bits) in fields.iter().enumerate() {
+        let [message, at, width] = place_of_last(cx, message, &slots[..=index], span);
+        cx.callees().call_prelude("wire_put", &[message, at, width, bits], span);
     }
 }
 
-fn write_image_size(cx: &mut Checker, span: Span) {
-    by_model(cx, span, |cx, _, fields| {
-        Some(cx.code.constant(fields.iter().map(|(_, member)| width(member.slot)).sum(), TypeId::INT, span))
-    });
+fn take_last(cx: &mut Checker, message: Value, slots: &[TypeId], span: Span) -> Value {
+    let place = place_of_last(cx, message, slots, span);
+    cx.callees().call_prelude("wire_take", &place, span)
+}
+
+fn slots_of(fields: &[(ShapeId, Member)]) -> Vec<TypeId> {
+    fields.iter().map(|(_, member)| member.slot).collect()
+}
+
+/// Returns what `arm` gives for the fields of the entity's model, if that has an image, and else 0.
+fn by_model(cx: &mut Checker, span: Span, arm: impl Fn(&mut Checker, Value, &[(ShapeId, Member)]) -> Value) {
+    let entity = cx.code.param(0, span);
+    for (column, fields) in cx.table::<Images>().0.clone() {
+        let is_one = models::has(cx, column, entity, span);
+        cx.return_when(is_one, span, |cx| Some(arm(cx, entity, &fields)));
+    }
     cx.code.return_int(0, span);
+}
+
+fn write_image_size(cx: &mut Checker, span: Span) {
+    by_model(cx, span, |cx, _, fields| length_of(cx, &slots_of(fields), span));
+}
+
+/// The buffer, and the length of the image that it has room for.
+fn buffer_for(cx: &mut Checker, slots: &[TypeId], span: Span) -> (Value, Value) {
+    let ([buffer, room], length) = ([1, 2].map(|index| cx.code.param(index, span)), length_of(cx, slots, span));
+    cx.callees().call_prelude("wire_require", &[length, room], span);
+    (buffer, length)
 }
 
 fn write_pack_image(cx: &mut Checker, span: Span) {
     by_model(cx, span, |cx, entity, fields| {
-        for &field in fields {
-            let bits = by_name::read_bits(cx, field, entity, span);
-            put(cx, bits, field.1.slot, span);
-        }
-        None
+        let slots = slots_of(fields);
+        let (buffer, length) = buffer_for(cx, &slots, span);
+        let bits: Vec<Value> = fields.iter().map(|&field| by_name::read_bits(cx, field, entity, span)).collect();
+        put_all(cx, buffer, &slots, &bits, span);
+        length
     });
 }
 
 fn write_unpack_image(cx: &mut Checker, span: Span) {
     by_model(cx, span, |cx, entity, fields| {
-        for &field in fields {
-            let bits = take(cx, field.1.slot, span);
+        let slots = slots_of(fields);
+        let (buffer, length) = buffer_for(cx, &slots, span);
+        for (index, &field) in fields.iter().enumerate() {
+            let bits = take_last(cx, buffer, &slots[..=index], span);
             by_name::write_bits(cx, field, entity, bits, span);
         }
-        None
+        length
     });
 }
 
@@ -193,37 +220,43 @@ fn wire_number(cx: &Checker, event: usize) -> i64 {
     (before.iter().filter(is_event).count() + public_events::count(cx.src, before)) as i64
 }
 
+/// The fields of an event's message: its number, and then its own.
+fn message_slots(cx: &mut Checker, event: usize) -> Vec<TypeId> {
+    [TypeId::INT].into_iter().chain(events::event_types(cx, event)).collect()
+}
+
 /// What `emit` does with a remote event.
 pub fn send_event(cx: &mut Checker, event: usize, peer: i64, values: &[Value], span: Span) -> Value {
-    let number = cx.code.constant(wire_number(cx, event), TypeId::INT, span);
-    cx.callees().call_prelude("wire_begin", &[], span);
-    put(cx, number, TypeId::INT, span);
-    for (&value, slot) in values.iter().zip(events::event_types(cx, event)) {
-        let bits = by_name::to_bits(cx, value, slot, span);
-        put(cx, bits, slot, span);
-    }
-    let peer = cx.code.constant(peer, TypeId::INT, span);
-    cx.callees().call_prelude("wire_send", &[peer], span);
+    let slots = message_slots(cx, event);
+    let mut fields = vec![cx.code.constant(wire_number(cx, event), TypeId::INT, span)];
+    fields.extend(values.iter().zip(&slots[1..]).map(|(&value, &slot)| by_name::to_bits(cx, value, slot, span)));
+    let (peer, length) = (cx.code.constant(peer, TypeId::INT, span), length_of(cx, &slots, span));
+    let message = cx.callees().call_prelude("wire_room", &[length], span);
+    put_all(cx, message, &slots, &fields, span);
+    cx.callees().call_prelude("wire_send", &[peer, message, length], span);
     cx.code.zero(TypeId::INT, span)
 }
 
 /// A message that is not a whole remote event is dropped.
 fn write_deliver_event(cx: &mut Checker, span: Span) {
-    let (length, number) = (cx.callees().call_prelude("wire_length", &[], span), take(cx, TypeId::INT, span));
+    let [message, length] = [0, 1].map(|index| cx.code.param(index, span));
+    let is_cut = cx.code.compare_int(Binary::Lt, length, width(TypeId::INT), span);
+    cx.return_when(is_cut, span, |_| None);
+    let number = take_last(cx, message, &[TypeId::INT], span);
     for event in 0..events::count(cx) {
-        let slots = events::event_types(cx, event);
+        let slots = message_slots(cx, event);
         if peer_of(cx, event).is_none() || !slots.iter().all(|&slot| by_name::has_bits(slot)) {
             continue;
         }
         cx.return_when_equal(number, wire_number(cx, event) as usize, span, |cx| {
-            let needed = 4 + slots.iter().map(|&slot| width(slot)).sum::<i64>();
-            let is_whole = cx.code.compare_int(Binary::Ge, length, needed, span);
+            let needed = length_of(cx, &slots, span);
+            let is_whole = cx.code.compare(Binary::Ge, length, needed, span);
             cx.when(is_whole, span, |cx| {
-                let mut field = |slot| {
-                    let bits = take(cx, slot, span);
-                    by_name::from_bits(cx, bits, slot, span)
+                let field = |index: usize| {
+                    let bits = take_last(cx, message, &slots[..=index], span);
+                    by_name::from_bits(cx, bits, slots[index], span)
                 };
-                let fields: Vec<Value> = slots.iter().map(|&slot| field(slot)).collect();
+                let fields: Vec<Value> = (1..slots.len()).map(field).collect();
                 events::announce(cx, Some(event), &fields, span);
             });
             None

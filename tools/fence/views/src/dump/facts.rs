@@ -84,7 +84,7 @@ impl<'a> Listing<'a> {
             (own.unrolled > 0, Recursion, &format!("is unrolled to depth {}", own.unrolled)),
             (own.takes_code, ClosureCode, "takes the code of its closures"),
             (own.small_host, ClosureCode, "is inlined where that code is known"),
-            (own.folds_text, LiteralKeys, "folds for a literal"),
+            (own.inlined, Inlining, "is copied into its callers"),
             (own.outsized, SizeLimit, "is not optimised"),
         ];
         write_flags(flags, out)?;
@@ -155,6 +155,7 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Promotes => "copies such a string to the heap".into(),
         Fact::Inlined => "is made on the stack, for its slice to copy".into(),
         Fact::Packs => "is put together in registers".into(),
-        Fact::FoldsText => "is inlined".into(),
+        Fact::Passes => "is only looked up, so it is on the stack".into(),
+        Fact::InlinesCall => "is inlined".into(),
     }
 }

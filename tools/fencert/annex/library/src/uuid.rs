@@ -1,6 +1,6 @@
 //! UUIDs, as text.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use fencert_annex::{Text, answer_with, native};
 use uuid::{Builder, Uuid};
@@ -13,7 +13,15 @@ fn as_text(id: Uuid) -> *const u8 {
 
 #[native]
 fn fence_annex_library_uuid_v4() -> *const u8 {
-    as_text(Builder::from_random_bytes(random([0; 16])).into_uuid())
+    // Asking the system costs much the same for one id as for several.
+    thread_local!(static SPARE: RefCell<Vec<[u8; 16]>> = const { RefCell::new(Vec::new()) });
+    let bytes = SPARE.with_borrow_mut(|spare| {
+        if spare.is_empty() {
+            spare.extend_from_slice(random([0; 256]).as_chunks().0);
+        }
+        spare.pop().expect("it was just filled")
+    });
+    as_text(Builder::from_random_bytes(bytes).into_uuid())
 }
 
 /// One that would not sort after the last is the last plus a random step, as in method 2 of RFC 9562's section 6.2.

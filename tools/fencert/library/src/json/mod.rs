@@ -1,64 +1,47 @@
-//! The natives under `Json`. The prelude makes and walks the tree, and these read and write the text.
+//! The natives under `Json`. `read` checks a text and `build` makes its tree; `walk` goes through a tree, and `write`
+//! gives the text of its parts.
 
+mod build;
 mod keys;
+mod node;
 mod read;
-mod words;
+mod walk;
 mod write;
 
-use fence_abi::{Site, Slice};
+use fence_abi::Site;
 use fencert_system::lent::Str;
 use fencert_system::native;
 use fencert_system::stop::warn;
 
-use crate::{draft, sort};
+use self::build::Builder;
+use crate::draft;
 
-/// Lends the tokens of a text as a scratch slice. If the text is not JSON, it says so, and `path` names the file.
+/// Makes the sample the root of what can be read. Gives the most keys that an object has; or, if the text is not JSON,
+/// that with its bits inverted, and a warning in which `path` names the file.
+///
+/// # Safety
+/// The sample is as [`Builder::new`] needs it.
 #[native]
-unsafe fn fence_json_scan(site: &Site, text: Str, len: u32, path: Option<Str>) -> *mut Slice {
-    // SAFETY: the prelude passes the string's length.
-    let text = unsafe { text.first(len) };
-    sort::lend(|tokens| {
-        if let Some(fault) = read::scan(text, tokens) {
-            let what = path.map_or("the text".into(), |path| format!("{:?}", String::from_utf8_lossy(path.bytes())));
-            let (line, column) = fault.place(text);
-            warn(site, &format!("{what} is not JSON: line {line}, column {column}: {}", fault.cause));
-        }
-    })
+unsafe fn fence_json_read(site: &Site, text: Str, len: u32, path: Option<Str>, sample: *mut u8) -> i32 {
+    // SAFETY: the caller's promise, and the prelude passes the string's length.
+    let (text, mut builder) = unsafe { (text.first(len), Builder::new(site, text.first(len), sample.cast())) };
+    let fault = read::scan(text, &mut builder);
+    // SAFETY: it is the same sample.
+    let most_keys = unsafe { builder.finish(sample.cast()) } as i32;
+    let Some(fault) = fault else { return most_keys };
+    let what = path.map_or("the text".into(), |path| format!("{:?}", String::from_utf8_lossy(path.bytes())));
+    let (line, column) = fault.place(text);
+    warn(site, &format!("{what} is not JSON: line {line}, column {column}: {}", fault.cause));
+    !most_keys
 }
 
-/// The text that the inside of a JSON string stands for.
+/// # Safety
+/// `root` is a `Val` or null. If `has_slack`, every string is a managed one.
 #[native]
-unsafe fn fence_json_unescape(text: Str, from: u32, to: u32) -> *const u8 {
-    // SAFETY: the prelude passes no more than the string's length.
-    let inside = &unsafe { text.first(to) }[from as usize..];
-    draft::text(|out| read::unescape(inside, out))
-}
-
-#[native]
-unsafe fn fence_json_quoted(before: i32, text: Str, len: u32) {
-    // SAFETY: the prelude passes the string's length.
-    let text = unsafe { text.first(len) };
-    draft::add(|out| write::quoted(before as u8, text, out));
-}
-
-#[native]
-fn fence_json_int(before: i32, number: i32) {
-    draft::add(|out| write::int(before as u8, number, out));
-}
-
-#[native]
-fn fence_draft_fixed(raw: i32) {
-    draft::add(|out| write::fixed(raw, out));
-}
-
-#[native]
-fn fence_draft_float(number: f32) {
-    draft::add(|out| write::float(number, out));
-}
-
-#[native]
-fn fence_draft_double(number: f64) {
-    draft::add(|out| out.extend_from_slice(zmij::Buffer::new().format(number).as_bytes()));
+unsafe fn fence_json_encode(site: &Site, root: *const u8, has_slack: i32) -> *const u8 {
+    let write = if has_slack != 0 { walk::write::<true> } else { walk::write::<false> };
+    // SAFETY: the caller's promise.
+    draft::text(|out| unsafe { write(site, root.cast(), out) })
 }
 
 /// How a string holds U+0000, since a zero byte would end it. It is that of Java's modified UTF-8.

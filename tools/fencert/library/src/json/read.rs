@@ -1,34 +1,30 @@
-//! Checks a text against RFC 8259, and lists its tokens for the prelude to make a tree of.
-//!
-//! The list opens with a word that is 1 if the text is JSON. Each token is then a word with a [`Token`] in its low byte,
-//! [`SPAN`] or [`EXACT`] if one more word follows, and a payload in its high half. Depth costs no stack.
+//! Checks a text against RFC 8259, and tells a [`Listener`] what is in it. Depth costs no stack.
 
 use super::ZERO;
 use super::keys::RecentKeys;
-use super::words::{TOP_BITS, first_special, first_word};
+use super::node::kind::*;
+use crate::words::{json_specials, sixteen};
 
-/// The prelude's `JsonToken`. The first eight are the kinds of a `Val`, with its bits as their payload.
-#[derive(Clone, Copy, PartialEq)]
-enum Token {
-    Null,
-    Int,
-    Fixed,
-    Bool,
-    /// The payload is 1 if the string has escapes, and so is that of a `NewKey`.
-    Str,
-    List,
-    Object,
-    Float,
-    End,
-    NewKey,
-    /// The payload is the number of `NewKey`s before the same one, so that equal keys share one string.
-    SameKey,
+/// The inside of a string, or a number as it is written.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub from: usize,
+    pub to: usize,
+    pub has_escapes: bool,
 }
 
-/// The next word is where the token's text starts, and in its high half where that ends.
-const SPAN: i64 = 1 << 8;
-/// The next word is the `double` nearest to what was written, which the payload does not hold.
-const EXACT: i64 = 1 << 9;
+/// A value comes with the number of its key, or 0.
+pub trait Listener {
+    /// The key that gets the next number, from 1. Equal keys mostly have one number, and so share one string.
+    fn key(&mut self, span: Span);
+    fn scalar(&mut self, key: u32, kind: i32, bits: i32);
+    fn text(&mut self, key: u32, span: Span);
+    /// One of these follows a number whose bits do not hold what was written.
+    fn digits(&mut self, span: Span);
+    fn exact(&mut self, nearest: f64);
+    fn open(&mut self, key: u32, kind: i32);
+    fn close(&mut self);
+}
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 /// Ludic scales a `fixed` by at most this power of ten.
@@ -50,50 +46,49 @@ impl Fault {
     }
 }
 
-/// Lists the tokens as far as they can be read, and gives the first fault.
-pub fn scan(text: &[u8], tokens: &mut Vec<i64>) -> Option<Fault> {
+/// Tells all that can be read, and gives the first fault.
+#[inline(never)]
+pub fn scan(text: &[u8], listener: &mut impl Listener) -> Option<Fault> {
     let at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-    tokens.push(0);
     let (mut first_fault, keys) = (None, &mut RecentKeys::new());
-    Reader { text, at, tokens, keys, first_fault: &mut first_fault }.document();
-    tokens[0] = first_fault.is_none().into();
+    Reader { text, at, key: 0, listener, keys, first_fault: &mut first_fault }.document();
     first_fault
 }
 
 /// A method gives None once the reading cannot go on. The usual ones are inlined, which keeps `at` in a register.
-struct Reader<'a> {
+struct Reader<'a, L> {
     text: &'a [u8],
     at: usize,
-    tokens: &'a mut Vec<i64>,
+    /// The number of the key of the value that is being read.
+    key: u32,
+    listener: &'a mut L,
     keys: &'a mut RecentKeys,
     first_fault: &'a mut Option<Fault>,
 }
 
-impl Reader<'_> {
+impl<L: Listener> Reader<'_, L> {
     fn document(&mut self) -> Option<()> {
-        // The byte that closes each open container.
-        let mut open = Vec::new();
+        // The byte that closes the innermost open container, or 0, and those of the others.
+        let (mut closer, mut outer) = (0, Vec::new());
         loop {
-            if open.last() == Some(&b'}') {
-                self.key()?;
-            }
-            if let Some(closer) = self.value()? {
-                open.push(closer);
+            self.key = if closer == b'}' { self.key()? } else { 0 };
+            if let Some(inner) = self.value()? {
+                outer.push(std::mem::replace(&mut closer, inner));
                 if self.peek_past_blanks() != closer {
                     continue;
                 }
             }
             loop {
-                match (self.peek_past_blanks(), open.last()) {
-                    (_, None) if self.at == self.text.len() => return Some(()),
-                    (_, None) => return self.unexpected("there is more text after the value"),
+                match (self.peek_past_blanks(), closer) {
+                    (_, 0) if self.at == self.text.len() => return Some(()),
+                    (_, 0) => return self.unexpected("there is more text after the value"),
                     (b',', _) => break self.at += 1,
-                    (byte, Some(&closer)) if byte == closer => self.at += 1,
-                    (_, Some(b']')) => return self.unexpected("expected `,` or `]`"),
+                    (byte, _) if byte == closer => self.at += 1,
+                    (_, b']') => return self.unexpected("expected `,` or `]`"),
                     _ => return self.unexpected("expected `,` or `}`"),
                 }
-                open.pop();
-                self.token(Token::End, 0);
+                closer = outer.pop()?;
+                self.listener.close();
             }
         }
     }
@@ -102,75 +97,101 @@ impl Reader<'_> {
     #[inline(always)]
     fn value(&mut self) -> Option<Option<u8>> {
         match self.peek_past_blanks() {
-            b'[' => return self.word(b"[", Token::List, 0).and(Some(Some(b']'))),
-            b'{' => return self.word(b"{", Token::Object, 0).and(Some(Some(b'}'))),
+            b'[' => return Some(Some(self.open(LIST, b']'))),
+            b'{' => return Some(Some(self.open(OBJECT, b'}'))),
             b'"' => {
-                let (from, to, escapes) = self.string();
-                self.token_with_text(Token::Str, escapes.into(), from, to);
+                let span = self.string();
+                self.listener.text(self.key, span);
             }
             b'-' | b'0'..=b'9' => self.number()?,
-            b't' => self.word(b"true", Token::Bool, 1)?,
-            b'f' => self.word(b"false", Token::Bool, 0)?,
-            b'n' => self.word(b"null", Token::Null, 0)?,
+            b't' => self.word(b"true", BOOL, 1)?,
+            b'f' => self.word(b"false", BOOL, 0)?,
+            b'n' => self.word(b"null", NULL, 0)?,
             _ => return self.unexpected("expected a value"),
         }
         Some(None)
     }
 
     #[inline(always)]
-    fn word(&mut self, word: &[u8], token: Token, payload: i32) -> Option<()> {
+    fn open(&mut self, kind: i32, closer: u8) -> u8 {
+        self.at += 1;
+        self.listener.open(self.key, kind);
+        closer
+    }
+
+    #[inline(always)]
+    fn word(&mut self, word: &[u8], kind: i32, bits: i32) -> Option<()> {
         if !self.text[self.at..].starts_with(word) {
             return self.unexpected("expected a value");
         }
         self.at += word.len();
-        self.token(token, payload);
+        self.scalar(kind, bits);
         Some(())
     }
 
+    /// Gives its number.
     #[inline(always)]
-    fn key(&mut self) -> Option<()> {
+    fn key(&mut self) -> Option<u32> {
         if self.peek_past_blanks() != b'"' {
             return self.unexpected("expected a key in double quotes");
         }
-        let (from, to, escapes) = self.string();
-        match self.keys.find_or_add(self.text, from, to) {
-            Some(number) => self.token(Token::SameKey, number),
-            None => self.token_with_text(Token::NewKey, escapes.into(), from, to),
-        }
-        self.peek_past_blanks();
-        if self.take(b':') { Some(()) } else { self.unexpected("expected `:`") }
+        let Some((number, end)) = self.keys.guess(self.text, self.at + 1) else {
+            return self.apart(|reader| reader.any_key());
+        };
+        self.at = end;
+        Some(number)
     }
 
-    /// Where the inside starts and ends, and whether it has escapes. The reading goes on past a fault in it.
+    #[inline(never)]
+    fn any_key(&mut self) -> Option<u32> {
+        let span = self.string();
+        let (number, is_new) = self.keys.find_or_add(self.text, span.from, span.to);
+        if is_new {
+            self.listener.key(span);
+        }
+        self.peek_past_blanks();
+        if self.take(b':') { Some(number) } else { self.unexpected("expected `:`") }
+    }
+
+    /// The reading goes on past a fault in a string.
     #[inline(always)]
-    fn string(&mut self) -> (usize, usize, bool) {
+    fn string(&mut self) -> Span {
         let from = self.at + 1;
-        let to = from + plain_run(&self.text[from..], TOP_BITS);
+        let to = match json_specials(sixteen(self.text, from)) {
+            0 => next_special(self.text, from + 16),
+            found => from + found.trailing_zeros() as usize,
+        };
         if self.text.get(to) != Some(&b'"') {
             return self.apart(|reader| reader.any_string());
         }
         self.at = to + 1;
-        (from, to, false)
+        Span { from, to, has_escapes: false }
     }
 
     /// Reads something rare with a copy of the reader, so that only the copy has to be in memory.
     #[inline(always)]
-    fn apart<R>(&mut self, read: impl FnOnce(&mut Reader) -> R) -> R {
-        let Self { text, at, .. } = *self;
-        let mut copy = Reader { text, at, tokens: self.tokens, keys: self.keys, first_fault: self.first_fault };
+    fn apart<R>(&mut self, read: impl FnOnce(&mut Reader<L>) -> R) -> R {
+        let Self { text, at, key, .. } = *self;
+        let mut copy =
+            Reader { text, at, key, listener: self.listener, keys: self.keys, first_fault: self.first_fault };
         let result = read(&mut copy);
         self.at = copy.at;
         result
     }
 
     #[inline(never)]
-    fn any_string(&mut self) -> (usize, usize, bool) {
-        let (from, mut escapes) = (self.at + 1, false);
+    fn any_string(&mut self) -> Span {
+        let (from, mut escapes, mut is_ascii) = (self.at + 1, false, true);
         self.at = from;
         let to = loop {
-            self.at += plain_run(&self.text[self.at..], 0);
+            self.at = next_special(self.text, self.at);
             match self.text[self.at..] {
                 [b'"', ..] => break self.at,
+                [0x80..=0xFF, ..] => {
+                    self.at += self.text[self.at..].iter().take_while(|byte| !byte.is_ascii()).count();
+                    is_ascii = false;
+                    continue;
+                }
                 [] => {
                     self.note(from - 1, "this string is never closed");
                     break self.at;
@@ -184,26 +205,23 @@ impl Reader<'_> {
             self.at += 1;
         };
         self.take(b'"');
-        if !self.text[from..to].is_ascii()
-            && let Err(error) = str::from_utf8(&self.text[from..to])
-        {
+        if !is_ascii && let Err(error) = str::from_utf8(&self.text[from..to]) {
             self.note(from + error.valid_up_to(), "this is not UTF-8");
         }
-        (from, to, escapes)
+        Span { from, to, has_escapes: escapes }
     }
 
     #[inline(always)]
     fn number(&mut self) -> Option<()> {
         let first = self.at + usize::from(self.text[self.at] == b'-');
-        let (mut end, mut whole) = (first, 0i32);
-        while let Some(digit @ b'0'..=b'9') = self.text.get(end) {
-            (end, whole) = (end + 1, whole.wrapping_mul(10).wrapping_add(i32::from(digit - b'0')));
-        }
-        let is_plain = (1..10).contains(&(end - first)) && (self.text[first] != b'0' || end == self.at + 1);
-        if !is_plain || matches!(self.text.get(end), Some(b'.' | b'e' | b'E')) {
+        let plain = self.text[first..]
+            .first_chunk()
+            .and_then(short_integer)
+            .filter(|&(whole, _)| whole > 0 || first == self.at);
+        let Some((whole, end)) = plain.map(|(whole, len)| (whole, first + len)) else {
             return self.apart(|reader| reader.any_number());
-        }
-        self.token(Token::Int, if first > self.at { -whole } else { whole });
+        };
+        self.scalar(INT, if first > self.at { -whole } else { whole });
         self.at = end;
         Some(())
     }
@@ -226,9 +244,9 @@ impl Reader<'_> {
         }
         let is_integer = fraction.is_none() && exponent.is_none();
         if is_integer && let Ok(number) = i32::try_from(sign * whole) {
-            match (number, sign) {
-                (0, -1) => self.token_with_text(Token::Int, 0, from, self.at),
-                _ => self.token(Token::Int, number),
+            self.scalar(INT, number);
+            if (number, sign) == (0, -1) {
+                self.keep_digits(from);
             }
             return Some(());
         }
@@ -237,18 +255,18 @@ impl Reader<'_> {
         if !is_integer && (-32768.0..32768.0).contains(&exact) {
             let size = ludic_fixed(whole, fraction.unwrap_or_default(), exponent.unwrap_or(0));
             let raw = size.map_or((exact * 65536.0) as i32, |size| (sign * size) as i32);
-            self.token(Token::Fixed, raw);
+            self.scalar(FIXED, raw);
             if (f64::from(raw) / 65536.0).to_bits() != exact.to_bits() {
-                self.add_exact(exact);
+                self.listener.exact(exact);
             }
             return Some(());
         }
         let bits = written.parse::<f32>().ok()?.to_bits() as i32;
+        self.scalar(FLOAT, bits);
         if is_integer || exact.is_infinite() {
-            self.token_with_text(Token::Float, bits, from, self.at);
+            self.keep_digits(from);
         } else {
-            self.token(Token::Float, bits);
-            self.add_exact(exact);
+            self.listener.exact(exact);
         }
         Some(())
     }
@@ -280,20 +298,12 @@ impl Reader<'_> {
     }
 
     #[inline(always)]
-    fn token(&mut self, token: Token, payload: i32) {
-        self.tokens.push(i64::from(payload) << 32 | token as i64);
+    fn scalar(&mut self, kind: i32, bits: i32) {
+        self.listener.scalar(self.key, kind, bits);
     }
 
-    #[inline(always)]
-    fn token_with_text(&mut self, token: Token, payload: i32, from: usize, to: usize) {
-        self.tokens
-            .extend_from_slice(&[i64::from(payload) << 32 | token as i64 | SPAN, (to as i64) << 32 | from as i64]);
-    }
-
-    fn add_exact(&mut self, exact: f64) {
-        let last = self.tokens.len() - 1;
-        self.tokens[last] |= EXACT;
-        self.tokens.push(exact.to_bits() as i64);
+    fn keep_digits(&mut self, from: usize) {
+        self.listener.digits(Span { from, to: self.at, has_escapes: false });
     }
 
     #[cold]
@@ -321,18 +331,31 @@ impl Reader<'_> {
     }
 }
 
-/// How many bytes come before a quote, a backslash, a control character, or one with a bit of `also`.
-#[inline(always)]
-fn plain_run(text: &[u8], also: u64) -> usize {
-    let mut len = 0;
+/// Where the next of the [`json_specials`] is, or the end.
+#[inline(never)]
+fn next_special(text: &[u8], mut at: usize) -> usize {
     loop {
         // The zeros past the end count as control characters.
-        let word = first_word(&text[len..]);
-        match first_special(word) | word & also {
-            0 => len += 8,
-            found => return len + found.trailing_zeros() as usize / 8,
+        match json_specials(sixteen(text, at)) {
+            0 => at += 16,
+            found => return at + found.trailing_zeros() as usize,
         }
     }
+}
+
+/// The value and the length of the digits that these bytes start with, if they are all of a number.
+#[inline(always)]
+fn short_integer(bytes: &[u8; 10]) -> Option<(i32, usize)> {
+    let digit = |at: usize| Some(i32::from(bytes[at]) - i32::from(b'0')).filter(|digit| (0..10).contains(digit));
+    let mut whole = digit(0)?;
+    for (len, &byte) in bytes.iter().enumerate().skip(1) {
+        match digit(len) {
+            Some(_) if whole == 0 || len == 9 => return None,
+            Some(next) => whole = whole * 10 + next,
+            None => return (byte != b'.' && byte | 0x20 != b'e').then_some((whole, len)),
+        }
+    }
+    None
 }
 
 /// The value stays at the greatest `i64` once it gets there.
@@ -357,6 +380,7 @@ fn code_unit(text: &[u8]) -> Option<u16> {
 /// Half of a surrogate pair gives U+FFFD, and an unknown escape stays as it is.
 pub fn unescape(mut rest: &[u8], out: &mut Vec<u8>) {
     const ESCAPE: usize = r"\uXXXX".len();
+    out.reserve(rest.len());
     while let Some(plain) = rest.iter().position(|&byte| byte == b'\\') {
         out.extend_from_slice(&rest[..plain]);
         rest = &rest[plain..];
@@ -375,6 +399,7 @@ pub fn unescape(mut rest: &[u8], out: &mut Vec<u8>) {
         };
         match character {
             '\0' => out.extend_from_slice(ZERO),
+            ..'\x7F' => out.push(character as u8),
             _ => out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
         }
         rest = &rest[taken..];
@@ -389,6 +414,16 @@ mod tests {
 
     use super::*;
 
+    impl Listener for () {
+        fn key(&mut self, _: Span) {}
+        fn scalar(&mut self, _: u32, _: i32, _: i32) {}
+        fn text(&mut self, _: u32, _: Span) {}
+        fn digits(&mut self, _: Span) {}
+        fn exact(&mut self, _: f64) {}
+        fn open(&mut self, _: u32, _: i32) {}
+        fn close(&mut self) {}
+    }
+
     proptest! {
         #![proptest_config(Config { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
@@ -400,7 +435,7 @@ mod tests {
             let text = pieces.concat();
             let theirs = serde_json::from_str::<serde_json::Value>(&text);
             prop_assume!(!theirs.as_ref().is_err_and(|why| why.to_string().contains("out of range")));
-            prop_assert_eq!(scan(text.as_bytes(), &mut Vec::new()).is_none(), theirs.is_ok(), "{}", text);
+            prop_assert_eq!(scan(text.as_bytes(), &mut ()).is_none(), theirs.is_ok(), "{}", text);
         }
     }
 }

@@ -1,79 +1,143 @@
 //! The JSON text of strings and numbers.
 
 use fence_abi::NUMBER_TEXT_BYTES;
-use fencert_memory::text::number::{fence_write_int, float_text};
+use fencert_memory::text::number::{float_text, write_int};
 
 use super::ZERO;
-use super::words::{TOP_BITS, first_bytes, first_special, first_word};
+use crate::words::{json_specials, sixteen};
 
-/// Adds the byte `before`, unless it is 0, and gives the end. There is room there for `more` bytes.
-#[inline(always)]
-fn open(before: u8, more: usize, out: &mut Vec<u8>) -> *mut u8 {
-    out.reserve(more + 1);
-    let room = out.spare_capacity_mut();
-    room[0].write(before);
-    room.as_mut_ptr().wrapping_add(usize::from(before != 0)).cast()
+/// Writes at the end of a buffer, and keeps that end in a register.
+pub struct Pen<'a> {
+    out: &'a mut Vec<u8>,
+    /// The bytes up to here are written.
+    end: *mut u8,
+    limit: *mut u8,
 }
 
-/// # Safety
-/// The bytes up to `end` are written.
-#[inline(always)]
-unsafe fn close(end: *mut u8, out: &mut Vec<u8>) {
-    // SAFETY: the caller's promise.
-    unsafe { out.set_len(end.addr() - out.as_ptr().addr()) }
-}
+impl<'a> Pen<'a> {
+    #[inline(always)]
+    pub fn new(out: &'a mut Vec<u8>) -> Self {
+        let [end, limit] = [out.len(), out.capacity()].map(|bytes| out.as_mut_ptr().wrapping_add(bytes));
+        Self { out, end, limit }
+    }
 
-#[inline(always)]
-pub fn int(before: u8, number: i32, out: &mut Vec<u8>) {
-    // SAFETY: the room is reserved, and the digits end where the writer says.
-    unsafe { close(fence_write_int(open(before, NUMBER_TEXT_BYTES, out), number), out) }
-}
+    #[inline(always)]
+    pub fn finish(mut self) {
+        self.apart(|_| ());
+    }
 
-/// JSON is UTF-8, so bytes that are not become U+FFFD.
-#[inline(always)]
-pub fn quoted(before: u8, text: &[u8], out: &mut Vec<u8>) {
-    let (len, quote) = (text.len(), open(before, text.len() + 10, out));
-    // SAFETY: there is room for both quotes, and for a word at any place in the text. Each byte up to an end is written.
-    unsafe {
-        quote.write(b'"');
-        let copy = |at: usize, word: u64| {
-            quote.add(1 + at).cast::<[u8; 8]>().write(word.to_le_bytes());
-            first_special(word) | word & TOP_BITS
-        };
-        let needs_escapes = match text.last_chunk() {
-            None => copy(0, first_word(text)) & first_bytes(len),
-            Some(last) => {
-                let words = text[..len - 1].as_chunks().0.iter().enumerate();
-                let last = copy(len - 8, u64::from_le_bytes(*last));
-                words.fold(last, |found, (at, word)| found | copy(at * 8, u64::from_le_bytes(*word)))
-            }
-        };
-        if needs_escapes != 0 {
-            close(quote.add(1), out);
-            return escaped(text, out);
+    /// Lends the buffer itself.
+    #[inline(always)]
+    pub fn apart(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
+        // SAFETY: the bytes up to the end are written.
+        unsafe { self.out.set_len(self.end.addr() - self.out.as_ptr().addr()) };
+        write(self.out);
+        let Pen { end, limit, .. } = Pen::new(self.out);
+        (self.end, self.limit) = (end, limit);
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self, bytes: usize) {
+        if self.limit.addr() - self.end.addr() < bytes {
+            self.apart(|out| out.reserve(bytes));
         }
-        quote.add(1 + len).write(b'"');
-        close(quote.add(2 + len), out);
+    }
+
+    /// Writes all of `bytes`, and keeps so many.
+    ///
+    /// # Safety
+    /// There is room for all of them, which are at least `kept`.
+    #[inline(always)]
+    unsafe fn put<const N: usize>(&mut self, bytes: [u8; N], kept: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.end.cast::<[u8; N]>().write(bytes);
+            self.end = self.end.add(kept);
+        }
+    }
+
+    #[inline(always)]
+    pub fn word<const N: usize>(&mut self, word: &[u8; N]) {
+        self.make_room(N);
+        // SAFETY: there is room.
+        unsafe { self.put(*word, N) }
+    }
+
+    /// # Safety
+    /// A comma was written last.
+    #[inline(always)]
+    pub unsafe fn drop_comma(&mut self) {
+        self.end = self.end.wrapping_sub(1);
+    }
+
+    /// With a comma after it.
+    #[inline(always)]
+    pub fn int(&mut self, number: i32) {
+        self.make_room(NUMBER_TEXT_BYTES + 1);
+        // SAFETY: there is room, and the digits end where their writer says.
+        unsafe {
+            self.end = write_int(self.end, number);
+            self.put([b','], 1);
+        }
+    }
+
+    /// The text is the first `len` bytes of those that can be read.
+    #[inline(always)]
+    pub fn quoted(&mut self, readable: &[u8], len: usize, after: u8) {
+        let first = sixteen(readable, 0);
+        if len >= 16 || json_specials(first).trailing_zeros() as usize != len {
+            self.apart(|out| quoted(readable, len, out));
+            return self.word(&[after]);
+        }
+        self.make_room(20);
+        // SAFETY: there is room.
+        unsafe {
+            self.put([b'"'], 1);
+            self.put(first, len);
+            self.put([b'"', after], 2);
+        }
     }
 }
 
-/// Writes the inside of a string, and its closing quote.
 #[inline(never)]
-fn escaped(text: &[u8], out: &mut Vec<u8>) {
-    let (mut chunks, mut at) = (text.utf8_chunks(), 0);
+fn quoted(readable: &[u8], len: usize, out: &mut Vec<u8>) {
+    let mut at = 0;
+    out.push(b'"');
+    while at < len {
+        let bytes = sixteen(readable, at);
+        let plain = (json_specials(bytes).trailing_zeros() as usize).min(16).min(len - at);
+        out.extend_from_slice(&bytes);
+        out.truncate(out.len() - 16 + plain);
+        at += plain;
+        match readable[at..len] {
+            [0x80..=0xFF, ..] => at += wide_characters(&readable[at..len], out),
+            [byte, ..] if plain < 16 => {
+                escaped_byte(byte, out);
+                at += 1;
+            }
+            _ => {}
+        }
+    }
+    out.push(b'"');
+}
+
+/// Writes the bytes before the first that is ASCII, and gives how many. JSON is UTF-8, so those that are not become U+FFFD.
+fn wide_characters(text: &[u8], out: &mut Vec<u8>) -> usize {
+    let run = &text[..text.iter().position(u8::is_ascii).unwrap_or(text.len())];
+    let (mut chunks, mut at) = (run.utf8_chunks(), 0);
     while let Some(chunk) = chunks.next() {
-        chunk.valid().bytes().for_each(|byte| escaped_byte(byte, out));
+        out.extend_from_slice(chunk.valid().as_bytes());
         at += chunk.valid().len();
-        if text[at..].starts_with(ZERO) {
+        if run[at..].starts_with(ZERO) {
             escaped_byte(0, out);
             at += ZERO.len();
-            chunks = text[at..].utf8_chunks();
+            chunks = run[at..].utf8_chunks();
         } else if !chunk.invalid().is_empty() {
             out.extend_from_slice("\u{FFFD}".as_bytes());
             at += chunk.invalid().len();
         }
     }
-    out.push(b'"');
+    run.len()
 }
 
 #[inline(always)]

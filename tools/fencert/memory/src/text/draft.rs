@@ -1,26 +1,9 @@
 //! A string that compiled code is writing, when the arena has no room for it or it goes to the heap.
 
-use fence_abi::{HEADER_BYTES, SMALL_NUMBERS, Site};
+use fence_abi::{HEADER_BYTES, Site};
 use fencert_system::{native, stop};
 
 use crate::mutator;
-
-#[unsafe(export_name = "fence_small_numbers")]
-static DIGITS: [[u8; 4]; SMALL_NUMBERS] = {
-    let mut table = [[0; 4]; SMALL_NUMBERS];
-    let mut number = 0;
-    while number < SMALL_NUMBERS {
-        let [hundreds, tens, ones] =
-            [b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8];
-        table[number] = match number {
-            ..10 => [ones, 0, 0, 1],
-            10..100 => [tens, ones, 0, 2],
-            _ => [hundreds, tens, ones, 3],
-        };
-        number += 1;
-    }
-    table
-};
 
 /// Where the open draft starts, if it is still in the arena.
 fn start_in_arena() -> Option<*mut u8> {

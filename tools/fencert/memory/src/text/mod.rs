@@ -5,7 +5,7 @@
 pub mod append;
 mod decimal;
 pub mod draft;
-mod layout;
+pub(crate) mod layout;
 pub mod number;
 pub(crate) mod table;
 

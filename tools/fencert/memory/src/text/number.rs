@@ -4,7 +4,7 @@ use std::fmt::LowerExp;
 use std::str::FromStr;
 
 use arrayvec::ArrayString;
-use fence_abi::NUMBER_TEXT_BYTES;
+use fence_abi::{LEAST_SMALL_NUMBER, NUMBER_TEXT_BYTES, SMALL_NUMBERS};
 use fencert_system::native;
 
 use super::decimal::Decimal;
@@ -15,6 +15,26 @@ pub type NumberText = ArrayString<NUMBER_TEXT_BYTES>;
 const LEAST_PRECISION: usize = 6;
 const MOST_PRECISION: usize = 17;
 const FITS: &str = "a number's text is shorter than its buffer";
+
+#[unsafe(export_name = "fence_small_numbers")]
+static SMALL: [[u8; 4]; SMALL_NUMBERS] = {
+    let (mut table, mut index) = ([[0; 4]; SMALL_NUMBERS], 0);
+    while index < SMALL_NUMBERS {
+        let number = index as i32 + LEAST_SMALL_NUMBER;
+        let size = number.unsigned_abs();
+        let [hundreds, tens, ones] =
+            [b'0' + (size / 100) as u8, b'0' + (size / 10 % 10) as u8, b'0' + (size % 10) as u8];
+        table[index] = match number {
+            ..-9 => [b'-', tens, ones, 3],
+            -9..0 => [b'-', ones, 0, 2],
+            0..10 => [ones, 0, 0, 1],
+            10..100 => [tens, ones, 0, 2],
+            _ => [hundreds, tens, ones, 3],
+        };
+        index += 1;
+    }
+    table
+};
 
 pub trait Float: zmij::Float + LowerExp + FromStr + PartialEq + Into<f64> {
     /// Any decimal of this many digits survives being read and written again, unless it is below `LEAST_NORMAL`.
@@ -124,6 +144,30 @@ fn eight_digits(number: u32) -> u64 {
 /// `to` has `NUMBER_TEXT_BYTES` of room.
 #[native]
 pub unsafe fn fence_write_int(to: *mut u8, number: i32) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe { write_any_int(to, number) }
+}
+
+/// As compiled code does it.
+///
+/// # Safety
+/// `to` has `NUMBER_TEXT_BYTES` of room.
+#[inline(always)]
+pub unsafe fn write_int(to: *mut u8, number: i32) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let Some(&entry) = SMALL.get(number.wrapping_sub(LEAST_SMALL_NUMBER) as u32 as usize) else {
+            return write_any_int(to, number);
+        };
+        to.cast::<[u8; 4]>().write(entry);
+        to.add(entry[3].into())
+    }
+}
+
+/// # Safety
+/// `to` has `NUMBER_TEXT_BYTES` of room.
+#[inline(always)]
+unsafe fn write_any_int(to: *mut u8, number: i32) -> *mut u8 {
     // SAFETY: the caller's promise. The usual numbers are one store with no branch on their length.
     unsafe {
         if number.unsigned_abs() >= 100_000_000 {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use fence_abi::Site;
-use fencert_system::lent::Text;
+use fencert_system::lent::{Str, Text};
 use fencert_system::native;
 use fencert_system::stop::warn;
 
@@ -99,8 +99,10 @@ fn fence_sprite_define(name: Text, sheet: i32, column: i32, row: i32) -> i32 {
 }
 
 #[native]
-fn fence_sprite_named(name: Text) -> i32 {
-    SPRITES.with(|sprites| sprites.names.get(name.bytes()).copied()).unwrap_or(NONE)
+unsafe fn fence_sprite_named(name: Str, len: u32) -> i32 {
+    // SAFETY: the prelude passes the string's length.
+    let name = unsafe { name.first(len) };
+    SPRITES.with(|sprites| sprites.names.get(name).copied()).unwrap_or(NONE)
 }
 
 #[native]

@@ -8,7 +8,7 @@ use fencert_system::lent::{Shown, Text};
 use fencert_system::{native, stop};
 
 use super::{SCREEN, SESSION, light};
-use crate::screen::{FIRST_SIZE, LONGEST_SIDE, View};
+use crate::screen::{FIRST_SIZE, LONGEST_SIDE, Screen, View};
 use crate::shapes::Point;
 
 const STATUS_BYTES: usize = 95;
@@ -131,6 +131,11 @@ fn fence_screen_size() -> *mut Slice {
 #[native]
 fn fence_screen_shown() -> *mut Slice {
     SHOWN_PIXELS.with(|shown| SCREEN.with(|screen| shown.over(screen.pixels_mut())))
+}
+
+#[native]
+fn fence_screen_direct() -> *mut Slice {
+    SCREEN.with(Screen::direct)
 }
 
 #[native]

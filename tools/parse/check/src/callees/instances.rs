@@ -122,6 +122,10 @@ impl<'s> Callees<'_, 's> {
             creates: self.types.handle_kind(decl.attrs, sym::CREATES),
             releases: self.types.handle_kind(decl.attrs, sym::RELEASES),
             export: self.export_name(decl, function),
+            inlining: [(sym::INLINE, Inlining::Wanted), (sym::NOINLINE, Inlining::Never)]
+                .into_iter()
+                .find_map(|(attr, wish)| self.names.library_attr(decl, attr).then_some(wish))
+                .unwrap_or_default(),
             ..self.code.funcs[func]
         };
         func

@@ -1,7 +1,8 @@
 //! Actions and reducers.
 //!
-//! A queued action is its number in the prelude's queue, and one element in a list for each of its fields. Its record
-//! is only made by the drain, so that it stays on the stack unless a reducer keeps it.
+//! A queued action is its number in the prelude's queue, followed by its fields of up to 32 bits. Each other field is one
+//! element in a list of its own. Its record is only made by the drain, so that it stays on the stack unless a reducer
+//! keeps it.
 
 pub mod reducers;
 mod row_rules;
@@ -13,6 +14,7 @@ use fence_syntax::{Arg, Decl, DeclKind, GameStmt, Initializer, List, Name, Recor
 use rustc_hash::FxHashMap;
 
 use self::reducers::Reducer;
+use crate::by_name;
 use crate::helpers::{self, Helper, declared_record};
 
 pub const LOWERING: Lowering = Lowering {
@@ -42,8 +44,8 @@ pub struct Action {
     pub reducers: Vec<Reducer>,
     /// Set if it is `@Net`.
     pub wire: Option<Wire>,
-    /// One list for each field.
-    queued: Vec<GlobalId>,
+    /// For each field, its list, unless it is in the queue itself.
+    queued: Vec<Option<GlobalId>>,
     /// How many of their elements the drain has taken.
     taken: GlobalId,
 }
@@ -57,7 +59,7 @@ pub struct Wire {
 }
 
 fn expand(program: &mut Expansion) {
-    program.sources.need(["actions_add", "actions_drain"]);
+    program.sources.need(["actions_add", "actions_take", "actions_drain"]);
     if program.sources.symbols.find("tb_row").is_some() {
         program.sources.need(["actions_row_is_gone"]);
     }
@@ -94,7 +96,7 @@ fn function(cx: &mut Checker, called: Name, args: List<Arg>) -> Option<Operand> 
     let (name, params) = (helpers::left_by_prelude(cx, called)?, &[TypeId::INT]);
     let func = match name {
         "action_name" => Helper { name, params, result: TypeId::STRING }.func(cx, write_action_name),
-        "reduce" => part_of_drain(cx, Helper { name, params, result: TypeId::VOID }, write_reduce),
+        "reduce" => part_of_drain(cx, Helper { name, params: &[TypeId::INT; 2], result: TypeId::INT }, write_reduce),
         _ => return None,
     };
     Some(helpers::call_for_prelude(cx, func, args, called.span))
@@ -129,13 +131,11 @@ fn declare_action(cx: &mut Checker, record: &Record) {
     let symbol = helpers::shape_symbol(cx, shape);
     let mut queued = Vec::new();
     for member in cx.types.stored_members(shape) {
-        let list = cx.types.slice_of(member.slot);
-        queued.push(helpers::hidden_global(
-            cx,
-            &format!("{symbol}.{} queued", cx.src.text(member.name.sym)),
-            list,
-            name.span,
-        ));
+        let has_list = !by_name::has_bits(member.slot) || member.slot == TypeId::LONG;
+        queued.push(has_list.then(|| {
+            let list = cx.types.slice_of(member.slot);
+            helpers::hidden_global(cx, &format!("{symbol}.{} queued", cx.src.text(member.name.sym)), list, name.span)
+        }));
     }
     let taken = helpers::hidden_global(cx, &format!("{symbol} taken"), TypeId::INT, name.span);
     let target = rows::target_of(cx, name, shape);
@@ -171,16 +171,35 @@ pub fn drain_actions(cx: &mut Checker, span: Span) {
     }
 }
 
+impl Action {
+    /// How many numbers it takes in the queue.
+    fn width(&self) -> i64 {
+        1 + self.queued.iter().filter(|list| list.is_none()).count() as i64
+    }
+}
+
 fn write_enqueue(cx: &mut Checker, action: usize, span: Span) {
-    cx.construct(Op::Block(Region::Declared), span, |cx, _| {
-        for (index, queued) in cx.table::<Actions>().all[action].queued.clone().into_iter().enumerate() {
+    let own = &cx.table::<Actions>().all[action];
+    let (shape, queued, width) = (own.shape, own.queued.clone(), own.width());
+    let mut numbers = vec![cx.code.constant(action as i64, TypeId::INT, span)];
+    for (index, (queued, member)) in queued.into_iter().zip(cx.types.stored_members(shape)).enumerate() {
+        let item = cx.code.param(index, span);
+        let Some(queued) = queued else {
+            numbers.push(by_name::to_bits(cx, item, member.slot, span));
+            continue;
+        };
+        cx.construct(Op::Block(Region::Declared), span, |cx, _| {
             make_list_if_null(cx, queued, span);
-            let (list, item) = (cx.code.load_global(queued, span), cx.code.param(index, span));
+            let list = cx.code.load_global(queued, span);
             cx.code.act(Op::Push { quiet: true, list, item }, span);
-        }
-        let number = cx.code.constant(action as i64, TypeId::INT, span);
-        cx.callees().call_prelude("actions_add", &[number], span);
-    });
+        });
+    }
+    let width = cx.code.constant(width, TypeId::INT, span);
+    let at = cx.callees().call_prelude("actions_room", &[width], span);
+    for (offset, bits) in (0..).zip(numbers) {
+        let offset = cx.code.constant(offset, TypeId::INT, span);
+        cx.callees().call_prelude("actions_put", &[at, offset, bits], span);
+    }
 }
 
 /// A module-level `let` may dispatch, so no set-up code could be sure to come first.
@@ -195,6 +214,7 @@ fn make_list_if_null(cx: &mut Checker, global: GlobalId, span: Span) {
     });
 }
 
+/// It is given an action's number and its place in the queue, and gives how much of the queue that took.
 fn write_reduce(cx: &mut Checker) {
     for action in 0..cx.table::<Actions>().all.len() {
         let span = cx.table::<Actions>().all[action].name.span;
@@ -202,28 +222,41 @@ fn write_reduce(cx: &mut Checker) {
         cx.return_when_equal(number, action, span, |cx| {
             if cx.table::<Actions>().all[action].wire.is_some() {
                 cx.callees().call_prelude("net_reduce", &[number], span);
-                return None;
+                return Some(cx.code.constant(1, TypeId::INT, span));
             }
-            let record =
-                declared_record(cx, cx.table::<Actions>().all[action].shape, span, |cx| take_queued(cx, action, span));
+            let record = take_queued(cx, action, span);
             for reducer in cx.table::<Actions>().all[action].reducers.clone() {
                 reducer.run(cx, record, span, |_, _| {});
             }
-            None
+            let width = cx.table::<Actions>().all[action].width();
+            Some(cx.code.constant(width, TypeId::INT, span))
         });
     }
+    cx.code.act(Op::Unreachable, cx.src.name.span);
 }
 
 /// Makes the record of the oldest queued action of one kind. The lists are emptied with their last element.
 fn take_queued(cx: &mut Checker, action: usize, span: Span) -> Value {
     let Action { shape, taken, ref queued, .. } = cx.table::<Actions>().all[action];
-    let lists: Vec<_> = queued.clone().into_iter().map(|list| cx.code.load_global(list, span)).collect();
-    let index = cx.code.load_global(taken, span);
-    let members = lists.iter().zip(cx.types.stored_members(shape));
-    let values: Vec<_> =
-        members.map(|(&list, member)| cx.code.emit(Op::Index(list, index), member.slot.loaded(), span)).collect();
-    let values = cx.code.operands(&values);
-    let record = cx.code.emit(Op::New(shape, values), cx.types.shapes[shape].ty, span);
+    let (queued, at, index) = (queued.clone(), cx.code.param(1, span), cx.code.load_global(taken, span));
+    let (mut lists, mut values) = (Vec::new(), Vec::new());
+    for (queued, member) in queued.into_iter().zip(cx.types.stored_members(shape)) {
+        values.push(match queued {
+            Some(queued) => {
+                lists.push(cx.code.load_global(queued, span));
+                cx.code.emit(Op::Index(lists[lists.len() - 1], index), member.slot.loaded(), span)
+            }
+            None => {
+                let offset = cx.code.constant((1 + values.len() - lists.len()) as i64, TypeId::INT, span);
+                let bits = cx.callees().call_prelude("actions_take", &[at, offset], span);
+                by_name::from_bits(cx, bits, member.slot, span)
+            }
+        });
+    }
+    let record = declared_record(cx, shape, span, |cx| {
+        let values = cx.code.operands(&values);
+        cx.code.emit(Op::New(shape, values), cx.types.shapes[shape].ty, span)
+    });
     if let Some(&first) = lists.first() {
         let (next, count) = (cx.code.int_plus(index, 1, span), cx.code.emit(Op::Len(first), TypeId::INT, span));
         cx.code.act(Op::SetGlobal(taken, next), span);
