@@ -20,7 +20,9 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
         let is_plain = !facts.funcs[func].outsized && facts.funcs[func].unrolled == 0;
         for (opener, _) in body.code.iter().filter(|(_, inst)| is_plain && inst.op == Op::Loop) {
             let turn = &body.code.rows[opener.index() + 1..subject.nesting(func)[opener].end.index()];
-            let Some(counter) = counter(body, turn).filter(|_| may_gain(body, turn)) else { continue };
+            let Some(counter) = counter(body, turn).filter(|&own| may_gain(subject.ast, body, turn, own)) else {
+                continue;
+            };
             let mut unfolding = Unfolding::new(subject, func, opener);
             // A worker may write only what its turn would.
             unfolding.may_rewrite = facts.batches.is_empty();
@@ -37,12 +39,33 @@ fn counter(body: &Body, turn: &[Inst]) -> Option<LocalId> {
     (body.type_of(next) == TypeId::INT).then_some(counter)
 }
 
-/// A quick look, since most loops are short or touch no slice.
-fn may_gain(body: &Body, turn: &[Inst]) -> bool {
-    let Some(Op::If(test)) = turn.iter().map(|inst| inst.op).find(|op| op.opens()) else { return false };
-    let is_short = matches!(body.code[test].op, Op::Binary(Binary::Ge, _, limit)
-        if greatest(body, limit).is_some_and(|most| most < 2 * LEAST_STRETCH));
-    !is_short && turn.iter().any(|inst| matches!(inst.op, Op::Index(..) | Op::Push { .. } | Op::Call(..)))
+/// A quick look, since most loops are short, allocate, follow references or are plain enough for LLVM.
+fn may_gain(ast: &Ast, body: &Body, turn: &[Inst], counter: LocalId) -> bool {
+    let is_object = |value: Value| ast.is_reference(body.type_of(value)) && body.type_of(value) != TypeId::STRING;
+    let (mut gains, mut has_elements, mut branches) = (false, false, 0);
+    for inst in turn {
+        match inst.op {
+            Op::If(test) if branches == 0 && is_short(body, test) => return false,
+            Op::Push { item, .. } if ast.is_reference(body.type_of(item)) => return false,
+            Op::Index(_, index) if ast.is_reference(inst.ty) && body.code[index].op == Op::Get(counter) => {
+                return false;
+            }
+            op if ast.is_site(op) => return false,
+            Op::Push { .. } => gains = true,
+            Op::Index(..) if ast.element(inst.ty).is_some() => gains = true,
+            Op::Index(list, _) | Op::SetIndex(list, ..) => has_elements |= is_object(list),
+            Op::Call(_, args) if body.values(args).iter().copied().any(is_object) => gains = true,
+            Op::If(_) => branches += 1,
+            _ => {}
+        }
+    }
+    gains || has_elements && branches > 1
+}
+
+/// Whether a loop with this first test is known to have few turns.
+fn is_short(body: &Body, test: Value) -> bool {
+    matches!(body.code[test].op, Op::Binary(Binary::Ge, _, limit)
+        if greatest(body, limit).is_some_and(|most| most < 2 * LEAST_STRETCH))
 }
 
 /// The most that an `int` such as `n % 4 + 1` can be.
