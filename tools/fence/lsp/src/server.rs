@@ -20,6 +20,9 @@ use crate::workspace::{Done, Task, Workspace};
 
 /// How long after the last edit a large program's index and placement start by themselves.
 const PAUSE: Duration = Duration::from_millis(200);
+/// How long a large program's check waits after an edit. An editor asks for completions straight after one, and a check
+/// on every core would make that answer several times as slow.
+const HEAD_START: Duration = Duration::from_millis(5);
 
 struct Server {
     connection: Connection,
@@ -55,11 +58,12 @@ pub fn run(options: Options, cache: PathBuf) -> io::Result<bool> {
         Server { connection, workspace, waiting, published, last_edit, client, requests_sent, is_shut_down };
     server.watch_files();
     loop {
-        let is_paused = server.last_edit.elapsed() >= PAUSE;
+        let quiet = server.last_edit.elapsed();
         let is_awaited = |entry: &Entry, task| server.waiting.iter().any(|own| own.1 == *entry && own.2 == task);
-        server.workspace.start_work(|entry, task| is_paused || is_awaited(entry, task));
-        let is_idle = is_paused || server.workspace.is_up_to_date();
-        let pause = if is_idle { never() } else { crossbeam_channel::at(server.last_edit + PAUSE) };
+        let delay = |task| if task == Task::Check { HEAD_START } else { PAUSE };
+        server.workspace.start_work(|entry, task| quiet >= delay(task) || is_awaited(entry, task));
+        let next = [HEAD_START, PAUSE].into_iter().find(|&delay| quiet < delay && !server.workspace.is_up_to_date());
+        let pause = next.map_or_else(never, |delay| crossbeam_channel::at(server.last_edit + delay));
         let messages = if server.answers_soon() { never() } else { server.connection.receiver.clone() };
         select! {
             recv(messages) -> message => match message {

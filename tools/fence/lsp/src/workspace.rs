@@ -1,7 +1,7 @@
 //! The open buffers, their programs, and the work that keeps what is known of those up to date.
 //!
-//! Any edit outdates everything, and the edited file's program is brought up to date first. Its check starts at once. A
-//! large program's index and placement wait for a pause or for a request, so that they take no core from the next check.
+//! Any edit outdates everything, and the edited file's program is brought up to date first. A large program's work waits
+//! for a pause or for a request, so that its check takes no core from a hover, and its index none from the next check.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -207,14 +207,14 @@ impl Workspace {
         self.programs.keys().all(|entry| TASKS.iter().all(|&task| self.is_fresh(entry, task)))
     }
 
-    /// Gives each idle lane its next work. `is_awaited` says which may not wait for a pause.
-    pub fn start_work(&mut self, is_awaited: impl Fn(&Entry, Task) -> bool) {
+    /// Gives each idle lane its next work. `has_waited` says which of a large program's may start.
+    pub fn start_work(&mut self, has_waited: impl Fn(&Entry, Task) -> bool) {
         for task in TASKS {
             let is_due = |entry: &&Entry| {
-                let may_start = |program: &Program| program.is_small() || is_awaited(entry, task);
+                let may_start = |program: &Program| program.is_small() || has_waited(entry, task);
                 !self.is_fresh(entry, task)
-                    && (task == Task::Check
-                        || self.is_fresh(entry, Task::Check) && self.program(entry).is_some_and(may_start))
+                    && (task == Task::Check || self.is_fresh(entry, Task::Check))
+                    && self.program(entry).is_some_and(may_start)
             };
             let next = self.edited.iter().chain(self.programs.keys()).find(is_due).cloned();
             if let Some(entry) = next.filter(|_| !self.lanes[task as usize].is_busy) {
