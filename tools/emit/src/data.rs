@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use fence_abi::{self as abi, BoundKind, WATCHED};
 use fence_schema::ast::*;
 use fence_schema::frames::{Call, Holder, What};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Operand, put};
@@ -88,13 +89,18 @@ fn calls(module: &mut Module) -> CountedArray {
     let mut calls: Vec<_> = frames.calls.iter().map(|call| (program.hash(call.callee), call)).collect();
     calls.sort_by_key(|&(callee, _)| callee);
     let mut names = FxHashMap::default();
+    let shown = |call: &Call| {
+        let caller = &ast.funcs[call.caller];
+        (!caller.hidden && !caller.library).then(|| ast.name(caller.name))
+    };
+    for (_, call) in &calls {
+        names.entry(shown(call)).or_insert_with_key(|&name| module.c_string(name));
+    }
     let row = |(callee, call): (u64, &Call)| {
-        let (caller, tag) = (&ast.funcs[call.caller], if program.tags_calls() { call.tag } else { 0 });
-        let shown = (!caller.hidden && !caller.library).then(|| ast.name(caller.name));
-        let name = names.entry(shown).or_insert_with(|| module.c_string(shown));
+        let (name, tag) = (&names[&shown(call)], if program.tags_calls() { call.tag } else { 0 });
         layout.record::<abi::Call>(&[&(callee as i64), &(program.hash(call.caller) as i64), name, &tag]).to_string()
     };
-    let rows: Vec<String> = calls.into_iter().map(row).collect();
+    let rows: Vec<String> = calls.into_par_iter().map(row).collect();
     counted(module, "%Call", &rows)
 }
 

@@ -27,6 +27,10 @@ struct Read {
 }
 
 pub fn remake(program: &mut Program) {
+    if !program.shapes.rows.iter().any(|shape| matches!(shape.kind, ShapeKind::Closure(_)) && shape.fields.count() > 0)
+    {
+        return;
+    }
     let reads = program.bodies.iter().map(|(func, body)| (func, reads_after_a_branch(program, body)));
     let reads: Vec<(FuncId, Vec<Read>)> = reads.filter(|(_, reads)| !reads.is_empty()).collect();
     if reads.is_empty() {

@@ -14,8 +14,10 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
         let is_too_deep = |(at, inst): (Value, &Inst)| {
             inst.op.loops() && subject.nesting(func).loops_around(at).nth(MOST_OPTIMISED_LOOP_DEPTH - 1).is_some()
         };
+        let may_be_huge = body.code.len() + 4 * body.operands.len() > MOST_OPTIMISED_INSTRUCTIONS;
         facts.funcs[func].outsized = subject.ast.funcs[func].role == Role::Once
-            || body.code.rows.iter().map(|inst| work(body, inst.op)).sum::<usize>() > MOST_OPTIMISED_INSTRUCTIONS
+            || may_be_huge
+                && body.code.rows.iter().map(|inst| work(body, inst.op)).sum::<usize>() > MOST_OPTIMISED_INSTRUCTIONS
             || body.code.iter().any(is_too_deep);
     }
 }

@@ -186,6 +186,8 @@ impl<'a> Reader<'a> {
         // The parser is about to need the first itself.
         let files =
             imports.iter().flatten().flat_map(|(files, _)| files).filter(|file| !self.seen.contains(&file.identity));
+        let bytes: u64 = files.clone().map(|file| file.size).sum();
+        self.sources.tree.expect_source(bytes.min(limits::PROGRAM_BYTES) as usize);
         files.skip(1).for_each(|file| self.ahead.start(self.inputs, file));
         imports
     }

@@ -55,6 +55,13 @@ tree! {
 }
 
 impl Tree {
+    /// Makes room for about what so much more source gives. A big table that grew in steps would be copied at each.
+    pub fn expect_source(&mut self, bytes: usize) {
+        self.exprs.reserve(bytes / 4);
+        self.stmts.reserve(bytes / 24);
+        self.args.reserve(bytes / 48);
+    }
+
     pub fn add<T: Node>(&mut self, node: T) -> Id<T> {
         let table = T::table_mut(self);
         table.push(node);
