@@ -21,7 +21,7 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    fence_process::prepare();
+    fence_process::widen_pipes();
     let Args { io, units } = Args::parse();
     io.run("fence-emit", |meter| {
         rayon::ThreadPoolBuilder::new().num_threads(io.work.threads()).build_global().map_err(std::io::Error::other)?;

@@ -17,7 +17,7 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    fence_process::prepare();
+    fence_process::widen_pipes();
     Args::parse().io.extend("fence-escape", Kind::Placements, &[Kind::Ast], |input, meter, send| {
         let [_, facts] = fence_escape::analyse(input.ast()?, input.options(), meter, |placed| send(placed.clone()));
         Ok(facts)

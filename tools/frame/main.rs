@@ -22,7 +22,7 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    fence_process::prepare();
+    fence_process::widen_pipes();
     let Args { io, report_only } = Args::parse();
     let lines = std::env::var_os("LUDIC_DEPS").filter(|path| !path.is_empty()).map(PathBuf::from);
     io.extend("fence-frame", Kind::Frames, &[Kind::Ast, Kind::Placements], |input, meter, _| {

@@ -41,7 +41,7 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    fence_process::prepare();
+    fence_process::widen_pipes();
     let args = Args::parse();
     args.io.run("fence-parse", |meter| {
         let threads = args.io.work.threads().min(limits::THREADS);

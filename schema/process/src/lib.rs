@@ -1,7 +1,7 @@
-//! Fits the process of a stage to its job, which is to touch tens of megabytes once and to pass them on.
-//!
-//! Invariant: if the system refuses any of this, the stage is only slower.
+//! Fits a tool's process to its job, which is to touch tens of megabytes once and to pass them on.
 
+/// mimalloc takes memory in huge pages, which saves most of the page faults of a large program. It replaces `malloc`
+/// too, where LLVM would spend an eighth of its time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -9,12 +9,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[cfg(target_os = "linux")]
 const PIPE_BYTES: usize = 1 << 20;
 
-/// A stage's `main` calls this first. It must start no program, which would inherit the choice of pages.
-pub fn prepare() {
+/// A stage's `main` calls this first. If the system refuses, the stage is only slower.
+pub fn widen_pipes() {
     #[cfg(target_os = "linux")]
     {
-        // A virtual machine gives its free huge pages back to its host, and getting one again takes about 10 ms.
-        let _ = nix::sys::prctl::set_thp_disable(true);
         let _ = rustix::pipe::fcntl_setpipe_size(std::io::stdin(), PIPE_BYTES);
         let _ = rustix::pipe::fcntl_setpipe_size(std::io::stdout(), PIPE_BYTES);
     }

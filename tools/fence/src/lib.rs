@@ -22,11 +22,9 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+// For its allocator.
+use fence_process as _;
 use fence_schema::options::Options;
-
-/// It replaces `malloc` too, where LLVM would spend an eighth of its time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// What the `fence` executable carries from its own build.
 #[derive(Clone, Copy)]
