@@ -23,7 +23,8 @@ const FINDINGS: [&str; 3] = ["falloc", "fkeep", "fbirth"];
 /// One case in so many is in the sample that runs as WebAssembly.
 const WASM_SAMPLE: u64 = 12;
 /// The cases that need what a browser lacks, and the name by which each is refused.
-const NOT_FOR_WASM: [(&str, &str); 0] = [];
+const NOT_FOR_WASM: [(&str, &str); 2] =
+    [("faults/wav_every_listed_depth", "redirect"), ("faults/wav_odd_chunk", "redirect")];
 
 /// A file of the case, and a line.
 type CaseLine = (PathBuf, u64);

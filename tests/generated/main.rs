@@ -29,7 +29,7 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
 
 use grammar::Grammar;
-use trial::{Failure, MODES, Pack};
+use trial::{Failure, Pack, modes};
 
 const PROGRAMS_IN_A_PACK: usize = 40;
 
@@ -51,7 +51,7 @@ fn placement_is_invisible() {
         let count = PROGRAMS_IN_A_PACK.min(programs - done);
         let trees: Vec<_> = (0..count).map(|_| sketch::sketch().new_tree(&mut runner).unwrap()).collect();
         let mut pack = Pack::new(&Vec::from_iter(trees.iter().map(ValueTree::current)));
-        match pack.compare(&MODES) {
+        match pack.compare(&modes()) {
             Ok(count) => leaking += count,
             Err(failure) => {
                 panic!("seed {seed}, after {done} programs: {}", shrink(&mut runner, trees, failure, Pack::new))
@@ -117,7 +117,7 @@ fn try_short_programs(grammar: &'static Grammar) {
         let count = PROGRAMS_IN_A_PACK.min(programs - done);
         let trees: Vec<_> = (0..count).map(|_| grammar::program().new_tree(&mut runner).unwrap()).collect();
         let mut pack = pack_of(&Vec::from_iter(trees.iter().map(ValueTree::current)));
-        if let Err(failure) = pack.compare(&MODES) {
+        if let Err(failure) = pack.compare(&modes()) {
             panic!("seed {seed}, after {done} programs: {}", shrink(&mut runner, trees, failure, pack_of));
         }
         println!("{} short programs pass", done + count);

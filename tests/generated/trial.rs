@@ -20,13 +20,19 @@ pub struct Mode {
 const REFERENCE: Mode = Mode { flags: "--place=heap --debug --without=all", stress: false };
 
 /// Neighbours with the same flags share a build.
-pub const MODES: [Mode; 5] = [
+const MODES: [Mode; 5] = [
     Mode { stress: true, ..REFERENCE },
     Mode { flags: "--debug", stress: true },
     Mode { flags: "--dev --debug", stress: true },
     Mode { flags: "", stress: false },
     Mode { flags: "", stress: true },
 ];
+
+/// `FENCE_WASM=1` adds WebAssembly, where each run waits for Node to start.
+pub fn modes() -> Vec<Mode> {
+    let wasm = [false, true].map(|stress| Mode { flags: "--target wasm32", stress });
+    MODES.into_iter().chain(wasm.into_iter().filter(|_| std::env::var_os("FENCE_WASM").is_some())).collect()
+}
 
 pub struct Failure {
     /// None if the build failed.
@@ -82,14 +88,17 @@ impl Pack {
     }
 
     fn outcomes(&mut self, mode: Mode) -> Result<Vec<Outcome>, Failure> {
+        let [output, program] =
+            if mode.flags.contains("wasm32") { ["web", "./web/game.mjs"] } else { ["main", "./main"] };
         if self.built_with.replace(mode.flags) != Some(mode.flags) {
-            let build = self.project.fence(&format!("build main.ludic -o main --globals --fence=warn {}", mode.flags));
+            let build =
+                self.project.fence(&format!("build main.ludic -o {output} --globals --fence=warn {}", mode.flags));
             if build.status != Some(0) {
                 return Err(Failure { program: None, mode, why: format!("the build fails: {build}") });
             }
         }
         let outcome = |index: usize| {
-            let command = self.project.command("./main", [index.to_string()]);
+            let command = self.project.command(program, [index.to_string()]);
             let outcome = run(command.env("FENCE_GC_STRESS", if mode.stress { "1" } else { "0" }));
             match outcome.status {
                 Some(0 | 1) if self.ran(&outcome) => Ok(outcome),

@@ -20,3 +20,4 @@ mod pipeline;
 mod report;
 mod schema;
 mod shipping;
+mod wasm;

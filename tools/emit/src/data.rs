@@ -158,7 +158,7 @@ fn main(module: &mut Module, lines: &[CountedLine]) {
             module.c_string(options.fence_warm.map(|frames| frames.to_string()).as_deref()),
             module.c_string(options.fence_census.as_deref()),
             hook(module, options.windowed, "fence_window_platform"),
-            hook(module, options.dev, "fence_dev_frame"),
+            hook(module, options.dev && !options.is_wasm(), "fence_dev_frame"),
         ],
     ];
     let fields: Vec<&dyn Display> = fields.iter().copied().flatten().map(|field| field as &dyn Display).collect();

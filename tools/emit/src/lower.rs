@@ -9,6 +9,7 @@ use fence_schema::options::Options;
 use crate::ir::{Tally, home, put};
 
 const SOURCE: &str = concat!(include_str!("operations.ll"), "\n", include_str!("natives.ll"));
+const WASM_SOURCE: &str = include_str!("operations_wasm.ll");
 
 /// So many nested calls fit on any stack, so a function that counts them does not look at the stack until then.
 const SHALLOW_CALLS: u64 = 64;
@@ -131,6 +132,11 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
     words
 }
 
+fn for_wasm() -> String {
+    let own = |usual| WASM_SOURCE.split("\n\n").find(|own| operations_in(own).next() == operations_in(usual).next());
+    SOURCE.split("\n\n").map(|usual| own(usual).unwrap_or(usual).trim_end()).collect::<Vec<_>>().join("\n\n")
+}
+
 impl Lowering {
     /// `stamps` says whether anything in the program sets `Context::stamp`.
     pub fn new(target: Target, options: &Options, stamps: bool, has_workers: bool) -> Self {
@@ -144,8 +150,9 @@ impl Lowering {
             ("HAS_WORKERS", has_workers.to_string()),
             ("THREADS", if has_workers { THREADS } else { "" }.into()),
         ];
+        let source = if options.is_wasm() { &for_wasm() } else { SOURCE };
         let (code, fields) =
-            (SOURCE.lines().filter(|line| !line.trim_start().starts_with(';')), context_fields(target));
+            (source.lines().filter(|line| !line.trim_start().starts_with(';')), context_fields(target));
         let lines: Vec<_> =
             code.enumerate().map(|(number, line)| address_context(line, number, &fields, has_workers)).collect();
         let fill = |text: String, (word, value): (&str, String)| text.replace(&format!("<{word}>"), &value);

@@ -100,7 +100,7 @@ impl<'a> Module<'a> {
 
     /// The text so far, after `opening` and all that it names, since LLVM reads a name faster if it has met it.
     pub fn finish(mut self, opening: &str) -> String {
-        if !self.swaps.is_empty() {
+        if !self.swaps.is_empty() && !self.program.options.is_wasm() {
             // In a patch, the cells are those of the running program.
             put!(self.text, "define internal void @swap() {{\n{} ret void\n}}\n", self.swaps);
             self.run_on_load("@swap");

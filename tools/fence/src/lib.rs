@@ -4,7 +4,8 @@
 //! is used before it has passed its checksum.
 //!
 //! This crate knows the stages only as programs that stand beside it. `stages` pipes them, `native` turns their IR
-//! into an executable or, with `web`, a module, `build` joins the two, and each file of `commands` is something that people type.
+//! into an executable or a module, `build` joins the two, and `web` gives a module what runs it. Each file of `commands` is
+//! something that people type.
 
 mod build;
 mod cache;

@@ -33,8 +33,9 @@ function callStack() {
   Error.prepareStackTrace = (_, calls) => calls;
   const { stack } = new Error();
   Object.assign(Error, { stackTraceLimit, prepareStackTrace });
+  const isOwn = (call) => call.getFileName()?.startsWith("wasm:");
   const places = Array.isArray(stack)
-    ? stack.filter((call) => call.getFileName()?.startsWith("wasm:")).map((call) => call.getPosition())
+    ? stack.slice(stack.findIndex(isOwn), stack.findLastIndex(isOwn) + 1).map((call) => call.getPosition())
     : Array.from(stack.matchAll(/wasm-function\[\d+\]:(0x[\da-f]+)/g), ([, place]) => Number(place));
   return new Uint8Array(Uint32Array.from(places).buffer);
 }

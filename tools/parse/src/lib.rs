@@ -74,6 +74,8 @@ pub fn compile(Request { input, options, asks, goal, files }: Request, meter: &m
     let (mut program, mut index) = (None, Index::default());
     if let Some(sources) = &mut loaded.sources {
         sources.asks = asks;
+        // Only the program tells what a module would lack.
+        let goal = if goal == Goal::Diagnostics && sources.options.is_wasm() { Goal::Program } else { goal };
         let checked = fence_check::check(sources, &mut inputs, fence_game::LOWERINGS, goal, meter);
         (program, index) = (checked.program, checked.index);
         loaded.summary.description = checked.description;
@@ -83,7 +85,7 @@ pub fn compile(Request { input, options, asks, goal, files }: Request, meter: &m
     if loaded.summary.options.is_wasm() && !diagnostics.iter().any(Diagnostic::is_error) {
         diagnostics.extend(program.iter().flat_map(|program| web::refusals(program, &loaded.summary)));
     }
-    let mut program = program.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    let mut program = program.filter(|_| goal == Goal::Program && !diagnostics.iter().any(Diagnostic::is_error));
     if let Some(program) = &mut program {
         meter.count("instructions", program.bodies.rows.iter().map(|body| body.code.len()).sum());
         if loaded.summary.options.uses(Optimisation::LateClosures) {

@@ -39,13 +39,15 @@ pub fn refusals(program: &Program, summary: &Summary) -> Vec<Diagnostic> {
 }
 
 fn of_options(Summary { options, entry, .. }: &Summary) -> Vec<Diagnostic> {
-    let loads = [(options.dev, "`fence dev` and --dev"), (options.emit_module, "--emit-module")];
-    let loads =
-        loads.into_iter().filter(|(is_on, _)| *is_on).map(|(_, what)| format!("{what} cannot be used with {FLAG}"));
+    let module = options.emit_module.then(|| format!("--emit-module cannot be used with {FLAG}"));
     let linked = options.link.iter().map(|file| {
         format!("`{}` cannot be linked with {FLAG}: a browser cannot load native libraries", file.display())
     });
-    loads.chain(linked).map(|why| Diagnostic::error(Location::whole(entry.display().to_string()), why)).collect()
+    module
+        .into_iter()
+        .chain(linked)
+        .map(|why| Diagnostic::error(Location::whole(entry.display().to_string()), why))
+        .collect()
 }
 
 fn why_not(program: &Program, native: &Native) -> Option<String> {

@@ -15,7 +15,6 @@ use super::Unit;
 use super::llvm::Llvm;
 use crate::cache::{Key, key, tool_identity};
 use crate::error::{Error, Result, say};
-use crate::web;
 
 /// The first with opaque pointers.
 const OLDEST_CLANG: u32 = 15;
@@ -24,6 +23,7 @@ const NEWEST_CLANG: u32 = 30;
 /// With SSE4.2, which every x86 PC since 2011 has, rounding a float is one instruction.
 pub const CPU: &CStr = if cfg!(target_arch = "aarch64") { c"generic" } else { c"x86-64-v2" };
 
+pub const WASM_TRIPLE: &str = "wasm32-unknown-unknown";
 /// Browsers have had WebAssembly's vectors since 2023.
 pub const WASM_FEATURES: &CStr = c"+simd128,+bulk-memory,+nontrapping-fptoint,+sign-ext";
 
@@ -80,7 +80,8 @@ impl Codegen {
             "1" | "2" | "3" | "s" | "z" => Some(format!("default<O{asked}>")),
             _ => Some(asked),
         };
-        Self { passes, position_independent: options.dev || options.emit_module, is_wasm: options.is_wasm() }
+        let is_wasm = options.is_wasm();
+        Self { passes, position_independent: (options.dev || options.emit_module) && !is_wasm, is_wasm }
     }
 
     /// As much of it as this version of LLVM does right.
@@ -169,7 +170,7 @@ fn run_clang(command: &OsString, major: u32, text: &str, codegen: &Codegen) -> s
     let arguments = ["-c", &codegen.clang_level()?, model, "-Wno-override-module", "-x", "ir", "-", "-o", "-"];
     let cpu = format!("-{}={}", if cfg!(target_arch = "aarch64") { "mcpu" } else { "march" }, CPU.to_string_lossy());
     let features = WASM_FEATURES.to_string_lossy().replace('+', "-m");
-    let wasm = features.split(',').map(String::from).chain([format!("--target={}", web::TRIPLE)]);
+    let wasm = features.split(',').map(String::from).chain([format!("--target={WASM_TRIPLE}")]);
     let machine = if codegen.is_wasm { wasm.collect() } else { vec![cpu] };
     let flags = TUNING.into_iter().chain((major > UNMENDABLE_LLVM).then_some(WITHOUT_INDVARS));
     let tuning = flags.flat_map(|flag| ["-mllvm".into(), flag.to_string_lossy().into()]);

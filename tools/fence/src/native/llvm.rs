@@ -11,8 +11,7 @@ use std::ptr::null_mut;
 use fence_schema::meter::Meter;
 use libloading::Library;
 
-use super::backend::{CPU, Codegen, TUNING, WASM_FEATURES, WITHOUT_INDVARS};
-use crate::web;
+use super::backend::{CPU, Codegen, TUNING, WASM_FEATURES, WASM_TRIPLE, WITHOUT_INDVARS};
 
 type Result<T> = std::result::Result<T, String>;
 type Ref = *mut c_void;
@@ -146,7 +145,7 @@ impl Llvm {
         // SAFETY: each call gets live strings and the object that the call before it made.
         unsafe {
             let (triple, cpu, features) = match codegen.is_wasm {
-                true => (web::TRIPLE.into(), c"generic", WASM_FEATURES),
+                true => (WASM_TRIPLE.into(), c"generic", WASM_FEATURES),
                 false => (take((self.host_triple)(), self.dispose_message), CPU, c""),
             };
             let name = format!("{triple}\0");

@@ -4,6 +4,7 @@ mod backend;
 mod link;
 mod llvm;
 mod units;
+mod wasm;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
@@ -15,7 +16,7 @@ use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use self::backend::{Backend, Codegen};
-pub use self::link::{Draft, Product, calls_annex, shared_files};
+pub use self::link::{Draft, Product, shared_files};
 pub use self::units::{Unit, Units};
 use crate::Bundle;
 use crate::cache::{Cache, Key, key};
@@ -107,7 +108,7 @@ impl Toolchain {
 
     pub fn link(&self, objects: &[Vec<u8>], product: Product, options: &Options, draft: &Draft) -> Result<()> {
         if options.is_wasm() {
-            return crate::web::link(objects, self.bundle, options, draft);
+            return wasm::link(objects, self.bundle, options, draft);
         }
         self.linker.link(objects, self.bundle, product, options, draft)
     }

@@ -1,12 +1,7 @@
-//! `--target wasm32`: links a WebAssembly module, and gives it what runs it.
-//!
-//! `rust` finds a toolchain with the target, `runtime` has that build fencert once, and `link` joins the two. A headless
-//! module gets a launcher for Node, and any other a `page`. Both run it through `web/host.js`.
+//! Gives a WebAssembly module what runs it: a launcher for Node if it is headless, and else a `page`. Both go through
+//! `web/host.js`.
 
-mod link;
 mod page;
-mod runtime;
-mod rust;
 
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
@@ -17,10 +12,8 @@ use std::process::{Command, ExitCode};
 
 use fence_schema::summary::Summary;
 
-pub use self::link::link;
 use crate::error::{Context, Error, Result};
 
-pub const TRIPLE: &str = "wasm32-unknown-unknown";
 pub const MODULE: &str = "game.wasm";
 const LAUNCHER_ENDING: &str = "mjs";
 const LAUNCHER: &str =

@@ -27,7 +27,7 @@ use crate::Bundle;
 use crate::build::{self, Job};
 use crate::cache::{Key, key};
 use crate::cli::Flags;
-use crate::error::{Context, Result, say};
+use crate::error::{Context, Error, Result, say};
 use crate::native::{Product, Toolchain, Unit, Units};
 use crate::progress::Progress;
 use crate::scratch;
@@ -93,6 +93,9 @@ impl Dev {
         self.flags.options.dev = true;
         self.flags.options.debug |= !self.flags.options.release;
         let folder = scratch::folder()?;
+        if self.flags.options.is_wasm() {
+            return Err(Error::Usage("`fence dev` cannot swap code into a module; leave out --target wasm32".into()));
+        }
         let (toolchain, pipeline) = (Toolchain::find(bundle)?, self.flags.pipeline(self.file));
         let mut session = Session { toolchain, pipeline, folder, running: None, sources: None };
         session.build()?;

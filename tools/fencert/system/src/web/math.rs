@@ -1,6 +1,8 @@
 //! The functions of C's `math.h` whose results are not exact.
 //!
-//! These round correctly, which glibc's nearly always do.
+//! These round correctly, which glibc's nearly always do. Its `sinf` and `cosf` often do not, so those two follow it.
+
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
 use crate::native;
 
@@ -14,7 +16,7 @@ macro_rules! rounded {
 }
 
 rounded! { f32:
-    fence_c_sinf(x) = f_sinf, fence_c_cosf(x) = f_cosf, fence_c_tanf(x) = f_tanf, fence_c_asinf(x) = f_asinf,
+    fence_c_tanf(x) = f_tanf, fence_c_asinf(x) = f_asinf,
     fence_c_acosf(x) = f_acosf, fence_c_expf(x) = f_expf, fence_c_logf(x) = f_logf, fence_c_atan2f(y, x) = f_atan2f,
     fence_c_powf(x, y) = f_powf
 }
@@ -23,4 +25,38 @@ rounded! { f64:
     fence_c_sin(x) = f_sin, fence_c_cos(x) = f_cos, fence_c_tan(x) = f_tan, fence_c_asin(x) = f_asin,
     fence_c_acos(x) = f_acos, fence_c_exp(x) = f_exp, fence_c_log(x) = f_log, fence_c_atan2(y, x) = f_atan2,
     fence_c_pow(x, y) = f_pow
+}
+
+/// The coefficients of Arm's Optimized Routines, which glibc uses, for the powers of the angle's square.
+const SINE: [f64; 4] = [1.0, -0.16666654943701084, 0.008332178146138854, -0.00019517298981385725];
+const COSINE: [f64; 5] =
+    [1.0, -0.49999999725108224, 0.041666623324344516, -0.001388676379437604, 2.4390450703564542e-05];
+/// So few bits of a quarter turn that the product with a count of them is exact.
+const COARSE_QUARTER: f64 = f64::from_bits(FRAC_PI_2.to_bits() >> 28 << 28);
+/// What `FRAC_PI_2` lacks, and the angle from which glibc minds that.
+const QUARTER_ERROR: f64 = 6.123233995736766e-17;
+const BIG_ANGLE: f32 = 120.0;
+const HUGE_ANGLE: f32 = (1 << 28) as f32;
+
+/// The sine of an angle that is `ahead` quarter turns further on. None for one that is huge or no number.
+fn sine(angle: f32, ahead: i32) -> Option<f32> {
+    let (size, angle) = (Some(angle.abs()).filter(|&size| size < HUGE_ANGLE)?, f64::from(angle));
+    // Adding zero drops the sign of a zero, which would otherwise take that of the angle away.
+    let quarters = (angle * FRAC_2_PI).round_ties_even() + 0.0;
+    let rest = angle - quarters * COARSE_QUARTER - quarters * (FRAC_PI_2 - COARSE_QUARTER);
+    let rest = if size < BIG_ANGLE { rest } else { rest - quarters * QUARTER_ERROR };
+    let series = |terms: &[f64]| terms.iter().rfold(0.0, |sum, term| sum * (rest * rest) + term);
+    let quarter = quarters as i32 + ahead;
+    let value = if quarter & 1 == 0 { rest * series(&SINE) } else { series(&COSINE) };
+    Some(if quarter & 2 == 0 { value } else { -value } as f32)
+}
+
+#[native]
+fn fence_c_sinf(angle: f32) -> f32 {
+    sine(angle, 0).unwrap_or_else(|| pxfm::f_sinf(angle))
+}
+
+#[native]
+fn fence_c_cosf(angle: f32) -> f32 {
+    sine(angle, 1).unwrap_or_else(|| pxfm::f_cosf(angle))
 }

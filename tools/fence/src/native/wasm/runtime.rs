@@ -7,10 +7,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::{env, io, iter};
 
-use super::TRIPLE;
 use super::rust::Rust;
 use crate::cache::{Cache, key, tool_identity};
 use crate::error::{Context, Error, Result, say};
+use crate::native::backend::WASM_TRIPLE as TRIPLE;
 
 type Sources = &'static [(&'static str, &'static [u8])];
 
@@ -102,9 +102,6 @@ fn compile(rust: &Rust, workshop: &Path, package: &str) -> Result<Vec<u8>> {
     }
     let archive = target.join(TRIPLE).join("web").join(format!("lib{}.a", package.replace('-', "_")));
     // Only the program's own debug information is wanted in a module. Without the tool, it is only bigger.
-    _ = duct::cmd!(rust.tool("rust-objcopy", "llvm-objcopy"), "--strip-debug", &archive)
-        .stdin_null()
-        .stderr_null()
-        .run();
+    _ = duct::cmd!(rust.objcopy(), "--strip-debug", &archive).stdin_null().stderr_null().run();
     fs::read(&archive).cannot("read", &archive)
 }
