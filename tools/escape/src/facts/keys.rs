@@ -8,6 +8,8 @@ use super::subject::Subject;
 
 /// A function with more such calls than this is filling a table, and inlining them would only slow its build.
 const MOST_CALLS: usize = 24;
+/// The same for the rest of the library, such as a reader of files, which is seldom where the time goes.
+const MOST_LIBRARY_CALLS: usize = 3;
 /// In instructions.
 const LONGEST_INLINED_MAKER: usize = 24;
 
@@ -22,7 +24,8 @@ fn wanted_calls<'a>(ast: &'a Ast, body: &'a Body) -> impl Iterator<Item = (Value
 /// Once a table's lookup is inlined, LLVM works out a literal key's words and hash as it compiles.
 pub fn find_inlined(subject: &Subject, facts: &mut ProgramFacts) {
     for (func, body) in subject.bodies() {
-        if wanted_calls(subject.ast, body).count() <= MOST_CALLS {
+        let is_plain_library = subject.ast.funcs[func].library && subject.ast.funcs[func].inlining == Inlining::Free;
+        if wanted_calls(subject.ast, body).count() <= if is_plain_library { MOST_LIBRARY_CALLS } else { MOST_CALLS } {
             wanted_calls(subject.ast, body).for_each(|(call, callee)| inline(subject, func, call, callee, facts));
         }
     }

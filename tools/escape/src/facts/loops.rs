@@ -6,12 +6,12 @@ use fence_schema::table::Id;
 
 use super::subject::Subject;
 
-/// Unrolling costs build time, so it is kept for the loops that count through a slice.
+/// Unrolling costs build time, so it is kept for the loops that count through a slice, and are not copied for each call.
 pub fn find_rolled(subject: &Subject, facts: &mut ProgramFacts) {
     for (func, body) in subject.bodies() {
         for (at, _) in body.code.iter().filter(|(_, inst)| inst.op == Op::Loop) {
             let mut test = body.code.rows[at.index() + 1..].iter().take_while(|inst| !inst.op.opens());
-            if !test.any(|inst| matches!(inst.op, Op::Len(_))) {
+            if subject.ast.funcs[func].inlining == Inlining::Wanted || !test.any(|inst| matches!(inst.op, Op::Len(_))) {
                 facts.note(func, at, Fact::Rolled);
             }
         }

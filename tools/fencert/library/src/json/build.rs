@@ -1,6 +1,6 @@
 //! Makes a tree of what is read, out of objects like those of a sample that the prelude has made.
 
-use fence_abi::Site;
+use fence_abi::{Site, TEXT_SLACK};
 use fencert_memory::likeness::{Likeness, ListLikeness};
 use fencert_memory::object;
 use fencert_memory::reference::Reference;
@@ -80,7 +80,9 @@ impl<'a> Builder<'a> {
         fn unescaped(like: Likeness, inside: &[u8]) -> *const u8 {
             crate::draft::begin(|out| {
                 read::unescape(inside, out);
-                like.text(out, out.iter().position(|&byte| byte == 0).unwrap_or(out.len()))
+                let len = memchr::memchr(0, out).unwrap_or(out.len());
+                out.extend([0; TEXT_SLACK]);
+                like.text(out, len)
             })
         }
         if has_escapes { unescaped(like, &self.text[from..to]) } else { like.text(&self.text[from..], to - from) }

@@ -380,10 +380,12 @@ fn code_unit(text: &[u8]) -> Option<u16> {
 /// Half of a surrogate pair gives U+FFFD, and an unknown escape stays as it is.
 pub fn unescape(mut rest: &[u8], out: &mut Vec<u8>) {
     const ESCAPE: usize = r"\uXXXX".len();
-    out.reserve(rest.len());
-    while let Some(plain) = rest.iter().position(|&byte| byte == b'\\') {
-        out.extend_from_slice(&rest[..plain]);
-        rest = &rest[plain..];
+    while let [byte, after @ ..] = rest {
+        if *byte != b'\\' {
+            out.push(*byte);
+            rest = after;
+            continue;
+        }
         let (character, taken) = match rest.get(1) {
             Some(b'b') => ('\x08', 2),
             Some(b'f') => ('\x0C', 2),
@@ -404,7 +406,6 @@ pub fn unescape(mut rest: &[u8], out: &mut Vec<u8>) {
         }
         rest = &rest[taken..];
     }
-    out.extend_from_slice(rest);
 }
 
 #[cfg(test)]

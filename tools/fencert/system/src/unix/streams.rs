@@ -14,6 +14,11 @@ use crate::{files, io, lent, native, packs};
 /// Each with the bytes that it reads, if it is a file of a pack.
 static OPEN: Global<Vec<(*mut FILE, Vec<u8>)>> = Global::new(Vec::new());
 
+// Only the program's thread uses a stream, and taking its lock would be half the cost of a short read or write.
+unsafe extern "C" {
+    fn fwrite_unlocked(from: *const libc::c_void, size: usize, count: usize, file: *mut FILE) -> usize;
+}
+
 fn is_standard(file: *mut FILE) -> bool {
     file == io::standard_output() || file == io::standard_error()
 }
@@ -85,7 +90,7 @@ unsafe fn fence_file_read(file: *mut FILE, buffer: *mut u8, bytes: i64) -> i64 {
         return 0;
     }
     // SAFETY: the program's `unsafe` block vouches for the buffer.
-    unsafe { libc::fread(buffer.cast(), 1, bytes as usize, file) as i64 }
+    unsafe { libc::fread_unlocked(buffer.cast(), 1, bytes as usize, file) as i64 }
 }
 
 #[native]
@@ -97,7 +102,7 @@ unsafe fn fence_file_write(file: *mut FILE, buffer: *const u8, bytes: i64) -> i6
         io::flush();
     }
     // SAFETY: the program's `unsafe` block vouches for the buffer.
-    unsafe { libc::fwrite(buffer.cast(), 1, bytes as usize, file) as i64 }
+    unsafe { fwrite_unlocked(buffer.cast(), 1, bytes as usize, file) as i64 }
 }
 
 #[native]
