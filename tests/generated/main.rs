@@ -8,7 +8,7 @@ pub mod common;
 mod editing;
 mod expression;
 mod grammar;
-mod inlining;
+mod inline_records;
 mod numbers;
 mod phrase;
 mod program;
@@ -106,7 +106,7 @@ fn loops_along_slices_give_the_same_in_stretches() {
 
 #[test]
 fn records_give_the_same_when_their_slices_hold_them_inline() {
-    try_short_programs(&inlining::GRAMMAR);
+    try_short_programs(&inline_records::GRAMMAR);
 }
 
 fn try_short_programs(grammar: &'static Grammar) {

@@ -284,3 +284,25 @@ fn vectors_and_rectangles_cross_to_and_from_c_as_structs() {
         project.fence(&format!("run main.ludic --unsafe --link structs.c {flags}")).prints("5 7\n2345 1 234\n");
     }
 }
+
+#[test]
+fn a_null_part_of_a_template_stops_the_run_after_the_parts_that_follow_it() {
+    let project = Project::of(
+        "program Parts {
+          function tag(n: int) -> string { if n > 1 { return null }; return `[{6 / n}]` }
+          function first(text: string, n: int) -> string { return text[0 .. n] }
+          entry {
+            var none = \"some\"; let n = Text.to_int(arg(2)); if arg_count() > 0 { none = null }
+            if arg(1) == \"plain\" { print(`{none} {tag(n)}`) }
+            if arg(1) == \"called\" { print(`{tag(2)} {first(\"ab\", 3 - n)}`) }
+          }
+        }",
+    );
+    project.fence("build main.ludic -o main").succeeds();
+    for (args, wanted) in
+        [("plain 0", ":2: division"), ("plain 1", ":6: null"), ("called 0", ":3: index"), ("called 1", ":7: null")]
+    {
+        let stopped = project.shell(&format!("./main {args}")).stderr;
+        assert!(stopped.contains(wanted), "{args}: {stopped}");
+    }
+}

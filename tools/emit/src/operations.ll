@@ -7,6 +7,7 @@
 @fence_context = external <LOCAL> global i8, align 8
 @fence_no_buffer = external <LOCAL> global i8, align 8
 @fence_small_numbers = external <LOCAL> constant [<SMALL_NUMBERS> x i32]
+@fence_empty_text = private unnamed_addr constant { i64, [<SLACK> x i8] } { i64 <TEXT>, [<SLACK> x i8] zeroinitializer }, align 8
 declare i32 @bcmp(ptr, ptr, <WORD>)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
@@ -875,6 +876,12 @@ bytes:
   ret i1 %equal
 done:
   ret i1 %same
+}
+
+define internal ptr @fence.text_or_empty(ptr %text) #0 {
+  %none = icmp eq ptr %text, null
+  %chosen = select i1 %none, ptr getelementptr (i8, ptr @fence_empty_text, i64 <HEADER>), ptr %text
+  ret ptr %chosen
 }
 
 define internal i32 @fence.text_len(ptr %text) #0 {

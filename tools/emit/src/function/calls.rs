@@ -30,12 +30,11 @@ fn call_once<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value], is_rare: 
     }
     w.need(Need::Func(callee));
     if streamed {
-        draft::stream_call(w, |w, end| {
+        return draft::stream_call(w, |w, end| {
             args.push(end);
             let name = program.symbol(callee, Version::Appending);
             depth::counted(w, Version::Appending, |w, _| w.ir.call_with(Ty::Ptr, name, &args, UNMERGED))
         });
-        return Typed::NONE;
     }
     let version = program.called_version(w.id, w.version, callee);
     let inlines = !program.facts.funcs[w.id].outsized

@@ -4,8 +4,8 @@ use fence_abi::{NUMBER_TEXT_BYTES, SiteKind};
 use fence_schema::ast::*;
 use fence_schema::facts::Fact;
 
-use super::numbers::{bool_to_int, wide};
-use super::text::{literal, wide_len};
+use super::numbers::{bool_to_int, wide, widen};
+use super::text::{literal, measure, wide_len};
 use super::writer::{Fragment, Writer};
 use super::{growing_text, late_strings, packing};
 use crate::ir::{Arith, Odds, Operation, Ty, Typed};
@@ -32,10 +32,17 @@ pub fn is_streamed(w: &Writer, value: Value) -> bool {
 }
 
 pub fn text<'a>(w: &mut Writer<'a>, lone: bool, parts: &[Value]) -> Typed<'a> {
+    // A part that was written early is checked only now, since a later part may stop the run first.
+    for &part in parts {
+        if w.type_of(part) == TypeId::STRING && (!is_streamed(w, part) || matches!(w.body.code[part].op, Op::Call(..)))
+        {
+            w.not_null(part);
+        }
+    }
     catch_up(w, Some(Outflow { into: w.at, part: parts.len() }));
     w.draft.begun.remove(&w.at);
     if let Some(local) = growing_text::grown_by(w, w.at) {
-        let (text, end) = (w.not_null(parts[0]), write_waiting(w));
+        let (text, end) = (w.values[parts[0]], write_waiting(w));
         w.draft.end = None;
         return growing_text::append(w, local, text, end);
     }
@@ -59,16 +66,20 @@ pub fn part<'a>(w: &mut Writer<'a>, text: Value, from: Value, to: Value) -> Type
 }
 
 /// Lets `call` append this instruction's string. It is given the draft's end, and gives the new one, or null for null.
-pub fn stream_call<'a>(w: &mut Writer<'a>, call: impl FnOnce(&mut Writer<'a>, Typed<'a>) -> Typed<'a>) {
+/// That stands for the string.
+pub fn stream_call<'a>(w: &mut Writer<'a>, call: impl FnOnce(&mut Writer<'a>, Typed<'a>) -> Typed<'a>) -> Typed<'a> {
     let outflow = outflow(w, w.at);
     catch_up(w, outflow);
     let end = write_waiting(w);
-    let end = call(w, end);
-    if let Some(Inst { op: Op::Text { .. }, span, .. }) = outflow.map(|outflow| w.body.code[outflow.into]) {
-        w.ir.span = span;
-        w.check_not_null(end);
-    }
-    w.draft.end = Some(end);
+    let returned = call(w, end);
+    w.draft.end = Some(match outflow.map(|outflow| w.body.code[outflow.into].op) {
+        Some(Op::Text { .. }) if !w.program.is_never_null(w.id, w.at) => {
+            let wrote_nothing = w.ir.is_null(returned);
+            w.ir.select(wrote_nothing, end, returned)
+        }
+        _ => returned,
+    });
+    returned
 }
 
 /// Returns from the version that appends.
@@ -89,29 +100,31 @@ pub fn return_appended(w: &mut Writer, value: Value) {
 
 /// Adds all that comes before this part, in its own `Text` and in those around it.
 fn catch_up(w: &mut Writer, mut next: Option<Outflow>) {
-    let mut spans = Vec::new();
+    let mut runs = Vec::new();
     while let Some(Outflow { into, part }) = next
-        && let Inst { op: Op::Text { parts, .. }, span, .. } = w.body.code[into]
+        && let Op::Text { parts, .. } = w.body.code[into].op
     {
         let written = w.draft.begun.insert(into, part + 1);
         // A string that grows stays where it is, and the draft has only what follows it.
         let first = usize::from(growing_text::grown_by(w, into).is_some());
-        spans.push((w.body.values(parts).get(written.unwrap_or(first)..part).unwrap_or_default(), span));
+        runs.push(w.body.values(parts).get(written.unwrap_or(first)..part).unwrap_or_default());
         next = outflow(w, into).filter(|_| written.is_none());
     }
-    let own = w.ir.span;
-    for (parts, span) in spans.into_iter().rev() {
-        w.ir.span = span;
-        parts.iter().for_each(|&part| add_part(w, part));
-    }
-    w.ir.span = own;
+    runs.into_iter().rev().flatten().for_each(|&part| add_part(w, part));
 }
 
+/// A string that is yet to be checked counts as empty if it is null.
 fn add_part(w: &mut Writer, value: Value) {
+    let given = w.values[value];
     let fragment = match w.type_of(value) {
         _ if let Op::Literal(text) = w.body.code[value].op => Fragment::Literal(text),
-        TypeId::STRING => Fragment::Bytes { len: wide_len(w, value), from: w.values[value] },
-        _ => Fragment::Number(w.values[value]),
+        TypeId::STRING => {
+            let is_there = w.program.is_never_null(w.id, value) || w.flow.knows_not_null(given);
+            let from = if is_there { given } else { w.ir.operate(Operation::TextOrEmpty, Ty::Ptr, &[given]) };
+            let len = measure(w, from);
+            Fragment::Bytes { len: widen(&mut w.ir, len), from }
+        }
+        _ => Fragment::Number(given),
     };
     w.draft.waiting.push(fragment);
 }

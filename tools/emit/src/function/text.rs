@@ -16,8 +16,15 @@ pub fn literal<'a>(w: &mut Writer<'a>, text: TextId) -> Typed<'a> {
 pub fn len<'a>(w: &mut Writer<'a>, text: Value) -> Typed<'a> {
     match (w.body.code[text].op, w.not_null(text)) {
         (Op::Literal(literal), _) => Ty::I32.int(w.ast.texts[literal].len() as i64),
-        (_, text) if w.program.facts.c_strings => w.ir.call(Ty::I32, "@fence_text_len", &[text]),
-        (_, text) => w.ir.operate(Operation::TextLen, Ty::I32, &[text]),
+        (_, text) => measure(w, text),
+    }
+}
+
+/// The length of a string that is not null.
+pub fn measure<'a>(w: &mut Writer<'a>, text: Typed<'a>) -> Typed<'a> {
+    match w.program.facts.c_strings {
+        true => w.ir.call(Ty::I32, "@fence_text_len", &[text]),
+        false => w.ir.operate(Operation::TextLen, Ty::I32, &[text]),
     }
 }
 

@@ -41,7 +41,7 @@ operations! {
         LateHome = "late_home", Promote = "promote", Reserve = "reserve", SetLen = "set_len", Signs = "signs",
         HasRoom = "has_room", Own = "own", Disown = "disown", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
-        TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
+        TextOrEmpty = "text_or_empty", TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int", Settle = "settle",
         MayPack = "may_pack", CountDigits = "count_digits", PackInt = "pack_int", IsSmall = "is_small",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",

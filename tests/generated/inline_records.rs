@@ -4,7 +4,7 @@ use crate::grammar::Grammar;
 
 pub const GRAMMAR: Grammar = Grammar {
     shared: "",
-    program: include_str!("inlining.ludic"),
+    program: include_str!("inline_records.ludic"),
     rules: &[("<S>", STATEMENTS), ("<L>", LISTS), ("<R>", RECORDS), ("<O>", ORDERS), ("<X>", TELLING), ("<N>", COUNTS)],
     stops: &["null reference"],
 };
