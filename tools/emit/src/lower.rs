@@ -133,8 +133,10 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
 }
 
 fn for_wasm() -> String {
-    let own = |usual| WASM_SOURCE.split("\n\n").find(|own| operations_in(own).next() == operations_in(usual).next());
-    SOURCE.split("\n\n").map(|usual| own(usual).unwrap_or(usual).trim_end()).collect::<Vec<_>>().join("\n\n")
+    let is_replaced =
+        |usual: &str| operations_in(usual).next().is_some_and(|name| operations_in(WASM_SOURCE).any(|own| own == name));
+    let kept = SOURCE.split("\n\n").filter(|usual| !is_replaced(usual)).map(str::trim_end);
+    kept.chain([WASM_SOURCE]).collect::<Vec<_>>().join("\n\n")
 }
 
 impl Lowering {
@@ -232,4 +234,15 @@ fn declare_helpers() -> String {
         put!(out, "declare {} @{name}({}) nounwind{attributes}{cheap}\n", result.unwrap_or("void"), params.join(", "));
     }
     out
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn webassembly_compares_no_more_than_one_vector() {
+        let source = super::for_wasm();
+        let is_wide = |line: &&str| line.contains(" x i1>") && !line.contains("<16 x i1>");
+        assert_eq!(source.lines().find(is_wide), None, "give its operation a twin in operations_wasm.ll");
+        assert_eq!(source.matches("define internal i64 @fence.signs(").count(), 1);
+    }
 }
