@@ -1,6 +1,5 @@
 //! Finds something that compiles IR: the Rust toolchain's LLVM library, or a clang.
 
-use std::borrow::Cow;
 use std::env::{self, consts::DLL_SUFFIX};
 use std::ffi::{CStr, OsString};
 use std::fs;
@@ -9,10 +8,9 @@ use std::sync::{Once, OnceLock};
 
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
-use fence_schema::units::PLAIN_FIXED;
 
-use super::Unit;
 use super::llvm::Llvm;
+use super::{Unit, dialect};
 use crate::cache::{Key, key, tool_identity};
 use crate::error::{Error, Result, say};
 
@@ -47,19 +45,6 @@ pub const TUNING: [&CStr; 7] = [
 /// for zero. The flag came with LLVM 22, so LLVM 21 is not let optimise at all.
 pub const WITHOUT_INDVARS: &CStr = c"-opt-disable=indvars";
 const UNMENDABLE_LLVM: u32 = 21;
-
-/// What a debugger shows as a decimal, and the first LLVM that reads it.
-const SCALED_FIXED: &str =
-    r#"!DIFixedPointType(name: "fixed", size: 32, encoding: DW_ATE_signed_fixed, kind: Binary, factor: -16)"#;
-const FIRST_WITH_FIXED: u32 = 21;
-
-/// The IR with the best debug type for a `fixed` that this version of LLVM has. No text of the user's has bare quotes.
-fn with_best_fixed(text: &str, major: u32) -> Cow<'_, str> {
-    match memchr::memmem::find(text.as_bytes(), PLAIN_FIXED.as_bytes()).filter(|_| major >= FIRST_WITH_FIXED) {
-        Some(_) => text.replace(PLAIN_FIXED, SCALED_FIXED).into(),
-        None => text.into(),
-    }
-}
 
 /// How a unit is compiled.
 #[derive(Clone, Hash)]
@@ -155,11 +140,11 @@ impl Backend {
         match self {
             Self::Library { path, loaded } => {
                 let llvm = loaded.get_or_init(|| Llvm::load(path)).as_ref()?;
-                let text = with_best_fixed(&unit.text, llvm.major());
+                let text = dialect::newest(unit, llvm.major());
                 llvm.compile(&text, unit.untrusted, &codegen.sound_for(llvm.major()), meter)
             }
             Self::Clang { command, major, .. } => meter.time("clang", |_| {
-                run_clang(command, *major, &with_best_fixed(&unit.text, *major), &codegen.sound_for(*major))
+                run_clang(command, *major, &dialect::newest(unit, *major), &codegen.sound_for(*major))
             }),
         }
     }

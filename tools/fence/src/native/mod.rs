@@ -1,6 +1,7 @@
 //! From LLVM IR to an executable: compiles units in parallel through the cache, and links them with fencert.
 
 mod backend;
+mod dialect;
 mod link;
 mod llvm;
 mod units;
