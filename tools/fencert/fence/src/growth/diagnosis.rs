@@ -5,8 +5,12 @@ use std::cmp::Reverse;
 use super::super::holders::Path;
 use super::super::place::{BlockRole, Maker};
 use super::super::walk::{Tally, Walker};
-use super::Sample;
 use super::trend::{self, Rise};
+
+pub struct Sample {
+    pub frame: u64,
+    pub tallies: Vec<Tally>,
+}
 
 /// Text is weighed against the limits for objects at so many bytes to one.
 const BYTES_PER_THING: f64 = 16.0;

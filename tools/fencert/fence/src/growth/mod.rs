@@ -11,10 +11,10 @@ mod trend;
 
 use fencert_memory::{allocate, collection, outside};
 
-use self::diagnosis::Grower;
+use self::diagnosis::{Grower, Sample};
 pub use self::report::{say_too_short, verdict_json};
 use self::stirring::Stirring;
-use super::walk::{Tally, Walker};
+use super::walk::Walker;
 
 /// A shorter run is not judged, unless it grows by [`MUCH_BYTES`].
 const SHORT_RUN: u64 = 3_000;
@@ -40,11 +40,6 @@ const MOST_DELAY: u64 = 2_500;
 /// From this size on, the heap is weighed in each frame. From `MUCH_BYTES` on, each quarter more is sketched.
 const BIG_HEAP_BYTES: u64 = 16 << 20;
 const FRAMES_PER_WEIGHING: u64 = 32;
-
-pub struct Sample {
-    frame: u64,
-    tallies: Vec<Tally>,
-}
 
 pub struct GrowthJudge {
     /// The first frame at whose end there is anything to do.
