@@ -115,8 +115,10 @@ fn every_extern_of_the_prelude_has_the_signature_of_its_function() {
     let wrong: Vec<_> = wrong.collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 
-    // The rest must be the C library's.
-    let of_c = all.iter().filter(|one| one.verdict().is_none()).enumerate().map(|(number, one)| one.in_c(number));
+    // The rest must be the C library's, but for those that only a page has, which the tests of the page call.
+    let of_page = fs::read_to_string(repository("tools/fencert/system/src/web/entry.rs")).unwrap();
+    let is_unknown = |one: &&Declaration| one.verdict().is_none() && !of_page.contains(&format!("fn {}(", one.symbol));
+    let of_c = all.iter().filter(is_unknown).enumerate().map(|(number, one)| one.in_c(number));
     let headers = "#include <math.h>\n#include <stdlib.h>\n#include <unistd.h>\n".to_string();
     let project = Project::with(&[("natives.c", &of_c.fold(headers, |text, line| text + &line))]);
     project.shell("cc -fsyntax-only -Werror natives.c").succeeds();
@@ -156,9 +158,10 @@ fn a_wrong_signature_or_effect_is_found() {
 #[test]
 fn each_native_that_a_stage_knows_by_name_exists() {
     let stages = ["parse", "escape", "frame", "emit"].map(|stage| files_under(&repository("tools").join(stage), "rs"));
+    let is_symbol = |word: &str| word.starts_with("fence_") && word != "fence_" && !word.contains([' ', ':', '(', '{']);
     for path in stages.concat() {
         let text = fs::read_to_string(&path).unwrap();
-        let quoted = text.split('"').filter(|word| word.starts_with("fence_") && !word.contains([' ', ':', '(', '{']));
+        let quoted = text.split('"').filter(|word| is_symbol(word));
         quoted.for_each(|symbol| assert!(TABLE.contains_key(symbol), "{}: there is no `{symbol}`", path.display()));
     }
 }
@@ -169,7 +172,7 @@ fn only_the_system_layer_and_the_back_ends_reach_the_operating_system() {
         "system",
         "machine",
         "annex/http",
-        "annex/library/src/uuid.rs",
+        "annex/library/src/machine.rs",
         "platform/src/window",
         "platform/src/sound/alsa.rs",
     ]
