@@ -5,6 +5,7 @@ pub mod common;
 
 mod benches;
 mod binary_modules;
+mod browser;
 mod builds;
 mod commands;
 mod coupling;
@@ -16,6 +17,7 @@ mod editors;
 mod fmt;
 mod lsp;
 mod packages;
+mod page;
 mod pipeline;
 mod report;
 mod schema;

@@ -8,7 +8,7 @@ fn names_in(project: &Project, pack: &str) -> Vec<String> {
 }
 
 /// The keys `k` and `l` save and load.
-const SAVING: &str = r#"handler Keep(run: Run) phase Input {
+pub const SAVING: &str = r#"handler Keep(run: Run) phase Input {
     if Input.key() == 'k' { save(); print(`saved {run.score}`) }
     if Input.key() == 'l' { load(); print(`loaded {run.score}`) }
   }

@@ -1,9 +1,7 @@
 //! `fence report`: the page in a real browser, recordings and traces.
 
-mod browser;
-
+use crate::browser::Browser;
 use crate::common::{Project, have, repository};
-use browser::Browser;
 use serde_json::{Value, json};
 
 const MARKUP: &str = "</script><img src=x onerror=alert(1)><!--<script>&amp;";

@@ -1,6 +1,5 @@
 //! From source to executable: the stamp, or else the stages, LLVM and the link.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -11,13 +10,11 @@ use fence_schema::stage::{Work, write_atomically};
 use crate::cache::{self, Key, key, tool_identity};
 use crate::error::{Context, Error, Result};
 use crate::native::{Draft, Product, Toolchain, Units};
+use crate::paths::{BUILD_FOLDER, same_file};
 use crate::progress::Progress;
 use crate::stages::{self, Goal, Pipeline};
 use crate::stamp::{self, Moment, Stamp};
 use crate::web;
-
-/// Where outputs go unless `-o` says otherwise.
-pub const BUILD_FOLDER: &str = "build";
 
 /// Where an executable goes.
 #[derive(Hash)]
@@ -47,7 +44,8 @@ pub fn executable(toolchain: &Toolchain, pipeline: &mut Pipeline, destination: &
         Destination::Cache if pipeline.summary.options.headless => None,
         _ => Some(default_output(pipeline)),
     };
-    web::deliver(&module, &pipeline.summary, folder.as_deref())
+    // A program with no frame loop is headless unasked, and its page shows what it prints.
+    web::deliver(&module, &pipeline.summary, folder.as_deref(), !pipeline.options.headless)
 }
 
 fn linked(toolchain: &Toolchain, pipeline: &mut Pipeline, destination: &Destination) -> Result<PathBuf> {
@@ -201,9 +199,4 @@ pub fn prepare<'a>(output: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>)
 pub fn save(path: &Path, content: &[u8]) -> Result<()> {
     prepare(path, [].iter())?;
     write_atomically(path, |out| out.write_all(content)).cannot("write", path)
-}
-
-pub fn same_file(one: &Path, other: &Path) -> bool {
-    let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
-    identity(one).is_some_and(|one| Some(one) == identity(other))
 }

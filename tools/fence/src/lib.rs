@@ -7,12 +7,14 @@
 //! into an executable or a module, `build` joins the two, and `web` gives a module what runs it. Each file of `commands` is
 //! something that people type.
 
+mod assets;
 mod build;
 mod cache;
 mod cli;
 mod commands;
 mod error;
 mod native;
+mod paths;
 mod progress;
 mod scratch;
 mod stages;

@@ -75,6 +75,8 @@ if (isMainThread) {
 } else {
   const module = fs.readFileSync(self.replace(/\.mjs$/, ".wasm"));
   const random = (bytes) => require("node:crypto").randomFillSync(bytes);
-  const options = { args: workerData, env: process.env, pid: process.pid, write, read, files, sleep, random };
+  // The optimiser may name the page's functions in a headless module, which never calls them.
+  const imports = { page: new Proxy({}, { get: () => () => {} }) };
+  const options = { imports, args: workerData, env: process.env, pid: process.pid, write, read, files, sleep, random };
   process.exit(await (await instantiate(module, options)).start());
 }

@@ -6,9 +6,9 @@ use std::{fs, io};
 
 use clap::Args;
 
-use crate::build::BUILD_FOLDER;
 use crate::cache::Cache;
 use crate::error::{Context, Result, say};
+use crate::paths::BUILD_FOLDER;
 
 /// Remove this project's build/ folder, and empty the build cache
 #[derive(Args)]

@@ -18,6 +18,7 @@ use crate::build::{self, Destination};
 use crate::cli::{Flags, conclude};
 use crate::error::{Context, Error, Result, say};
 use crate::native::Toolchain;
+use crate::paths::same_file;
 use crate::scratch;
 use crate::stages::{Goal, Pipeline};
 
@@ -97,7 +98,7 @@ impl Explain {
             // It may be no program, but a file that the package's entry imports.
             let mut package = self.flags.pipeline(None);
             let whole = package.artifact(Goal::Findings);
-            if package.summary.inputs.iter().any(|input| build::same_file(input, file)) {
+            if package.summary.inputs.iter().any(|input| same_file(input, file)) {
                 (pipeline, analysed) = (package, whole);
             }
         }

@@ -15,6 +15,7 @@ use fence_schema::summary::Summary;
 use crate::build::{self, Job};
 use crate::error::{Context, Error, Result};
 use crate::native::{Product, Toolchain, Unit, Units};
+use crate::paths::same_file;
 use crate::progress::Progress;
 use crate::{Bundle, scratch, web};
 
@@ -45,7 +46,7 @@ impl Link {
         let refuse = |why| Error::Program(vec![Diagnostic::error(Location::whole(&name), why)]);
         let mut options = options_in(&text).map_err(refuse)?;
         for file in self.link {
-            if !options.link.iter().any(|known| build::same_file(known, &file)) {
+            if !options.link.iter().any(|known| same_file(known, &file)) {
                 options.link.push(file);
             }
         }
@@ -63,7 +64,8 @@ impl Link {
         meter.print(&self.work);
         draft.publish()?;
         if options.is_wasm() {
-            web::deliver(linked, &Summary { options, ..Summary::default() }, Some(&self.output))?;
+            let has_page = options.windowed;
+            web::deliver(linked, &Summary { options, ..Summary::default() }, Some(&self.output), has_page)?;
         }
         Ok(ExitCode::SUCCESS)
     }

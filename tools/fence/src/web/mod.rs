@@ -2,6 +2,7 @@
 //! `web/host.js`.
 
 mod page;
+mod serve;
 
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
@@ -20,13 +21,13 @@ const LAUNCHER: &str =
     concat!("#!/usr/bin/env node\n", include_str!("../../web/host.js"), "\n", include_str!("../../web/node.js"));
 
 /// Fills `folder` and gives it. With none, it gives a launcher beside the module, which runs as an executable does.
-pub fn deliver(module: &Path, summary: &Summary, folder: Option<&Path>) -> Result<PathBuf> {
+pub fn deliver(module: &Path, summary: &Summary, folder: Option<&Path>, has_page: bool) -> Result<PathBuf> {
     let Some(folder) = folder else { return write_launcher(module) };
     if folder.exists() && !folder.is_dir() {
         return Err(Error::Usage(format!("{} is a file, and --target wasm32 writes a folder", folder.display())));
     }
     let bytes = fs::read(module).cannot("read", module)?;
-    let page = if summary.options.headless { Vec::new() } else { page::files(folder, &bytes, summary)? };
+    let page = if has_page { page::files(folder, &bytes, summary)? } else { Vec::new() };
     fs::create_dir_all(folder).cannot("make", folder)?;
     for (name, content) in [(MODULE.into(), bytes)].into_iter().chain(page) {
         let path = folder.join::<PathBuf>(name);
@@ -51,7 +52,7 @@ fn write_launcher(module: &Path) -> Result<PathBuf> {
 /// Runs what [`deliver`] gave.
 pub fn run(delivered: &Path, summary: &Summary, arguments: &[OsString]) -> Result<ExitCode> {
     if !summary.options.headless {
-        return page::serve(delivered, arguments);
+        return serve::serve(delivered, arguments);
     }
     let module = if delivered.is_dir() { &delivered.join(MODULE) } else { delivered };
     let why =

@@ -9,6 +9,7 @@ use super::sprites::Image;
 const LAST_PICTURE: &str = "build/out.ppm";
 
 /// What a program asks of its window.
+#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page has no window to size or move"))]
 pub enum Request<'a> {
     /// In points.
     Size([i32; 2]),

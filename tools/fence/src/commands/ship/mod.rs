@@ -1,27 +1,21 @@
 //! `fence pack` and `fence bundle`. Both work from the project's folder, so what they write holds no other path.
 
 mod archive;
-mod gather;
-mod ignore;
 
-use std::env;
 use std::fs::File;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
 use fence_pack::index;
-use fence_project::Manifest;
 
 use self::archive::Member;
-use self::gather::Assets;
-use crate::build::{self, BUILD_FOLDER, Destination};
+use crate::assets::{Assets, BUNDLED_PACK, Project, absolute, counted, file_name, last_part};
+use crate::build::{self, Destination};
 use crate::cli::{Flags, conclude};
 use crate::error::{Context, Error, Result, print, say};
 use crate::native::{Draft, Toolchain, shared_files};
 use crate::scratch;
-
-const BUNDLED_PACK: &str = "game.lpak";
 
 /// Put the game's assets in one file
 #[derive(Args)]
@@ -72,7 +66,7 @@ impl Pack {
             if faults.inspect(Error::show).count() > 0 {
                 return Ok(ExitCode::FAILURE);
             }
-            print(format!("ok   {}: {}\n", path.display(), gather::counted(pack.entries().len())))?;
+            print(format!("ok   {}: {}\n", path.display(), counted(pack.entries().len())))?;
         } else {
             self.write()?;
         }
@@ -130,66 +124,6 @@ impl Bundle {
         say(format_args!("bundled {name} with {assets} -> {}", out.display()));
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// The project, whose folder is now the working one.
-struct Project {
-    folder: PathBuf,
-    manifest: Manifest,
-}
-
-impl Project {
-    fn enter() -> Result<Self> {
-        let folder = Manifest::on_disk_near_here().unwrap_or_default().folder.join(".");
-        env::set_current_dir(&folder).cannot("enter", &folder)?;
-        let manifest = Manifest::on_disk_in(Path::new("")).unwrap_or_default();
-        manifest.package.sound_in(&["pack"]).map_err(Error::Program)?;
-        Ok(Self { folder: env::current_dir().cannot("find", "the working folder")?, manifest })
-    }
-
-    /// A program with no manifest finds its assets where `fence run` would, in the working folder.
-    fn enter_that_of(file: Option<&Path>) -> Result<Self> {
-        let folder = file.and_then(|file| if file.is_dir() { Some(file) } else { file.parent() });
-        if let Some(manifest) = folder.and_then(Manifest::on_disk_near) {
-            env::set_current_dir(&manifest.folder).cannot("enter", &manifest.folder)?;
-        }
-        Self::enter()
-    }
-
-    fn relative(&self, path: &Path) -> PathBuf {
-        let inside = path.strip_prefix(&self.folder).unwrap_or(path);
-        if inside == "" { ".".into() } else { inside.into() }
-    }
-
-    fn output(&self, named: Option<PathBuf>, default: String) -> PathBuf {
-        named.map_or_else(|| Path::new(BUILD_FOLDER).join(default), |named| self.relative(&named))
-    }
-
-    fn folder_name(&self) -> String {
-        self.folder.file_name().unwrap_or_default().to_string_lossy().into()
-    }
-
-    /// It names the player's data folder, so no flag changes it.
-    fn app_name(&self, file: Option<&Path>) -> String {
-        let Manifest { options, package, .. } = &self.manifest;
-        let source = file.filter(|file| file.extension().is_some_and(|end| end == "ludic"));
-        let stem = source.and_then(|file| file.file_stem()?.to_str()).filter(|stem| *stem != "main");
-        let given = options.title.as_deref().or(package.name.as_deref().and_then(last_part)).or(stem);
-        file_name(given.unwrap_or(&self.folder_name()))
-    }
-}
-
-fn last_part(package: &str) -> Option<&str> {
-    package.rsplit('/').find(|part| !part.is_empty())
-}
-
-fn file_name(name: &str) -> String {
-    let plain = name.replace(|letter: char| letter == '/' || letter.is_control(), "-");
-    if plain.trim().trim_matches('.').is_empty() { "game".into() } else { plain.trim().into() }
-}
-
-fn absolute(path: &Path) -> Result<PathBuf> {
-    path::absolute(path).cannot("find", path)
 }
 
 fn open(path: &Path) -> Result<fence_pack::Pack> {

@@ -7,8 +7,7 @@ use fencert_system::lent::Text;
 use fencert_system::native;
 
 use super::SOUNDS;
-use crate::sound::mixer;
-use crate::sound::mixer::Style;
+use crate::sound::voices::{Mixer, Style};
 
 fn load_sound(site: &'static Site, path: &Path) -> i32 {
     SOUNDS.with(|bank| bank.load(site, path)).unwrap_or(0)
@@ -22,6 +21,10 @@ pub fn define(site: &'static Site, name: &[u8], path: &Path) -> i32 {
 
 fn play(handle: i32, style: Style) {
     SOUNDS.with(|bank| bank.play(handle, style));
+}
+
+fn change(change: impl FnOnce(&mut Mixer)) {
+    SOUNDS.with(|bank| bank.change(change));
 }
 
 fn real(fixed: i32) -> f32 {
@@ -65,7 +68,7 @@ fn fence_audio_loop_at(handle: i32, gain: i32, pitch: i32, pan: i32) {
 
 #[native]
 fn fence_audio_set_at(handle: i32, gain: i32, pitch: i32, pan: i32) {
-    mixer().place(handle, Style::placed(real(gain), real(pitch), real(pan)))
+    change(|mixer| mixer.place(handle, Style::placed(real(gain), real(pitch), real(pan))))
 }
 
 #[native]
@@ -75,35 +78,35 @@ fn fence_audio_set_voices(handle: i32, count: i32) {
 
 #[native]
 fn fence_audio_is_playing(handle: i32) -> i32 {
-    mixer().is_playing(handle).into()
+    SOUNDS.with(|bank| bank.is_playing(handle)).into()
 }
 
 #[native]
 fn fence_audio_stop(handle: i32) {
-    mixer().stop(handle)
+    change(|mixer| mixer.stop(handle))
 }
 
 #[native]
 fn fence_audio_stop_music() {
-    mixer().stop_music()
+    change(Mixer::stop_music)
 }
 
 #[native]
 fn fence_audio_stop_all() {
-    mixer().stop_all()
+    change(Mixer::stop_all)
 }
 
 #[native]
 fn fence_audio_volume(volume: i32) {
-    mixer().volume = real(volume)
+    change(|mixer| mixer.volume = real(volume))
 }
 
 #[native]
 fn fence_audio_music_volume(volume: i32) {
-    mixer().music_volume = real(volume)
+    change(|mixer| mixer.music_volume = real(volume))
 }
 
 #[native]
 fn fence_audio_pitch(pitch: i32) {
-    mixer().pitch = real(pitch)
+    change(|mixer| mixer.pitch = real(pitch))
 }

@@ -13,7 +13,7 @@ mod ui;
 mod window;
 
 use fencert_system::global::Global;
-use fencert_system::{lent, native, process};
+use fencert_system::native;
 
 use super::input::Input;
 use super::screen::Screen;
@@ -51,16 +51,15 @@ impl<T: Default> Lazy<T> {
     }
 }
 
-#[cfg(not(target_family = "wasm"))]
 #[native]
 fn fence_window_platform() {
-    use super::sound::alsa;
-    use super::window::Window;
+    #[cfg(target_family = "wasm")]
+    use crate::page::{Page as Display, Speaker};
+    #[cfg(not(target_family = "wasm"))]
+    use crate::{sound::alsa::Speaker, window::Window as Display};
 
-    // SAFETY: the title is static text.
-    let title = String::from_utf8_lossy(unsafe { lent::bytes(process::program().title.cast()) }).into_owned();
-    SESSION.with(|session| session.display = Some(Box::new(Window::new(title))));
-    SOUNDS.with(|bank| bank.start_speaker = Some(alsa::start));
+    SESSION.with(|session| session.display = Some(Box::new(Display::default())));
+    SOUNDS.with(|bank| bank.speaker = Some(&Speaker));
 }
 
 #[native]

@@ -1,15 +1,17 @@
 //! The speaker: ALSA's default device, through a library that is loaded when the first sound is.
 
 use std::ffi::{CStr, c_char, c_int, c_long, c_uint, c_ulong, c_void};
+use std::path::Path;
 use std::ptr::null_mut;
-use std::sync::mpsc;
+use std::sync::{Once, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use fencert_system::io;
 use libloading::Library;
 
-use super::mixer::{Frame, RATE};
+use super::decode::{Frame, Sound};
+use super::mixer::RATE;
 use crate::shelf::Loaded;
 
 const BLOCK_FRAMES: usize = 480;
@@ -29,8 +31,17 @@ type SetParams = unsafe extern "C" fn(Pcm, c_int, c_int, c_uint, c_uint, c_int, 
 type SetErrorHandler = unsafe extern "C" fn(extern "C" fn()) -> c_int;
 type Describe = unsafe extern "C" fn(c_int) -> *const c_char;
 
+pub struct Speaker;
+
+impl super::Speaker for Speaker {
+    fn load(&self, _: i32, _: &Path, _: &Sound) {
+        static STARTED: Once = Once::new();
+        STARTED.call_once(start);
+    }
+}
+
 /// Plays the mix until the program ends. With no device it still mixes, so that sounds end when they should.
-pub fn start() {
+fn start() {
     let (tried, has_tried) = mpsc::channel::<()>();
     let speaker = thread::Builder::new().name("sound".into()).spawn(move || {
         let mut device = Device::open().map_err(|why| say_silent(&why.to_string())).ok();

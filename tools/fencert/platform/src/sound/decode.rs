@@ -2,6 +2,7 @@
 
 use std::f32::consts::FRAC_1_SQRT_2 as HALF_POWER;
 use std::io::{Cursor, ErrorKind};
+use std::sync::Arc;
 
 use symphonia::core::audio::{Channels, Position};
 use symphonia::core::codecs::audio::AudioDecoder;
@@ -10,14 +11,32 @@ use symphonia::core::formats::{FormatReader, TrackType};
 use symphonia::core::io::MediaSourceStream;
 use symphonia::default::{get_codecs, get_probe};
 
-use super::mixer::{Frame, Sound};
 use super::wav;
 use crate::shelf::Loaded;
 
 /// A gibibyte, or an hour and a half at 48 kHz. A small compressed file can stand for far more.
 const MOST_FRAMES: usize = 1 << 28;
 
-pub fn decode(file: Vec<u8>) -> Loaded<Sound> {
+/// A left and a right sample.
+pub type Frame = [i16; 2];
+
+#[derive(Clone)]
+pub struct Sound {
+    pub rate: u32,
+    pub frames: Arc<[Frame]>,
+}
+
+impl Sound {
+    pub fn from_file(file: Vec<u8>) -> Loaded<Self> {
+        decode(file)
+    }
+
+    pub fn size(&self) -> usize {
+        size_of_val(&*self.frames)
+    }
+}
+
+fn decode(file: Vec<u8>) -> Loaded<Sound> {
     let file = if wav::is_wav(&file) { wav::plain(&file)? } else { file };
     let stream = MediaSourceStream::new(Box::new(Cursor::new(file)), Default::default());
     let probed = get_probe().probe(&Default::default(), stream, Default::default(), Default::default());

@@ -1,127 +1,35 @@
 //! Adds up the sounds that are playing. It knows no device and no clock.
-//!
-//! As in Ludic, a sound has one voice unless it is given more. When all are in use, playing it restarts the oldest.
 
-use std::sync::Arc;
+use super::decode::Frame;
+use super::voices::{Mixer, Voice};
 
 /// Frames a second.
 pub const RATE: u32 = 48_000;
 
-/// A left and a right sample.
-pub type Frame = [i16; 2];
-
-#[derive(Clone)]
-pub struct Sound {
-    pub rate: u32,
-    pub frames: Arc<[Frame]>,
-}
-
-/// How one playing of a sound differs from the master settings.
-#[derive(Clone, Copy)]
-pub struct Style {
-    gains: [f32; 2],
-    pitch: Option<f32>,
-    is_music: bool,
-    loops: bool,
-}
-
-impl Style {
-    pub const EFFECT: Self = Self { gains: [1.0; 2], pitch: None, is_music: false, loops: false };
-    pub const MUSIC: Self = Self { is_music: true, loops: true, ..Self::EFFECT };
-
-    /// `pan` runs from -1, only left, to 1, only right.
-    pub fn placed(gain: f32, pitch: f32, pan: f32) -> Self {
-        let gains = [1.0 - pan, 1.0 + pan].map(|side| side.clamp(0.0, 1.0) * gain.clamp(0.0, 1.0));
-        Self { gains, pitch: Some(pitch), ..Self::EFFECT }
-    }
-
-    pub fn looping(self) -> Self {
-        Self { loops: true, ..self }
-    }
-}
-
-struct Voice {
-    handle: i32,
-    sound: Sound,
-    style: Style,
-    /// In the sound's own frames.
-    position: f64,
-}
-
-pub struct Mixer {
-    voices: Vec<Voice>,
-    pub volume: f32,
-    pub music_volume: f32,
-    pub pitch: f32,
-}
-
 impl Mixer {
-    pub const fn new() -> Self {
-        Self { voices: Vec::new(), volume: 1.0, music_volume: 1.0, pitch: 1.0 }
-    }
-
-    pub fn play(&mut self, handle: i32, sound: Option<&Sound>, style: Style, most_voices: usize) {
-        if style.is_music {
-            self.stop_music();
-        }
-        let own = self.voices.iter().filter(|voice| voice.handle == handle).count();
-        let too_many = (own + 1).saturating_sub(most_voices);
-        self.voices.extract_if(.., |voice| voice.handle == handle).take(too_many).for_each(drop);
-        if let Some(sound) = sound.filter(|sound| !sound.frames.is_empty()) {
-            self.voices.push(Voice { handle, sound: sound.clone(), style, position: 0.0 });
-        }
-    }
-
-    /// Gives a sound that is playing the gains and pitch of another style.
-    pub fn place(&mut self, handle: i32, Style { gains, pitch, .. }: Style) {
-        for voice in self.voices.iter_mut().filter(|voice| voice.handle == handle) {
-            voice.style = Style { gains, pitch, ..voice.style };
-        }
-    }
-
-    pub fn is_playing(&self, handle: i32) -> bool {
-        self.voices.iter().any(|voice| voice.handle == handle)
-    }
-
-    pub fn stop(&mut self, handle: i32) {
-        self.voices.retain(|voice| voice.handle != handle);
-    }
-
-    pub fn stop_music(&mut self) {
-        self.voices.retain(|voice| !voice.style.is_music);
-    }
-
-    pub fn stop_all(&mut self) {
-        self.voices.clear();
-    }
-
     /// The next `N` frames. What is too loud is clipped.
     pub fn mix<const N: usize>(&mut self) -> [Frame; N] {
         let mut sum = [[0.0; 2]; N];
-        self.voices.retain_mut(|voice| {
-            let channel_volume = if voice.style.is_music { self.music_volume.clamp(0.0, 1.0) } else { 1.0 };
-            let pitch = voice.style.pitch.unwrap_or(self.pitch).clamp(0.25, 4.0);
-            voice.add_to(&mut sum, self.volume.clamp(0.0, 1.0) * channel_volume, pitch)
-        });
+        self.keep_voices(|voice, gains, pitch| voice.add_to(&mut sum, gains, pitch));
         sum.map(|frame| frame.map(|sample| sample.round() as i16))
     }
 }
 
 impl Voice {
     /// Resamples by straight lines between frames. False once the sound has ended.
-    fn add_to(&mut self, sum: &mut [[f32; 2]], volume: f32, pitch: f32) -> bool {
+    fn add_to(&mut self, sum: &mut [[f32; 2]], gains: [f32; 2], pitch: f32) -> bool {
         let (frames, length) = (&self.sound.frames, self.sound.frames.len() as f64);
         let step = f64::from(pitch) * f64::from(self.sound.rate) / f64::from(RATE);
-        let after_end = if self.style.loops { frames[0] } else { [0; 2] };
+        let after_end = if self.loops() { frames[0] } else { [0; 2] };
         for out in sum {
             let (index, share) = (self.position as usize, self.position.fract() as f32);
             let (from, to) = (frames[index].map(f32::from), frames.get(index + 1).unwrap_or(&after_end).map(f32::from));
             for side in 0..2 {
-                out[side] += (from[side] + (to[side] - from[side]) * share) * self.style.gains[side] * volume;
+                out[side] += (from[side] + (to[side] - from[side]) * share) * gains[side];
             }
             self.position += step;
             if self.position >= length {
-                if !self.style.loops {
+                if !self.loops() {
                     return false;
                 }
                 self.position %= length;
@@ -134,6 +42,8 @@ impl Voice {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sound::Sound;
+    use crate::sound::voices::Style;
 
     fn play(mixer: &mut Mixer, handle: i32, samples: &[i16], style: Style) {
         let sound = Sound { rate: RATE, frames: samples.iter().map(|&sample| [sample; 2]).collect() };

@@ -1,9 +1,8 @@
 //! A window on X11 or Wayland. The program's own thread pumps its events, once a frame.
 
-mod controls;
+mod events;
 mod pads;
 mod requests;
-mod switches;
 mod viewport;
 
 use std::error::Error;
@@ -12,7 +11,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
-use fencert_system::stop;
+use fencert_system::{lent, process, stop};
 use softbuffer::{Context, Surface};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
@@ -22,9 +21,10 @@ use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
 use winit::platform::x11::EventLoopBuilderExtX11;
 use winit::window::{CursorGrabMode, WindowAttributes, WindowId};
 
-use self::controls::Controls;
+use self::events::Events;
 use self::pads::Pads;
 use self::viewport::Viewport;
+use super::controls::{Controls, LOCKED};
 use super::input::Input;
 use super::screen::FIRST_SIZE;
 use super::session::{Display, Request};
@@ -35,7 +35,6 @@ const FIRST_ROOM: [usize; 2] = [1280, 720];
 
 /// The prelude's `CursorMode`.
 const HIDDEN: i32 = 1;
-const LOCKED: i32 = 2;
 const CONFINED: i32 = 3;
 
 type Handle = Rc<winit::window::Window>;
@@ -59,6 +58,7 @@ struct Pane {
     viewport: Viewport,
     /// Whether the program has chosen the window's size.
     is_sized: bool,
+    events: Events,
     controls: Controls,
     cursor_mode: i32,
     /// While X11 confines the cursor, it sends each of the mouse's own events twice in a row.
@@ -69,12 +69,16 @@ struct Pane {
     wants_to_close: bool,
 }
 
-impl Window {
-    pub fn new(title: String) -> Self {
+impl Default for Window {
+    fn default() -> Self {
+        // SAFETY: the title is static text.
+        let title = String::from_utf8_lossy(unsafe { lent::bytes(process::program().title.cast()) }).into_owned();
         let pane = Pane { title, picture: vec![0; FIRST_SIZE[0] * FIRST_SIZE[1]], ..Pane::default() };
         Self { pane, events: None, pads: Pads::default(), next_frame: Instant::now(), shown_this_frame: false }
     }
+}
 
+impl Window {
     fn pump(&mut self) {
         let events = self.events.get_or_insert_with(connect);
         if let PumpStatus::Exit(_) = events.pump_app_events(Some(Duration::ZERO), &mut self.pane) {
@@ -241,17 +245,17 @@ impl ApplicationHandler for Pane {
                 self.apply_cursor_mode();
             }
             WindowEvent::CursorMoved { .. } if self.cursor_mode == LOCKED => {}
-            event => self.controls.take(event, &self.viewport),
+            event => self.events.take(event, &self.viewport, &mut self.controls),
         }
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
-        self.controls.take_raw(&event);
+        self.events.take_raw(&event);
         if let (DeviceEvent::MouseMotion { delta }, LOCKED, true) = (event, self.cursor_mode, self.has_focus)
             && self.last_motion.take() != Some(delta)
         {
             self.last_motion = self.motion_is_doubled.then_some(delta);
-            self.controls.travel(delta.into(), &self.viewport);
+            self.controls.travel(self.viewport.shrink(delta.into()), self.viewport.fit().screen);
         }
     }
 }

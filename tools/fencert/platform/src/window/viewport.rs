@@ -49,13 +49,9 @@ impl Viewport {
         [0, 1].map(|axis| distance[axis] * self.fit.screen[axis] as f64 / self.size[axis] as f64)
     }
 
-    /// The place on the screen that is nearest to one in the window.
+    /// A place in the window, in screen pixels.
     pub fn locate(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        self.onto_screen(self.shrink([x - self.margin[0] as f64, y - self.margin[1] as f64]))
-    }
-
-    pub fn onto_screen(&self, place: [f64; 2]) -> [f64; 2] {
-        [0, 1].map(|axis| place[axis].clamp(0.0, (self.fit.screen[axis] - 1) as f64))
+        self.shrink([x - self.margin[0] as f64, y - self.margin[1] as f64])
     }
 
     /// Fills the whole of `window`.

@@ -10,7 +10,7 @@ use crate::common::{PATIENCE, Project};
 /// Chromium wants its commands on descriptor 3, and answers on 4. No name resolves, so nothing can leave the machine.
 const LAUNCH: &str = "exec chromium --headless --remote-debugging-pipe --no-sandbox --disable-gpu --no-first-run \
     --disable-background-networking --disable-component-update --no-proxy-server \
-    --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=profile --window-size=1280,800 \
+    --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' --user-data-dir=profile --window-size=1280,800 \
     3<&0 4>&1 < /dev/null &> chromium.log";
 
 pub struct Browser {
@@ -53,17 +53,21 @@ impl Browser {
         answer["result"].clone()
     }
 
-    fn wait_for(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
+    pub fn wait_for(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
             if let Some(index) = self.events.iter().position(&wanted) {
                 return self.events.remove(index);
             }
-            self.events.push(self.messages.recv_timeout(PATIENCE).expect("Chromium has stopped answering"));
+            let message = self.messages.recv_timeout(PATIENCE);
+            self.events.push(message.unwrap_or_else(|_| panic!("Chromium fell silent after {:#?}", self.complaints())));
         }
     }
 
     pub fn open(&mut self, project: &Project, page: &str) {
-        let url = format!("file://{}", project.path(page).display());
+        self.visit(&format!("file://{}", project.path(page).display()));
+    }
+
+    pub fn visit(&mut self, url: &str) {
         self.events.retain(|event| event["method"] != "Page.loadEventFired");
         self.call("Page.navigate", json!({ "url": url }));
         self.wait_for(|message| message["params"]["request"]["url"] == url);
@@ -72,8 +76,12 @@ impl Browser {
 
     /// The value of a script, once the page has been drawn.
     pub fn evaluate(&mut self, script: &str) -> Value {
-        let expression = format!("new Promise(requestAnimationFrame).then(() => {script})");
-        let params = json!({ "expression": expression, "awaitPromise": true, "returnByValue": true });
+        self.run(&format!("new Promise(requestAnimationFrame).then(() => {script})"))
+    }
+
+    /// The value of a script, or of the promise that it gives.
+    pub fn run(&mut self, script: &str) -> Value {
+        let params = json!({ "expression": script, "awaitPromise": true, "returnByValue": true });
         let outcome = self.call("Runtime.evaluate", params);
         assert!(outcome["exceptionDetails"].is_null(), "{script} gave {outcome}");
         outcome["result"]["value"].clone()
@@ -118,6 +126,10 @@ impl Browser {
             json!({ "type": "keyDown", "key": key, "text": text, "windowsVirtualKeyCode": code }),
         );
         self.call("Input.dispatchKeyEvent", json!({ "type": "keyUp", "key": key, "windowsVirtualKeyCode": code }));
+    }
+
+    pub fn forget(&mut self) {
+        self.events.clear();
     }
 
     /// What the pages have logged, thrown or asked the network for.

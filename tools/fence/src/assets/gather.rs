@@ -14,9 +14,10 @@ use fence_schema::diagnostic::{Diagnostic, Location};
 use walkdir::WalkDir;
 
 use super::ignore::{self, Rules};
-use crate::build::{BUILD_FOLDER, same_file};
 use crate::error::{Context, Error, Result};
+use crate::paths::{BUILD_FOLDER, same_file};
 
+pub const BUNDLED_PACK: &str = "game.lpak";
 const DEFAULT_ROOT: &str = "assets";
 /// An output among the assets may replace only what could be an earlier output.
 const OUTPUT_ENDINGS: [&str; 4] = ["lpak", "lmap", "gz", "tgz"];
@@ -58,7 +59,9 @@ impl Assets {
             let path = found.as_ref().map_or_else(|why| why.path().unwrap_or(root), walkdir::DirEntry::path);
             let (name, is_folder) = (name_of(path).unwrap_or_default(), path.is_dir());
             let is_output = same_file(path, output);
-            if is_output && !path.extension().is_some_and(|end| OUTPUT_ENDINGS.iter().any(|ours| end == *ours)) {
+            let could_be_output = path.extension().is_some_and(|end| OUTPUT_ENDINGS.iter().any(|ours| end == *ours))
+                || path != root && path.join(BUNDLED_PACK).exists();
+            if is_output && !could_be_output {
                 return Err(Error::Usage(format!("{} is an asset; give the output another name", output.display())));
             }
             let is_never_packed = path.ends_with(ignore::FILE_NAME)
