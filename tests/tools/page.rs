@@ -190,6 +190,7 @@ fn starfall_plays_as_it_does_natively_and_its_save_survives_a_reload() {
     let mut module = GzEncoder::new(Vec::new(), Compression::default());
     module.write_all(&project.bytes("plain/game.wasm")).unwrap();
     let size = module.finish().unwrap().len();
+    assert!(size <= 300_000, "the module has {size} bytes when compressed");
     project.edit("src/main.ludic", "handler Leave", SAVING);
     project
         .shell("mkdir build; fence build --headless -o native && fence build --target wasm32 -o 'my site'")
@@ -223,7 +224,6 @@ fn starfall_plays_as_it_does_natively_and_its_save_survives_a_reload() {
     assert!(browser.ending().contains("Cannot load game.wasm (404)"));
     browser.open(&project, "my%20site/index.html");
     assert!(browser.ending().contains("web server"));
-    assert!(size <= 300_000, "the module has {size} bytes when compressed");
 }
 
 fn probe() -> Project {

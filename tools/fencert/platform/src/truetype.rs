@@ -12,6 +12,7 @@ use super::shelf::{Asset, Loaded, Shelf};
 const LARGEST_SIZE: i32 = 1024;
 /// The cache is emptied past this many bytes, and a glyph that alone is larger is not drawn.
 const CACHE_BYTES: usize = 8 << 20;
+pub const NOT_A_FONT: &str = "it is damaged, or is not a TrueType or OpenType font";
 /// No glyph reaches further than this many ems from its pen, so one that is further from the screen is not read.
 const REACH: i64 = 8;
 
@@ -32,24 +33,49 @@ struct Bitmap {
     coverage: Vec<u8>,
 }
 
-impl Asset for Font {
+/// In WebAssembly a font is parsed at its first use, so a game whose queue could load one, but which draws with none,
+/// is linked without the parser.
+pub struct FontFile {
+    size: usize,
+    unparsed: Vec<u8>,
+    font: Option<Font>,
+}
+
+impl Asset for FontFile {
     const NAME: &str = "font";
     const USE: Use = Use::Fonts;
 
-    fn decode(mut file: Vec<u8>) -> Loaded<Self> {
-        const NOT_A_FONT: &str = "it is damaged, or is not a TrueType or OpenType font";
-        file.shrink_to_fit();
-        let outlines = FontVec::try_from_vec(file).map_err(|_| NOT_A_FONT)?;
-        let units_per_em = outlines.units_per_em().ok_or(NOT_A_FONT)?;
-        Ok(Self { outlines, units_per_em, cache: FxHashMap::default(), cached_bytes: 0 })
+    fn decode(unparsed: Vec<u8>) -> Loaded<Self> {
+        let mut file = Self { size: unparsed.len(), unparsed, font: None };
+        let is_font = match cfg!(target_family = "wasm") {
+            true => matches!(file.unparsed.get(..4), Some(b"\0\x01\0\0" | b"true" | b"OTTO" | b"ttcf")),
+            false => file.font().is_some(),
+        };
+        if is_font { Ok(file) } else { Err(NOT_A_FONT.into()) }
     }
 
     fn bytes(&self) -> usize {
-        self.outlines.as_slice().len()
+        self.size
+    }
+}
+
+impl FontFile {
+    /// None if the file is damaged.
+    pub fn font(&mut self) -> Option<&mut Font> {
+        if !self.unparsed.is_empty() {
+            self.font = Font::parse(std::mem::take(&mut self.unparsed));
+        }
+        self.font.as_mut()
     }
 }
 
 impl Font {
+    fn parse(mut file: Vec<u8>) -> Option<Self> {
+        file.shrink_to_fit();
+        let outlines = FontVec::try_from_vec(file).ok()?;
+        Some(Self { units_per_em: outlines.units_per_em()?, outlines, cache: FxHashMap::default(), cached_bytes: 0 })
+    }
+
     pub fn line_height(&self, size: i32) -> i32 {
         self.pixels(self.outlines.height_unscaled() + self.outlines.line_gap_unscaled(), size).round() as i32
     }
@@ -126,7 +152,7 @@ impl Bitmap {
 /// Handles count from 1, since `Assets.font` gives 0 for none.
 #[derive(Default)]
 pub struct Fonts {
-    pub shelf: Shelf<Font>,
+    pub shelf: Shelf<FontFile>,
     pub names: FxHashMap<Box<[u8]>, i32>,
 }
 

@@ -10,7 +10,7 @@ use fencert_system::stop::warn;
 use super::{Lazy, SCREEN, SOUNDS, SPRITES, audio};
 use crate::assets::{Kind, Queue, Request, files_in};
 use crate::sprites::{Region, Sprites};
-use crate::truetype::{Font, Fonts};
+use crate::truetype::{Font, Fonts, NOT_A_FONT};
 
 /// What stands for an image or font that is not there.
 const NONE: i32 = -1;
@@ -58,7 +58,7 @@ fn size(id: i32) -> [i32; 2] {
 }
 
 pub fn with_font<R: Default>(handle: i32, act: impl FnOnce(&mut Font) -> R) -> R {
-    FONTS.with(|fonts| fonts.shelf.get(handle).map(act)).unwrap_or_default()
+    FONTS.with(|fonts| fonts.shelf.get(handle)?.font().map(act)).unwrap_or_default()
 }
 
 #[native]
@@ -127,7 +127,12 @@ fn fence_sprite_height(id: i32) -> i32 {
 
 #[native]
 fn fence_font_load(site: &'static Site, path: Text) -> i32 {
-    load_font(site, path.path()).unwrap_or(NONE)
+    let Some(handle) = load_font(site, path.path()) else { return NONE };
+    if with_font(handle, |_| true) {
+        return handle;
+    }
+    warn(site, &format!("cannot load the font {:?}: {NOT_A_FONT}", path.path()));
+    NONE
 }
 
 #[native]
