@@ -9,8 +9,9 @@ use std::sync::{Once, OnceLock};
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
 
+use super::dialect;
 use super::llvm::Llvm;
-use super::{Unit, dialect};
+use super::units::Unit;
 use crate::cache::{Key, key, tool_identity};
 use crate::error::{Error, Result, say};
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use fence_schema::units::PLAIN_FIXED;
 use memchr::memmem;
 
-use super::Unit;
+use super::units::Unit;
 
 /// What a debugger shows as a decimal, and the first LLVM that reads it.
 const SCALED_FIXED: &str =
