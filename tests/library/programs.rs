@@ -69,7 +69,7 @@ fn a_bad_argument_stops_at_the_callers_line() {
         ("Crypto.sha256(null)", "null reference"),
         ("Process.spawn(\"a\", [\"b\", null])", "null reference"),
         ("while true { Sync.atomic() }", "Sync.atomic can make only 65535 counters"),
-        ("Screen.set_size(640, 0)", "the screen cannot be 640 by 0"),
+        ("Screen.set_resolution(640, 0)", "the screen cannot be 640 by 0"),
         ("Tween.ease(0.5, 7)", "Tween.ease needs a mode"),
     ];
     const FIRST_LINE: usize = 4;
