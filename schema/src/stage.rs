@@ -192,10 +192,6 @@ impl StageIo {
         file.map_err(Damage::Unreadable)
     }
 
-    pub fn write_artifact(&self, artifact: &Artifact) -> Result<(), Failure> {
-        self.write_binary(|out| artifact.write(out))
-    }
-
     pub fn write_binary(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
         if self.output.is_none() && io::stdout().is_terminal() {
             return Err(io::Error::other("it is binary, and this is a terminal; use -o FILE or a pipe").into());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::Parser;
 use fence_parse::{Asks, Disk, Files, Goal, Outcome, Request, Unsaved, depfile, limits, real_path};
-use fence_schema::container::Artifact;
+use fence_schema::container::write_program;
 use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
@@ -64,7 +64,7 @@ impl Args {
             goal,
             files,
         };
-        let Outcome { program, mut diagnostics, summary, crossings, sources, .. } =
+        let Outcome { program, mut diagnostics, summary, crossings, mut sources, .. } =
             fence_parse::compile(request, meter);
         if let Some(file) = &self.stdin_file
             && !summary.inputs.iter().map(|input| real_path(input)).any(|input| input == real_path(file))
@@ -88,7 +88,8 @@ impl Args {
             write_atomically(path, |out| depfile::write(out, &target, &summary.inputs))?;
         }
         if let Some(program) = &program {
-            meter.time("write", |_| self.io.write_artifact(&Artifact::new(summary.options, program)))?;
+            meter.time("free", |_| fence_process::give_back(sources.take()));
+            meter.time("write", |_| self.io.write_binary(|out| write_program(program, summary.options, out)))?;
         }
         // The process is about to end, and freeing a large program takes time.
         std::mem::forget((program, sources));

@@ -5,6 +5,13 @@
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// Frees `done`, and returns its memory to the system at once. The next stages of a pipe then get those pages, which a
+/// virtual machine supplies many times as fast as pages that have lain idle.
+pub fn give_back<T>(done: T) {
+    drop(done);
+    mimalloc::collect(true);
+}
+
 /// The most that Linux grants by default. An artifact then crosses in a few turns, not in hundreds.
 #[cfg(target_os = "linux")]
 const PIPE_BYTES: usize = 1 << 20;
