@@ -65,16 +65,17 @@ define internal ptr @fence.same(ptr %address) #0 {
   ret ptr %address
 }
 
+; These two are given the elements of a slice, or a buffer of the runtime's.
 define internal i32 @fence.get_bits(ptr %bytes, i32 %from, i32 %width) #0 {
   %at = getelementptr i8, ptr %bytes, i32 %from
   %narrow = icmp eq i32 %width, 1
   br i1 %narrow, label %one, label %four
 one:
-  %byte = load i8, ptr %at
+  %byte = load i8, ptr %at, !tbaa !18
   %wide = zext i8 %byte to i32
   ret i32 %wide
 four:
-  %bits = load i32, ptr %at, align 1
+  %bits = load i32, ptr %at, align 1, !tbaa !18
   ret i32 %bits
 }
 
@@ -84,10 +85,10 @@ define internal void @fence.put_bits(ptr %bytes, i32 %from, i32 %width, i32 %bit
   br i1 %narrow, label %one, label %four
 one:
   %byte = trunc i32 %bits to i8
-  store i8 %byte, ptr %at
+  store i8 %byte, ptr %at, !tbaa !18
   ret void
 four:
-  store i32 %bits, ptr %at, align 1
+  store i32 %bits, ptr %at, align 1, !tbaa !18
   ret void
 }
 

@@ -14,7 +14,6 @@ declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 declare i64 @llvm.cttz.i64(i64, i1)
-declare i128 @llvm.cttz.i128(i128, i1)
 declare i64 @llvm.ctpop.i64(i64)
 declare i32 @llvm.fptosi.sat.i32.f32(float)
 declare i32 @llvm.fptosi.sat.i32.f64(double)
@@ -849,22 +848,26 @@ define internal i1 @fence.text_equal(ptr %a, ptr %b) #0 {
 fronts:
   %a.len = call i32 @fence.text_len(ptr %a)
   %b.len = call i32 @fence.text_len(ptr %b)
-  %a.front = load i128, ptr %a, align 1, !tbaa !24
-  %b.front = load i128, ptr %b, align 1, !tbaa !24
-  %apart = xor i128 %a.front, %b.front
-  %zeros = call i128 @llvm.cttz.i128(i128 %apart, i1 false)
-  %bits = trunc i128 %zeros to i32
-  %alike = lshr i32 %bits, 3
-  %as.long = icmp eq i32 %a.len, %b.len
+  %a.front = load <16 x i8>, ptr %a, align 1, !tbaa !24
+  %b.front = load <16 x i8>, ptr %b, align 1, !tbaa !24
+  %differ = icmp ne <16 x i8> %a.front, %b.front
+  %apart = bitcast <16 x i1> %differ to i16
   %short = icmp ule i32 %b.len, 16
   br i1 %short, label %decide, label %long, !prof !11
 decide:
-  %covered = icmp uge i32 %alike, %b.len
-  %agree = and i1 %as.long, %covered
+  %past = shl nsw i32 -1, %b.len
+  %within = xor i32 %past, -1
+  %places = zext i16 %apart to i32
+  %wrong = and i32 %places, %within
+  %lengths = xor i32 %a.len, %b.len
+  %faults = or i32 %wrong, %lengths
+  %frozen = freeze i32 %faults
+  %agree = icmp eq i32 %frozen, 0
   ret i1 %agree
 long:
   %different = xor i1 %same, true
-  %begin.alike = icmp eq i128 %apart, 0
+  %as.long = icmp eq i32 %a.len, %b.len
+  %begin.alike = icmp eq i16 %apart, 0
   %may.agree = and i1 %as.long, %begin.alike
   %unsure = and i1 %different, %may.agree
   br i1 %unsure, label %bytes, label %done

@@ -95,6 +95,12 @@ pub struct Action {
     pub buttons: Bindings,
 }
 
+/// Four bytes that nearly always tell one action's name from another's.
+fn mark_of(name: &[u8]) -> [u8; 4] {
+    let byte = |at: usize| name.get(at).copied().unwrap_or_default();
+    [name.len() as u8, byte(0), byte(name.len() / 2), byte(name.len().wrapping_sub(1))]
+}
+
 /// A time to ask about.
 #[derive(Clone, Copy)]
 pub enum When {
@@ -134,6 +140,8 @@ pub struct Input {
     pub pads: [Pad; 4],
     pub touches: [Touch; 8],
     actions: Vec<Action>,
+    /// The [`mark_of`] each one's name.
+    action_marks: Vec<[u8; 4]>,
     tape: Vec<Sample>,
     deck: Deck,
     typed: Vec<u8>,
@@ -208,9 +216,8 @@ impl Input {
     }
 
     fn position(&self, name: &[u8]) -> Option<usize> {
-        self.actions
-            .iter()
-            .position(|own| own.name.len() == name.len() && own.name.first() == name.first() && *own.name == *name)
+        let mut places = self.action_marks.iter().enumerate().filter(|&(_, &mark)| mark == mark_of(name));
+        places.find(|&(at, _)| *self.actions[at].name == *name).map(|(at, _)| at)
     }
 
     pub fn action(&mut self, name: &[u8]) -> Option<&mut Action> {
@@ -221,6 +228,7 @@ impl Input {
     pub fn declare(&mut self, name: &[u8]) -> Option<&mut Action> {
         if self.action(name).is_none() && self.actions.len() < MOST_ACTIONS {
             self.actions.push(Action { name: name.into(), ..Action::default() });
+            self.action_marks.push(mark_of(name));
         }
         self.action(name)
     }
