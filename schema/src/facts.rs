@@ -4,7 +4,7 @@
 //! code is written plainly and is right.
 
 use crate::analysis::CellId;
-use crate::ast::{FieldId, FuncId, LocalId, ShapeId, TypeId, Value};
+use crate::ast::{Ast, FieldId, FuncId, Inst, LocalId, Op, ShapeId, Type, TypeId, Value};
 use crate::batches::{Batch, Path, PathId, Share};
 use crate::formula::Step;
 use crate::optimisation::Optimisation;
@@ -17,6 +17,8 @@ pub type Facts = ArchivedProgramFacts;
 pub const MAX_UNROLLED: u8 = 2;
 /// The most fields of a record or variant that a slice holds in place.
 pub const MAX_INLINE_FIELDS: usize = 4;
+/// The most elements of a list that is read from constants.
+pub const MAX_TABLE_ROWS: usize = 64;
 /// The longest string that is packed into two words with its zero, and what an `int` counts as there.
 pub const MAX_PACKED_BYTES: usize = 15;
 pub const PACKED_INT_BYTES: usize = 3;
@@ -161,6 +163,17 @@ rows! {
         /// This short key is a template, or a call of a [`lone_template`](crate::ast::Body::lone_template). Its one use only
         /// looks it up, so while its numbers are small it is on the stack.
         Passes,
+        /// This reads the length, an element or an element's field of a module-level list that stays as it is written there.
+        Tabled(Written),
+        /// This loop takes a few turns through such a list, and each is written out.
+        Unrolled,
+    }
+
+    /// The `List` that a global is set to.
+    #[repr(C)]
+    pub struct Written {
+        pub setup: FuncId,
+        pub list: Value,
     }
 
     /// A loop that adds 1 to `counter` in each turn.
@@ -194,7 +207,33 @@ impl Fact {
             Self::Screens(_) | Self::Stales(_) => Optimisation::Screening,
             Self::Late | Self::MakesLate | Self::Promotes => Optimisation::LateStrings,
             Self::Inlined => Optimisation::InlineRecords,
+            Self::Tabled(_) | Self::Unrolled => Optimisation::ConstantTables,
         }
+    }
+}
+
+impl Ast {
+    pub fn rows_of(&self, Written { setup, list }: Written) -> &[Value] {
+        self.bodies[setup].values(self.bodies[setup].code[list].op.run())
+    }
+
+    /// The instruction that gives each element, or this field of each, if all are numbers or literals.
+    pub fn column(&self, written: Written, field: Option<FieldId>) -> Option<Vec<Op>> {
+        let body = &self.bodies[written.setup];
+        let cell = |&row: &Value| {
+            let value = match (field, body.code[row].op) {
+                (None, _) => row,
+                (Some(field), Op::New(shape, values)) => {
+                    let mut fields = self.shapes[shape].fields.ids::<FieldId>().zip(body.values(values));
+                    *fields.find(|&(own, _)| own == field)?.1
+                }
+                _ => return None,
+            };
+            let Inst { op, ty, .. } = body.code[value];
+            let is_number = op.bits().is_some() && !self.is_reference(ty) && !matches!(self.types[ty], Type::Value(_));
+            (is_number || matches!(op, Op::Literal(_))).then_some(op)
+        };
+        self.rows_of(written).iter().map(cell).collect()
     }
 }
 

@@ -38,6 +38,7 @@ pub enum Optimisation {
     Screening,
     LateStrings,
     InlineRecords,
+    ConstantTables,
 }
 
 impl Optimisation {
@@ -73,8 +74,8 @@ impl Options {
             Nulls | Streams | Recycling | GrowingText | LateStrings => {
                 self.optimises() && !self.coverage && self.place == Place::Auto
             }
-            // A debugger shows a slice as its references.
-            InlineRecords => self.uses(Nulls) && !self.debug,
+            // A debugger shows a slice as its references, and can change a table.
+            InlineRecords | ConstantTables => self.uses(Nulls) && !self.debug,
             // A function may be swapped for any other, and lines are counted on one thread.
             Workers => !self.dev && !self.coverage && !self.is_wasm(),
         };

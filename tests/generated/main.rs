@@ -18,6 +18,7 @@ mod sketch;
 mod statement;
 mod storage;
 mod stretches;
+mod tables;
 mod text;
 mod trial;
 mod types;
@@ -107,6 +108,11 @@ fn loops_along_slices_give_the_same_in_stretches() {
 #[test]
 fn records_give_the_same_when_their_slices_hold_them_inline() {
     try_short_programs(&inline_records::GRAMMAR);
+}
+
+#[test]
+fn module_level_lists_give_the_same_when_read_from_constants() {
+    try_short_programs(&tables::GRAMMAR);
 }
 
 fn try_short_programs(grammar: &'static Grammar) {

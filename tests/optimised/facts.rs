@@ -297,3 +297,15 @@ fn a_slice_that_lasts_no_longer_than_a_frame_holds_its_records_inline() {
     let explained = project.fence("explain main.ludic:3").succeeds().stdout;
     assert!(explained.contains(": Order in `entry`: inline\n"), "{explained}");
 }
+
+#[test]
+fn a_list_that_is_written_out_and_only_read_is_read_from_constants() {
+    let declarations = "let COSTS: []int = [3, 5]
+        let spent: []int = [1, 2]
+        function spend(from: []int) { from[0] += 1 }";
+    let body = "{ spend(spent); for i in 0 .. len(COSTS) { print(COSTS[i] * spent[i]) } }";
+    let facts = "entry: _ on line 4 has each turn written out
+        entry: _ on line 4 reads the constants of COSTS
+        entry: _ on line 4 reads the constants of COSTS";
+    shows("constant_tables", declarations, body, facts);
+}

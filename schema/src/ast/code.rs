@@ -269,4 +269,17 @@ impl Body {
     pub fn type_of(&self, value: Value) -> TypeId {
         self.code[value].ty
     }
+
+    /// The global whose length or element this instruction reads, or with a field, whose element's field.
+    pub fn read_of_global(&self, at: Value) -> Option<(GlobalId, Option<FieldId>)> {
+        let (list, field) = match self.code[at].op {
+            Op::Len(list) | Op::Index(list, _) => (list, None),
+            Op::Field(record, field) => match self.code[record].op {
+                Op::Index(list, _) => (list, Some(field)),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        if let Op::GetGlobal(global) = self.code[list].op { Some((global, field)) } else { None }
+    }
 }

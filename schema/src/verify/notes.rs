@@ -14,6 +14,7 @@
 //! | `late_polls` | it is a poll, straight after a jump or a test |
 //! | `late_strings` | no frame ends while the string is in use, a `Text` or `Substring` of the user's makes it, and what promotes it stores a string |
 //! | `inline_records` | it makes such a record, or calls what can make one on the stack |
+//! | `constant_tables` | it reads the global that is set to that list, and a field that it reads is constant in each row; or it is a loop |
 //! | `inlining` | it calls a function that is inlined |
 //! | `packed_keys` | it is a `Text`; a key that passes may also be a call of a function that only returns one |
 //!
@@ -23,7 +24,7 @@ use super::rules::{Broken, Verdict, each, require, row};
 use super::{formula, growing_text, queries};
 use crate::analysis::Nesting;
 use crate::ast::*;
-use crate::facts::{Count, Fact, Facts, Note};
+use crate::facts::{Count, Fact, Facts, MAX_TABLE_ROWS, Note, Written};
 use crate::placement::{Home, Plan};
 use crate::table::Id;
 
@@ -91,7 +92,7 @@ impl Noted<'_> {
             Fact::WalksChains { link, count } => {
                 matches!(op, Op::Index(..)) && row(&ast.fields, link)?.ty == self.inst.ty && self.counts(count)?
             }
-            Fact::Rolled => op == Op::Loop,
+            Fact::Rolled | Fact::Unrolled => op == Op::Loop,
             Fact::PollsLate => {
                 self.plan.safepoints_of(self.func).iter().any(|point| point.poll && point.inst == self.at)
                     && body.code.rows[..self.at.index()].last().is_some_and(|before| before.op.is_control())
@@ -126,6 +127,7 @@ impl Noted<'_> {
                     && matches!(op, Op::New(..) | Op::Call(..))
                     && self.plan.outlets_of(body, op).iter().all(|outlet| outlet.lendable)
             }
+            Fact::Tabled(written) => self.reads_table(written)?,
             Fact::Packs => matches!(op, Op::Text { .. }),
             Fact::Passes => match op {
                 Op::Call(maker, _) => self.ast.bodies[maker].lone_template().is_some(),
@@ -173,6 +175,16 @@ impl Noted<'_> {
         };
         let is_seen = self.facts.types[self.body.type_of(list)].viewed;
         Ok(matches!(self.inst.op, Op::If(_)) && is_harmless && !is_seen && !self.facts.funcs[self.func].outsized)
+    }
+
+    fn reads_table(&self, written: Written) -> Result<bool, Broken> {
+        let (setup, Some((global, field))) = (row(&self.ast.bodies, written.setup)?, self.body.read_of_global(self.at))
+        else {
+            return Ok(false);
+        };
+        Ok(matches!(row(&setup.code, written.list)?.op, Op::List(items) if items.count() <= MAX_TABLE_ROWS)
+            && setup.code.rows.last().is_some_and(|last| last.op == Op::SetGlobal(global, written.list))
+            && field.is_none_or(|_| self.ast.column(written, field).is_some()))
     }
 
     fn counts(&self, Count { counter, limit }: Count) -> Result<bool, Broken> {

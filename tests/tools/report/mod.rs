@@ -236,3 +236,25 @@ fn a_slow_frame_leads_to_its_handler() {
         assert_eq!(page.complaints(), [""; 0]);
     }
 }
+
+#[test]
+fn frames_are_ranked_without_the_time_that_other_programs_took() {
+    let project = with_fixture(purse());
+    let retime = |line: &str| {
+        let mut row: Value = serde_json::from_str(line).unwrap();
+        let (time, displaced) = match row["frame"].as_u64() {
+            None => return format!("{line}\n"),
+            Some(10) => (90_000, 80_000),
+            Some(20) => (50_000, 0),
+            Some(_) => (100, 0),
+        };
+        (row["time_us"], row["displaced_us"]) = (time.into(), displaced.into());
+        (row["spans"], row["pauses"]) = (json!([["handler", "Tick", 0, time]]), json!([]));
+        format!("{row}\n")
+    };
+    project.write("run.jsonl", project.read("run.jsonl").lines().map(retime).collect::<String>());
+    let report = project.fence("report --headless --recording run.jsonl -o page.html").succeeds();
+    let slowest = Vec::from_iter(report.stderr.lines().filter(|line| line.starts_with("  frame ")));
+    assert!(slowest[0].starts_with("  frame 20 took ") && !slowest[0].contains("other programs"), "{report}");
+    assert!(slowest[1].starts_with("  frame 10 took ") && slowest[1].contains("other programs took 80"), "{report}");
+}

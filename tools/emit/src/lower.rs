@@ -238,9 +238,23 @@ fn declare_helpers() -> String {
 
 #[cfg(test)]
 mod tests {
+    use fence_schema::options::Machine;
+
+    use super::*;
+
+    #[test]
+    fn a_module_defines_each_operation_that_one_of_its_operations_calls() {
+        for (machine, target) in [(Machine::Native, Target::HOST), (Machine::Wasm32, Target::WASM32)] {
+            let lowering = Lowering::new(target, &Options { target: machine, ..Options::default() }, true, false);
+            for Definition { name, text, calls } in &lowering.definitions {
+                assert_eq!(text.matches("@fence.").count(), 1 + calls.len(), "{name} calls what is not defined");
+            }
+        }
+    }
+
     #[test]
     fn webassembly_compares_no_more_than_one_vector() {
-        let source = super::for_wasm();
+        let source = for_wasm();
         let is_wide = |line: &&str| line.contains(" x i1>") && !line.contains("<16 x i1>");
         assert_eq!(source.lines().find(is_wide), None, "give its operation a twin in operations_wasm.ll");
         assert_eq!(source.matches("define internal i64 @fence.signs(").count(), 1);

@@ -60,6 +60,8 @@ attributes #0 = { alwaysinline nounwind uwtable }
 !46 = !{!45, !45, i64 0}
 !47 = distinct !{!47, !48}
 !48 = !{!"llvm.loop.unroll.runtime.disable"}
+!55 = distinct !{!55, !56}
+!56 = !{!"llvm.loop.unroll.full"}
 !49 = !{!"depth", !20}
 !50 = !{!49, !49, i64 0}
 !53 = !{!"inline header", !17}
@@ -164,6 +166,12 @@ define internal i32 @fence.byte(ptr %text, i64 %len, i64 %index, ptr %origin, i3
   ret i32 %wide
 }
 
+define internal void @fence.within(i64 %index, i64 %len, ptr %origin, i32 %line) #0 {
+  %bad = icmp uge i64 %index, %len
+  call void @fence.stop_if(i1 %bad, i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %index, i64 %len)
+  ret void
+}
+
 define internal void @fence.range(i64 %from, i64 %to, i64 %len, ptr %origin, i32 %line) #0 {
   %past = icmp ugt i64 %to, %len
   call void @fence.stop_if(i1 %past, i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %to, i64 %len)
@@ -192,32 +200,36 @@ define internal void @fence.view(ptr %view, ptr %list, i64 %start, i64 %count, i
   ret void
 }
 
-; `%size` is that of an element that must be cleared, and 0 for one that is no reference. A view clears nothing, because
-; the elements are not its own.
-define internal void @fence.truncate(ptr %list, i64 %count, i64 %size, ptr %origin, i32 %line) #0 {
+; `%clears` the elements that it drops, if they are references. A view does not, because the elements are not its own.
+define internal void @fence.truncate(ptr %list, i32 %count, i1 %clears, i1 %may.be.view, ptr %origin, i32 %line) #0 {
   %len.at = getelementptr inbounds i8, ptr %list, i64 <LEN>
   %len = load i32, ptr %len.at, !tbaa !34, !range !12
+  %bad = icmp ugt i32 %count, %len
+  %shown = sext i32 %count to i64
   %wide = zext i32 %len to i64
-  %bad = icmp ugt i64 %count, %wide
-  call void @fence.stop_if(i1 %bad, i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %count, i64 %wide)
-  %short = trunc i64 %count to i32
-  store i32 %short, ptr %len.at, !tbaa !34
+  call void @fence.stop_if(i1 %bad, i32 <STOP_INDEX>, ptr %origin, i32 %line, i64 %shown, i64 %wide)
+  store i32 %count, ptr %len.at, !tbaa !34
   %capacity.at = getelementptr inbounds i8, ptr %list, i64 <CAPACITY>
   %capacity = load i32, ptr %capacity.at, !tbaa !36
-  %is.view = icmp eq i32 %capacity, 0
-  br i1 %is.view, label %done, label %clear
+  %has.no.room = icmp eq i32 %capacity, 0
+  %is.view = and i1 %may.be.view, %has.no.room
+  %dropped = sub i32 %len, %count
+  %drops.none = icmp eq i32 %dropped, 0
+  %spares = or i1 %is.view, %drops.none
+  %wanted = select i1 %spares, i1 false, i1 %clears
+  br i1 %wanted, label %clear, label %done
 clear:
   %data = call ptr @fence.data(ptr %list)
-  %offset = mul i64 %count, %size
-  %first = getelementptr i8, ptr %data, i64 %offset
-  %dropped = sub i64 %wide, %count
-  %bytes = mul i64 %dropped, %size
-  %is.one = icmp eq i64 %bytes, 8
+  %kept = zext i32 %count to i64
+  %first = getelementptr i64, ptr %data, i64 %kept
+  %is.one = icmp eq i32 %dropped, 1
   br i1 %is.one, label %one, label %many
 one:
   store i64 0, ptr %first, !tbaa !18
   br label %done
 many:
+  %elements = zext i32 %dropped to i64
+  %bytes = shl i64 %elements, 3
   call void @llvm.memset.p0.i64(ptr %first, i8 0, i64 %bytes, i1 false), !tbaa !18
   br label %done
 done:
@@ -870,7 +882,19 @@ long:
   %begin.alike = icmp eq i16 %apart, 0
   %may.agree = and i1 %as.long, %begin.alike
   %unsure = and i1 %different, %may.agree
-  br i1 %unsure, label %bytes, label %done
+  br i1 %unsure, label %more, label %done
+more:
+  %is.longer = icmp ugt i32 %b.len, 32
+  br i1 %is.longer, label %bytes, label %ends
+ends:
+  %a.end = getelementptr inbounds i8, ptr %a, i32 %b.len
+  %b.end = getelementptr inbounds i8, ptr %b, i32 %b.len
+  %a.back.at = getelementptr inbounds i8, ptr %a.end, i32 -16
+  %b.back.at = getelementptr inbounds i8, ptr %b.end, i32 -16
+  %a.back = load i128, ptr %a.back.at, align 1, !tbaa !24
+  %b.back = load i128, ptr %b.back.at, align 1, !tbaa !24
+  %end.alike = icmp eq i128 %a.back, %b.back
+  ret i1 %end.alike
 bytes:
   %wide = zext i32 %b.len to i64
   %len = <NARROW> i64 %wide to <WORD>

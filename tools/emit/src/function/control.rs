@@ -123,6 +123,9 @@ pub fn close(w: &mut Writer) {
     w.ir.close_scope();
     without_line(w, |w| {
         match &kind {
+            ConstructKind::Loop if w.facts_at(opener).any(|fact| fact == Fact::Unrolled) => {
+                w.ir.jump_with(labels.begin(), tag::UNROLLED)
+            }
             ConstructKind::Loop if w.facts_at(opener).any(|fact| fact == Fact::Rolled) => {
                 w.ir.jump_with(labels.begin(), tag::ROLLED)
             }

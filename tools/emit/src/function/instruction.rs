@@ -5,8 +5,8 @@ use fence_schema::facts::Fact;
 
 use super::writer::Writer;
 use super::{
-    calls, chains, control, draft, fence, filter, foreign, growing_text, late_strings, lists, numbers, objects, query,
-    recycling, text,
+    calls, chains, constant_tables, control, draft, fence, filter, foreign, growing_text, late_strings, lists, numbers,
+    objects, query, recycling, text,
 };
 use crate::ir::{Ty, Typed};
 use crate::program::Version;
@@ -18,6 +18,11 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
     }
     query::disturb(w, inst.op);
     let (body, ty) = (w.body, inst.ty);
+    if matches!(inst.op, Op::Len(_) | Op::Index(..) | Op::Field(..))
+        && let Some(read) = constant_tables::read(w, inst)
+    {
+        return read;
+    }
     match inst.op {
         Op::Const(..) => return numbers::constant(w.layout.held(ty), inst.op.bits().unwrap_or_default()),
         Op::Literal(text) => return text::literal(w, text),

@@ -58,20 +58,31 @@ fn fill<'a>(w: &mut Writer<'a>, list: Typed<'a>, ty: TypeId, items: &[Value]) {
     }
     let is_padded = stored == Ty::Ptr && w.layout.is_narrow();
     if items.len() > MOST_STORES && !is_padded && items.iter().all(|&item| w.values[item].is_constant()) {
-        let cut = |&item: &Value| match w.values[item].as_int() {
-            Some(number) if stored == Ty::I8 => stored.int(number as i8),
-            _ => stored.of(w.values[item].operand),
-        };
-        let (constants, count): (Vec<_>, _) = (items.iter().map(cut).collect(), items.len());
-        let (table, constants) = (w.private(), TypedList(&constants));
-        put!(w.ir.data, "{} = private unnamed_addr constant [{count} x {stored}] [{constants}]\n", table.operand);
-        return w.ir.copy(data, table, Ty::I64.int(count as i64 * i64::from(bytes)));
+        let constants = Vec::from_iter(items.iter().map(|&item| w.values[item]));
+        let table = constant_array(w, stored, &constants);
+        return w.ir.copy(data, table, Ty::I64.int(items.len() as i64 * i64::from(bytes)));
     }
     let class = w.element_class(ty, element);
     for (index, &item) in (0..).zip(items) {
         let address = w.ir.offset(data, index * bytes);
         w.store(element, address, w.values[item], class);
     }
+}
+
+/// Defines an array of these constants, each as it is `stored`.
+pub fn constant_array<'a>(w: &mut Writer<'a>, stored: Ty, constants: &[Typed<'a>]) -> Typed<'a> {
+    let cut = |constant: &Typed<'a>| match constant.as_int() {
+        Some(number) if stored == Ty::I8 => stored.int(number as i8),
+        _ => stored.of(constant.operand),
+    };
+    let (table, count, constants) = (w.private(), constants.len(), Vec::from_iter(constants.iter().map(cut)));
+    put!(
+        w.ir.data,
+        "{} = private unnamed_addr constant [{count} x {stored}] [{}]\n",
+        table.operand,
+        TypedList(&constants)
+    );
+    table
 }
 
 pub fn zeros<'a>(w: &mut Writer<'a>, ty: TypeId, count: Value) -> Typed<'a> {
@@ -188,11 +199,10 @@ fn store_element<'a>(w: &mut Writer<'a>, list: Value, address: Typed<'a>, value:
 
 pub fn truncate(w: &mut Writer, list: Value, len: Value) {
     let holds_references = w.ast.is_reference(element_of(w, w.type_of(list)));
-    let cleared = if holds_references { element_size(w, list) } else { Ty::I64.int(0) };
-    let reference = w.not_null(list);
+    let (reference, clears) = (w.not_null(list), Ty::I1.int(holds_references));
     if holds_references && w.program.watches_drops() {
         w.ir.call(Ty::Void, "@fence_list_dropping", &[reference, w.values[len]]);
     }
-    let (len, [origin, line]) = (wide(w, len), w.here());
-    w.ir.perform(Operation::Truncate, &[reference, len, cleared, origin, line]);
+    let ([origin, line], may_be_view) = (w.here(), Ty::I1.int(w.program.facts.types[w.type_of(list)].viewed));
+    w.ir.perform(Operation::Truncate, &[reference, w.values[len], clears, may_be_view, origin, line]);
 }

@@ -6,6 +6,7 @@
 
 mod calls;
 mod chains;
+mod constant_tables;
 mod control;
 mod coverage;
 mod debug;

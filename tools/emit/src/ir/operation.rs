@@ -14,7 +14,7 @@ macro_rules! operations {
 
 operations! {
     "null checks": NotNull = "not_null";
-    "bounds checks": Element = "element", Byte = "byte", Range = "range", View = "view", Truncate = "truncate";
+    "bounds checks": Element = "element", Byte = "byte", Range = "range", Within = "within", View = "view", Truncate = "truncate";
     "division checks": Divisor32 = "divisor32", Divisor64 = "divisor64";
     "stack checks": CheckStack = "check_stack", Descend = "descend", MayNest = "may_nest";
     "allocations": New = "new", List = "list", Zeros = "zeros", Keep = "keep", DraftClose = "draft_close", FromC = "from_c";
@@ -88,6 +88,7 @@ pub mod tag {
     pub const UNLIKELY: &str = ", !prof !10";
     pub const LIKELY: &str = ", !prof !11";
     pub const ROLLED: &str = ", !llvm.loop !47";
+    pub const UNROLLED: &str = ", !llvm.loop !55";
     pub const WORD_ALIGNED: &str = "!14";
     pub const STORAGE: &str = "!17";
     pub const ROOT: &str = "!20";

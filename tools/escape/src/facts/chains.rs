@@ -7,6 +7,7 @@ use fence_schema::facts::{Count, Fact, ProgramFacts};
 use fence_schema::placement::Home;
 use fence_schema::table::Id;
 
+use super::loops;
 use super::subject::Subject;
 
 /// A longer turn leaves the processor time enough.
@@ -45,21 +46,9 @@ impl Search<'_> {
         ast.shapes[shape].fields.ids().find(|&field| ast.fields[field].ty == ty).filter(|_| !survey.types[ty].raw)
     }
 
-    /// How a loop counts, if the last thing in its turn adds 1 to a variable.
     fn count(&self, opener: Value) -> Option<Count> {
-        let turn = &self.body.code.rows[opener.index() + 1..self.subject.nesting(self.func)[opener].end.index()];
-        let Op::Set(counter, value) = turn.last()?.op else { return None };
-        let Op::Binary(Binary::Add, before, step) = self.op(value) else { return None };
-        let steps = self.op(before) == Op::Get(counter) && self.op(step).bits() == Some(1);
-        (steps && turn.len() + 1 < MOST_TURN_INSTRUCTIONS)
-            .then(|| Count { counter, limit: self.limit(opener, turn, counter).unwrap_or(Value::NONE) })
-    }
-
-    fn limit(&self, opener: Value, turn: &[Inst], counter: LocalId) -> Option<Value> {
-        let Op::If(test) = turn.iter().find(|inst| inst.op.opens())?.op else { return None };
-        let Op::Binary(Binary::Ge, count, limit) = self.op(test) else { return None };
-        let is_known = limit < opener || matches!(self.op(limit), Op::Const(..));
-        (is_known && self.op(count) == Op::Get(counter) && self.body.type_of(limit) == TypeId::INT).then_some(limit)
+        let turn = self.subject.nesting(self.func)[opener].end.index() - opener.index();
+        loops::count(self.subject, self.func, opener).filter(|_| turn < MOST_TURN_INSTRUCTIONS)
     }
 
     /// Names the first linked record that a turn may put on the heap, itself or through a helper.

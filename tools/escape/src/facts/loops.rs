@@ -1,10 +1,30 @@
-//! `rolled_loops` and `late_polls`.
+//! `rolled_loops` and `late_polls`, and how a loop counts.
 
 use fence_schema::ast::*;
-use fence_schema::facts::{Fact, ProgramFacts};
+use fence_schema::facts::{Count, Fact, ProgramFacts};
 use fence_schema::table::Id;
 
 use super::subject::Subject;
+
+/// How a loop counts, if the last thing in its turn adds 1 to a variable.
+pub fn count(subject: &Subject, func: FuncId, opener: Value) -> Option<Count> {
+    let body = &subject.ast.bodies[func];
+    let op = |value: Value| body.code[value].op;
+    let Op::Set(counter, value) = body.code.rows[subject.nesting(func)[opener].end.index() - 1].op else { return None };
+    let Op::Binary(Binary::Add, before, step) = op(value) else { return None };
+    let is_known = |&limit: &Value| limit < opener || matches!(op(limit), Op::Const(..));
+    let limit = || end_of_count(body, opener, counter).filter(is_known).unwrap_or(Value::NONE);
+    let steps = op(opener) == Op::Loop && op(before) == Op::Get(counter) && op(step).bits() == Some(1);
+    steps.then(|| Count { counter, limit: limit() })
+}
+
+/// The `int` at which a loop's first test leaves it.
+pub fn end_of_count(body: &Body, opener: Value, counter: LocalId) -> Option<Value> {
+    let mut jumps = body.code.rows[opener.index() + 1..].iter().filter(|inst| inst.op.is_control());
+    let (Op::If(test), Op::Break(left)) = (jumps.next()?.op, jumps.next()?.op) else { return None };
+    let Op::Binary(Binary::Ge, count, limit) = body.code[test].op else { return None };
+    (left <= opener && body.code[count].op == Op::Get(counter) && body.type_of(limit) == TypeId::INT).then_some(limit)
+}
 
 /// Unrolling costs build time, so it is kept for the loops that count through a slice, and are not copied for each call.
 pub fn find_rolled(subject: &Subject, facts: &mut ProgramFacts) {

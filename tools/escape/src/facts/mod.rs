@@ -7,6 +7,7 @@ mod barriers;
 mod caps;
 mod chains;
 mod closures;
+mod constant_tables;
 mod filters;
 mod formula;
 mod growing_text;
@@ -43,7 +44,7 @@ use self::survey::{Survey, Usage};
 type Finder = fn(&Subject, &mut ProgramFacts);
 
 /// Each may read the facts of those before it.
-const FINDERS: [(Optimisation, Finder); 26] = [
+const FINDERS: [(Optimisation, Finder); 27] = [
     (Optimisation::SizeLimit, size::find),
     (Optimisation::LateClosures, closures::find_remade),
     (Optimisation::ClosureCode, closures::find_hosts),
@@ -62,6 +63,7 @@ const FINDERS: [(Optimisation, Finder); 26] = [
     (Optimisation::Recursion, recursion::find),
     (Optimisation::Filters, filters::find),
     (Optimisation::Chains, chains::find),
+    (Optimisation::ConstantTables, constant_tables::find),
     (Optimisation::RolledLoops, loops::find_rolled),
     (Optimisation::LatePolls, loops::find_late_polls),
     (Optimisation::Sifting, queries::find_sifted),

@@ -12,6 +12,8 @@ use crate::recycle;
 per_thread!(static SCRATCH: Scratch = Scratch { loans: Vec::new(), lent: 0 });
 per_thread!(static KEYED: Vec<(i64, u32)> = Vec::new());
 
+const FEW_KEYS: usize = 12;
+
 struct Scratch {
     /// Each is leaked, so that it stays where it is while it is lent.
     loans: Vec<&'static mut Loan>,
@@ -71,11 +73,26 @@ fn fence_scratch_return() {
     });
 }
 
+/// Counts the keys that go before each. That takes no branch, where a sort would guess wrongly about once for each key.
+fn order_few(keys: &mut [i64]) {
+    let mut places = [0; FEW_KEYS];
+    for (later, key) in keys.iter().enumerate() {
+        for (earlier, other) in keys[..later].iter().enumerate() {
+            places[earlier] += usize::from(other > key);
+            places[later] += usize::from(other <= key);
+        }
+    }
+    (0..).zip(&places[..keys.len()]).for_each(|(position, &place)| keys[place] = position);
+}
+
 /// Replaces keys by their positions in ascending order of key. Equal keys keep their order.
 #[native]
 unsafe fn fence_order_keys(data: *mut i64, len: u32) {
     // SAFETY: the prelude passes a slice and its length.
     let keys = unsafe { elements(data, len) };
+    if keys.len() <= FEW_KEYS {
+        return order_few(keys);
+    }
     if keys.iter().all(|&key| i32::try_from(key).is_ok()) {
         // A narrow key leaves room for its position in the same word.
         keys.iter_mut().zip(0..).for_each(|(key, position)| *key = *key << 32 | position);

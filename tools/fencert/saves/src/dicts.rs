@@ -24,21 +24,7 @@ fn is_dict(ty: &SavedType, fields: [(&str, &str); 3]) -> bool {
     ty.form == Form::Record && ty.name == "Dict" && are_links && named.eq(fields)
 }
 
-/// A table that has entries and no buckets would load, and then find none of its keys.
-fn refuse_unknown_tables(snapshot: &Snapshot, layout: &Layout) -> Result<(), Refusal> {
-    let has = |ty: &SavedType, name: &str| ty.fields.iter().any(|field| field.name == name);
-    let is_table = |symbol: &str| {
-        let mut own = layout.plans.iter().map(|plan| &plan.described);
-        own.any(|own| own.symbol == symbol && has(own, "entries") && has(own, "buckets") && !has(own, "heads"))
-    };
-    match snapshot.head.types.iter().find(|ty| has(ty, "entries") && has(ty, "heads") && is_table(&ty.symbol)) {
-        Some(ty) => Err(format!("it holds a `{}` in a form that no release of Fence wrote", ty.name)),
-        None => Ok(()),
-    }
-}
-
 pub fn upgrade(snapshot: &mut Snapshot, layout: &Layout) -> Result<(), Refusal> {
-    refuse_unknown_tables(snapshot, layout)?;
     let Some(old) = snapshot.head.types.iter().position(|ty| is_dict(ty, OLD_FIELDS)) else { return Ok(()) };
     // A program may have a record of its own that only looks like one.
     let Some(own) = layout.plans.iter().find(|plan| is_dict(&plan.described, NEW_FIELDS)) else { return Ok(()) };

@@ -154,6 +154,8 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::MakesLate => "can leave its string in the arena".into(),
         Fact::Promotes => "copies such a string to the heap".into(),
         Fact::Inlined => "is made on the stack, for its slice to copy".into(),
+        Fact::Tabled(written) => format!("reads the constants of {}", ast.name(ast.funcs[written.setup].name)),
+        Fact::Unrolled => "has each turn written out".into(),
         Fact::Packs => "is put together in registers".into(),
         Fact::Passes => "is only looked up, so it is on the stack".into(),
         Fact::InlinesCall => "is inlined".into(),
