@@ -249,3 +249,33 @@ fn a_save_that_fails_says_so_and_keeps_the_earlier_one() {
     assert_eq!(project.bytes("ludic.sav"), earlier);
     project.shell("ls").prints("ludic.sav\nworld\nworld.ludic\n");
 }
+
+#[test]
+fn every_build_writes_the_same_bytes_and_finds_what_another_shared() {
+    let project = Project::of(
+        r#"program Same {
+  import "far.ludic"
+  property Tag { name: string = "", next: Tag = null }
+  let TAGS: Tag = new Tag { name: "twin", next: new Tag { name: far_name(), next: new Tag { name: `tw{"i"}n`, next: new Tag } } }
+  state Shelf { names: []string = new []string, held: Tag = null }
+  entry (shelf: mut Shelf) {
+    if arg(1) == "load" { print(load("made.sav") and shelf.held == TAGS.next.next.next); return }
+    let long_name = Text.repeat("twin", 100)
+    shelf.names = ["twin", far_name(), Text.lower("TWIN"), long_name, long_name, Text.repeat("twin", 100)]
+    shelf.held = TAGS.next.next.next
+    save("made.sav")
+    print(World.size())
+  }
+}"#,
+    );
+    project.write("far.ludic", "function far_name() -> string { return \"twin\" }");
+    let builds = ["--debug", "--dev", "--place=heap", ""];
+    let written = builds.map(|flags| {
+        let size = project.fence(&format!("run main.ludic {flags} -- save")).succeeds().stdout;
+        for other in ["--debug", ""] {
+            assert_eq!(project.fence(&format!("run main.ludic {other} -- load")).succeeds().stdout, "1\n");
+        }
+        (size, project.bytes("made.sav"))
+    });
+    assert!(written.iter().all(|own| *own == written[0]));
+}

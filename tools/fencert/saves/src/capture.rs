@@ -3,13 +3,13 @@
 use std::hash::BuildHasher;
 
 use fencert_library as library;
-use fencert_system::lent::table;
+use fencert_system::lent::{self, table};
 use fencert_world::registered::{REGISTERED, Registered};
 use fencert_world::store;
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::format::{self, Extent, Game, Head, ROW, STATE, SavedColumn, SavedProperty};
+use super::format::{self, Extent, Form, Game, Head, ROW, STATE, SavedColumn, SavedProperty};
 use super::layout::{Layout, Target};
 use super::shared;
 
@@ -19,14 +19,28 @@ pub struct Walk<'a> {
     /// By number: where each object lives, and the plan of the slot that led to it.
     pub addresses: Vec<*mut u8>,
     pub slots: Vec<u32>,
-    /// Numbers, by address.
+    /// Numbers, by [`Identity`].
     numbers: HashTable<u32>,
+    /// Those of long strings by address too, so that each is read once.
+    long_texts: FxHashMap<*mut u8, u32>,
+    /// Builds differ in which equal strings share an address, so only a walk for version 1 goes by that.
+    joins_texts: bool,
     bytes: Vec<u8>,
+}
+
+const LONG_TEXT_BYTES: usize = 256;
+
+/// What makes two references one object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Identity<'a> {
+    /// One list can be held under two types, and is then two objects.
+    Address(*mut u8, u32),
+    Text(&'a [u8]),
 }
 
 /// None if the world is too big for the format.
 pub fn file(layout: &Layout, extent: Extent) -> Option<Vec<u8>> {
-    let (mut walk, entities) = (Walk::new(layout), store::entities());
+    let (mut walk, entities) = (Walk::new(layout, true), store::entities());
     walk.bytes.resize(format::DATA_START, 0);
     let mut columns = Vec::new();
     for own in &layout.columns {
@@ -55,7 +69,7 @@ pub fn file(layout: &Layout, extent: Extent) -> Option<Vec<u8>> {
         entities: entities as u32,
         free: store::free_ids(),
         columns,
-        lists_parts: true,
+        is_after_version_1: true,
         registered: REGISTERED.with(|all| all.iter().cloned().map(saved_property).collect()),
         game,
         roots,
@@ -69,24 +83,43 @@ fn saved_property(Registered { name, width, present, values }: Registered) -> Sa
 }
 
 impl<'a> Walk<'a> {
-    fn new(layout: &'a Layout) -> Self {
-        Self { layout, addresses: Vec::new(), slots: Vec::new(), numbers: HashTable::new(), bytes: Vec::new() }
+    fn new(layout: &'a Layout, joins_texts: bool) -> Self {
+        let (addresses, slots, numbers, long_texts, bytes) = Default::default();
+        Self { layout, addresses, slots, numbers, long_texts, joins_texts, bytes }
     }
 
     /// # Safety
     /// `address` came from a slot whose type has the plan `slot`.
-    pub unsafe fn from(layout: &'a Layout, address: *mut u8, slot: u32) -> Self {
-        let mut walk = Self::new(layout);
+    pub unsafe fn from(layout: &'a Layout, address: *mut u8, slot: u32, joins_texts: bool) -> Self {
+        let mut walk = Self::new(layout, joins_texts);
         // SAFETY: the caller's promise.
         unsafe { walk.link(address, slot) };
         walk.write_objects();
         Self { bytes: Vec::new(), ..walk }
     }
 
-    /// One list can be held under two types, and is then two objects.
+    /// None for a string, since it does not matter which of two equal ones is used.
     pub fn number_of(&self, address: *mut u8, slot: u32) -> Option<u32> {
-        let is_it = |&number: &u32| self.addresses[number as usize] == address && self.slots[number as usize] == slot;
-        self.numbers.find(FxBuildHasher.hash_one(address), is_it).copied()
+        self.find(Identity::Address(address, slot))
+    }
+
+    fn find(&self, wanted: Identity) -> Option<u32> {
+        self.numbers.find(FxBuildHasher.hash_one(wanted), |&number| self.identity_of(number) == wanted).copied()
+    }
+
+    fn identity_of(&self, number: u32) -> Identity<'a> {
+        // SAFETY: `link` numbered the object with the plan of its slot.
+        unsafe { self.identity(self.addresses[number as usize], self.slots[number as usize]) }
+    }
+
+    /// # Safety
+    /// `address` is not null, and came from a slot whose type has the plan `slot`.
+    unsafe fn identity(&self, address: *mut u8, slot: u32) -> Identity<'a> {
+        match self.joins_texts && self.layout.plan(slot).described.form == Form::String {
+            // SAFETY: the caller's promise, and nothing is collected during a walk.
+            true => Identity::Text(unsafe { lent::bytes(address) }),
+            false => Identity::Address(address, slot),
+        }
     }
 
     fn write_words(&mut self, words: &[u32]) {
@@ -147,18 +180,34 @@ impl<'a> Walk<'a> {
     /// # Safety
     /// `address` came from a slot whose type has the plan `slot`.
     unsafe fn link(&mut self, address: *mut u8, slot: u32) -> u32 {
-        if let Some(number) = self.number_of(address, slot) {
+        if address.is_null() {
+            return 0;
+        }
+        if let Some(number) = self.long_texts.get(&address) {
             return number + 1;
         }
         // SAFETY: the caller's promise.
-        if unsafe { self.layout.target(address, slot) } == Target::Null {
-            return 0;
+        let identity = unsafe { self.identity(address, slot) };
+        let number = match self.find(identity) {
+            Some(number) => number,
+            // SAFETY: as above.
+            None if unsafe { self.layout.target(address, slot) } == Target::Null => return 0,
+            None => self.add(identity, address, slot),
+        };
+        if matches!(identity, Identity::Text(text) if text.len() > LONG_TEXT_BYTES) {
+            self.long_texts.insert(address, number);
         }
-        let Self { addresses, slots, numbers, .. } = self;
-        let hash = |&number: &u32| FxBuildHasher.hash_one(addresses[number as usize]);
-        numbers.insert_unique(FxBuildHasher.hash_one(address), addresses.len() as u32, hash);
-        addresses.push(address);
-        slots.push(slot);
-        addresses.len() as u32
+        number + 1
+    }
+
+    fn add(&mut self, identity: Identity, address: *mut u8, slot: u32) -> u32 {
+        let (number, mut numbers) = (self.addresses.len() as u32, std::mem::take(&mut self.numbers));
+        numbers.insert_unique(FxBuildHasher.hash_one(identity), number, |&own| {
+            FxBuildHasher.hash_one(self.identity_of(own))
+        });
+        self.numbers = numbers;
+        self.addresses.push(address);
+        self.slots.push(slot);
+        number
     }
 }

@@ -131,7 +131,7 @@ impl<'a> Checked<'a> {
             for (model, source) in layout.columns.iter().zip(&sources) {
                 let Some(old_model) = source.map(|source| &head.columns[source]) else { continue };
                 // Version 1 lists no parts, so there only a component that is new to the program is gained.
-                let had = old.is_some_and(|old| old_model.parts.contains(&old.name) || !head.lists_parts);
+                let had = old.is_some_and(|old| old_model.parts.contains(&old.name) || !head.is_after_version_1);
                 if !had && model.parts.iter().any(|part| part == name) {
                     add_bits(&mut gained, &old_model.present);
                 }

@@ -53,8 +53,8 @@ pub struct Head {
     pub free: Vec<u32>,
     /// The column of live entities first.
     pub columns: Vec<SavedColumn>,
-    /// False if the game comes from version 1, where a model does not list its components.
-    pub lists_parts: bool,
+    /// In version 1 a model does not list its components, and an origin's place counts equal strings apart.
+    pub is_after_version_1: bool,
     pub registered: Vec<SavedProperty>,
     pub game: Option<Game>,
     /// Module-level names, and registry rows as `Items.bomb`.
@@ -173,7 +173,7 @@ macro_rules! stored {
 }
 
 stored! {
-    Head { types, numberings, entities, free, columns, lists_parts, registered, game, roots, origins }
+    Head { types, numberings, entities, free, columns, is_after_version_1, registered, game, roots, origins }
     SavedType { form, name, symbol, fields }
     SavedField { name, ty, size, claims }
     Numbering { title, names }

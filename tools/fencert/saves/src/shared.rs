@@ -60,8 +60,7 @@ pub fn origins(saved: &Walk, layout: &Layout) -> (Vec<String>, Vec<Origin>) {
     let mut note = |name: &str, addresses: &[*mut u8], slots: &[u32]| {
         let (root, before) = (roots.len() as u32, origins.len());
         for (place, (&address, &slot)) in (0..).zip(addresses.iter().zip(slots)) {
-            // Strings are compared by content, so it does not matter which one is used.
-            let object = saved.number_of(address, slot).filter(|_| layout.plan(slot).described.form != Form::String);
+            let object = saved.number_of(address, slot);
             origins.extend(object.filter(|&object| placed.insert(object)).map(|object| Origin { object, root, place }));
         }
         roots.extend((origins.len() > before).then(|| name.to_string()));
@@ -69,7 +68,7 @@ pub fn origins(saved: &Walk, layout: &Layout) -> (Vec<String>, Vec<Origin>) {
     rows(layout).into_iter().for_each(|(name, row, slot)| note(&name, &[row], &[slot]));
     for &(ref name, address, slot) in &layout.globals {
         // SAFETY: the layout read the reference from a global of that type.
-        let walk = unsafe { Walk::from(layout, address, slot) };
+        let walk = unsafe { Walk::from(layout, address, slot, true) };
         note(name, &walk.addresses, &walk.slots);
     }
     (roots, origins)
@@ -103,7 +102,9 @@ pub fn still_there(game: &Checked) -> FxHashMap<usize, *mut u8> {
             (address, slot)
         } else {
             // SAFETY: the layout read the reference from a global or a registry of that type.
-            let walk = walks.entry(root).or_insert_with(|| unsafe { Walk::from(layout, address, slot) });
+            let walk = walks
+                .entry(root)
+                .or_insert_with(|| unsafe { Walk::from(layout, address, slot, head.is_after_version_1) });
             let Some(&address) = walk.addresses.get(place as usize) else { continue };
             (address, walk.slots[place as usize])
         };

@@ -47,8 +47,18 @@ pub fn upgrade(mut rest: &[u8]) -> Result<Snapshot<'static>, Refusal> {
         data.extend(words.into_iter().flat_map(u32::to_le_bytes));
     }
     let (roots, numberings) = (decode(&mut rest)?, Vec::new());
-    let head =
-        Head { types, numberings, entities, free, columns, lists_parts: false, registered, game, roots, origins };
+    let head = Head {
+        types,
+        numberings,
+        entities,
+        free,
+        columns,
+        is_after_version_1: false,
+        registered,
+        game,
+        roots,
+        origins,
+    };
     Ok(Snapshot { head, data: data.into() })
 }
 
