@@ -8,6 +8,7 @@
 #![allow(unsafe_code)]
 
 mod assets;
+mod by_id;
 mod controls;
 mod glyphs;
 mod input;

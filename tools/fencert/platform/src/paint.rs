@@ -77,36 +77,25 @@ impl Ink for Picture<'_> {
 /// Paints the box whose top left is the first of `pixels`, which are rows that lie `stride` apart.
 #[inline(always)]
 pub fn paint<I: Ink>(pixels: &mut [u32], stride: usize, size: [usize; 2], ink: I, blend: Blend) {
-    if !blend.is_opaque() {
-        return paint_faintly(pixels, stride, size[0], size[1], ink, blend);
-    }
-    let adds = blend.adds;
     widest(
         #[inline(always)]
-        move || {
-            if adds {
+        move || match blend {
+            _ if !blend.is_opaque() => paint_faintly(pixels, stride, size, ink, blend),
+            Blend { adds: true, .. } => {
                 by_width(pixels, stride, size, ink, |old, color| if I::shows(color) { add(old, color) } else { old })
-            } else {
-                by_width(pixels, stride, size, ink, |old, color| if I::shows(color) { color & RGB } else { old })
             }
+            _ => by_width(pixels, stride, size, ink, |old, color| if I::shows(color) { color & RGB } else { old }),
         },
     )
 }
 
-/// The sides come apart, since an array would pass through memory on the usual path too.
-#[cold]
-#[inline(never)]
-fn paint_faintly<I: Ink>(pixels: &mut [u32], stride: usize, width: usize, height: usize, ink: I, blend: Blend) {
-    widest(
-        #[inline(always)]
-        move || {
-            for row in 0..height {
-                for (pixel, color) in pixels[row * stride..][..width].iter_mut().zip(ink.row(row, width)) {
-                    *pixel = blend.over(*pixel, color, if I::shows(color) { 255 } else { 0 });
-                }
-            }
-        },
-    )
+#[inline(always)]
+fn paint_faintly<I: Ink>(pixels: &mut [u32], stride: usize, [width, height]: [usize; 2], ink: I, blend: Blend) {
+    for row in 0..height {
+        for (pixel, color) in pixels[row * stride..][..width].iter_mut().zip(ink.row(row, width)) {
+            *pixel = blend.over(*pixel, color, if I::shows(color) { 255 } else { 0 });
+        }
+    }
 }
 
 #[inline(always)]

@@ -288,6 +288,24 @@ impl Screen {
 
     #[inline]
     pub fn fill(&mut self, x: i64, y: i64, width: i64, height: i64, color: u32) {
+        if !self.paint_if_inside([x, y], [width, height], color) {
+            self.clip_and_fill(x, y, width, height, color);
+        }
+    }
+
+    /// Most boxes lie wholly inside a plain view, and then need no clipping.
+    #[inline(always)]
+    fn paint_if_inside(&mut self, [x, y]: [i64; 2], size: [i64; 2], ink: impl Ink) -> bool {
+        let size = size.map(|side| usize::try_from(side).unwrap_or(usize::MAX));
+        let Some((index, stride)) = self.plain.and_then(|plain| Some((plain.index(x, y, size)?, plain.stride))) else {
+            return false;
+        };
+        paint(self.pixels.starting_at(index), stride, size, ink, Blend::REPLACE);
+        true
+    }
+
+    #[inline(never)]
+    fn clip_and_fill(&mut self, x: i64, y: i64, width: i64, height: i64, color: u32) {
         let view = &self.view;
         let size = |size| if view.zoom == UNZOOMED { size } else { scaled(size, view.zoom).max(1) };
         let area = view.clip.cut(view.project(Axis::X, x), view.project(Axis::Y, y), size(width), size(height));
@@ -295,8 +313,17 @@ impl Screen {
     }
 
     /// Draws each opaque colour of a picture as a point.
-    #[inline]
-    pub fn picture(&mut self, [x, y]: [i64; 2], [width, height]: [i64; 2], picture: Picture) {
+    #[inline(always)]
+    pub fn picture(&mut self, at: [i64; 2], size: [i64; 2], picture: Picture) {
+        if !self.paint_if_inside(at, size, picture) {
+            self.clip_picture(at, size, picture.colors, picture.stride);
+        }
+    }
+
+    /// The picture comes in parts, or it would pass through memory on the usual path too.
+    #[inline(never)]
+    fn clip_picture(&mut self, [x, y]: [i64; 2], [width, height]: [i64; 2], colors: &[u32], stride: usize) {
+        let picture = Picture { colors, stride };
         if self.is_zoomed() {
             for row in self.visible(Axis::Y, y, y + height - 1) {
                 for column in self.visible(Axis::X, x, x + width - 1) {

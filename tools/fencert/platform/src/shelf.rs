@@ -11,6 +11,8 @@ use fencert_system::stop::warn;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::by_id::ById;
+
 const LARGEST_FILE: u64 = 256 << 20;
 /// How many handles one asset can have among [`Aliases`].
 const MOST_ALIASES: usize = 64;
@@ -29,13 +31,13 @@ pub trait Asset: Sized {
 pub struct Shelf<T> {
     /// By the file's absolute path, then by the hash of its bytes. A file's time may stay the same when it changes.
     ids: FxHashMap<PathBuf, FxHashMap<u64, i32>>,
-    assets: FxHashMap<i32, (T, Charge)>,
+    assets: ById<(T, Charge)>,
     last_id: i32,
 }
 
 impl<T> Default for Shelf<T> {
     fn default() -> Self {
-        Self { ids: FxHashMap::default(), assets: FxHashMap::default(), last_id: 0 }
+        Self { ids: FxHashMap::default(), assets: ById::default(), last_id: 0 }
     }
 }
 
@@ -55,13 +57,14 @@ impl<T: Asset> Shelf<T> {
         let asset = T::decode(file)?;
         let charge = outside::charge(site, asset.bytes(), T::USE);
         self.last_id += 1;
-        self.assets.insert(self.last_id, (asset, charge));
+        self.assets.push(self.last_id, (asset, charge));
         self.ids.entry(path).or_default().insert(hash, self.last_id);
         Ok(self.last_id)
     }
 
+    #[inline(always)]
     pub fn get(&mut self, id: i32) -> Option<&mut T> {
-        self.assets.get_mut(&id).map(|(asset, _)| asset)
+        self.assets.get_mut(id).map(|(asset, _)| asset)
     }
 
     /// Reads again each file that `may_differ`, and puts what is new in place of its latest version, under the same id.
@@ -69,7 +72,7 @@ impl<T: Asset> Shelf<T> {
     pub fn reload(&mut self, mut may_differ: impl FnMut(&Path) -> bool, mut tell: impl FnMut(&Path, Loaded<(i32, T)>)) {
         for (path, versions) in self.ids.iter_mut().filter(|(path, _)| may_differ(path)) {
             let Some((&old_hash, &id)) = versions.iter().max_by_key(|(_, id)| **id) else { continue };
-            let Some((asset, charge)) = self.assets.get_mut(&id) else { continue };
+            let Some((asset, charge)) = self.assets.get_mut(id) else { continue };
             let Ok(file) = read(path) else { continue };
             let hash = xxh3_64(&file);
             if !versions.contains_key(&hash) {
@@ -88,7 +91,7 @@ impl<T: Asset> Shelf<T> {
     pub fn unload(&mut self, path: &Path) -> Vec<i32> {
         let versions = files::absolute(path).ok().and_then(|path| self.ids.remove(&path));
         let ids: Vec<i32> = versions.unwrap_or_default().into_values().collect();
-        ids.iter().filter_map(|id| self.assets.remove(id)).for_each(|(_, charge)| outside::refund(charge));
+        ids.iter().filter_map(|&id| self.assets.remove(id)).for_each(|(_, charge)| outside::refund(charge));
         ids
     }
 }
@@ -105,7 +108,7 @@ fn read(path: &Path) -> Loaded<Vec<u8>> {
 /// twice to have two voices. Past [`MOST_ALIASES`], an asset's handles are given out again in turn.
 #[derive(Default)]
 pub struct Aliases {
-    assets: FxHashMap<i32, i32>,
+    assets: ById<i32>,
     handles: FxHashMap<i32, VecDeque<i32>>,
     given: i32,
 }
@@ -118,20 +121,20 @@ impl Aliases {
             handles.rotate_left(1);
         } else {
             handles.push_back(self.given);
-            self.assets.insert(self.given, asset);
+            self.assets.push(self.given, asset);
             self.given += 1;
         }
         handles[handles.len() - 1]
     }
 
     pub fn asset(&self, handle: i32) -> Option<i32> {
-        self.assets.get(&handle).copied()
+        self.assets.get(handle).copied()
     }
 
     /// Gives the handles that the asset had.
     pub fn forget(&mut self, asset: i32) -> VecDeque<i32> {
         let handles = self.handles.remove(&asset).unwrap_or_default();
-        handles.iter().for_each(|handle| _ = self.assets.remove(handle));
+        self.assets.retain(|&own| own != asset);
         handles
     }
 }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::posed::Pose;
 pub use self::styled::Look;
+use super::by_id::ById;
 use super::paint::Picture;
 use super::screen::Screen;
 use super::shelf::{Aliases, Asset, Loaded, Shelf};
@@ -65,7 +66,7 @@ pub struct Region {
 /// Regions under ids that count from 0. Asking for the same ones again in every frame adds nothing.
 #[derive(Default)]
 struct Atlas {
-    regions: FxHashMap<i32, Region>,
+    regions: ById<Region>,
     /// The first id of each run, by its first region and its length.
     runs: FxHashMap<(Region, i32), i32>,
     next_id: i32,
@@ -77,14 +78,14 @@ impl Atlas {
         *self.runs.entry((first, count)).or_insert_with(|| {
             let (id, [x, y]) = (self.next_id, first.corner);
             let region = |frame: i32| Region { corner: [x.saturating_add(frame.saturating_mul(step)), y], ..first };
-            self.regions.extend((0..count).map(|frame| (id + frame, region(frame))));
+            (0..count).for_each(|frame| self.regions.push(id + frame, region(frame)));
             self.next_id += count;
             id
         })
     }
 
     fn forget(&mut self, image: i32) {
-        self.regions.retain(|_, region| region.image != image);
+        self.regions.retain(|region| region.image != image);
         self.runs.retain(|(first, _), _| first.image != image);
     }
 }
@@ -115,7 +116,7 @@ impl Sprites {
 
     /// The first of `count` consecutive ids, for sprites of `span` cells that lie side by side from `cell` on.
     pub fn cut(&mut self, sheet: i32, cell: [i32; 2], span: [i32; 2], count: i32) -> Option<i32> {
-        let unit = *self.sheets.regions.get(&sheet).filter(|_| (1..=LONGEST_STRIP).contains(&count))?;
+        let unit = *self.sheets.regions.get(sheet).filter(|_| (1..=LONGEST_STRIP).contains(&count))?;
         let in_pixels = |cells: [i32; 2]| [0, 1].map(|axis| cells[axis].saturating_mul(unit.size[axis]));
         let first = Region { corner: in_pixels(cell), size: in_pixels(span), ..unit };
         Some(self.atlas.run(first, count, unit.size[0]))
@@ -125,8 +126,9 @@ impl Sprites {
         self.tiles.asset(id).map(|image| Region { image, corner: [0; 2], size: [TILE; 2] })
     }
 
+    #[inline(always)]
     pub fn sprite(&self, id: i32) -> Option<Region> {
-        self.atlas.regions.get(&id).copied()
+        self.atlas.regions.get(id).copied()
     }
 
     /// Has the sprites that were the whole of an image as it `was` take its new size.
@@ -134,7 +136,7 @@ impl Sprites {
         let Some(size) = self.images.get(image).map(|now| [now.width, now.height]) else { return };
         let whole = Region { image, corner: [0; 2], size: [was.width, was.height] };
         if let Some(id) = self.atlas.runs.remove(&(whole, 1)) {
-            self.atlas.regions.insert(id, Region { size, ..whole });
+            self.atlas.regions.get_mut(id).into_iter().for_each(|region| region.size = size);
             self.atlas.runs.insert((Region { size, ..whole }, 1), id);
         }
     }
@@ -146,13 +148,13 @@ impl Sprites {
             self.tiles.forget(image);
             self.sheets.forget(image);
             self.atlas.forget(image);
-            self.names.retain(|_, id| self.atlas.regions.contains_key(id));
+            self.names.retain(|_, id| self.atlas.regions.get(*id).is_some());
         }
         !images.is_empty()
     }
 
     /// Draws each opaque pixel as a point, or with a `scale` as a box.
-    #[inline]
+    #[inline(always)]
     pub fn draw(&mut self, screen: &mut Screen, region: Region, at: [i32; 2], scale: Option<i32>) {
         let Some(image) = self.images.get(region.image) else { return };
         let scale_or_1 = i64::from(scale.unwrap_or(1));
@@ -166,10 +168,11 @@ impl Sprites {
             return;
         }
         let (at, size, stride) = ([x, y], [width, height], image.width as usize);
-        let picture = Picture { colors: &image.pixels[top as usize * stride + left as usize..], stride };
+        let colors = &image.pixels[top as usize * stride + left as usize..];
+        let picture = || Picture { colors, stride };
         match scale {
-            Some(scale) if scale != 1 || screen.is_zoomed() => screen.scaled_picture(at, size, picture, scale.into()),
-            _ => screen.picture(at, size, picture),
+            Some(scale) if scale != 1 || screen.is_zoomed() => screen.scaled_picture(at, size, picture(), scale.into()),
+            _ => screen.picture(at, size, picture()),
         }
     }
 }
