@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 
+mod edges;
 mod engine;
 mod json;
 mod machine;

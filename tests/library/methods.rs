@@ -11,16 +11,16 @@ use std::{env, fs};
 use common::{files_under, repository};
 
 #[derive(Default)]
-struct Namespace {
+pub struct Namespace {
     about: String,
-    methods: Vec<Method>,
+    pub methods: Vec<Method>,
     constants: Vec<String>,
 }
 
-struct Method {
-    name: String,
+pub struct Method {
+    pub name: String,
     /// What follows the name, for each overload.
-    signatures: Vec<String>,
+    pub signatures: Vec<String>,
     bare: Vec<String>,
     about: String,
 }
@@ -35,7 +35,10 @@ impl Namespace {
         if attributes.contains("internal") {
             return;
         }
-        let head = rest.split(" {").next().unwrap().split(" = \"").next().unwrap();
+        let head = match attributes.contains("extern") {
+            true => rest.rsplit_once(" = \"").unwrap().0,
+            false => rest.split(" {").next().unwrap(),
+        };
         let (name, signature) = head.split_at(head.find(['(', '<']).unwrap());
         let signature = signature.replace("( ", "(").replace(" )", ")").replace(" -> void", "");
         if let Some(method) = self.methods.iter_mut().find(|method| method.name == name) {
@@ -48,7 +51,7 @@ impl Namespace {
 }
 
 /// The prelude's layout is regular: a namespace's members are indented once, under their comments.
-fn namespaces() -> BTreeMap<String, Namespace> {
+pub fn namespaces() -> BTreeMap<String, Namespace> {
     let mut all = BTreeMap::<String, Namespace>::new();
     for file in files_under(&repository("tools/parse/prelude")) {
         let (mut open, mut comment, mut pending) = (None, Vec::new(), String::new());

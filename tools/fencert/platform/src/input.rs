@@ -2,6 +2,8 @@
 
 use std::mem;
 
+use rustc_hash::FxHashMap;
+
 const TAPE_COMMITS: usize = 8192;
 pub const TYPED_BYTES: usize = 256;
 pub const MOST_ACTIONS: usize = 32;
@@ -90,15 +92,8 @@ impl Bindings {
 
 #[derive(Default)]
 pub struct Action {
-    name: Box<[u8]>,
     pub keys: Bindings,
     pub buttons: Bindings,
-}
-
-/// Four bytes that nearly always tell one action's name from another's.
-fn mark_of(name: &[u8]) -> [u8; 4] {
-    let byte = |at: usize| name.get(at).copied().unwrap_or_default();
-    [name.len() as u8, byte(0), byte(name.len() / 2), byte(name.len().wrapping_sub(1))]
 }
 
 /// A time to ask about.
@@ -140,8 +135,7 @@ pub struct Input {
     pub pads: [Pad; 4],
     pub touches: [Touch; 8],
     actions: Vec<Action>,
-    /// The [`mark_of`] each one's name.
-    action_marks: Vec<[u8; 4]>,
+    action_places: FxHashMap<Box<[u8]>, usize>,
     tape: Vec<Sample>,
     deck: Deck,
     typed: Vec<u8>,
@@ -216,8 +210,7 @@ impl Input {
     }
 
     fn position(&self, name: &[u8]) -> Option<usize> {
-        let mut places = self.action_marks.iter().enumerate().filter(|&(_, &mark)| mark == mark_of(name));
-        places.find(|&(at, _)| *self.actions[at].name == *name).map(|(at, _)| at)
+        self.action_places.get(name).copied()
     }
 
     pub fn action(&mut self, name: &[u8]) -> Option<&mut Action> {
@@ -227,8 +220,8 @@ impl Input {
     /// The action of that name, which is made if it is new and there is room.
     pub fn declare(&mut self, name: &[u8]) -> Option<&mut Action> {
         if self.action(name).is_none() && self.actions.len() < MOST_ACTIONS {
-            self.actions.push(Action { name: name.into(), ..Action::default() });
-            self.action_marks.push(mark_of(name));
+            self.action_places.insert(name.into(), self.actions.len());
+            self.actions.push(Action::default());
         }
         self.action(name)
     }
