@@ -26,6 +26,7 @@ mod sound;
 mod sprites;
 mod truetype;
 mod ui;
+mod view;
 #[cfg(not(target_family = "wasm"))]
 mod window;
 

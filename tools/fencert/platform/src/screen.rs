@@ -1,6 +1,4 @@
 //! The screen's pixels, and the marks that every shape is made of: points, boxes and pictures.
-//!
-//! Invariant: `clip` lies within the screen. Coordinates are `i64`, so that no sum of the program's `int`s wraps.
 
 use std::ops::RangeInclusive;
 
@@ -9,139 +7,15 @@ use fencert_system::lent::Shown;
 
 use super::glyphs::Offsets;
 use super::paint::{Blend, Ink, Picture, RGB, add, mix, paint};
+use super::view::{Area, Axis, Plain, UNZOOMED, View, scaled};
 
 pub const FIRST_SIZE: [usize; 2] = [320, 240];
 pub const LONGEST_SIDE: usize = 8192;
 
 /// How many pixels fill a line of the cache.
 const CACHE_LINE: usize = 16;
-const UNZOOMED: i32 = 1 << 16;
 /// Bounds the work of one shape when the camera is zoomed very far out.
 const FARTHEST_POINT: i64 = 4096;
-
-#[derive(Clone, Copy)]
-pub enum Axis {
-    X,
-    Y,
-}
-
-#[derive(Clone, Copy)]
-pub struct Area {
-    pub left: usize,
-    pub top: usize,
-    pub right: usize,
-    pub bottom: usize,
-}
-
-impl Area {
-    fn whole([right, bottom]: [usize; 2]) -> Self {
-        Self { left: 0, top: 0, right, bottom }
-    }
-
-    /// The part of this area that a box covers.
-    #[inline(always)]
-    pub fn cut(self, x: i64, y: i64, width: i64, height: i64) -> Self {
-        let within = |at: i64, low: usize, high: usize| at.max(low as i64).min(high as i64) as usize;
-        let (left, top) = (within(x, self.left, self.right), within(y, self.top, self.bottom));
-        let right = within(x + width, left, self.right);
-        Self { left, top, right, bottom: within(y + height, top, self.bottom) }
-    }
-
-    fn size(self) -> [usize; 2] {
-        [self.right - self.left, self.bottom - self.top]
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.left == self.right || self.top == self.bottom
-    }
-
-    fn first_pixel(self, stride: usize) -> usize {
-        self.top * stride + self.left
-    }
-}
-
-/// All that decides where and how a mark lands.
-#[derive(Clone, Copy)]
-pub struct View {
-    /// The screen's.
-    size: [usize; 2],
-    clip: Area,
-    pub camera: [i32; 2],
-    pub shake: [i32; 2],
-    /// A `fixed`.
-    pub zoom: i32,
-    pub blend: Blend,
-}
-
-impl View {
-    pub fn set_clip(&mut self, x: i64, y: i64, width: i64, height: i64) {
-        self.clip = Area::whole(self.size).cut(x, y, width, height);
-    }
-
-    pub fn reset_clip(&mut self) {
-        self.clip = Area::whole(self.size);
-    }
-
-    pub fn clip(&self) -> Area {
-        self.clip
-    }
-
-    #[inline(always)]
-    fn centre(&self, axis: usize) -> i64 {
-        (self.size[axis] / 2) as i64
-    }
-
-    /// Moves the camera `share` (a `fixed`) of the way to where `target` is in the middle of the screen.
-    pub fn follow(&mut self, target: [i32; 2], share: i32) {
-        for (axis, target) in target.into_iter().enumerate() {
-            let gap = i64::from(target) - self.centre(axis) - i64::from(self.camera[axis]);
-            self.camera[axis] = self.camera[axis].wrapping_add(scaled(gap, share) as i32);
-        }
-    }
-
-    #[inline(always)]
-    fn origin(&self, axis: Axis) -> i64 {
-        i64::from(self.camera[axis as usize]) + i64::from(self.shake[axis as usize])
-    }
-
-    #[inline(always)]
-    pub fn project(&self, axis: Axis, at: i64) -> i64 {
-        let (centre, moved) = (self.centre(axis as usize), at - self.origin(axis));
-        if self.zoom == UNZOOMED { moved } else { centre + scaled(moved - centre, self.zoom) }
-    }
-
-    fn index(&self, x: i64, y: i64) -> Option<usize> {
-        let (x, y) = (self.project(Axis::X, x) as usize, self.project(Axis::Y, y) as usize);
-        let Area { left, top, right, bottom } = self.clip;
-        ((left..right).contains(&x) && (top..bottom).contains(&y)).then(|| y * self.size[0] + x)
-    }
-
-    fn plain(&self) -> Option<Plain> {
-        let corner = [self.origin(Axis::X) + self.clip.left as i64, self.origin(Axis::Y) + self.clip.top as i64];
-        let stride = self.size[0];
-        let plain = Plain { corner, size: self.clip.size(), first_pixel: self.clip.first_pixel(stride), stride };
-        (self.zoom == UNZOOMED && self.blend == Blend::REPLACE).then_some(plain)
-    }
-}
-
-/// The clip in the program's coordinates, for a view that neither zooms nor blends.
-#[derive(Clone, Copy)]
-struct Plain {
-    corner: [i64; 2],
-    size: [usize; 2],
-    first_pixel: usize,
-    stride: usize,
-}
-
-impl Plain {
-    /// The top left pixel of a box, if all of it is inside.
-    #[inline(always)]
-    fn index(&self, x: i64, y: i64, [width, height]: [usize; 2]) -> Option<usize> {
-        let (x, y) = ((x - self.corner[0]) as usize, (y - self.corner[1]) as usize);
-        let fits = |at: usize, length: usize, room: usize| at < room && length <= room - at;
-        (fits(x, width, self.size[0]) && fits(y, height, self.size[1])).then(|| self.first_pixel + y * self.stride + x)
-    }
-}
 
 /// The first pixel starts a line of the cache, as then does each row of the usual widths.
 struct Pixels {
@@ -176,8 +50,7 @@ pub struct Screen {
 
 impl Default for Screen {
     fn default() -> Self {
-        let (size, clip) = (FIRST_SIZE, Area::whole(FIRST_SIZE));
-        let view = View { size, clip, camera: [0; 2], shake: [0; 2], zoom: UNZOOMED, blend: Blend::REPLACE };
+        let (size, view) = (FIRST_SIZE, View::new(FIRST_SIZE));
         let glyph_offsets = Offsets::new(size[0]);
         Self {
             pixels: Pixels::new(size),
@@ -193,7 +66,7 @@ impl Default for Screen {
 impl Screen {
     #[inline(always)]
     pub fn size(&self) -> [usize; 2] {
-        self.view.size
+        self.view.size()
     }
 
     #[inline(always)]
@@ -204,7 +77,7 @@ impl Screen {
     /// The screen is then black, and has no clip.
     pub fn resize(&mut self, size: [usize; 2]) {
         (self.pixels, self.glyph_offsets) = (Pixels::new(size), Offsets::new(size[0]));
-        self.adjust(|view| (view.size, view.clip) = (size, Area::whole(size)));
+        self.adjust(|view| view.resize(size));
     }
 
     pub fn pixels(&self) -> &[u32] {
@@ -308,7 +181,7 @@ impl Screen {
     fn clip_and_fill(&mut self, x: i64, y: i64, width: i64, height: i64, color: u32) {
         let view = &self.view;
         let size = |size| if view.zoom == UNZOOMED { size } else { scaled(size, view.zoom).max(1) };
-        let area = view.clip.cut(view.project(Axis::X, x), view.project(Axis::Y, y), size(width), size(height));
+        let area = view.clip().cut(view.project(Axis::X, x), view.project(Axis::Y, y), size(width), size(height));
         self.paint(area, color);
     }
 
@@ -336,7 +209,7 @@ impl Screen {
             return;
         }
         let (left, top) = (self.view.project(Axis::X, x), self.view.project(Axis::Y, y));
-        let area = self.view.clip.cut(left, top, width, height);
+        let area = self.view.clip().cut(left, top, width, height);
         if !area.is_empty() {
             let skipped = (area.top as i64 - top) as usize * picture.stride + (area.left as i64 - left) as usize;
             self.paint(area, Picture { colors: &picture.colors[skipped..], ..picture });
@@ -358,7 +231,7 @@ impl Screen {
         let (left, mut stretched) = (self.view.project(Axis::X, x), std::mem::take(&mut self.stretched));
         stretched.resize(self.size()[0], 0);
         for (y, colors) in rows {
-            let area = self.view.clip.cut(left, self.view.project(Axis::Y, y), width * scale, scale);
+            let area = self.view.clip().cut(left, self.view.project(Axis::Y, y), width * scale, scale);
             if area.is_empty() {
                 continue;
             }
@@ -395,10 +268,4 @@ fn any_point(pixels: &mut [u32], view: &View, x: i64, y: i64, color: u32) {
     if let Some(index) = view.index(x, y) {
         pixels[index] = view.blend.over(pixels[index], color, 255);
     }
-}
-
-/// `floor(length · factor)`, for a `fixed` factor.
-fn scaled(length: i64, factor: i32) -> i64 {
-    const FAR: i128 = 1 << 61;
-    ((i128::from(length) * i128::from(factor)) >> 16).clamp(-FAR, FAR) as i64
 }

@@ -4,7 +4,8 @@
 //! points only where they can be seen, unless the shape is small. The tests hold them to the walks.
 
 use super::paint::RGB;
-use super::screen::{Axis, Screen};
+use super::screen::Screen;
+use super::view::Axis;
 
 pub type Point = [i64; 2];
 

@@ -6,8 +6,9 @@ use ab_glyph::{Font as _, FontVec, GlyphId};
 use fencert_memory::outside::Use;
 use rustc_hash::FxHashMap;
 
-use super::screen::{Axis, Screen};
+use super::screen::Screen;
 use super::shelf::{Asset, Loaded, Shelf};
+use super::view::Axis;
 
 const LARGEST_SIZE: i32 = 1024;
 /// The cache is emptied past this many bytes, and a glyph that alone is larger is not drawn.

@@ -8,8 +8,9 @@ use fencert_system::lent::{Shown, Text};
 use fencert_system::{native, stop};
 
 use super::{SCREEN, SESSION, light};
-use crate::screen::{FIRST_SIZE, LONGEST_SIDE, Screen, View};
+use crate::screen::{FIRST_SIZE, LONGEST_SIDE, Screen};
 use crate::shapes::Point;
+use crate::view::View;
 
 const STATUS_BYTES: usize = 95;
 

@@ -9,7 +9,8 @@ use fencert_system::vectors::widest;
 
 use super::{Region, Sprites};
 use crate::paint::{Blend, RGB, multiply};
-use crate::screen::{Axis, Screen};
+use crate::screen::Screen;
+use crate::view::Axis;
 
 const ONE: f64 = 65536.0;
 /// Places in a sprite have this many bits after the point.
