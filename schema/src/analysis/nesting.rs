@@ -26,31 +26,39 @@ pub struct Position {
 }
 
 pub struct Nesting {
-    positions: Table<Value, Position>,
+    /// Two for each construct: that of what opens it, and that of what it holds.
+    positions: Vec<Position>,
+    /// Which of those each instruction has.
+    numbers: Table<Value, u32>,
 }
 
 impl Nesting {
     pub fn new(code: &[Inst]) -> Self {
-        let mut positions: Table<Value, Position> = Vec::with_capacity(code.len()).into();
-        let mut here = Position { turn: Value::NONE, end: Value::NONE, depth: 0, cover: Cover::Plain };
-        let mut open = Vec::new();
+        let mut positions = vec![Position { turn: Value::NONE, end: Value::NONE, depth: 0, cover: Cover::Plain }];
+        let mut numbers: Table<Value, u32> = Vec::with_capacity(code.len()).into();
+        // The position of what is being read, and those around it.
+        let (mut here, mut outer) = (0, Vec::new());
         for inst in code {
-            let at = positions.push(here);
-            if inst.op.opens() {
-                open.push(at);
-                here.depth += 1;
-                match inst.op {
-                    Op::Loop | Op::Query(_) => here.turn = at,
-                    Op::Block(Region::Quiet) => here.cover = here.cover.max(Cover::Quiet),
-                    Op::Block(Region::Declared) => here.cover = Cover::Declared,
-                    _ => {}
+            if !inst.op.opens() {
+                let at = numbers.push(here);
+                if let Some(around) = outer.pop_if(|_| inst.op == Op::End) {
+                    positions[here as usize - 1].end = at;
+                    here = around;
                 }
-            } else if let Some(opener) = open.pop_if(|_| inst.op == Op::End) {
-                here = positions[opener];
-                positions[opener].end = at;
+                continue;
             }
+            let (at, outside) = (numbers.push(positions.len() as u32), positions[here as usize]);
+            let mut inside = Position { depth: outside.depth + 1, ..outside };
+            match inst.op {
+                Op::Loop | Op::Query(_) => inside.turn = at,
+                Op::Block(Region::Quiet) => inside.cover = inside.cover.max(Cover::Quiet),
+                Op::Block(Region::Declared) => inside.cover = Cover::Declared,
+                _ => {}
+            }
+            positions.extend([outside, inside]);
+            outer.push(std::mem::replace(&mut here, positions.len() as u32 - 1));
         }
-        Self { positions }
+        Self { positions, numbers }
     }
 
     /// What opens each loop around the instruction, innermost first.
@@ -89,6 +97,6 @@ impl Index<Value> for Nesting {
 
     #[inline]
     fn index(&self, at: Value) -> &Position {
-        &self.positions[at]
+        &self.positions[self.numbers[at] as usize]
     }
 }

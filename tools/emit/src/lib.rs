@@ -53,6 +53,7 @@ pub fn module(input: Input, meter: &mut Meter, out: &mut dyn Write) -> io::Resul
         })
     })?;
     meter.time("data", |_| data::define(&mut module, &lines));
+    out.write_all(std::mem::take(&mut module.text).as_bytes())?;
     out.write_all(meter.time("lower", |_| module.finish("")).as_bytes())
 }
 
