@@ -196,6 +196,7 @@ fn write_enqueue(cx: &mut Checker, action: usize, span: Span) {
     }
     let width = cx.code.constant(width, TypeId::INT, span);
     let at = cx.callees().call_prelude("actions_room", &[width], span);
+    // The last goes first, so that its bounds check serves them all.
     for (offset, bits) in numbers.into_iter().enumerate().rev() {
         let offset = cx.code.constant(offset as i64, TypeId::INT, span);
         cx.callees().call_prelude("actions_put", &[at, offset, bits], span);
@@ -240,6 +241,7 @@ fn take_queued(cx: &mut Checker, action: usize, span: Span) -> Value {
     let Action { shape, taken, ref queued, .. } = cx.table::<Actions>().all[action];
     let (queued, at, index) = (queued.clone(), cx.code.param(1, span), cx.code.load_global(taken, span));
     let last = cx.code.constant(cx.table::<Actions>().all[action].width() - 1, TypeId::INT, span);
+    // Read only for its bounds check, which then serves every field.
     cx.callees().call_prelude("actions_take", &[at, last], span);
     let (mut lists, mut values) = (Vec::new(), Vec::new());
     for (queued, member) in queued.into_iter().zip(cx.types.stored_members(shape)) {
