@@ -1,7 +1,8 @@
 //! Files kept between builds, each named by a hash of all that went into it.
 //!
 //! Invariant: an entry is what was put under its key, or it is absent. Entries appear by rename and end with a checksum
-//! of key and content, so builds share the folder with no lock, and whatever goes wrong here only costs time.
+//! of key and content, or are compared whole, so builds share the folder with no lock, and whatever goes wrong here only
+//! costs time.
 
 use std::fs::{self, File};
 use std::hash::Hash;
@@ -60,6 +61,19 @@ impl Cache {
         if fence_files::replace_unsynced(&self.path(key), &entry).is_ok() {
             self.grew(key, entry.len() as u64);
         }
+    }
+
+    /// A file that holds just `content`, for another program to read.
+    pub fn file_of(&self, content: &[u8]) -> Option<PathBuf> {
+        let key = key(content);
+        let path = self.path(key);
+        if fs::read(&path).is_ok_and(|found| found == content) {
+            touch(&path);
+        } else {
+            fence_files::replace_unsynced(&path, content).ok()?;
+            self.grew(key, content.len() as u64);
+        }
+        Some(path)
     }
 
     /// Keeps the folder bounded. A key is as good as a dice roll, which spares builds a shared counter.
@@ -130,6 +144,17 @@ mod tests {
                 assert_eq!(cache.get(1), None);
             }
         }
+    }
+
+    #[test]
+    fn a_file_for_another_program_is_written_again_if_it_is_damaged() {
+        let (_folder, cache) = scratch();
+        let path = cache.file_of(b"archive").unwrap();
+        for damaged in ["", "arch", "archivE"] {
+            fs::write(&path, damaged).unwrap();
+            assert_eq!(fs::read(cache.file_of(b"archive").unwrap()).unwrap(), b"archive");
+        }
+        assert_ne!(cache.file_of(b"another"), Some(path));
     }
 
     #[test]

@@ -58,7 +58,7 @@ impl Link {
         let draft = meter.time("fence link", |meter| {
             let mut job = Job { toolchain: &toolchain, work: self.work.clone(), progress: Progress::start(), meter };
             let units = Units::all(options.clone(), vec![Unit { name, text, untrusted: true }]);
-            let compiled = toolchain.warming_up(|| job.compile(units))?;
+            let compiled = toolchain.preparing_link(|| job.compile(units))?;
             job.link(&compiled, Product::Executable, linked)
         })?;
         meter.print(&self.work);

@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use fence_schema::options::Options;
 
+use crate::cache::Cache;
 use crate::error::{Context, Error, Result, say};
 use crate::{Bundle, scratch};
 
@@ -52,8 +53,8 @@ pub struct Linker {
     lld: Option<PathBuf>,
     /// The annexes in the last executable and its patches. A later patch shares those.
     loaded: Mutex<Vec<&'static str>>,
-    /// The folder that fencert has been written to.
-    runtime: OnceLock<scratch::Folder>,
+    /// fencert in the cache, if it has been looked at since the last link.
+    runtime: Mutex<Option<PathBuf>>,
 }
 
 impl Linker {
@@ -61,18 +62,12 @@ impl Linker {
         let targets = sysroot.and_then(|sysroot| fs::read_dir(sysroot.join("lib/rustlib")).ok());
         let mut folders = targets.into_iter().flatten().flatten().map(|target| target.path().join("bin/gcc-ld"));
         let lld = folders.find(|folder| folder.join("ld.lld").is_file());
-        Self { lld, loaded: Mutex::default(), runtime: OnceLock::new() }
+        Self { lld, loaded: Mutex::default(), runtime: Mutex::default() }
     }
 
-    /// fencert as a file. Writing it takes a third of a small link, so a build asks for it early.
-    pub fn runtime(&self, bundle: Bundle) -> Result<PathBuf> {
-        let path = |folder: &scratch::Folder| folder.path().join("libfencert.a");
-        if let Some(folder) = self.runtime.get() {
-            return Ok(path(folder));
-        }
-        let folder = scratch::folder()?;
-        fs::write(path(&folder), bundle.runtime).cannot("write", path(&folder))?;
-        Ok(path(self.runtime.get_or_init(|| folder)))
+    /// Readies fencert for the next link, of which that would take a quarter.
+    pub fn prepare(&self, bundle: Bundle, cache: &Cache) {
+        *self.runtime.lock().unwrap_or_else(PoisonError::into_inner) = cache.file_of(bundle.runtime);
     }
 
     /// The annexes that the objects call, and that are not there already.
@@ -91,14 +86,15 @@ impl Linker {
         &self,
         objects: &[Vec<u8>],
         bundle: Bundle,
+        cache: &Cache,
         product: Product,
         options: &Options,
         draft: &Draft,
     ) -> Result<()> {
         let scratch = scratch::folder()?;
         let stage = |name: &str, content: &[u8]| {
-            let path = scratch.path().join(name);
-            fs::write(&path, content).cannot("write", &path).map(|()| OsString::from(path))
+            let path = scratch.path().join(format!("lib{name}.a"));
+            cache.file_of(content).map_or_else(|| fs::write(&path, content).cannot("write", &path).map(|()| path), Ok)
         };
         let mut line = Line(vec!["-o".into(), draft.path().into(), "-Wl,--gc-sections,-z,noexecstack".into()]);
         if let Some(folder) = &self.lld {
@@ -120,12 +116,13 @@ impl Linker {
             line.add(["-no-pie", if options.debug { "-g" } else { "-O2" }, "-Wl,--push-state,--no-as-needed"]);
             options.link.iter().try_for_each(|file| line.add_own(file, product))?;
             line.add(["-Wl,--pop-state"]).add(options.dev.then_some("-rdynamic"));
-            archives.push(self.runtime(bundle)?.into());
+            let prepared = self.runtime.lock().unwrap_or_else(PoisonError::into_inner).take();
+            archives.push(prepared.map_or_else(|| stage("fencert", bundle.runtime), Ok)?);
         }
         for (name, annex) in self.annexes(objects, bundle, product) {
             // Each archive has its own copy of Rust's standard library, a few of whose symbols are global.
             line.add(["-Wl,--allow-multiple-definition"]);
-            archives.push(stage(&format!("lib{name}.a"), annex)?);
+            archives.push(stage(name, annex)?);
         }
         if options.dev {
             // A patch may call any part of the runtime.

@@ -53,12 +53,18 @@ impl Toolchain {
         ))
     }
 
-    /// Does `work` while LLVM loads, and fencert is made ready for the link.
+    /// Does `work` while LLVM loads and the link is prepared.
     pub fn warming_up<T>(&self, work: impl FnOnce() -> T) -> T {
         thread::scope(|scope| {
             scope.spawn(|| self.backend.warm_up());
-            // The link tries again, and tells of a failure.
-            scope.spawn(|| self.linker.runtime(self.bundle));
+            self.preparing_link(work)
+        })
+    }
+
+    /// Does `work` while fencert is made ready for the link.
+    pub fn preparing_link<T>(&self, work: impl FnOnce() -> T) -> T {
+        thread::scope(|scope| {
+            scope.spawn(|| self.linker.prepare(self.bundle, &self.cache));
             work()
         })
     }
@@ -111,6 +117,6 @@ impl Toolchain {
         if options.is_wasm() {
             return wasm::link(objects, self.bundle, options, draft);
         }
-        self.linker.link(objects, self.bundle, product, options, draft)
+        self.linker.link(objects, self.bundle, &self.cache, product, options, draft)
     }
 }
