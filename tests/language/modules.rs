@@ -359,6 +359,7 @@ fn retired_syntax_is_told_what_to_write() {
         ("entry { when true { } }", "write `if`"),
         ("entry { let b = a with { x: 1 } }", "there is no `with`"),
         ("entry { print(Row { a: 1 }) }", "`new Name { .. }`"),
+        ("entry { for row in ROWS { } }", "index the list"),
         ("handler Move phase Update query (s) [Spot] { }", "`@Queries("),
         ("handler Move reads [Spot] { }", "`@Reads(..)`"),
     ] {

@@ -41,6 +41,7 @@ pub fn advice(tokens: &[Token], at: usize, symbols: &Symbols) -> Option<&'static
         (_, &[next, ..]) if matches!(word(next), "reads" | "writes") && in_handler() => {
             "write `@Reads(..)` or `@Writes(..)` before the handler"
         }
+        (&[.., before, _], [Tok::Mark(b'{'), ..]) if word(before) == "in" => "count, and index the list in the loop",
         (&[.., last], [Tok::Mark(b'{'), ..]) if word(last).starts_with(|first: char| first.is_ascii_uppercase()) => {
             "a record is made with `new Name { .. }`"
         }
