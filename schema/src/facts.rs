@@ -114,7 +114,9 @@ rows! {
         Drafts,
         /// This store may write over the record that it replaces. A new block, where it needs one, has this home.
         Recycles(Home),
-        /// The record that this loads is no longer the field's alone.
+        /// Such a store does not write over the record that this earlier load gave, which is still in use.
+        Spares(Value),
+        /// The record that this loads is no longer the field's or the element's alone.
         Disowns,
         /// This `If` alone decides whether the function calls itself. It does not when the test gives this.
         BaseCase(bool),
@@ -192,7 +194,7 @@ impl Fact {
             Self::OffHeap | Self::AddsNothing => Optimisation::Barriers,
             Self::Unnamed => Optimisation::Caps,
             Self::Streamed { .. } => Optimisation::Streams,
-            Self::Drafts | Self::Recycles(_) | Self::Disowns => Optimisation::Recycling,
+            Self::Drafts | Self::Recycles(_) | Self::Spares(_) | Self::Disowns => Optimisation::Recycling,
             Self::BaseCase(_) | Self::Early => Optimisation::Recursion,
             Self::Filters(_) => Optimisation::Filters,
             Self::MakesChain { .. } | Self::FollowsLink | Self::WalksChains { .. } => Optimisation::Chains,

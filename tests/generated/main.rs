@@ -13,6 +13,7 @@ mod numbers;
 mod phrase;
 mod program;
 mod queries;
+mod recycling;
 mod shortcuts;
 mod sketch;
 mod statement;
@@ -108,6 +109,11 @@ fn loops_along_slices_give_the_same_in_stretches() {
 #[test]
 fn records_give_the_same_when_their_slices_hold_them_inline() {
     try_short_programs(&inline_records::GRAMMAR);
+}
+
+#[test]
+fn records_give_the_same_when_they_are_written_over() {
+    try_short_programs(&recycling::GRAMMAR);
 }
 
 #[test]

@@ -112,6 +112,17 @@ fn a_new_record_is_written_over_the_one_that_its_field_alone_holds() {
 }
 
 #[test]
+fn an_element_is_written_over_unless_it_is_still_in_use() {
+    let declarations = "property Vec { x: int = 0 }; state Dots { all: []Vec = [new Vec] }
+        function step(all: []Vec) -> int { let first = all[0]; all[len(all) - 1] = new Vec { x: 7 }; return first.x }";
+    let body = "(dots: mut Dots) { step(dots.all); print(step(dots.all)) }";
+    let facts = "step: _ on line 2 is a draft on the stack
+        step: _ on line 2 writes over the old record, or else takes a block: Caller(0)
+        step: _ on line 2 spares the record of _";
+    shows("recycling", declarations, body, facts);
+}
+
+#[test]
 fn a_small_recursion_is_unrolled_down_to_its_base_case() {
     let declarations = "function sum(n: int) -> int { if n == 0 { return 0 }; return n + sum(n - 1) }";
     let body = "{ print(sum(9)) }";

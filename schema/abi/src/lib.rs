@@ -57,7 +57,7 @@ pub const TEXT: u64 = 8;
 pub const LATE_TEXT: u64 = 16;
 /// The rest of that word's low half is 0, or the string's [`keys::hash`]. A literal is born with it.
 pub const TEXT_HASH_SHIFT: u32 = 5;
-/// Header flag: only the field that this record was stored in refers to it, so a store there may write over it.
+/// Header flag: only the field or element that this record was stored in refers to it, so a store there may write over it.
 pub const OWNED: u64 = 1 << 62;
 /// Header flag: a field with a `@max` holds this slice, so a push must call `fence_cap_check`.
 pub const CAPPED: u64 = 1 << 61;

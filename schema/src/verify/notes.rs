@@ -6,7 +6,7 @@
 //! | `barriers` | it stores a reference, and not a new heap object into a state or a row |
 //! | `caps` | it loads a field with a `@max` |
 //! | `streams` | it makes a string, which is that part of a later `Text` or `Return`, with no jump between |
-//! | `recycling` | the record holds no reference, and a draft or a new block has a home that it can have |
+//! | `recycling` | the record holds no reference and is in no view, a draft or a new block has a home that it can have, and what a store spares is in scope |
 //! | `recursion` | the function is unrolled, its test is its first jump, and what runs early only reads |
 //! | `filters` | the arm is that push alone, after instructions that store and call nothing, on a slice with no view |
 //! | `chains` | the record has a link to its own type, and the loop's counter and limit are `int`s that are known by then |
@@ -70,9 +70,15 @@ impl Noted<'_> {
             Fact::Streamed { appending, into, part } => self.streams(appending, into, part.get() as usize)?,
             Fact::Drafts => self.is_flat(self.inst.ty) && !self.plan.uses_at(self.func, self.at).is_empty(),
             Fact::Recycles(home) => {
-                matches!(op, Op::SetField(_, _, value) if self.is_flat(body.type_of(value))) && self.may_last(home)
+                matches!(op, Op::SetField(parent, _, value) | Op::SetIndex(parent, _, value)
+                    if self.is_flat(body.type_of(value)) && !self.facts.types[body.type_of(parent)].viewed)
+                    && self.may_last(home)
             }
-            Fact::Disowns => matches!(op, Op::Field(..)) && self.is_flat(self.inst.ty),
+            Fact::Spares(load) => {
+                let between = || &body.code.rows[load.index()..self.at.index()];
+                load < self.at && op.store().is_some() && self.loads_flat(body.code[load]) && stays_in_scope(between())
+            }
+            Fact::Disowns => self.loads_flat(self.inst),
             Fact::BaseCase(_) => {
                 let before = &body.code.rows[..self.at.index()];
                 is_unrolled && matches!(op, Op::If(_)) && !before.iter().any(|inst| inst.op.is_control())
@@ -135,6 +141,10 @@ impl Noted<'_> {
             },
             Fact::InlinesCall => matches!(op, Op::Call(callee, _) if self.facts.funcs[callee].inlined),
         })
+    }
+
+    fn loads_flat(&self, inst: Inst) -> bool {
+        matches!(inst.op, Op::Field(..) | Op::Index(..)) && self.is_flat(inst.ty)
     }
 
     fn may_go_unwatched(&self, parent: Value, value: Value) -> bool {
@@ -209,4 +219,14 @@ impl Noted<'_> {
 fn only_reads(op: Op) -> bool {
     use Op::*;
     matches!(op, Const(..) | Get(_) | Convert(_) | Unary(..) | Binary(..) | Field(..) | Len(_) | Index(..))
+}
+
+/// Whether the code leaves the construct, and the arm, that it starts in open.
+fn stays_in_scope(code: &[Inst]) -> bool {
+    let deeper = |depth: u32, inst: &Inst| match inst.op {
+        Op::End => depth.checked_sub(1),
+        Op::Else => (depth > 0).then_some(depth),
+        op => Some(depth + u32::from(op.opens())),
+    };
+    code.iter().try_fold(0, deeper).is_some()
 }

@@ -89,11 +89,11 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
 }
 
 fn store(w: &mut Writer, op: Op) {
+    if let Some(Fact::Recycles(home)) = w.facts().find(|fact| matches!(fact, Fact::Recycles(_))) {
+        return recycling::store(w, op, home);
+    }
     match op {
-        Op::SetField(object, field, value) => match w.facts().find(|fact| matches!(fact, Fact::Recycles(_))) {
-            Some(Fact::Recycles(home)) => recycling::store(w, object, field, value, home),
-            _ => objects::set_field(w, object, field, value, w.values[value]),
-        },
+        Op::SetField(object, field, value) => objects::set_field(w, object, field, value, w.values[value]),
         Op::SetIndex(of, index, value) => lists::set_index(w, of, index, value),
         Op::Push { list, item, quiet } => {
             lists::push(w, list, item);

@@ -7,7 +7,7 @@ use fence_schema::placement::LENT_ROOM_BYTES;
 use super::numbers::wide;
 use super::sites::Placed;
 use super::writer::Writer;
-use super::{chains, inline_records, objects, text};
+use super::{chains, inline_records, objects, recycling, text};
 use crate::ir::{Class, Conversion, Operation, Ty, Typed, TypedList, home, put};
 use crate::layout::{FIRST_ELEMENTS, HEADER};
 
@@ -109,7 +109,7 @@ pub fn len<'a>(w: &mut Writer<'a>, of: Value) -> Typed<'a> {
 }
 
 /// The address of an element of a slice, or of a byte of raw memory.
-fn element_address<'a>(w: &mut Writer<'a>, of: Value, index: Value) -> (Typed<'a>, Class) {
+pub fn element_address<'a>(w: &mut Writer<'a>, of: Value, index: Value) -> (Typed<'a>, Class) {
     let (ty, base, given, index) = (w.type_of(of), w.not_null(of), w.values[index], wide(w, index));
     let Some(element) = w.ast.element(ty) else { return (w.ir.step(base, Ty::I8, index), Class::ANY) };
     let [origin, line] = w.here();
@@ -141,7 +141,8 @@ pub fn index<'a>(w: &mut Writer<'a>, of: Value, index: Value) -> Typed<'a> {
     let (element, (address, class)) = (element_of(w, ty), element_address(w, of, index));
     if !w.program.facts.types[ty].loose {
         chains::prefetch_heads(w, of, index);
-        return load_element(w, element, address, class);
+        let loaded = load_element(w, element, address, class);
+        return recycling::loaded(w, loaded);
     }
     let pointer = w.load(TypeId::POINTER, address, class);
     objects::check_type(w, pointer, element, w.program.facts.types[element].raw);
@@ -191,7 +192,13 @@ fn store_element<'a>(w: &mut Writer<'a>, list: Value, address: Typed<'a>, value:
     if w.program.facts.types[w.type_of(value)].inlined {
         return inline_records::store(w, address, value);
     }
-    w.store(element_of(w, w.type_of(list)), address, w.values[value], class);
+    store_at(w, list, (address, class), value, w.values[value]);
+}
+
+/// Stores `value`, or the copy of it that is `stored`.
+pub fn store_at<'a>(w: &mut Writer<'a>, list: Value, at: (Typed<'a>, Class), value: Value, stored: Typed<'a>) {
+    let (address, class) = at;
+    w.store(element_of(w, w.type_of(list)), address, stored, class);
     if w.is_watched(value) {
         w.ir.perform(Operation::ListBarrier, &[home_of(w, w.values[list]), w.values[list], address]);
     }

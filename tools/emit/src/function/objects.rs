@@ -2,13 +2,12 @@
 
 use fence_abi::{SIZE_CLASSES, SiteKind, size_class};
 use fence_schema::ast::*;
-use fence_schema::facts::Fact;
 use fence_schema::optimisation::Optimisation;
 use fence_schema::placement::Home;
 
-use super::fence;
 use super::sites::Placed;
 use super::writer::Writer;
+use super::{fence, recycling};
 use crate::ir::{Class, Operand, Operation, Ty, Typed, tag};
 use crate::layout::HEADER;
 use crate::piece::Need;
@@ -117,10 +116,7 @@ pub fn field<'a>(w: &mut Writer<'a>, object: Value, field: FieldId) -> Typed<'a>
     let object = if w.values[object].ty == Ty::Ptr { w.not_null(object) } else { w.values[object] };
     let loaded = load_field(w, object, field);
     fence::cap_loaded(w, field, loaded);
-    if w.has_fact(Fact::Disowns) {
-        w.ir.perform(Operation::Disown, &[loaded]);
-    }
-    loaded
+    recycling::loaded(w, loaded)
 }
 
 /// Stores `value`, or the copy of it that is `stored`.

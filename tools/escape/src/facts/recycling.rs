@@ -3,9 +3,10 @@
 //! This is for *flat* records, which hold no reference. Such a store has its new record made on the stack. It copies that
 //! over the old one if the old one is `OWNED`, and otherwise into a new block that it marks so.
 //!
-//! Invariant: when a store runs, only its field refers to an `OWNED` record there. So a load of the field takes the mark
-//! away, unless what it gives is stored nowhere and is dead before any such store. To the fence, a variable
-//! that holds a record while a frame ends is one more place where that record is stored.
+//! Invariant: only its *slot*, a field or an element, refers to an `OWNED` record that a store writes over. So a load of
+//! the slot takes the mark away, unless what it gives is stored nowhere, and each such store before its last use is near
+//! enough to spare it. To the fence, a variable that holds a record while a frame ends is one more place where that
+//! record is stored.
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
@@ -16,7 +17,10 @@ use rustc_hash::FxHashMap;
 
 use super::ownership::{Followed, Ownership, bit};
 use super::subject::Subject;
-use super::survey::Survey;
+use super::survey::{Survey, Usage};
+
+/// Each store that spares a record pays a comparison for it.
+const MOST_SPARING_STORES: usize = 4;
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let Subject { ast, survey, .. } = *subject;
@@ -34,15 +38,31 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     // A row has no header.
     let components = ast.columns.rows.iter().filter_map(|column| column.shape.some());
     components.for_each(|shape| flat[ast.shapes[shape].ty] = false);
-    let (ownership, (fields, found)) =
-        (Ownership::new(subject, Followed { types: flat, lists_copy: false }), Default::default());
-    let mut search = Search { subject, ast, survey, ownership, fields, found };
-    survey.funcs.iter().for_each(|&func| search.find_stores(func));
-    if !search.fields.is_empty() {
+    let ownership = Ownership::new(subject, Followed { types: flat, lists_copy: false });
+    let mut search = Search { subject, ast, survey, ownership, slots: IndexSet::new(), stores: FxHashMap::default() };
+    survey.funcs.iter().for_each(|&func| search.find_stores(func, facts));
+    if !search.slots.is_empty() {
         let recycled = search.recycled_by_each();
-        survey.funcs.iter().for_each(|&func| search.find_loads(func, &recycled));
+        survey.funcs.iter().for_each(|&func| search.find_loads(func, &recycled, facts));
     }
-    search.found.into_iter().for_each(|((func, at), fact)| facts.note(func, at, fact));
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Slot {
+    Field(FieldId),
+    /// Of any slice of this type.
+    Element(TypeId),
+}
+
+impl Slot {
+    /// The one that an instruction loads or replaces.
+    fn of(body: &Body, op: Op) -> Option<Self> {
+        match op {
+            Op::Field(_, field) | Op::SetField(_, field, _) => Some(Self::Field(field)),
+            Op::Index(list, _) | Op::SetIndex(list, ..) => Some(Self::Element(body.type_of(list))),
+            _ => None,
+        }
+    }
 }
 
 struct Search<'a> {
@@ -50,53 +70,49 @@ struct Search<'a> {
     ast: &'a Ast,
     survey: &'a Survey,
     ownership: Ownership<'a>,
-    /// The fields that some store recycles. A place here is a bit in a mask of fields.
-    fields: IndexSet<FieldId>,
-    found: FxHashMap<(FuncId, Value), Fact>,
+    /// Those that some store recycles. A place here is a bit in a mask of slots.
+    slots: IndexSet<Slot>,
+    /// The bit of each store that recycles.
+    stores: FxHashMap<(FuncId, Value), u64>,
 }
 
 impl Search<'_> {
-    fn find_stores(&mut self, func: FuncId) {
-        let (ast, body) = (self.ast, &self.ast.bodies[func]);
+    fn find_stores(&mut self, func: FuncId, facts: &mut ProgramFacts) {
+        let body = &self.ast.bodies[func];
         let stores = body.code.iter().filter_map(|(at, inst)| {
-            let Op::SetField(parent, field, value) = inst.op else { return None };
-            // A state's field is one record, which is not worth it. A new parent has none to replace.
-            let (ty, is_new) = (body.type_of(parent), matches!(body.code[parent].op, Op::New(..)));
-            let suits = self.ownership.follows(body.type_of(value))
-                && !is_new
-                && !ast.is_state(ty)
-                && !self.survey.types[ty].copied;
-            suits.then_some((at, field, value))
+            let (slot, (parent, value)) = (Slot::of(body, inst.op)?, inst.op.store()?);
+            // A copy or a view is a second slot for the same record. A new parent has no record to replace.
+            let Usage { copied, viewed, .. } = self.survey.types[body.type_of(parent)];
+            let is_new = matches!(body.code[parent].op, Op::New(..));
+            (self.ownership.follows(body.type_of(value)) && !(copied || viewed || is_new)).then_some((at, slot, value))
         });
         let stores: Vec<_> = stores.collect();
         if stores.is_empty() || !self.ownership.has_plain_sites(func) {
             return;
         }
         let aliases = self.ownership.aliases(func);
-        for (at, field, value) in stores {
+        for (at, slot, value) in stores {
             let (class, nesting) = (aliases.class(value), self.subject.nesting(func));
             let is_alone = class.is_made_here() && class.shares == 1;
             if !is_alone || class.last != at.get() {
                 continue;
             }
-            let makers = self.ownership.makers(func, &aliases, value);
-            let made = || makers.iter().copied();
+            let mut makers = self.ownership.makers(func, &aliases, value);
             let can_draft =
-                |own: &Use| matches!(own.home, Home::Heap | Home::Caller(_)) && nesting.same_turn(own.inst, at);
-            if let Some(first) = made().next().filter(|_| made().all(can_draft)) {
-                self.found.extend(made().map(|own| ((func, own.inst), Fact::Drafts)));
-                self.found.insert((func, at), Fact::Recycles(first.home));
-                self.fields.insert(field);
+                |own: &&Use| matches!(own.home, Home::Heap | Home::Caller(_)) && nesting.same_turn(own.inst, at);
+            if let Some(first) = makers.first().filter(|_| makers.iter().all(can_draft)) {
+                facts.note(func, at, Fact::Recycles(first.home));
+                makers.dedup_by_key(|own| own.inst);
+                makers.iter().for_each(|own| facts.note(func, own.inst, Fact::Drafts));
+                self.stores.insert((func, at), bit(self.slots.insert_full(slot).0));
             }
         }
     }
 
-    /// The fields that an instruction may recycle, given those of each function.
+    /// The slots that an instruction may recycle, given those of each function.
     fn recycled_by(&self, func: FuncId, at: Value, each: &Table<FuncId, u64>) -> u64 {
         match self.ast.bodies[func].code[at].op {
-            Op::SetField(_, field, _) if self.found.contains_key(&(func, at)) => {
-                self.fields.get_index_of(&field).map_or(0, bit)
-            }
+            Op::SetField(..) | Op::SetIndex(..) => self.stores.get(&(func, at)).copied().unwrap_or(0),
             Op::Call(callee, _) => each[callee],
             Op::CallValue(_) => u64::MAX,
             Op::CallNative(native, _) if self.ast.natives[native].effect == Effect::Reenters => u64::MAX,
@@ -107,7 +123,7 @@ impl Search<'_> {
     fn recycled_by_each(&self) -> Table<FuncId, u64> {
         let mut each: Table<FuncId, u64> = vec![0; self.ast.funcs.len()].into();
         for (func, body) in self.subject.bodies() {
-            each[func] = body.code.ids().fold(0, |fields, at| fields | self.recycled_by(func, at, &each));
+            each[func] = body.code.ids().fold(0, |slots, at| slots | self.recycled_by(func, at, &each));
         }
         let mut pending = self.survey.funcs.clone();
         while let Some(func) = pending.pop() {
@@ -119,25 +135,31 @@ impl Search<'_> {
         each
     }
 
-    fn find_loads(&mut self, func: FuncId, each: &Table<FuncId, u64>) {
+    fn find_loads(&mut self, func: FuncId, each: &Table<FuncId, u64>, facts: &mut ProgramFacts) {
         let body = &self.ast.bodies[func];
-        let loads = body.code.iter().filter_map(|(at, inst)| match inst.op {
-            Op::Field(_, field) => Some((at, bit(self.fields.get_index_of(&field)?))),
-            _ => None,
-        });
+        let loads = body.code.iter().filter(|(_, inst)| self.ownership.follows(inst.ty));
+        let loads = loads.filter_map(|(at, inst)| Some((at, bit(self.slots.get_index_of(&Slot::of(body, inst.op)?)?))));
         let loads: Vec<_> = loads.collect();
         if loads.is_empty() {
             return;
         }
         let aliases = self.ownership.aliases(func);
-        let dangers = body.code.ids().map(|at: Value| (at.get(), self.recycled_by(func, at, each)));
-        let dangers: Vec<_> = dangers.filter(|&(_, fields)| fields != 0).collect();
-        for (at, field) in loads {
+        let dangers = body.code.ids().map(|at: Value| (at, self.recycled_by(func, at, each)));
+        let dangers: Vec<_> = dangers.filter(|&(_, slots)| slots != 0).collect();
+        for (at, slot) in loads {
             let class = aliases.class(at);
-            let later = &dangers[dangers.partition_point(|&(danger, _)| danger < class.first)..];
-            let mut within = later.iter().take_while(|&&(danger, _)| danger <= class.last);
-            if class.shares > 0 || class.is_returned || within.any(|&(_, fields)| fields & field != 0) {
-                self.found.insert((func, at), Fact::Disowns);
+            let later = &dangers[dangers.partition_point(|&(danger, _)| danger.get() < class.first)..];
+            let within = later.iter().take_while(|&&(danger, _)| danger.get() <= class.last);
+            let within = within.filter(|&&(_, slots)| slots & slot != 0).map(|&(danger, _)| danger);
+            let within: Vec<_> = within.take(MOST_SPARING_STORES + 1).collect();
+            // Then the load's value is in scope at each store, and is the only record from it that is still in use.
+            let has_one_value = class.first == at.get() && !class.is_assigned;
+            let can_spare = |store: &Value| has_one_value && self.stores.contains_key(&(func, *store));
+            let is_spared = within.len() <= MOST_SPARING_STORES && within.iter().all(can_spare);
+            if class.shares == 0 && !class.is_returned && is_spared {
+                within.into_iter().for_each(|store| facts.note(func, store, Fact::Spares(at)));
+            } else {
+                facts.note(func, at, Fact::Disowns);
             }
         }
     }
