@@ -116,6 +116,8 @@ rows! {
         Recycles(Home),
         /// Such a store does not write over the record that this earlier load gave, which is still in use.
         Spares(Value),
+        /// Such a store may be given what this earlier load gave, in place of a draft.
+        MayStoreOld(Value),
         /// The record that this loads is no longer the field's or the element's alone.
         Disowns,
         /// This `If` alone decides whether the function calls itself. It does not when the test gives this.
@@ -146,7 +148,7 @@ rows! {
         Settles(Home),
         /// This call is inlined. What the callee works out from a literal is then a constant.
         InlinesCall,
-        /// This key is a few `int`s and literals. While the numbers are small it is put together in registers.
+        /// This key is a few `int`s and strings. While it is short and the numbers are small, it is put together in registers.
         Packs,
         /// This loop can do a stretch of its turns by the formula of these `steps`, which add 1 to `counter`.
         Stretches { counter: LocalId, steps: Run },
@@ -194,7 +196,9 @@ impl Fact {
             Self::OffHeap | Self::AddsNothing => Optimisation::Barriers,
             Self::Unnamed => Optimisation::Caps,
             Self::Streamed { .. } => Optimisation::Streams,
-            Self::Drafts | Self::Recycles(_) | Self::Spares(_) | Self::Disowns => Optimisation::Recycling,
+            Self::Drafts | Self::Recycles(_) | Self::Spares(_) | Self::MayStoreOld(_) | Self::Disowns => {
+                Optimisation::Recycling
+            }
             Self::BaseCase(_) | Self::Early => Optimisation::Recursion,
             Self::Filters(_) => Optimisation::Filters,
             Self::MakesChain { .. } | Self::FollowsLink | Self::WalksChains { .. } => Optimisation::Chains,

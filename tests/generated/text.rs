@@ -87,5 +87,13 @@ const KEYS: &[&str] = &[
     "`sixteen bytes  {i}`",
     "`sixteen bytes  1{i}`",
     "other[0 .. min(len(other), i)]",
+    "\"id1002\"",
+    "`id{i + 999}`",
+    "`id{i * 333333 + n * 1007}`",
+    "`eleven byte{i * 3333 + n}`",
+    "`{tag$(i)}.hp`",
+    "tail$(t) + \":\" + other",
+    "`{other}{i * 1050 - 99}`",
+    "`{i}{t[0 .. min(len(t), 11 + i)]}{n}`",
     "t",
 ];

@@ -123,6 +123,27 @@ fn an_element_is_written_over_unless_it_is_still_in_use() {
 }
 
 #[test]
+fn a_variant_is_written_over_when_its_helper_may_give_the_old_one_back() {
+    let declarations = "enum Mood { Idle(int), Asleep }; state Cat { mood: Mood = Idle(2) }
+        function next(mood: Mood) -> Mood { match mood { Idle(n) => { if n > 0 { return Idle(n - 1) }; return Asleep }
+        _ => return mood } }";
+    let body = "(cat: mut Cat) { for i in 0 .. 4 { cat.mood = next(cat.mood) }; print(cat.mood == Asleep) }";
+    let facts = "entry: _ on line 4 is a draft on the stack
+        entry: _ on line 4 writes over the old record, or else takes a block: Heap
+        entry: _ on line 4 may be given the record of _";
+    shows("recycling", declarations, body, facts);
+}
+
+#[test]
+fn a_store_in_one_arm_need_not_spare_what_only_a_later_arm_reads() {
+    let declarations = "enum Mood { Idle(int), Busy(int) }; state Cat { mood: Mood = Idle(2) }
+        function step(cat: mut Cat) { match cat.mood { Idle(n) => cat.mood = Busy(n); Busy(n) => print(n) } }";
+    let facts = "step: _ on line 2 is a draft on the stack
+        step: _ on line 2 writes over the old record, or else takes a block: Heap";
+    shows("recycling", declarations, "(cat: mut Cat) { step(cat); step(cat) }", facts);
+}
+
+#[test]
 fn a_small_recursion_is_unrolled_down_to_its_base_case() {
     let declarations = "function sum(n: int) -> int { if n == 0 { return 0 }; return n + sum(n - 1) }";
     let body = "{ print(sum(9)) }";

@@ -6,7 +6,7 @@
 //! | `barriers` | it stores a reference, and not a new heap object into a state or a row |
 //! | `caps` | it loads a field with a `@max` |
 //! | `streams` | it makes a string, which is that part of a later `Text` or `Return`, with no jump between |
-//! | `recycling` | the record holds no reference and is in no view, a draft or a new block has a home that it can have, and what a store spares is in scope |
+//! | `recycling` | it is of a record or a variant that is in no view, a draft or a new block has a home that it can have, and a load that a store names is in scope |
 //! | `recursion` | the function is unrolled, its test is its first jump, and what runs early only reads |
 //! | `filters` | the arm is that push alone, after instructions that store and call nothing, on a slice with no view |
 //! | `chains` | the record has a link to its own type, and the loop's counter and limit are `int`s that are known by then |
@@ -16,7 +16,7 @@
 //! | `inline_records` | it makes such a record, or calls what can make one on the stack |
 //! | `constant_tables` | it reads the global that is set to that list, and a field that it reads is constant in each row; or it is a loop |
 //! | `inlining` | it calls a function that is inlined |
-//! | `packed_keys` | it is a `Text`; a key that passes may also be a call of a function that only returns one |
+//! | `packed_keys` | it is a `Text` or a `Substring`; a key that passes is a `Text`, or a call of a function that only returns one |
 //!
 //! `queries`, `formula` and `growing_text` have the rules for their own.
 
@@ -68,17 +68,20 @@ impl Noted<'_> {
                 op.store().is_some_and(|(parent, value)| self.may_go_unwatched(parent, value))
             }
             Fact::Streamed { appending, into, part } => self.streams(appending, into, part.get() as usize)?,
-            Fact::Drafts => self.is_flat(self.inst.ty) && !self.plan.uses_at(self.func, self.at).is_empty(),
+            Fact::Drafts => self.is_record(self.inst.ty) && !self.plan.uses_at(self.func, self.at).is_empty(),
             Fact::Recycles(home) => {
                 matches!(op, Op::SetField(parent, _, value) | Op::SetIndex(parent, _, value)
-                    if self.is_flat(body.type_of(value)) && !self.facts.types[body.type_of(parent)].viewed)
+                    if self.is_record(body.type_of(value)) && !self.facts.types[body.type_of(parent)].viewed)
                     && self.may_last(home)
             }
-            Fact::Spares(load) => {
+            Fact::Spares(load) | Fact::MayStoreOld(load) => {
                 let between = || &body.code.rows[load.index()..self.at.index()];
-                load < self.at && op.store().is_some() && self.loads_flat(body.code[load]) && stays_in_scope(between())
+                load < self.at
+                    && op.store().is_some()
+                    && self.loads_record(body.code[load])
+                    && stays_in_scope(between())
             }
-            Fact::Disowns => self.loads_flat(self.inst),
+            Fact::Disowns => self.loads_record(self.inst),
             Fact::BaseCase(_) => {
                 let before = &body.code.rows[..self.at.index()];
                 is_unrolled && matches!(op, Op::If(_)) && !before.iter().any(|inst| inst.op.is_control())
@@ -134,7 +137,7 @@ impl Noted<'_> {
                     && self.plan.outlets_of(body, op).iter().all(|outlet| outlet.lendable)
             }
             Fact::Tabled(written) => self.reads_table(written)?,
-            Fact::Packs => matches!(op, Op::Text { .. }),
+            Fact::Packs => matches!(op, Op::Text { .. } | Op::Substring(..)),
             Fact::Passes => match op {
                 Op::Call(maker, _) => self.ast.bodies[maker].lone_template().is_some(),
                 _ => matches!(op, Op::Text { .. }),
@@ -143,8 +146,8 @@ impl Noted<'_> {
         })
     }
 
-    fn loads_flat(&self, inst: Inst) -> bool {
-        matches!(inst.op, Op::Field(..) | Op::Index(..)) && self.is_flat(inst.ty)
+    fn loads_record(&self, inst: Inst) -> bool {
+        matches!(inst.op, Op::Field(..) | Op::Index(..)) && self.is_record(inst.ty)
     }
 
     fn may_go_unwatched(&self, parent: Value, value: Value) -> bool {
@@ -204,8 +207,8 @@ impl Noted<'_> {
         Ok(counts == TypeId::INT && ty == TypeId::INT && (limit < self.at || matches!(op, Op::Const(..))))
     }
 
-    fn is_flat(&self, ty: TypeId) -> bool {
-        matches!(self.ast.types[ty], Type::Record(shape) if !self.ast.holds_references(shape))
+    fn is_record(&self, ty: TypeId) -> bool {
+        !self.ast.shapes_of(ty).is_empty() && !self.ast.is_state(ty)
     }
 
     fn may_last(&self, home: Home) -> bool {

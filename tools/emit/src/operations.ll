@@ -572,7 +572,8 @@ done:
 }
 
 ; Whether it is on the heap with the header that a new, owned record from `%site` would get now.
-define internal i1 @fence.was_made_at(ptr %record, ptr %site) #0 {
+; Only one that `%holds.references` may have been watched since.
+define internal i1 @fence.was_made_at(ptr %record, ptr %site, i1 %holds.references) #0 {
   %none = icmp eq ptr %record, null
   br i1 %none, label %nothing, label %some, !prof !10
 nothing:
@@ -582,7 +583,10 @@ some:
   %header = load i64, ptr %header.at, !tbaa !22
   %shared = call i64 @fence.heap_header(ptr %site)
   %wanted = add i64 %shared, <OWNED>
-  %same = icmp eq i64 %header, %wanted
+  %others = xor i64 <WATCHED>, -1
+  %compared = select i1 %holds.references, i64 %others, i64 -1
+  %flags = and i64 %header, %compared
+  %same = icmp eq i64 %flags, %wanted
   ret i1 %same
 }
 
@@ -610,8 +614,11 @@ define internal void @fence.disown(ptr %record) #0 {
 some:
   %header.at = getelementptr i8, ptr %record, i64 -<HEADER>
   %header = load i64, ptr %header.at, !tbaa !22
-  %others = xor i64 <OWNED>, -1
-  %shared = and i64 %header, %others
+  %flag = and i64 %header, <OWNED>
+  %owned = icmp ne i64 %flag, 0
+  br i1 %owned, label %share, label %done
+share:
+  %shared = xor i64 %header, <OWNED>
   store i64 %shared, ptr %header.at, !tbaa !22
   br label %done
 done:
@@ -756,25 +763,76 @@ define internal i1 @fence.may_pack(i32 %home) #0 {
   ret i1 %both
 }
 
-; Of a small number.
-define internal i64 @fence.count_digits(i32 %number) #0 {
-  %entry = call i32 @fence.small_number(i32 %number)
+; Of a small number, or if it `%may.be.large` of one below a million.
+define internal i64 @fence.count_digits(i32 %number, i1 %may.be.large) #0 {
+  %past = icmp sgt i32 %number, 999
+  %large = and i1 %past, %may.be.large
+  %thousands = udiv i32 %number, 1000
+  %first = select i1 %large, i32 %thousands, i32 %number
+  %entry = call i32 @fence.small_number(i32 %first)
   %high = lshr i32 %entry, 24
-  %len = and i32 %high, 3
+  %counted = and i32 %high, 3
+  %more = select i1 %large, i32 3, i32 0
+  %len = add i32 %counted, %more
   %wide = zext i32 %len to i64
   ret i64 %wide
 }
 
-; A small number's `%len` digits, and then `%rest`.
-define internal i128 @fence.pack_int(i32 %number, i64 %len, i128 %rest) #0 {
+; Of such a number, with zeros after them.
+define internal i128 @fence.digits(i32 %number, i1 %may.be.large) #0 {
+  %past = icmp sgt i32 %number, 999
+  %large = and i1 %past, %may.be.large
+  br i1 %large, label %split, label %look
+look:
   %entry = call i32 @fence.small_number(i32 %number)
   %digits = and i32 %entry, 16777215
-  %first = zext i32 %digits to i128
-  %bits = shl i64 %len, 3
-  %shift = zext i64 %bits to i128
-  %moved = shl i128 %rest, %shift
-  %both = or i128 %moved, %first
-  ret i128 %both
+  %few = zext i32 %digits to i128
+  ret i128 %few
+split:
+  %thousands = udiv i32 %number, 1000
+  %units = urem i32 %number, 1000
+  %first = call i32 @fence.small_number(i32 %thousands)
+  %last = call i32 @fence.small_number(i32 %units)
+  %last.len = lshr i32 %last, 24
+  %last.bits = shl i32 %last.len, 3
+  %padding = sub i32 24, %last.bits
+  %moved = shl i32 %last, %padding
+  %three = and i32 %moved, 16777215
+  ; Every digit has the bits of "0".
+  %padded = or i32 %three, 3158064
+  %back = zext i32 %padded to i64
+  %first.len = lshr i32 %first, 24
+  %first.bits = shl i32 %first.len, 3
+  %shift = zext i32 %first.bits to i64
+  %placed = shl i64 %back, %shift
+  %first.digits = and i32 %first, 16777215
+  %front = zext i32 %first.digits to i64
+  %both = or i64 %front, %placed
+  %many = zext i64 %both to i128
+  ret i128 %many
+}
+
+; The first `%len` of 16 bytes in a managed string, with zeros after them.
+define internal i128 @fence.short_bytes(ptr %from, i64 %len) #0 {
+  %bytes = load i128, ptr %from, align 1, !tbaa !24
+  %count = trunc i64 %len to i32
+  %rest = add i32 %count, -8
+  %low = call i64 @fence.first_bytes(i32 %count)
+  %high = call i64 @fence.first_bytes(i32 %rest)
+  %front = zext i64 %low to i128
+  %wide = zext i64 %high to i128
+  %back = shl i128 %wide, 64
+  %mask = or i128 %front, %back
+  %kept = and i128 %bytes, %mask
+  ret i128 %kept
+}
+
+; Whether it is from the least small number up to `%limit`.
+define internal i1 @fence.is_below(i32 %number, i32 %limit) #0 {
+  %index = add i32 %number, <SMALL_NEGATIVES>
+  %count = add i32 %limit, <SMALL_NEGATIVES>
+  %below = icmp ult i32 %index, %count
+  ret i1 %below
 }
 
 define internal i1 @fence.is_small(i32 %number) #0 {

@@ -135,8 +135,12 @@ pub fn set_field<'a>(w: &mut Writer<'a>, object: Value, field: FieldId, value: V
 }
 
 pub fn tag<'a>(w: &mut Writer<'a>, variant: Value) -> Typed<'a> {
-    let (class, variant) = (tag_class(w, w.type_of(variant)), w.not_null(variant));
-    w.ir.load(Ty::I32, variant, class)
+    let (ty, variant) = (w.type_of(variant), w.not_null(variant));
+    tag_at(w, ty, variant)
+}
+
+pub fn tag_at<'a>(w: &mut Writer<'a>, ty: TypeId, variant: Typed<'a>) -> Typed<'a> {
+    w.ir.load(Ty::I32, variant, tag_class(w, ty))
 }
 
 pub fn set_tag<'a>(w: &mut Writer<'a>, shape: ShapeId, variant: Typed<'a>) {

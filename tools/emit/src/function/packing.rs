@@ -8,7 +8,7 @@ use fence_schema::ast::*;
 use fence_schema::facts::{Fact, MAX_PACKED_BYTES, PACKED_INT_BYTES};
 
 use super::writer::{Fragment, PassingKey, Writer};
-use crate::ir::{Arith, Class, Odds, Operation, Ty, Typed};
+use crate::ir::{Arith, Class, Conversion, Label, Odds, Operation, Test, Ty, Typed};
 use crate::layout::HEADER;
 
 /// Makes the string whose fragments are waiting: packed if they are small and there is room, and else by `draft`.
@@ -17,7 +17,7 @@ pub fn packed_or<'a>(
     home: Typed<'a>,
     draft: impl FnOnce(&mut Writer<'a>) -> Typed<'a>,
 ) -> Typed<'a> {
-    if !w.has_fact(Fact::Packs) || w.draft.end.is_some() || most_bytes(w) > MAX_PACKED_BYTES {
+    if !w.has_fact(Fact::Packs) || w.draft.end.is_some() || !may_fit(w) {
         return draft(w);
     }
     let fragments = w.draft.waiting.clone();
@@ -26,9 +26,15 @@ pub fn packed_or<'a>(
     }
     let (has_room, are_small) = (w.ir.operate(Operation::MayPack, Ty::I1, &[home]), are_small(w, &fragments));
     let fits = w.ir.arith(Arith::And, has_room, are_small);
-    let packed = |w: &mut Writer<'a>| {
-        let packed = pack(w, &fragments);
-        w.ir.operate(Operation::PackedText, Ty::Ptr, &packed)
+    let packed = |w: &mut Writer<'a>, too_long: Label| {
+        let lens = lens(w, &fragments);
+        let (len, labels) = (sum(w, &lens), w.ir.labels());
+        // The empty string is left to the runtime, as it is when a draft is closed.
+        let last = w.ir.arith_int(Arith::Sub, len, 1);
+        let is_short = w.ir.compare(Test::Below, last, Ty::I64.int(MAX_PACKED_BYTES as i64));
+        w.ir.go_on_if(is_short, labels.begin(), too_long, Odds::Likely);
+        let bytes = pack(w, &fragments, &lens);
+        w.ir.operate(Operation::PackedText, Ty::Ptr, &[bytes, len])
     };
     either(w, fits, Ty::Ptr, packed, draft)
 }
@@ -48,8 +54,9 @@ pub fn call<'a>(
     else {
         return write(w, false);
     };
-    let packed = |w: &mut Writer<'a>| {
-        let ([bytes, len], block) = (pack(w, &fragments), w.ir.storage(u64::from(HEADER) + 16 + TEXT_SLACK as u64));
+    let packed = |w: &mut Writer<'a>, _| {
+        let (lens, block) = (lens(w, &fragments), w.ir.storage(u64::from(HEADER) + 16 + TEXT_SLACK as u64));
+        let (bytes, len) = (pack(w, &fragments, &lens), sum(w, &lens));
         let text = w.ir.operate(Operation::LayText, Ty::Ptr, &[block, bytes, len]);
         let drafted = std::mem::replace(&mut w.values[key], text);
         let result = write(w, false);
@@ -70,7 +77,7 @@ fn put_off<'a>(
         return make(w);
     }
     let are_small = are_small(w, &fragments);
-    let text = either(w, are_small, Ty::Ptr, |_| Typed::NULL, make);
+    let text = either(w, are_small, Ty::Ptr, |_, _| Typed::NULL, make);
     w.draft.passing = Some(PassingKey { key: w.at, are_small, fragments });
     text
 }
@@ -86,16 +93,17 @@ fn fragments_of<'a>(w: &Writer<'a>, maker: FuncId, values: &[Value]) -> Vec<Frag
     parts.map(fragment).collect()
 }
 
+/// `usual` may still turn to the other way, at the label that it is given.
 fn either<'a>(
     w: &mut Writer<'a>,
     is_usual: Typed<'a>,
     ty: Ty,
-    usual: impl FnOnce(&mut Writer<'a>) -> Typed<'a>,
+    usual: impl FnOnce(&mut Writer<'a>, Label) -> Typed<'a>,
     other: impl FnOnce(&mut Writer<'a>) -> Typed<'a>,
 ) -> Typed<'a> {
     let (labels, made) = (w.ir.labels(), w.ir.slot(ty));
     w.ir.go_on_if(is_usual, labels.begin(), labels.other(), Odds::Likely);
-    let value = usual(w);
+    let value = usual(w, labels.other());
     w.ir.store(value, made, Class::ANY);
     w.ir.jump(labels.end());
 
@@ -106,42 +114,73 @@ fn either<'a>(
     w.ir.load(ty, made, Class::ANY)
 }
 
+/// How many digits each number may have. A lone one is often an id, and gets more if they fit.
+fn most_digits(w: &Writer, fragments: &[Fragment]) -> usize {
+    let is_lone = fragments.iter().filter(|fragment| matches!(fragment, Fragment::Number(_))).count() == 1;
+    let room = MAX_PACKED_BYTES.saturating_sub(literal_bytes(w, fragments));
+    if is_lone { room.clamp(PACKED_INT_BYTES, 2 * PACKED_INT_BYTES) } else { PACKED_INT_BYTES }
+}
+
+fn literal_bytes(w: &Writer, fragments: &[Fragment]) -> usize {
+    let bytes = |fragment: &Fragment| if let Fragment::Literal(text) = *fragment { w.ast.texts[text].len() } else { 0 };
+    fragments.iter().map(bytes).sum()
+}
+
 fn are_small<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>]) -> Typed<'a> {
+    let limit = Ty::I32.int(10_i32.pow(most_digits(w, fragments) as u32));
     fragments.iter().fold(Typed::TRUE, |all, fragment| {
         let Fragment::Number(number) = *fragment else { return all };
-        let is_small = w.ir.operate(Operation::IsSmall, Ty::I1, &[number]);
+        let is_small = w.ir.operate(Operation::IsBelow, Ty::I1, &[number, limit]);
         w.ir.arith(Arith::And, all, is_small)
     })
 }
 
-fn most_bytes(w: &Writer) -> usize {
-    let bytes = |fragment: &Fragment| match *fragment {
-        Fragment::Literal(text) => w.ast.texts[text].len(),
-        Fragment::Number(Typed { ty: Ty::I32, .. }) => PACKED_INT_BYTES,
-        _ => MAX_PACKED_BYTES + 1,
+/// Whether the waiting fragments are of kinds that can be packed. Only a managed string can be read past its end.
+fn may_fit(w: &Writer) -> bool {
+    let packs = |fragment: &Fragment| match *fragment {
+        Fragment::Literal(_) => true,
+        Fragment::Number(number) => number.ty == Ty::I32,
+        Fragment::Bytes { .. } => !w.program.facts.c_strings,
     };
-    w.draft.waiting.iter().map(bytes).sum()
+    w.draft.waiting.iter().all(packs) && literal_bytes(w, &w.draft.waiting) <= MAX_PACKED_BYTES
 }
 
-/// The bytes and their count. It goes from the last fragment to the first, so that each shift is a short one.
-fn pack<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>]) -> [Typed<'a>; 2] {
-    let (ir, mut bytes, mut len) = (&mut w.ir, Ty::I128.int(0), Ty::I64.int(0));
-    for fragment in fragments.iter().rev() {
-        match *fragment {
+fn may_be_large(w: &Writer, fragments: &[Fragment]) -> Typed<'static> {
+    Ty::I1.int(most_digits(w, fragments) > PACKED_INT_BYTES)
+}
+
+/// The length of each fragment, once the numbers are known to be small.
+fn lens<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>]) -> Vec<Typed<'a>> {
+    let may_be_large = may_be_large(w, fragments);
+    let len = |fragment: &Fragment<'a>| match *fragment {
+        Fragment::Literal(text) => Ty::I64.int(w.ast.texts[text].len() as i64),
+        Fragment::Number(number) => w.ir.operate(Operation::CountDigits, Ty::I64, &[number, may_be_large]),
+        Fragment::Bytes { len, .. } => len,
+    };
+    fragments.iter().map(len).collect()
+}
+
+fn sum<'a>(w: &mut Writer<'a>, lens: &[Typed<'a>]) -> Typed<'a> {
+    lens.iter().fold(Ty::I64.int(0), |sum, &len| w.ir.arith(Arith::Add, sum, len))
+}
+
+/// It goes from the last fragment to the first, so that each shift is a short one.
+fn pack<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>], lens: &[Typed<'a>]) -> Typed<'a> {
+    let (may_be_large, ir) = (may_be_large(w, fragments), &mut w.ir);
+    fragments.iter().zip(lens).rev().fold(Ty::I128.int(0), |rest, (fragment, &len)| {
+        let first = match *fragment {
             Fragment::Literal(text) => {
-                for &byte in w.ast.texts[text].iter().rev() {
-                    let moved = ir.arith_int(Arith::Shl, bytes, 8);
-                    bytes = ir.arith_int(Arith::Or, moved, byte.into());
-                }
-                len = ir.arith_int(Arith::Add, len, w.ast.texts[text].len() as i64);
+                return w.ast.texts[text].iter().rev().fold(rest, |rest, &byte| {
+                    let moved = ir.arith_int(Arith::Shl, rest, 8);
+                    ir.arith_int(Arith::Or, moved, byte.into())
+                });
             }
-            Fragment::Number(number) => {
-                let digits = ir.operate(Operation::CountDigits, Ty::I64, &[number]);
-                bytes = ir.operate(Operation::PackInt, Ty::I128, &[number, digits, bytes]);
-                len = ir.arith(Arith::Add, len, digits);
-            }
-            Fragment::Bytes { .. } => unreachable!("`most_bytes` lets no other text through"),
-        }
-    }
-    [bytes, len]
+            Fragment::Number(number) => ir.operate(Operation::Digits, Ty::I128, &[number, may_be_large]),
+            Fragment::Bytes { from, len } => ir.operate(Operation::ShortBytes, Ty::I128, &[from, len]),
+        };
+        let bits = ir.arith_int(Arith::Shl, len, 3);
+        let shift = ir.convert(Conversion::ZeroExtend, bits, Ty::I128);
+        let moved = ir.arith(Arith::Shl, rest, shift);
+        ir.arith(Arith::Or, moved, first)
+    })
 }

@@ -3,10 +3,11 @@
 use fence_schema::ast::*;
 use fence_schema::facts::Fact;
 use fence_schema::placement::Home;
+use fence_schema::table::Run;
 
 use super::writer::Writer;
 use super::{lists, objects};
-use crate::ir::{Arith, Odds, Operation, Test, Ty, Typed, tag};
+use crate::ir::{Arith, Label, Odds, Operation, Test, Ty, Typed, home, tag};
 use crate::layout::HEADER;
 
 /// Gives back what a load of a field or an element gave.
@@ -17,51 +18,100 @@ pub fn loaded<'a>(w: &mut Writer<'a>, record: Typed<'a>) -> Typed<'a> {
     record
 }
 
-/// What is stored is a draft on the stack, or null. Where a new block is needed, it has this `home`.
+/// What is stored is a draft on the stack, a constant, or what a `MayStoreOld` names. A new block has this `home`.
 pub fn store(w: &mut Writer, op: Op, home: Home) {
     match op {
         Op::SetField(object, field, value) => {
             let old = objects::field(w, object, field);
-            replace(w, old, value, home, |w, record| objects::set_field(w, object, field, value, record));
+            Store { old, value, home, set: &|w, record| objects::set_field(w, object, field, value, record) }.write(w);
         }
         Op::SetIndex(list, index, value) => {
-            let (address, class) = lists::element_address(w, list, index);
-            let old = w.load(w.type_of(value), address, class);
-            replace(w, old, value, home, |w, record| lists::store_at(w, list, (address, class), value, record));
+            let element = lists::element_address(w, list, index);
+            let old = w.load(w.type_of(value), element.0, element.1);
+            Store { old, value, home, set: &|w, record| lists::store_at(w, list, element, value, record) }.write(w);
         }
         _ => {}
     }
 }
 
-fn replace<'a>(w: &mut Writer<'a>, old: Typed<'a>, value: Value, home: Home, set: impl Fn(&mut Writer<'a>, Typed<'a>)) {
-    let Type::Record(shape) = w.ast.types[w.type_of(value)] else { return };
-    let (draft, labels) = (w.values[value], w.ir.labels());
-    let (reuse, make) = (labels.named('r'), labels.named('n'));
-    let empty = w.ir.is_null(draft);
-    w.ir.go_on_if(empty, labels.other(), labels.begin(), Odds::Unlikely);
-    set(w, Typed::NULL);
-    w.ir.jump(labels.end());
+struct Store<'a, 's> {
+    old: Typed<'a>,
+    value: Value,
+    home: Home,
+    /// Puts a reference where `old` was.
+    set: &'s dyn Fn(&mut Writer<'a>, Typed<'a>),
+}
 
-    w.ir.label(labels.begin());
-    let header = w.ir.step(draft, Ty::I8, Ty::I64.int(-i64::from(HEADER)));
-    let site = w.ir.load(Ty::Ptr, header, w.class(tag::HEADER));
-    let mut is_free = w.ir.operate(Operation::WasMadeAt, Ty::I1, &[old, site]);
-    for fact in w.facts() {
-        if let Fact::Spares(load) = fact {
-            let is_other = w.ir.compare(Test::Ne, old, w.values[load]);
-            is_free = w.ir.arith(Arith::And, is_free, is_other);
+impl<'a> Store<'a, '_> {
+    fn write(&self, w: &mut Writer<'a>) {
+        let (given, labels) = (w.values[self.value], w.ir.labels());
+        let (as_it_is, done) = (labels.other(), labels.end());
+        let is_null = w.ir.is_null(given);
+        w.ir.go_on_unless(is_null, as_it_is, labels.begin(), Odds::Unlikely);
+        if let Some(Fact::MayStoreOld(load)) = w.facts().find(|fact| matches!(fact, Fact::MayStoreOld(_))) {
+            let (is_loaded, is_old) =
+                (w.ir.compare(Test::Eq, given, w.values[load]), w.ir.compare(Test::Eq, given, self.old));
+            w.ir.go_on_if(is_loaded, labels.named('l'), labels.named('d'), Odds::Unknown);
+            w.ir.go_on_unless(is_old, done, labels.named('s'), Odds::Unknown);
+            w.ir.perform(Operation::Disown, &[given]);
+            w.ir.jump(as_it_is);
+            w.ir.label(labels.named('d'));
+        }
+        match (w.body.code[self.value].op, w.ast.types[w.type_of(self.value)]) {
+            (Op::New(shape, _), _) | (_, Type::Record(shape)) => self.copy_draft(w, shape, done),
+            (_, Type::Enum { variants, .. }) => self.copy_any_variant(w, variants, done),
+            _ => {}
+        }
+        w.ir.enter(as_it_is);
+        (self.set)(w, given);
+        w.ir.enter(done);
+    }
+
+    /// Goes on for a variant with no fields, which is a constant.
+    fn copy_any_variant(&self, w: &mut Writer<'a>, variants: Run, done: Label) {
+        let (ast, tag) = (w.ast, objects::tag_at(w, w.type_of(self.value), w.values[self.value]));
+        for shape in variants.ids().filter(|&shape| !ast.is_constant(shape)) {
+            let (labels, is_this) = (w.ir.labels(), w.ir.compare(Test::Eq, tag, Ty::I32.int(ast.tag_of(shape))));
+            w.ir.go_on_if(is_this, labels.begin(), labels.end(), Odds::Unknown);
+            self.copy_draft(w, shape, done);
+            w.ir.label(labels.end());
         }
     }
-    w.ir.go_on_if(is_free, reuse, make, Odds::Likely);
-    w.copy_fields(shape, draft, old);
-    w.ir.jump(labels.end());
 
-    w.ir.label(make);
-    let bytes = w.layout.block(shape);
-    let placed = w.place_in(home, Some(bytes.into()));
-    let record = objects::take_block(w, placed, bytes, [site, Typed::NULL]);
-    w.ir.perform(Operation::Own, &[record]);
-    w.copy_fields(shape, draft, record);
-    set(w, record);
-    w.ir.enter(labels.end());
+    fn copy_draft(&self, w: &mut Writer<'a>, shape: ShapeId, done: Label) {
+        let (draft, labels, bytes) = (w.values[self.value], w.ir.labels(), w.layout.block(shape));
+        let header = w.ir.step(draft, Ty::I8, Ty::I64.int(-i64::from(HEADER)));
+        let (site, placed) =
+            (w.ir.load(Ty::Ptr, header, w.class(tag::HEADER)), w.place_in(self.home, Some(bytes.into())));
+        let holds_references = w.ast.holds_references(shape);
+        let is_free = self.is_free(w, site, holds_references.then_some(placed.home));
+        w.ir.go_on_if(is_free, labels.begin(), labels.other(), Odds::Likely);
+        w.copy_fields(shape, draft, self.old);
+        if holds_references {
+            w.ir.perform(Operation::Barrier, &[self.old, self.old]);
+        }
+        w.ir.jump(done);
+
+        w.ir.label(labels.other());
+        let record = objects::take_block(w, placed, bytes, [site, Typed::NULL]);
+        w.ir.perform(Operation::Own, &[record]);
+        if w.ast.shapes[shape].kind == ShapeKind::Variant {
+            objects::set_tag(w, shape, record);
+        }
+        w.copy_fields(shape, draft, record);
+        (self.set)(w, record);
+        w.ir.jump(done);
+    }
+
+    /// Whether the old record can be written over. It is on the heap, so any references must be `held_in` that too.
+    fn is_free(&self, w: &mut Writer<'a>, site: Typed<'a>, held_in: Option<Typed<'a>>) -> Typed<'a> {
+        let is_alike = w.ir.operate(Operation::WasMadeAt, Ty::I1, &[self.old, site, Ty::I1.int(held_in.is_some())]);
+        let mut tests = Vec::from_iter(held_in.map(|home| w.ir.compare(Test::Eq, home, Ty::I32.int(home::HEAP))));
+        for fact in w.facts() {
+            if let Fact::Spares(load) = fact {
+                tests.push(w.ir.compare(Test::Ne, self.old, w.values[load]));
+            }
+        }
+        tests.into_iter().fold(is_alike, |all, test| w.ir.arith(Arith::And, all, test))
+    }
 }

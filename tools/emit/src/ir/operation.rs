@@ -43,7 +43,7 @@ operations! {
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextOrEmpty = "text_or_empty", TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int", Settle = "settle",
-        MayPack = "may_pack", CountDigits = "count_digits", PackInt = "pack_int", IsSmall = "is_small",
+        MayPack = "may_pack", CountDigits = "count_digits", Digits = "digits", ShortBytes = "short_bytes", IsBelow = "is_below",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
         SetHas = "set_has";
 }

@@ -10,6 +10,7 @@ use super::subject::Subject;
 const MOST_CALLS: usize = 24;
 /// The same for the rest of the library, such as a reader of files, which is seldom where the time goes.
 const MOST_LIBRARY_CALLS: usize = 3;
+const TOO_LONG: usize = MAX_PACKED_BYTES + 1;
 /// In instructions.
 const LONGEST_INLINED_MAKER: usize = 24;
 
@@ -60,12 +61,12 @@ pub fn find_packed(subject: &Subject, facts: &mut ProgramFacts) {
     while let Some((func, key)) = keys.pop() {
         match ast.bodies[func].code[key].op {
             _ if !seen.insert((func, key)) || facts.funcs[func].outsized => {}
-            Op::Text { .. } if is_short(ast, &ast.bodies[func], key) => facts.note(func, key, Fact::Packs),
+            _ if may_be_short(ast, &ast.bodies[func], key) => facts.note(func, key, Fact::Packs),
             Op::Call(maker, _) => {
                 let (body, is_free) = (&ast.bodies[maker], ast.funcs[maker].inlining == Inlining::Free);
                 keys.extend(results(body).map(|result| (maker, result)));
                 let is_small = body.code.len() <= LONGEST_INLINED_MAKER;
-                let packs = results(body).all(|result| is_short(ast, body, result));
+                let packs = results(body).all(|result| may_be_short(ast, body, result));
                 if is_free && is_small && packs && inlines {
                     inline(subject, func, key, maker, facts);
                 }
@@ -110,19 +111,26 @@ fn has_one_use(body: &Body, value: Value) -> bool {
     uses == 1
 }
 
+/// Whether it is a template that is short while its numbers are small.
 fn is_short(ast: &Ast, body: &Body, text: Value) -> bool {
-    matches!(body.code[text].op, Op::Text { .. }) && packed_bytes(ast, body, text, 0) <= MAX_PACKED_BYTES
+    matches!(body.code[text].op, Op::Text { .. }) && packed_bytes(ast, body, text, TOO_LONG, 0) < TOO_LONG
 }
 
-/// The most that a part takes while its numbers are small. One of another kind counts as too long.
-fn packed_bytes(ast: &Ast, body: &Body, part: Value, depth: usize) -> usize {
+/// Whether it is a template or a substring that is short if its strings are too.
+fn may_be_short(ast: &Ast, body: &Body, text: Value) -> bool {
+    matches!(body.code[text].op, Op::Text { .. } | Op::Substring(..)) && packed_bytes(ast, body, text, 1, 0) < TOO_LONG
+}
+
+/// What a part takes, if its numbers are small and each string that is no literal takes `unknown`.
+fn packed_bytes(ast: &Ast, body: &Body, part: Value, unknown: usize, depth: usize) -> usize {
     match body.code[part].op {
         _ if body.type_of(part) == TypeId::INT => PACKED_INT_BYTES,
         Op::Literal(text) => ast.texts[text].len(),
         Op::Text { parts, .. } if depth < 2 => {
-            body.values(parts).iter().map(|&inner| packed_bytes(ast, body, inner, depth + 1)).sum()
+            body.values(parts).iter().map(|&inner| packed_bytes(ast, body, inner, unknown, depth + 1)).sum()
         }
-        _ => MAX_PACKED_BYTES + 1,
+        _ if body.type_of(part) == TypeId::STRING => unknown,
+        _ => TOO_LONG,
     }
 }
 

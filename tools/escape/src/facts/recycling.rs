@@ -1,7 +1,7 @@
 //! `recycling`: finds the stores like `body.pos = add(body.pos, step)`, which can write over the record that they replace.
 //!
-//! This is for *flat* records, which hold no reference. Such a store has its new record made on the stack. It copies that
-//! over the old one if the old one is `OWNED`, and otherwise into a new block that it marks so.
+//! Such a store has its new record, or variant, made on the stack. It copies that over the old one if the old one is
+//! `OWNED` and from the same line, and otherwise into a new block that it marks so.
 //!
 //! Invariant: only its *slot*, a field or an element, refers to an `OWNED` record that a store writes over. So a load of
 //! the slot takes the mark away, unless what it gives is stored nowhere, and each such store before its last use is near
@@ -11,14 +11,16 @@
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
 use fence_schema::placement::{Home, Use};
-use fence_schema::table::Table;
+use fence_schema::table::{Id, Table};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::ownership::{Followed, Ownership, bit};
+use super::ownership::{Followed, Ownership, bit, is_constant};
 use super::subject::Subject;
 use super::survey::{Survey, Usage};
 
+/// A store has code for each variant that it may be given.
+const MOST_VARIANTS: usize = 12;
 /// Each store that spares a record pays a comparison for it.
 const MOST_SPARING_STORES: usize = 4;
 
@@ -27,24 +29,29 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     if ast.raw_memory || survey.counts_allocations {
         return;
     }
-    let load_may_share = |ty: TypeId| survey.loads_games && survey.types[ty].in_global;
-    let is_flat = |(ty, &row): (TypeId, &Type)| {
-        matches!(row, Type::Record(shape) if !ast.holds_references(shape))
-            && !ast.is_state(ty)
-            && !survey.types[ty].shown_to_c
-            && !load_may_share(ty)
-    };
-    let mut flat: Table<TypeId, bool> = ast.types.iter().map(is_flat).collect();
-    // A row has no header.
+    let mut types: Table<TypeId, bool> = ast.types.ids().map(|ty| may_be_written_over(subject, ty)).collect();
+    // A row has no header, and a cap is set by the store that its field is given.
     let components = ast.columns.rows.iter().filter_map(|column| column.shape.some());
-    components.for_each(|shape| flat[ast.shapes[shape].ty] = false);
-    let ownership = Ownership::new(subject, Followed { types: flat, lists_copy: false });
-    let mut search = Search { subject, ast, survey, ownership, slots: IndexSet::new(), stores: FxHashMap::default() };
-    survey.funcs.iter().for_each(|&func| search.find_stores(func, facts));
+    let capped = ast.caps.iter().map(|cap| ast.fields[cap.field].shape);
+    components.chain(capped).for_each(|shape| types[ast.shapes[shape].ty] = false);
+    let ownership = Ownership::new(subject, Followed { types, lists_copy: false });
+    let (slots, stores, passed) = Default::default();
+    let mut search = Search { subject, ast, survey, ownership, slots, stores, passed };
+    let repeated = survey.funcs.iter().filter(|&&func| ast.funcs[func].role != Role::Once);
+    repeated.for_each(|&func| search.find_stores(func, facts));
     if !search.slots.is_empty() {
         let recycled = search.recycled_by_each();
         survey.funcs.iter().for_each(|&func| search.find_loads(func, &recycled, facts));
     }
+}
+
+fn may_be_written_over(Subject { ast, survey, .. }: &Subject, ty: TypeId) -> bool {
+    let (shapes, Usage { shown_to_c, sampled, in_global, .. }) = (ast.shapes_of(ty), survey.types[ty]);
+    // The links of a chain or a tree are nearly always shared.
+    let is_linked = |field: &Field| ast.element(field.ty).unwrap_or(field.ty) == ty;
+    (1..=MOST_VARIANTS).contains(&shapes.iter().filter(|shape| shape.fields.count() > 0).count())
+        && !shapes.iter().flat_map(|shape| ast.fields.run(shape.fields)).any(is_linked)
+        && !(ast.is_state(ty) || shown_to_c || sampled || survey.loads_games && in_global)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -74,6 +81,8 @@ struct Search<'a> {
     slots: IndexSet<Slot>,
     /// The bit of each store that recycles.
     stores: FxHashMap<(FuncId, Value), u64>,
+    /// The store that each of these loads may be given to, as in `unit.mood = next(unit.mood)`.
+    passed: FxHashMap<(FuncId, Value), Value>,
 }
 
 impl Search<'_> {
@@ -92,21 +101,41 @@ impl Search<'_> {
         }
         let aliases = self.ownership.aliases(func);
         for (at, slot, value) in stores {
-            let (class, nesting) = (aliases.class(value), self.subject.nesting(func));
-            let is_alone = class.is_made_here() && class.shares == 1;
+            let class = aliases.class(value);
+            let is_load = |first: &Value| matches!(body.code[*first].op, Op::Field(..) | Op::Index(..));
+            let load =
+                (class.foreigners == 1 && class.params == 0).then(|| Value::new(class.first as usize)).filter(is_load);
+            let is_alone = (class.is_made_here() || load.is_some() && !class.is_returned) && class.shares == 1;
             if !is_alone || class.last != at.get() {
                 continue;
             }
             let mut makers = self.ownership.makers(func, &aliases, value);
-            let can_draft =
-                |own: &&Use| matches!(own.home, Home::Heap | Home::Caller(_)) && nesting.same_turn(own.inst, at);
-            if let Some(first) = makers.first().filter(|_| makers.iter().all(can_draft)) {
-                facts.note(func, at, Fact::Recycles(first.home));
-                makers.dedup_by_key(|own| own.inst);
-                makers.iter().for_each(|own| facts.note(func, own.inst, Fact::Drafts));
-                self.stores.insert((func, at), bit(self.slots.insert_full(slot).0));
+            makers.retain(|own| !is_constant(self.ast, body, own));
+            let Some(home) = self.home_of_drafts(func, at, &makers) else { continue };
+            facts.note(func, at, Fact::Recycles(home));
+            makers.dedup_by_key(|own| own.inst);
+            makers.iter().for_each(|own| facts.note(func, own.inst, Fact::Drafts));
+            self.stores.insert((func, at), bit(self.slots.insert_full(slot).0));
+            if let Some(load) = load {
+                facts.note(func, at, Fact::MayStoreOld(load));
+                self.passed.insert((func, load), at);
             }
         }
+    }
+
+    /// Where the block goes that a store makes for any of these, if they can all be drafts.
+    fn home_of_drafts(&self, func: FuncId, store: Value, makers: &[&Use]) -> Option<Home> {
+        let (first, nesting) = (makers.first()?, self.subject.nesting(func));
+        let shapes = self.ast.shapes_of(self.ast.bodies[func].type_of(first.inst));
+        let mut fields = shapes.iter().flat_map(|shape| self.ast.fields.run(shape.fields));
+        // What a record holds was placed to suit that record's own home.
+        let is_flat = !fields.any(|field| self.ast.is_reference(field.ty));
+        let can_draft = |own: &&Use| {
+            matches!(own.home, Home::Heap | Home::Caller(_))
+                && (is_flat || own.home == first.home)
+                && nesting.same_turn(own.inst, store)
+        };
+        makers.iter().all(can_draft).then_some(first.home)
     }
 
     /// The slots that an instruction may recycle, given those of each function.
@@ -143,20 +172,24 @@ impl Search<'_> {
         if loads.is_empty() {
             return;
         }
-        let aliases = self.ownership.aliases(func);
+        let (aliases, nesting) = (self.ownership.aliases(func), self.subject.nesting(func));
         let dangers = body.code.ids().map(|at: Value| (at, self.recycled_by(func, at, each)));
         let dangers: Vec<_> = dangers.filter(|&(_, slots)| slots != 0).collect();
         for (at, slot) in loads {
             let class = aliases.class(at);
             let later = &dangers[dangers.partition_point(|&(danger, _)| danger.get() < class.first)..];
             let within = later.iter().take_while(|&&(danger, _)| danger.get() <= class.last);
-            let within = within.filter(|&&(_, slots)| slots & slot != 0).map(|&(danger, _)| danger);
-            let within: Vec<_> = within.take(MOST_SPARING_STORES + 1).collect();
+            // A store that may be given the record is its last use, and takes the mark away itself if it must.
+            let taker = self.passed.get(&(func, at));
+            let within =
+                within.filter(|(danger, slots)| slots & slot != 0 && Some(danger) != taker).map(|danger| danger.0);
             // Then the load's value is in scope at each store, and is the only record from it that is still in use.
-            let has_one_value = class.first == at.get() && !class.is_assigned;
+            let has_one_value = class.first == at.get();
+            let within = within.filter(|&danger| !has_one_value || aliases.is_used_from(body, nesting, at, danger));
+            let within: Vec<_> = within.take(MOST_SPARING_STORES + 1).collect();
             let can_spare = |store: &Value| has_one_value && self.stores.contains_key(&(func, *store));
             let is_spared = within.len() <= MOST_SPARING_STORES && within.iter().all(can_spare);
-            if class.shares == 0 && !class.is_returned && is_spared {
+            if class.shares == u32::from(taker.is_some()) && !class.is_returned && is_spared {
                 within.into_iter().for_each(|store| facts.note(func, store, Fact::Spares(at)));
             } else {
                 facts.note(func, at, Fact::Disowns);

@@ -5,6 +5,9 @@ use fence_schema::ast::*;
 use fence_schema::placement::Root;
 use fence_schema::table::{Id, Table};
 
+/// How far a path is followed, in instructions.
+const LONGEST_PATH: u32 = 400;
+
 pub struct Followed {
     pub types: Table<TypeId, bool>,
     /// Putting one in a slice copies it, and so does not share it.
@@ -17,7 +20,7 @@ pub struct Conduct {
     /// The parameters that the call may store somewhere.
     pub shares: u64,
     pub returns: u64,
-    /// Otherwise the call returns null or what it made in its outlets, and nothing else holds any of that.
+    /// Otherwise the call returns null, a constant or what it made in its outlets, and nothing else holds any of that.
     pub is_fresh: bool,
 }
 
@@ -34,8 +37,8 @@ pub struct Class {
     pub shares: u32,
     pub is_returned: bool,
     pub params: u64,
-    /// A member may be something other than null, a parameter or a fresh record.
-    pub is_foreign: bool,
+    /// How many members may be something other than null, a parameter or a fresh record.
+    pub foreigners: u32,
     /// A variable is assigned a member, which may so outlast its scope.
     pub is_assigned: bool,
 }
@@ -43,7 +46,7 @@ pub struct Class {
 impl Class {
     /// Whether each member is null or a fresh record, and none reaches the caller as the result.
     pub fn is_made_here(self) -> bool {
-        !self.is_foreign && !self.is_returned && self.params == 0
+        self.foreigners == 0 && !self.is_returned && self.params == 0
     }
 }
 
@@ -87,6 +90,29 @@ impl Aliases {
 
     pub fn class(&self, value: Value) -> Class {
         self.classes[self.leader(value)]
+    }
+
+    /// Whether `from`, or any path from there, may use a member of the value's class. A later arm of a `match` is on none.
+    pub fn is_used_from(&self, body: &Body, nesting: &Nesting, value: Value, from: Value) -> bool {
+        let (last, code) = (self.class(value).last, &body.code.rows);
+        // Each is an `Else` or an `End` that some jump goes past.
+        let (mut landings, mut is_reached) = (Vec::new(), true);
+        last > from.get() + LONGEST_PATH
+            || (from.get()..=last).map(Value::of).any(|at| {
+                let (op, mut is_used) = (body.code[at].op, false);
+                if is_reached {
+                    op.each_operand(&body.operands, |read| is_used |= self.leader(read) == self.leader(value));
+                    is_used |= nesting[at].turn.some().is_some_and(|turn| turn < from && nesting[turn].end == at);
+                    match op {
+                        Op::If(_) | Op::Else | Op::Query(_) => landings.push(nesting.end_of_arm(code, at)),
+                        Op::Break(opener) => landings.push(nesting[opener].end),
+                        _ => {}
+                    }
+                    is_reached = !matches!(op, Op::Else | Op::Break(_) | Op::Return(_) | Op::Unreachable);
+                }
+                is_reached |= landings.contains(&at);
+                is_used
+            })
     }
 
     pub fn share(&mut self, body: &Body, holder: Root) {
@@ -161,11 +187,11 @@ impl Aliases {
                 }
             });
             if types[inst.ty] {
-                self.classes[self.leaders[at.index()]].is_foreign |= match inst.op {
+                self.classes[self.leaders[at.index()]].foreigners += u32::from(match inst.op {
                     Op::Const(..) | Op::Get(_) | Op::Select(..) | Op::New(..) => false,
                     Op::Call(callee, _) => !conducts(callee).is_fresh,
                     _ => true,
-                };
+                });
             }
         }
     }

@@ -15,6 +15,11 @@ use super::subject::Subject;
 /// Calls below this depth are not looked into.
 const MOST_CALL_DEPTH: usize = 16;
 
+/// Whether it is a variant with no fields, of which there is only one.
+pub fn is_constant(ast: &Ast, body: &Body, own: &Use) -> bool {
+    matches!(body.code[own.inst].op, Op::New(shape, _) if ast.is_constant(shape))
+}
+
 pub struct Ownership<'a> {
     subject: &'a Subject<'a>,
     ast: &'a Ast,
@@ -77,14 +82,14 @@ impl<'a> Ownership<'a> {
     fn conduct(&mut self, func: FuncId, depth: usize) -> Conduct {
         let (aliases, body) = (self.aliases_at(func, depth), &self.ast.bodies[func]);
         let is_result = |own: &Use| self.follows(body.type_of(own.inst)) && aliases.class(own.inst).is_returned;
-        let makes_only_its_result =
-            self.plan.uses_of(func).iter().all(|own| is_result(own) == matches!(own.home, Home::Caller(_)));
+        let mut made = self.plan.uses_of(func).iter().filter(|own| !is_constant(self.ast, body, own));
+        let makes_only_its_result = made.all(|own| is_result(own) == matches!(own.home, Home::Caller(_)));
         let is_lendable = self.plan.outlets(self.plan.funcs[func].outlets).iter().all(|outlet| outlet.lendable);
         let mut conduct = Conduct { shares: 0, returns: 0, is_fresh: makes_only_its_result && is_lendable };
         for class in aliases.classes() {
             conduct.shares |= if class.shares > 0 { class.params } else { 0 };
             conduct.returns |= if class.is_returned { class.params } else { 0 };
-            conduct.is_fresh &= !class.is_returned || !class.is_foreign && class.shares == 0;
+            conduct.is_fresh &= !class.is_returned || class.foreigners == 0 && class.shares == 0;
         }
         conduct.is_fresh &= self.has_plain_sites(func);
         conduct

@@ -132,6 +132,7 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Drafts => "is a draft on the stack".into(),
         Fact::Recycles(home) => format!("writes over the old record, or else takes a block: {home:?}"),
         Fact::Spares(load) => format!("spares the record of %{load:?}"),
+        Fact::MayStoreOld(load) => format!("may be given the record of %{load:?}"),
         Fact::Disowns => "shares the record".into(),
         Fact::BaseCase(when) => format!("is the base case when {when}"),
         Fact::Early => "runs before the call".into(),
