@@ -146,6 +146,8 @@ rows! {
         Grows(LocalId),
         /// The string that this reads from a growing variable may get another holder, and must then have this home.
         Settles(Home),
+        /// This call may end the frame, so the string of a growing variable must first have this home.
+        SettlesFirst { local: LocalId, home: Home },
         /// This call is inlined. What the callee works out from a literal is then a constant.
         InlinesCall,
         /// This key is a few `int`s and strings. While it is short and the numbers are small, it is put together in registers.
@@ -206,7 +208,7 @@ impl Fact {
             Self::PollsLate => Optimisation::LatePolls,
             Self::Sifts { .. } | Self::Tallies { .. } => Optimisation::Sifting,
             Self::Dense(_) => Optimisation::DenseQueries,
-            Self::Grows(_) | Self::Settles(_) => Optimisation::GrowingText,
+            Self::Grows(_) | Self::Settles(_) | Self::SettlesFirst { .. } => Optimisation::GrowingText,
             Self::InlinesCall => Optimisation::Inlining,
             Self::Packs | Self::Passes => Optimisation::PackedKeys,
             Self::Stretches { .. } => Optimisation::Stretches,

@@ -184,6 +184,17 @@ impl Plan {
         &self.safepoints[self.funcs[func].safepoints.range()]
     }
 
+    /// The calls during which a frame may end, in order, each with what is held across it.
+    pub fn marks_of<'a>(&'a self, func: FuncId, body: &'a Body) -> impl Iterator<Item = (Value, &'a [Root])> {
+        let may_end_frame = |point: &&Safepoint| match body.code[point.inst].op {
+            _ if point.poll => false,
+            Op::Call(callee, _) => self.funcs[callee].spans_frames,
+            _ => true,
+        };
+        let points = if self.funcs[func].spans_frames { self.safepoints_of(func) } else { &[] };
+        points.iter().filter(may_end_frame).map(|point| (point.inst, &self.roots[point.roots.range()]))
+    }
+
     pub fn owning_of(&self, func: FuncId) -> &[LocalId] {
         &self.owning[self.funcs[func].owning.range()]
     }

@@ -20,6 +20,8 @@ const LOOPS: &[&str] = &[
     "for i in 0 .. 3 {\nvar own# = \"\"\nfor k# in 0 .. 3 { own# += <P> }\nother = own#\n}",
     "for i in 0 .. 3 {\nt += <P>\nif n == 2 {\nMem.frame()\nprint(Mem.bad_frames())\n}\n}",
     "for i in 0 .. 4 {\ncount$(yard, <K>)\n<T>\n}",
+    "if n >= 0 {\nvar own# = tag$(n)\nfor k# in 0 .. 3 {\nfor i in 0 .. 9 { own# += <P> }\nMem.frame()\nprint(`{tag$(k#)} {Mem.kept()}`)\n}\nprint(sum$(own#))\n}",
+    "for i in 0 .. 9 { t += <P> }\nprint(t == ended$(other))\nprint(sum$(t))",
     "yard.kept = row$(t, n + 3)",
     "other = row$(other, n)",
     "print(len(row$(t, 30)))",

@@ -246,6 +246,14 @@ fn a_string_that_one_variable_holds_grows_in_place() {
 }
 
 #[test]
+fn a_string_grows_in_place_until_its_frame_ends() {
+    let body = r#"{ var row = ""; for i in 0 .. 9 { row += `{i},` }; Mem.frame(); print(len(row)) }"#;
+    let facts = "entry: _ on line 2 is written onto the end of row#0
+        entry: _ on line 2 may end a frame that row#0 outlasts: Heap";
+    shows("growing_text", "", body, facts);
+}
+
+#[test]
 fn a_key_of_small_numbers_is_put_together_in_registers() {
     let declarations = "function cell(x: int, y: int) -> string { return `{x},{y}` }";
     let body = "{ Mem.frame(); let d = Dict.new(); Dict.set(d, cell(7, -12), 3); print(Dict.keys(d)[0]) }";

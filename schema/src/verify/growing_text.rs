@@ -1,9 +1,9 @@
-//! The rule for `growing_text`: the `Text` starts with what the variable holds now, and is then assigned to it. It ends
-//! no frame in the arena. Each read of the variable either settles its string, or is only looked at.
+//! The rule for `growing_text`: the `Text` starts with what the variable holds now, and is then assigned to it. It is
+//! settled before any frame ends. Each read of the variable either settles its string, or is only looked at.
 
 use crate::ast::*;
 use crate::facts::{Fact, Facts};
-use crate::placement::{Home, Plan};
+use crate::placement::{Plan, Root};
 use crate::table::{Id, rows_at};
 
 pub fn grows(plan: &Plan, facts: &Facts, func: FuncId, body: &Body, at: Value, local: LocalId) -> bool {
@@ -13,8 +13,8 @@ pub fn grows(plan: &Plan, facts: &Facts, func: FuncId, body: &Body, at: Value, l
     let is_current = !body.code.rows[first.index()..at.index()]
         .iter()
         .any(|inst| matches!(inst.op, Op::Set(own, _) if own == local));
-    let settles =
-        |read: Value| rows_at(notes, read, |note| note.inst).iter().any(|n| n.fact == Fact::Settles(own.home));
+    let has = |at: Value, fact: Fact| rows_at(notes, at, |note| note.inst).iter().any(|note| note.fact == fact);
+    let settles = |read: Value| has(read, Fact::Settles(own.home));
     let mut is_alone = true;
     for (user, inst) in body.code.iter() {
         let looks =
@@ -25,6 +25,8 @@ pub fn grows(plan: &Plan, facts: &Facts, func: FuncId, body: &Body, at: Value, l
         });
     }
     let is_assigned = body.code.get(Value::of(at.get() + 1)).is_some_and(|next| next.op == Op::Set(local, at));
-    let stays_in_frame = own.home == Home::Frame || !plan.funcs[func].spans_frames;
+    let stays_in_frame = plan.marks_of(func, body).all(|(mark, held)| {
+        !held.contains(&Root::Local(local)) || has(mark, Fact::SettlesFirst { local, home: own.home })
+    });
     is_read(first) && is_current && is_assigned && is_alone && stays_in_frame && !facts.c_strings
 }

@@ -117,6 +117,9 @@ impl Noted<'_> {
                     && self.inst.ty == TypeId::STRING
                     && (home == Home::Frame || self.may_last(home))
             }
+            Fact::SettlesFirst { local, home } => {
+                row(&body.locals, local)?.ty == TypeId::STRING && (home == Home::Frame || self.may_last(home))
+            }
             Fact::Stretches { counter, steps } => formula::stretches(ast, self.facts, body, self.at, counter, steps)?,
             Fact::Screens(steps) => formula::screens(ast, self.facts, body, self.at, steps)?,
             Fact::Stales(query) => query < self.at && matches!(body.code[query].op, Op::Query(_)),

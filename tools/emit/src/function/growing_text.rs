@@ -39,15 +39,19 @@ pub fn assign(w: &mut Writer, local: LocalId, value: Value) {
     }
 }
 
-/// Before a read of the variable, takes its room away if the string may get another holder.
-pub fn settle(w: &mut Writer, local: LocalId) {
-    let Some(&Growing { room, site }) = w.growing.get(&local) else { return };
+/// Before an instruction, takes the room from each variable whose string may get another holder or outlast the frame.
+pub fn settle(w: &mut Writer, op: Op) {
+    if w.growing.is_empty() {
+        return;
+    }
     for fact in w.facts() {
-        if let Fact::Settles(home) = fact {
-            let at = if w.func.library { w.calling_site() } else { Typed::NULL };
-            let (home, site, text) = (w.place_in(home, None).home, w.ir.load(Ty::Ptr, site, Class::ANY), w.get(local));
-            let settled = w.ir.operate(Operation::Settle, Ty::Ptr, &[home, text, room, site, at]);
-            w.set(local, settled);
-        }
+        let ((Fact::Settles(home), Op::Get(local)) | (Fact::SettlesFirst { local, home }, _)) = (fact, op) else {
+            continue;
+        };
+        let Some(&Growing { room, site }) = w.growing.get(&local) else { continue };
+        let at = if w.func.library { w.calling_site() } else { Typed::NULL };
+        let (home, site, text) = (w.place_in(home, None).home, w.ir.load(Ty::Ptr, site, Class::ANY), w.get(local));
+        let settled = w.ir.operate(Operation::Settle, Ty::Ptr, &[home, text, room, site, at]);
+        w.set(local, settled);
     }
 }

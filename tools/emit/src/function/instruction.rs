@@ -17,6 +17,7 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
         w.poll();
     }
     query::disturb(w, inst.op);
+    growing_text::settle(w, inst.op);
     let (body, ty) = (w.body, inst.ty);
     if matches!(inst.op, Op::Len(_) | Op::Index(..) | Op::Field(..))
         && let Some(read) = constant_tables::read(w, inst)
@@ -26,10 +27,7 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
     match inst.op {
         Op::Const(..) => return numbers::constant(w.layout.held(ty), inst.op.bits().unwrap_or_default()),
         Op::Literal(text) => return text::literal(w, text),
-        Op::Get(local) => {
-            growing_text::settle(w, local);
-            return w.get(local);
-        }
+        Op::Get(local) => return w.get(local),
         Op::GetGlobal(global) => return w.get_global(global),
         Op::State(shape) => return objects::instance(w, shape),
         Op::Unary(op, a) => return numbers::unary(&mut w.ir, op, w.values[a]),

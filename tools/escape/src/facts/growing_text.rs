@@ -4,11 +4,12 @@
 //! little moves the string to more, in the arena. Any other assignment leaves no room.
 //!
 //! Invariant: while a variable has room, it is its string's only holder. So a read that may lead to another holder
-//! *settles* the string: it takes the room away, and moves the string to the heap if that is where the plan has it.
+//! *settles* the string: it takes the room away, and moves the string to the heap if that is where the plan has it. So does
+//! a call that may end the frame.
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
-use fence_schema::placement::Home;
+use fence_schema::placement::{Home, Root};
 use fence_schema::table::{Id, Table};
 use indexmap::IndexMap;
 
@@ -52,13 +53,17 @@ impl Variable<'_> {
         let declared = body.code.iter().find(|(_, inst)| matches!(inst.op, Op::Declare(own, _) if own == local));
         let own_turn = declared.map_or(Value::NONE, |(at, _)| nesting[at].turn);
         let home_of = |text: Value| subject.plan.uses_at(func, text)[0].home;
-        let Some(home) = texts.iter().find(|&&text| nesting[text].turn != own_turn).map(|&text| home_of(text)) else {
-            return;
+        let marks = subject.plan.marks_of(func, body).filter(|(_, held)| held.contains(&Root::Local(local)));
+        let marks = Vec::from_iter(marks.map(|(mark, _)| mark));
+        // A loop that ends a frame in each turn would copy the string twice.
+        let repeats = |&&text: &&Value| {
+            nesting[text].turn != own_turn && !marks.iter().any(|&mark| nesting.same_turn(mark, text))
         };
+        let Some(home) = texts.iter().find(repeats).map(|&text| home_of(text)) else { return };
         if home != Home::Frame && !self.may_settle_late() {
             return;
         }
-        let Uses { shared, stale } = self.uses();
+        let Uses { shared, stale } = self.uses(&marks);
         let can_grow = |&&text: &&Value| {
             home_of(text) == home && !shared[text] && !stale[body.values(body.code[text].op.run())[0]]
         };
@@ -70,16 +75,16 @@ impl Variable<'_> {
         for (at, _) in body.code.iter().filter(|&(at, inst)| inst.op == Op::Get(local) && (shared[at] || stale[at])) {
             facts.note(func, at, Fact::Settles(home));
         }
+        marks.into_iter().for_each(|mark| facts.note(func, mark, Fact::SettlesFirst { local, home }));
     }
 
     /// Whether a heap string would be the same to the program and the fence, if it were only made when it is shared.
     fn may_settle_late(&self) -> bool {
-        let Subject { plan, survey, .. } = self.subject;
         let declares = self.body.code.rows.iter().any(|inst| inst.op == Op::Block(Region::Declared));
-        !plan.funcs[self.func].spans_frames && !survey.counts_allocations && !declares
+        !self.subject.survey.counts_allocations && !declares
     }
 
-    fn uses(&self) -> Uses {
+    fn uses(&self, marks: &[Value]) -> Uses {
         let (body, nesting) = (self.body, self.subject.nesting(self.func));
         let unmarked = || Table::filled(body.code.len(), false);
         let (mut uses, mut last_set) = (Uses { shared: unmarked(), stale: unmarked() }, 0);
@@ -92,7 +97,7 @@ impl Variable<'_> {
                 uses.shared[value] |= if is_read { !looks } else { !is_own_set || value.get() + 1 != at.get() };
                 uses.stale[value] |= value.index() < last_set || !nesting.same_turn(value, at);
             });
-            if is_own_set {
+            if is_own_set || marks.binary_search(&at).is_ok() {
                 last_set = at.index();
             }
         }
@@ -103,6 +108,6 @@ impl Variable<'_> {
 struct Uses {
     /// A read is more than looked at, or another value goes somewhere but straight into the variable.
     shared: Table<Value, bool>,
-    /// The value may be used after the variable has been assigned again.
+    /// The value may be used after the variable has been assigned again, or settled for a frame's end.
     stale: Table<Value, bool>,
 }

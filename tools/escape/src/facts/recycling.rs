@@ -37,7 +37,8 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let ownership = Ownership::new(subject, Followed { types, lists_copy: false });
     let (slots, stores, passed) = Default::default();
     let mut search = Search { subject, ast, survey, ownership, slots, stores, passed };
-    let repeated = survey.funcs.iter().filter(|&&func| ast.funcs[func].role != Role::Once);
+    // Tables and states are set up once.
+    let repeated = survey.funcs.iter().filter(|&&func| ast.funcs[func].role != Role::Once && !ast.funcs[func].hidden);
     repeated.for_each(|&func| search.find_stores(func, facts));
     if !search.slots.is_empty() {
         let recycled = search.recycled_by_each();

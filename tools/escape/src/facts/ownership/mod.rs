@@ -63,20 +63,8 @@ impl<'a> Ownership<'a> {
         let params = self.ast.funcs[func].params.get() as usize;
         let mut aliases =
             Aliases::new(body, self.subject.nesting(func), params, &self.followed, |callee| self.conducts[&callee]);
-        let calls = self.plan.safepoints_of(func).iter().filter(|point| !point.poll);
-        for call in
-            calls.filter(|call| self.plan.funcs[func].spans_frames && self.may_end_frame(body.code[call.inst].op))
-        {
-            self.plan.roots[call.roots.range()].iter().for_each(|&root| aliases.share(body, root));
-        }
+        self.plan.marks_of(func, body).flat_map(|(_, held)| held).for_each(|&root| aliases.share(body, root));
         aliases
-    }
-
-    fn may_end_frame(&self, call: Op) -> bool {
-        match call {
-            Op::Call(callee, _) => self.plan.funcs[callee].spans_frames,
-            _ => true,
-        }
     }
 
     fn conduct(&mut self, func: FuncId, depth: usize) -> Conduct {

@@ -262,7 +262,8 @@ impl<G: Goal> Marker<G> {
                 }
                 let Some(next) = child.or_else(|| list.pop()) else { break };
                 if !is_near(next, reference) || marked.work >= enough {
-                    list.push(next);
+                    // A literal is in no page, and is not worth a place in the queue.
+                    list.extend(Page::of(next).map(|_| next));
                     break;
                 }
                 (reference, block) = (next, block.page.block_of(next));
