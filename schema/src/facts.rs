@@ -118,7 +118,9 @@ rows! {
         Spares(Value),
         /// Such a store may be given what this earlier load gave, in place of a draft.
         MayStoreOld(Value),
-        /// The record that this loads is no longer the field's or the element's alone.
+        /// This `Text` can be written onto the end of its first part, if the place that it goes to next alone holds that.
+        Extends,
+        /// The record or string that this loads is no longer the field's or the element's alone.
         Disowns,
         /// This `If` alone decides whether the function calls itself. It does not when the test gives this.
         BaseCase(bool),
@@ -198,9 +200,12 @@ impl Fact {
             Self::OffHeap | Self::AddsNothing => Optimisation::Barriers,
             Self::Unnamed => Optimisation::Caps,
             Self::Streamed { .. } => Optimisation::Streams,
-            Self::Drafts | Self::Recycles(_) | Self::Spares(_) | Self::MayStoreOld(_) | Self::Disowns => {
-                Optimisation::Recycling
-            }
+            Self::Drafts
+            | Self::Extends
+            | Self::Recycles(_)
+            | Self::Spares(_)
+            | Self::MayStoreOld(_)
+            | Self::Disowns => Optimisation::Recycling,
             Self::BaseCase(_) | Self::Early => Optimisation::Recursion,
             Self::Filters(_) => Optimisation::Filters,
             Self::MakesChain { .. } | Self::FollowsLink | Self::WalksChains { .. } => Optimisation::Chains,

@@ -5,7 +5,7 @@ use crate::grammar::Grammar;
 pub const GRAMMAR: Grammar = Grammar {
     shared: "",
     program: include_str!("text.ludic"),
-    rules: &[("<S>", LOOPS), ("<T>", TURNS), ("<P>", PIECES), ("<K>", KEYS)],
+    rules: &[("<S>", LOOPS), ("<T>", TURNS), ("<G>", GLANCES), ("<F>", HOLDERS), ("<P>", PIECES), ("<K>", KEYS)],
     stops: &["null reference"],
 };
 
@@ -22,6 +22,11 @@ const LOOPS: &[&str] = &[
     "for i in 0 .. 4 {\ncount$(yard, <K>)\n<T>\n}",
     "if n >= 0 {\nvar own# = tag$(n)\nfor k# in 0 .. 3 {\nfor i in 0 .. 9 { own# += <P> }\nMem.frame()\nprint(`{tag$(k#)} {Mem.kept()}`)\n}\nprint(sum$(own#))\n}",
     "for i in 0 .. 9 { t += <P> }\nprint(t == ended$(other))\nprint(sum$(t))",
+    "for i in 0 .. 6 {\n<F> += <P>\n<G>\n}",
+    "for i in 0 .. 4 {\n<F> += \"a\"\nlet old# = <F>\n<F> += \"b\"\n<G>\nprint(sum$(old#))\n}",
+    "for i in 0 .. 60 {\n<F> += \"0123456\"\nif i % 19 == n {\n<G>\n}\n}",
+    "if n == 1 { for i in 0 .. 900 { yard.kept += \"a piece that takes it past the last class of size\" } }",
+    "if n >= 0 {\nlet page# = new Page$\nfor i in 0 .. 30 {\nwrite$(page#, <P>)\nif i % 9 == n { other = page#.text }\n}\nprint(sum$(page#.text))\n}",
     "yard.kept = row$(t, n + 3)",
     "other = row$(other, n)",
     "print(len(row$(t, 30)))",
@@ -55,6 +60,23 @@ const TURNS: &[&str] = &[
     "print(Dict.get_or(yard.counts, <K>, -1))",
     "if Dict.has(yard.counts, <K>) { Dict.remove(yard.counts, <K>) }",
     "if i % 2 == 0 {\n<T>\n} else {\n<T>\n}",
+];
+/// Fields and elements that hold a string, and what may see or share one.
+const HOLDERS: &[&str] = &["yard.kept", "yard.kept", "yard.page.text", "yard.notes[0]", "yard.notes[i % 2]"];
+const GLANCES: &[&str] = &[
+    "print(len(yard.kept))",
+    "print(sum$(<F>))",
+    "<F> = <F>",
+    "<F> = <F> + <P>",
+    "<F> += tail$(<F>)",
+    "other = <F>",
+    "count$(yard, <F>)",
+    "print(Dict.has(yard.counts, <F>))",
+    "write$(yard.page, <P>)",
+    "print(<F> == written$(yard.page))",
+    "List.insert(yard.notes, 0, \"new\")",
+    "yard.page = keep(yard.page)",
+    "<T>",
 ];
 const PIECES: &[&str] = &[
     "\"\"",

@@ -144,6 +144,16 @@ fn a_store_in_one_arm_need_not_spare_what_only_a_later_arm_reads() {
 }
 
 #[test]
+fn a_string_that_its_field_alone_holds_grows_in_place() {
+    let declarations = r#"state Log { text: string = "", last: string = "" }
+        function say(log: mut Log, line: string) { log.text += line; if len(log.text) > 3 { log.last = log.text } }"#;
+    let body = r#"(log: mut Log) { for i in 0 .. 3 { say(log, "ab") }; print(log.last) }"#;
+    let facts = "say: _ on line 2 is written onto the end of the string that it replaces
+        say: _ on line 2 shares what it loads";
+    shows("recycling", declarations, body, facts);
+}
+
+#[test]
 fn a_small_recursion_is_unrolled_down_to_its_base_case() {
     let declarations = "function sum(n: int) -> int { if n == 0 { return 0 }; return n + sum(n - 1) }";
     let body = "{ print(sum(9)) }";

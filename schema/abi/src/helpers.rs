@@ -78,6 +78,8 @@ macro_rules! with_helpers {
             /// `text` followed by the draft that ends at `end`, as a `frame` string. `room` is the length that `text` may
             /// grow to in place, or 0, and becomes that of the result.
             fn fence_draft_append(text: *mut u8, room: *mut usize, site: *const Site, end: *mut u8) -> *mut u8;
+            /// `text` followed by the draft that ends at `end`, as an `OWNED_TEXT` string that will replace `old`.
+            fn fence_draft_extend(heap: u32, site: *const Site, text: *mut u8, old: *const u8, end: *mut u8) -> *mut u8;
             /// A `heap` copy of a managed string.
             fn fence_text_to_heap(site: *const Site, text: *const u8) -> *mut u8;
             /// The `heap` copy of a string that is `LATE_TEXT`.

@@ -55,6 +55,8 @@ pub const HEAP: u64 = 4;
 pub const TEXT: u64 = 8;
 /// In the length word of a string in the arena: a store must copy it to the heap. The header of that copy follows it.
 pub const LATE_TEXT: u64 = 16;
+/// In a string's length word: only the field or element that it was stored in refers to it, so it may grow in place.
+pub const OWNED_TEXT: u64 = 2;
 /// The rest of that word's low half is 0, or the string's [`keys::hash`]. A literal is born with it.
 pub const TEXT_HASH_SHIFT: u32 = 5;
 /// Header flag: only the field or element that this record was stored in refers to it, so a store there may write over it.

@@ -121,6 +121,11 @@ impl Ast {
         self.caps.iter().any(|cap| self.fields[cap.field].ty == list)
     }
 
+    /// Whether nothing that the native is given can be reached through it, or through what it returns.
+    pub fn only_borrows(&self, native: NativeId) -> bool {
+        !self.natives[native].aliases && self.natives[native].effect != Effect::Reenters
+    }
+
     /// Whether the native may make something outside the heap that the fence counts against the calling line.
     pub fn is_charged(&self, native: NativeId) -> bool {
         let Native { located, effect, result, .. } = self.natives[native];
@@ -148,6 +153,18 @@ impl Ast {
 }
 
 impl Body {
+    /// The `Text` that this stores straight away, if that starts with a load like the place that it goes to: `a.b += ..`.
+    pub fn appended_by(&self, store: Value) -> Option<Value> {
+        let (Op::SetField(.., text) | Op::SetIndex(.., text)) = self.code[store].op else { return None };
+        let Op::Text { parts, .. } = self.code[text].op else { return None };
+        let is_alike = match (self.code[*self.values(parts).first()?].op, self.code[store].op) {
+            (Op::Field(_, loaded), Op::SetField(_, stored, _)) => loaded == stored,
+            (Op::Index(from, _), Op::SetIndex(to, ..)) => self.type_of(from) == self.type_of(to),
+            _ => false,
+        };
+        (is_alike && text.get() + 1 == store.get()).then_some(text)
+    }
+
     /// If all that it does is to return a template of literals and its `int` parameters, those parts.
     pub fn lone_template(&self) -> Option<&[Value]> {
         let end = self.code.rows.iter().position(|inst| matches!(inst.op, Op::Return(_)))?;

@@ -6,7 +6,7 @@
 //! | `barriers` | it stores a reference, and not a new heap object into a state or a row |
 //! | `caps` | it loads a field with a `@max` |
 //! | `streams` | it makes a string, which is that part of a later `Text` or `Return`, with no jump between |
-//! | `recycling` | it is of a record or a variant that is in no view, a draft or a new block has a home that it can have, and a load that a store names is in scope |
+//! | `recycling` | it is of a record or a variant that is in no view, a draft or a new block has a home that it can have, and a load that a store names is in scope; or it is of a string that is stored at once, in a place like its first part's |
 //! | `recursion` | the function is unrolled, its test is its first jump, and what runs early only reads |
 //! | `filters` | the arm is that push alone, after instructions that store and call nothing, on a slice with no view |
 //! | `chains` | the record has a link to its own type, and the loop's counter and limit are `int`s that are known by then |
@@ -81,6 +81,11 @@ impl Noted<'_> {
                     && self.loads_record(body.code[load])
                     && stays_in_scope(between())
             }
+            Fact::Extends => {
+                let store = Value::of(self.at.get() + 1);
+                body.code.get(store).is_some() && body.appended_by(store) == Some(self.at) && !self.facts.c_strings
+            }
+            Fact::Disowns if self.inst.ty == TypeId::STRING => matches!(op, Op::Field(..) | Op::Index(..)),
             Fact::Disowns => self.loads_record(self.inst),
             Fact::BaseCase(_) => {
                 let before = &body.code.rows[..self.at.index()];

@@ -111,6 +111,7 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
         ("DECLARED", DECLARED as usize),
         ("HEAP", HEAP as usize),
         ("OWNED", OWNED as usize),
+        ("OWNED_TEXT", OWNED_TEXT as usize),
         ("TEXT", TEXT as usize),
         ("LATE_TEXT", LATE_TEXT as usize),
         ("IN_LATE", home::LATE as usize),

@@ -608,6 +608,21 @@ define internal void @fence.own(ptr %record) #0 {
   ret void
 }
 
+define internal void @fence.disown_text(ptr %text) #0 {
+  %some = call ptr @fence.text_or_empty(ptr %text)
+  %flags.at = getelementptr i8, ptr %some, i64 -<HEADER>
+  %flags = load i32, ptr %flags.at, !tbaa !24
+  %flag = and i32 %flags, <OWNED_TEXT>
+  %owned = icmp ne i32 %flag, 0
+  br i1 %owned, label %share, label %done
+share:
+  %shared = xor i32 %flags, <OWNED_TEXT>
+  store i32 %shared, ptr %flags.at, !tbaa !24
+  br label %done
+done:
+  ret void
+}
+
 define internal void @fence.disown(ptr %record) #0 {
   %none = icmp eq ptr %record, null
   br i1 %none, label %done, label %some

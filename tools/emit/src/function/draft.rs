@@ -7,7 +7,7 @@ use fence_schema::facts::Fact;
 use super::numbers::{bool_to_int, wide, widen};
 use super::text::{literal, measure, wide_len};
 use super::writer::{Fragment, Writer};
-use super::{growing_text, late_strings, packing};
+use super::{growing_text, late_strings, packing, recycling};
 use crate::ir::{Arith, Odds, Operation, Ty, Typed};
 use crate::program::{DRAFT_END, Version};
 
@@ -31,6 +31,10 @@ pub fn is_streamed(w: &Writer, value: Value) -> bool {
     outflow(w, value).is_some()
 }
 
+fn grows(w: &Writer, text: Value) -> bool {
+    w.facts_at(text).any(|fact| matches!(fact, Fact::Grows(_) | Fact::Extends))
+}
+
 pub fn text<'a>(w: &mut Writer<'a>, lone: bool, parts: &[Value]) -> Typed<'a> {
     // A part that was written early is checked only now, since a later part may stop the run first.
     for &part in parts {
@@ -41,10 +45,13 @@ pub fn text<'a>(w: &mut Writer<'a>, lone: bool, parts: &[Value]) -> Typed<'a> {
     }
     catch_up(w, Some(Outflow { into: w.at, part: parts.len() }));
     w.draft.begun.remove(&w.at);
-    if let Some(local) = growing_text::grown_by(w, w.at) {
+    if grows(w, w.at) {
         let (text, end) = (w.values[parts[0]], write_waiting(w));
         w.draft.end = None;
-        return growing_text::append(w, local, text, end);
+        return match growing_text::grown_by(w, w.at) {
+            Some(local) => growing_text::append(w, local, text, end),
+            None => recycling::extend(w, text, end),
+        };
     }
     close(w, if lone { SiteKind::Number } else { SiteKind::Concat })
 }
@@ -106,7 +113,7 @@ fn catch_up(w: &mut Writer, mut next: Option<Outflow>) {
     {
         let written = w.draft.begun.insert(into, part + 1);
         // A string that grows stays where it is, and the draft has only what follows it.
-        let first = usize::from(growing_text::grown_by(w, into).is_some());
+        let first = usize::from(grows(w, into));
         runs.push(w.body.values(parts).get(written.unwrap_or(first)..part).unwrap_or_default());
         next = outflow(w, into).filter(|_| written.is_none());
     }

@@ -1,5 +1,6 @@
-//! A store that writes its record over the one that it replaces, if the field or the element alone holds that.
+//! A store that writes over the record that it replaces, or onto the end of the string, if the field or the element alone holds that.
 
+use fence_abi::SiteKind;
 use fence_schema::ast::*;
 use fence_schema::facts::Fact;
 use fence_schema::placement::Home;
@@ -13,9 +14,29 @@ use crate::layout::HEADER;
 /// Gives back what a load of a field or an element gave.
 pub fn loaded<'a>(w: &mut Writer<'a>, record: Typed<'a>) -> Typed<'a> {
     if w.has_fact(Fact::Disowns) {
-        w.ir.perform(Operation::Disown, &[record]);
+        let is_text = w.type_of(w.at) == TypeId::STRING;
+        w.ir.perform(if is_text { Operation::DisownText } else { Operation::Disown }, &[record]);
     }
     record
+}
+
+/// Gives `text` followed by the draft that ends at `end`, for the store that comes next.
+pub fn extend<'a>(w: &mut Writer<'a>, text: Typed<'a>, end: Typed<'a>) -> Typed<'a> {
+    let old = match w.body.code[Value::of(w.at.get() + 1)].op {
+        Op::SetField(object, field, _) => {
+            let object = w.not_null(object);
+            let (address, class) = w.field_address(object, field);
+            w.ir.load(Ty::Ptr, address, class)
+        }
+        Op::SetIndex(list, index, _) => {
+            let (address, class) = lists::element_address(w, list, index);
+            w.ir.load(Ty::Ptr, address, class)
+        }
+        _ => Typed::NULL,
+    };
+    let [home, site, _] = w.place_text(SiteKind::Concat);
+    let longer = w.ir.call(Ty::Ptr, "@fence_draft_extend", &[home, site, text, old, end]);
+    w.fresh(longer)
 }
 
 /// What is stored is a draft on the stack, a constant, or what a `MayStoreOld` names. A new block has this `home`.

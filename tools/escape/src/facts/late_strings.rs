@@ -136,11 +136,7 @@ impl Search<'_> {
             Op::Len(_) | Op::Index(..) | Op::Binary(..) | Op::Substring(..) | Op::Text { .. } | Op::Keep(_) => {
                 Fate::Read
             }
-            Op::CallNative(native, _)
-                if !ast.natives[native].aliases && ast.natives[native].effect != Effect::Reenters =>
-            {
-                Fate::Read
-            }
+            Op::CallNative(native, _) if ast.only_borrows(native) => Fate::Read,
             Op::Call(callee, _) => self.fate_of_param(callee, number, depth + 1),
             Op::SetField(..) | Op::Push { .. } if number == 1 => Fate::Stored { func, at, may_be_skipped: false },
             Op::SetIndex(..) if number == 2 => Fate::Stored { func, at, may_be_skipped: false },

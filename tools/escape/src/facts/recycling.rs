@@ -1,7 +1,8 @@
 //! `recycling`: finds the stores like `body.pos = add(body.pos, step)`, which can write over the record that they replace.
 //!
 //! Such a store has its new record, or variant, made on the stack. It copies that over the old one if the old one is
-//! `OWNED` and from the same line, and otherwise into a new block that it marks so.
+//! `OWNED` and from the same line, and otherwise into a new block that it marks so. In the same way
+//! `log.text += line` writes onto the end of an `OWNED_TEXT` string, while its block has room.
 //!
 //! Invariant: only its *slot*, a field or an element, refers to an `OWNED` record that a store writes over. So a load of
 //! the slot takes the mark away, unless what it gives is stored nowhere, and each such store before its last use is near
@@ -34,12 +35,15 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let components = ast.columns.rows.iter().filter_map(|column| column.shape.some());
     let capped = ast.caps.iter().map(|cap| ast.fields[cap.field].shape);
     components.chain(capped).for_each(|shape| types[ast.shapes[shape].ty] = false);
+    // Tables and states are set up once.
+    let repeats = |&func: &FuncId| ast.funcs[func].role != Role::Once && !ast.funcs[func].hidden;
+    let appends = |(_, body): (FuncId, &Body)| body.code.ids().any(|at| body.appended_by(at).is_some());
+    types[TypeId::STRING] =
+        !survey.c_strings && subject.bodies().filter(|&(func, _)| !ast.funcs[func].library).any(appends);
     let ownership = Ownership::new(subject, Followed { types, lists_copy: false });
     let (slots, stores, passed) = Default::default();
     let mut search = Search { subject, ast, survey, ownership, slots, stores, passed };
-    // Tables and states are set up once.
-    let repeated = survey.funcs.iter().filter(|&&func| ast.funcs[func].role != Role::Once && !ast.funcs[func].hidden);
-    repeated.for_each(|&func| search.find_stores(func, facts));
+    survey.funcs.iter().copied().filter(repeats).for_each(|func| search.find_stores(func, facts));
     if !search.slots.is_empty() {
         let recycled = search.recycled_by_each();
         survey.funcs.iter().for_each(|&func| search.find_loads(func, &recycled, facts));
@@ -47,12 +51,18 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
 }
 
 fn may_be_written_over(Subject { ast, survey, .. }: &Subject, ty: TypeId) -> bool {
-    let (shapes, Usage { shown_to_c, sampled, in_global, .. }) = (ast.shapes_of(ty), survey.types[ty]);
+    let shapes = ast.shapes_of(ty);
     // The links of a chain or a tree are nearly always shared.
     let is_linked = |field: &Field| ast.element(field.ty).unwrap_or(field.ty) == ty;
     (1..=MOST_VARIANTS).contains(&shapes.iter().filter(|shape| shape.fields.count() > 0).count())
         && !shapes.iter().flat_map(|shape| ast.fields.run(shape.fields)).any(is_linked)
-        && !(ast.is_state(ty) || shown_to_c || sampled || survey.loads_games && in_global)
+        && !(ast.is_state(ty) || is_exposed(survey, ty))
+}
+
+/// Whether something other than the program's code may give one, or what it holds, a second holder.
+fn is_exposed(survey: &Survey, ty: TypeId) -> bool {
+    let Usage { shown_to_c, sampled, in_global, .. } = survey.types[ty];
+    shown_to_c || sampled || survey.loads_games && in_global
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -92,9 +102,14 @@ impl Search<'_> {
         let stores = body.code.iter().filter_map(|(at, inst)| {
             let (slot, (parent, value)) = (Slot::of(body, inst.op)?, inst.op.store()?);
             // A copy or a view is a second slot for the same record. A new parent has no record to replace.
-            let Usage { copied, viewed, .. } = self.survey.types[body.type_of(parent)];
-            let is_new = matches!(body.code[parent].op, Op::New(..));
-            (self.ownership.follows(body.type_of(value)) && !(copied || viewed || is_new)).then_some((at, slot, value))
+            let (ty, is_new) = (body.type_of(parent), matches!(body.code[parent].op, Op::New(..)));
+            let Usage { copied, viewed, .. } = self.survey.types[ty];
+            let suits = match body.type_of(value) {
+                TypeId::STRING => body.appended_by(at).is_some() && !is_exposed(self.survey, ty),
+                _ => true,
+            };
+            (suits && self.ownership.follows(body.type_of(value)) && !(copied || viewed || is_new))
+                .then_some((at, slot, value))
         });
         let stores: Vec<_> = stores.collect();
         if stores.is_empty() || !self.ownership.has_plain_sites(func) {
@@ -103,6 +118,13 @@ impl Search<'_> {
         let aliases = self.ownership.aliases(func);
         for (at, slot, value) in stores {
             let class = aliases.class(value);
+            if body.type_of(value) == TypeId::STRING {
+                if class.shares == 1 && class.last == at.get() && class.first == value.get() {
+                    facts.note(func, value, Fact::Extends);
+                    self.stores.insert((func, at), bit(self.slots.insert_full(slot).0));
+                }
+                continue;
+            }
             let is_load = |first: &Value| matches!(body.code[*first].op, Op::Field(..) | Op::Index(..));
             let load =
                 (class.foreigners == 1 && class.params == 0).then(|| Value::new(class.first as usize)).filter(is_load);
@@ -188,7 +210,8 @@ impl Search<'_> {
             let has_one_value = class.first == at.get();
             let within = within.filter(|&danger| !has_one_value || aliases.is_used_from(body, nesting, at, danger));
             let within: Vec<_> = within.take(MOST_SPARING_STORES + 1).collect();
-            let can_spare = |store: &Value| has_one_value && self.stores.contains_key(&(func, *store));
+            let is_record = body.type_of(at) != TypeId::STRING;
+            let can_spare = |store: &Value| has_one_value && is_record && self.stores.contains_key(&(func, *store));
             let is_spared = within.len() <= MOST_SPARING_STORES && within.iter().all(can_spare);
             if class.shares == u32::from(taker.is_some()) && !class.is_returned && is_spared {
                 within.into_iter().for_each(|store| facts.note(func, store, Fact::Spares(at)));

@@ -63,6 +63,7 @@ pub fn bit(number: usize) -> u64 {
 impl Aliases {
     /// `conducts` has that of each call.
     pub fn new(
+        ast: &Ast,
         body: &Body,
         nesting: &Nesting,
         params: usize,
@@ -80,7 +81,7 @@ impl Aliases {
             let class = &mut aliases.classes[aliases.leaders[body.code.len() + number]];
             (class.first, class.params) = (0, class.params | bit(number));
         }
-        aliases.note_uses(body, nesting, followed, &conducts);
+        aliases.note_uses(ast, body, nesting, followed, &conducts);
         aliases
     }
 
@@ -162,6 +163,7 @@ impl Aliases {
 
     fn note_uses(
         &mut self,
+        ast: &Ast,
         body: &Body,
         nesting: &Nesting,
         Followed { types, lists_copy }: &Followed,
@@ -178,6 +180,8 @@ impl Aliases {
                 class.last = class.last.max(nesting.end_of_loop_since(class.first, at).unwrap_or(at).get());
                 match inst.op {
                     Op::Field(..) | Op::Tag(_) | Op::Binary(..) | Op::Select(..) | Op::Declare(..) => {}
+                    Op::Len(_) | Op::Index(..) | Op::Text { .. } | Op::Substring(..) => {}
+                    Op::CallNative(native, _) if body.type_of(value) == TypeId::STRING && ast.only_borrows(native) => {}
                     Op::Set(..) => class.is_assigned = true,
                     Op::Push { .. } | Op::List(_) if *lists_copy => {}
                     Op::SetField(..) if number == 1 => {}

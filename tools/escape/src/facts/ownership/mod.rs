@@ -61,8 +61,9 @@ impl<'a> Ownership<'a> {
             }
         }
         let params = self.ast.funcs[func].params.get() as usize;
-        let mut aliases =
-            Aliases::new(body, self.subject.nesting(func), params, &self.followed, |callee| self.conducts[&callee]);
+        let mut aliases = Aliases::new(self.ast, body, self.subject.nesting(func), params, &self.followed, |callee| {
+            self.conducts[&callee]
+        });
         self.plan.marks_of(func, body).flat_map(|(_, held)| held).for_each(|&root| aliases.share(body, root));
         aliases
     }

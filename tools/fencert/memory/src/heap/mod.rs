@@ -12,7 +12,7 @@ use fencert_system::pages;
 pub use self::page::{Bitmap, Block, Page, Use};
 use self::space::Pools;
 pub(crate) use self::space::pool_for;
-pub use self::space::{Amount, Space};
+pub use self::space::{Amount, MOST_CLASSED_BYTES, Space};
 use self::supply::Supply;
 use crate::context::{ContextCell, EMPTY};
 

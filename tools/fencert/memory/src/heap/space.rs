@@ -11,6 +11,7 @@ pub type Pools = [Bump; POOLS];
 
 /// Classes past the pools', which fit 6, 5, 4, 3 and 2 blocks in a page and are handed out one at a time.
 const MEDIUM_CLASSES: [usize; 5] = [10912, 13096, 16376, 21832, 32752];
+pub const MOST_CLASSED_BYTES: usize = MEDIUM_CLASSES[MEDIUM_CLASSES.len() - 1];
 const CLASSES: usize = POOLS + MEDIUM_CLASSES.len();
 
 /// A page with less than this part of it free is not worth allocating from.

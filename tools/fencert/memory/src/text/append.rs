@@ -1,13 +1,15 @@
-//! A `frame` string with room to spare, which one variable alone holds and appends to.
+//! A string with room to spare, which one variable, field or element alone holds and appends to.
 
 use std::ptr;
 
-use fence_abi::{Site, TEXT, TEXT_SLACK};
+use fence_abi::{OWNED_TEXT, Site, TEXT, TEXT_SLACK};
 use fencert_system::{native, stop};
 
 use super::draft;
 use super::layout::{LENGTH_BYTES, stored_bytes};
 use crate::allocate;
+use crate::header::{Header, flag};
+use crate::heap::Block;
 
 /// A string that had no room may be shared again at once, so it gets only this much.
 const FIRST_SPARE_BYTES: usize = 64;
@@ -25,25 +27,70 @@ unsafe fn len_of(text: *const u8) -> usize {
 /// the end of the open draft.
 #[native]
 pub unsafe fn fence_draft_append(text: *mut u8, room: *mut usize, site: *const Site, end: *mut u8) -> *mut u8 {
+    // SAFETY: the caller's promise, and a new block has room for that length and the slack.
+    unsafe {
+        join(site, text, end, TEXT, |longer| {
+            if *room != 0 && longer <= *room {
+                return text;
+            }
+            *room = (longer + FIRST_SPARE_BYTES).max(*room * 2).min(MOST_BYTES);
+            allocate::frame_block(stored_bytes(*room + TEXT_SLACK)).add(LENGTH_BYTES)
+        })
+    }
+}
+
+/// # Safety
+/// `site` is a site, `text` is a managed string, and `end` is the end of the open draft.
+#[native]
+pub unsafe fn fence_draft_extend(heap: u32, site: *const Site, text: *mut u8, old: *const u8, end: *mut u8) -> *mut u8 {
+    let header = allocate::heap_header(site, flag::STRING);
+    let frame_bytes = |len: usize| stored_bytes(len + FIRST_SPARE_BYTES).next_power_of_two();
+    // SAFETY: the caller's promise. Only this function makes an `OWNED_TEXT` string, so its block is as is worked out here.
+    unsafe {
+        let is_alone = text.cast_const() == old && Header::of(text as usize).has(OWNED_TEXT);
+        let fits = |longer: usize| match Block::lasting(text as usize) {
+            // The fence must see the block that a new string would have had, and so one from the same line.
+            Some(block) => {
+                Header::of(text as usize - LENGTH_BYTES).0 == header.0 && text as usize + longer < block.end()
+            }
+            None => heap == 0 && frame_bytes(longer) == frame_bytes(len_of(text)),
+        };
+        join(site, text, end, TEXT | OWNED_TEXT, |longer| match heap {
+            _ if is_alone && fits(longer) => text,
+            0 => allocate::frame_block(frame_bytes(longer)).add(LENGTH_BYTES),
+            _ => super::on_heap(header, longer).add(LENGTH_BYTES),
+        })
+    }
+}
+
+/// `text` and then the draft, with these `flags`, where `place` puts a string of their length.
+///
+/// # Safety
+/// As for [`fence_draft_append`], and `place` gives room for that string.
+#[inline(always)]
+unsafe fn join(
+    site: *const Site,
+    text: *mut u8,
+    end: *mut u8,
+    flags: u64,
+    place: impl FnOnce(usize) -> *mut u8,
+) -> *mut u8 {
     let piece = draft::start();
-    // SAFETY: the caller's promise, and `grown` has room for `longer` bytes and a zero.
+    // SAFETY: the caller's promise.
     unsafe {
         let (len, more) = (len_of(text), end as usize - piece as usize);
-        let (longer, mut grown) = (len + more, text);
+        let longer = len + more;
         if longer > MOST_BYTES {
             stop::at(&*site, format_args!("out of memory: a string of {longer} bytes is too long"));
         }
-        if *room == 0 || longer > *room {
-            *room = (longer + FIRST_SPARE_BYTES).max(*room * 2).min(MOST_BYTES);
-            grown = allocate::frame_block(stored_bytes(*room + TEXT_SLACK)).add(LENGTH_BYTES);
-        }
-        // The new block may lie over the draft, so that moves first.
+        let grown = place(longer);
+        // A new block may lie over the draft, so that moves first.
         ptr::copy(piece, grown.add(len), more);
         if grown != text {
             ptr::copy_nonoverlapping(text, grown, len);
         }
         grown.add(longer).write(0);
-        grown.cast::<u64>().sub(1).write(TEXT | (longer as u64) << 32);
+        grown.cast::<u64>().sub(1).write(flags | (longer as u64) << 32);
         grown
     }
 }

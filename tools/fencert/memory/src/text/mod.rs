@@ -18,6 +18,7 @@ use fencert_system::{c, io, native, stop};
 
 use self::layout::{LENGTH_BYTES, store, stored_bytes};
 use crate::header::{Header, flag};
+use crate::heap::MOST_CLASSED_BYTES;
 use crate::{allocate, mutator, types};
 
 /// The bytes of a string; null stops the run.
@@ -50,10 +51,19 @@ pub unsafe fn copy_of(heap: u32, site: *const Site, bytes: *const u8, len: usize
         if heap == 0 {
             return store(allocate::frame_block(stored_bytes(len)), bytes, len);
         }
-        let object = allocate::lasting_block(HEADER_BYTES + stored_bytes(len)).add(HEADER_BYTES);
-        allocate::heap_header(site, flag::STRING).write(object as usize);
-        store(object, bytes, len)
+        store(on_heap(allocate::heap_header(site, flag::STRING), len), bytes, len)
     }
+}
+
+/// Where a new `heap` string of `len` bytes is to be laid out. A long one has sizes to grow through, as a short one has.
+#[inline(always)]
+fn on_heap(header: Header, len: usize) -> *mut u8 {
+    let bytes = HEADER_BYTES + stored_bytes(len);
+    let bytes = if bytes > MOST_CLASSED_BYTES { bytes.next_multiple_of(1 << (bytes.ilog2() - 3)) } else { bytes };
+    let object = allocate::lasting_block(bytes).wrapping_add(HEADER_BYTES);
+    // SAFETY: the block is new, and starts with room for a header.
+    unsafe { header.write(object as usize) };
+    object
 }
 
 /// # Safety
@@ -64,9 +74,7 @@ pub unsafe fn fence_text_promote(text: *const u8) -> *mut u8 {
     unsafe {
         let len = text.cast::<u32>().sub(1).read() as usize;
         let header = Header(text.sub(LENGTH_BYTES).add(stored_bytes(len)).cast::<u64>().read());
-        let object = allocate::lasting_block(HEADER_BYTES + stored_bytes(len)).add(HEADER_BYTES);
-        header.with(flag::STRING).write(object as usize);
-        store(object, text, len)
+        store(on_heap(header.with(flag::STRING), len), text, len)
     }
 }
 
