@@ -17,9 +17,12 @@ use crate::heap::Block;
 
 pub const CARD_BYTES: usize = 64 * 8;
 const RECENT_CARDS: usize = 64;
-/// A card whose every slot has changed pays for the reading of so many, in a buffer of no more than the second figure.
-const CARDS_FOR_A_FULL_ONE: usize = 8;
-const MOST_CARDS_READ_WHOLE: usize = 256;
+/// So many stores into buffers with cards cost about as much as reading one card, and pay for that.
+const STORES_FOR_A_CARD: usize = 8;
+/// A buffer is weighed against what has been paid at one store in this many. A longer one than the second figure would make
+/// a long pause.
+const STORES_FOR_A_LOOK: usize = 16;
+const MOST_CARDS_READ_WHOLE: usize = 2048;
 
 /// The changed slots of each card, by its address. Cards start at their buffer, so none is shared by two.
 type Cards = IndexMap<usize, u64, FxBuildHasher>;
@@ -29,7 +32,7 @@ pub struct Changes {
     cards: Cards,
     /// Guesses at where in `cards` some recent ones are, since code often fills several lists in step.
     recent: [usize; RECENT_CARDS],
-    /// The cards that are paid for, and not yet spent.
+    /// The stores into buffers with cards that have not yet paid for anything.
     credit: usize,
     /// Objects that are never freed, in the order that they were pinned. Collections have seen the first `old_pins`.
     pins: Vec<usize>,
@@ -58,7 +61,9 @@ impl Changes {
         let header = unsafe { Header::of(parent) };
         if header.has(flag::CARDED) {
             let in_card = (slot - parent) % CARD_BYTES;
-            if !self.remember_slots(slot - in_card, 1 << (in_card / 8)) || !self.is_worth_reading_whole(parent) {
+            self.remember_slots(slot - in_card, 1 << (in_card / 8));
+            self.credit += 1;
+            if !self.credit.is_multiple_of(STORES_FOR_A_LOOK) || !self.is_worth_reading_whole(parent) {
                 return;
             }
         }
@@ -73,13 +78,12 @@ impl Changes {
         self.objects.push(parent);
     }
 
-    /// Follows the filling of a card. A list that each frame fills again would call the barrier at every store.
+    /// A list that each frame fills or reorders would otherwise call the barrier at every store.
     #[cold]
     fn is_worth_reading_whole(&mut self, buffer: usize) -> bool {
-        self.credit += CARDS_FOR_A_FULL_ONE;
         let cards = (buffer_end(buffer) - buffer) / CARD_BYTES;
-        let is_paid_for = cards <= self.credit.min(MOST_CARDS_READ_WHOLE);
-        self.credit -= if is_paid_for { cards } else { 0 };
+        let is_paid_for = cards <= (self.credit / STORES_FOR_A_CARD).min(MOST_CARDS_READ_WHOLE);
+        self.credit -= if is_paid_for { cards * STORES_FOR_A_CARD } else { 0 };
         is_paid_for
     }
 
@@ -99,18 +103,16 @@ impl Changes {
         }
     }
 
-    /// Says whether that has filled the card.
     #[inline]
-    fn remember_slots(&mut self, card: usize, slots: u64) -> bool {
+    fn remember_slots(&mut self, card: usize, slots: u64) {
         // Buffers of one size lie a power of two apart, so higher bits must count too.
         let recent = &mut self.recent[((card / CARD_BYTES) ^ (card / CARD_BYTES / RECENT_CARDS)) % RECENT_CARDS];
-        let add = |changed: &mut u64| std::mem::replace(changed, *changed | slots) != u64::MAX && *changed == u64::MAX;
         match self.cards.get_index_mut(*recent) {
-            Some((&known, changed)) if known == card => add(changed),
+            Some((&known, changed)) if known == card => *changed |= slots,
             _ => {
                 let entry = self.cards.entry(card);
                 *recent = entry.index();
-                add(entry.or_default())
+                *entry.or_default() |= slots;
             }
         }
     }
@@ -188,7 +190,7 @@ impl Changes {
                 }
             }
         }
-        earlier.cards.into_iter().for_each(|(card, slots)| _ = self.remember_slots(card, slots));
+        earlier.cards.into_iter().for_each(|(card, slots)| self.remember_slots(card, slots));
         self.old_pins = earlier.old_pins;
     }
 
