@@ -148,6 +148,8 @@ rows! {
         Grows(LocalId),
         /// The string that this reads from a growing variable may get another holder, and must then have this home.
         Settles(Home),
+        /// What this reads from a growing variable is given to a call that only looks at it.
+        Lent,
         /// This call may end the frame, so the string of a growing variable must first have this home.
         SettlesFirst { local: LocalId, home: Home },
         /// This call is inlined. What the callee works out from a literal is then a constant.
@@ -213,7 +215,7 @@ impl Fact {
             Self::PollsLate => Optimisation::LatePolls,
             Self::Sifts { .. } | Self::Tallies { .. } => Optimisation::Sifting,
             Self::Dense(_) => Optimisation::DenseQueries,
-            Self::Grows(_) | Self::Settles(_) | Self::SettlesFirst { .. } => Optimisation::GrowingText,
+            Self::Grows(_) | Self::Lent | Self::Settles(_) | Self::SettlesFirst { .. } => Optimisation::GrowingText,
             Self::InlinesCall => Optimisation::Inlining,
             Self::Packs | Self::Passes => Optimisation::PackedKeys,
             Self::Stretches { .. } => Optimisation::Stretches,

@@ -249,8 +249,9 @@ fn a_short_query_has_a_plain_loop_too() {
 
 #[test]
 fn a_string_that_one_variable_holds_grows_in_place() {
-    let body = "{ var t = \"\"; for i in 0 .. 99 { t += `{i},` }; print(t) }";
+    let body = "{ var t = \"\"; for i in 0 .. 99 { t += `{i},`; print(Text.length(t)) }; print([t][0]) }";
     let facts = "entry: _ on line 2 is written onto the end of t#0
+        entry: _ on line 2 lends the string to a call
         entry: _ on line 2 shares the string: Frame";
     shows("growing_text", "", body, facts);
 }

@@ -1,5 +1,5 @@
 //! The rule for `growing_text`: the `Text` starts with what the variable holds now, and is then assigned to it. It is
-//! settled before any frame ends. Each read of the variable either settles its string, or is only looked at.
+//! settled before any frame ends. Each read of the variable either settles its string, or is only looked at, here or by a call.
 
 use crate::ast::*;
 use crate::facts::{Fact, Facts};
@@ -19,7 +19,9 @@ pub fn grows(plan: &Plan, facts: &Facts, func: FuncId, body: &Body, at: Value, l
     for (user, inst) in body.code.iter() {
         let looks =
             matches!(inst.op, Op::Len(_) | Op::Index(..) | Op::Binary(..) | Op::Text { .. } | Op::Substring(..));
+        let calls = matches!(inst.op, Op::Call(..) | Op::CallNative(..));
         inst.op.each_operand(&body.operands, |value| {
+            let looks = looks || calls && has(value, Fact::Lent);
             is_alone &=
                 if value == at { user.get() == at.get() + 1 } else { !is_read(value) || looks || settles(value) }
         });

@@ -122,6 +122,7 @@ impl Noted<'_> {
                     && self.inst.ty == TypeId::STRING
                     && (home == Home::Frame || self.may_last(home))
             }
+            Fact::Lent => matches!(op, Op::Get(_)) && self.inst.ty == TypeId::STRING,
             Fact::SettlesFirst { local, home } => {
                 row(&body.locals, local)?.ty == TypeId::STRING && (home == Home::Frame || self.may_last(home))
             }

@@ -711,9 +711,11 @@ stay:
   %tail = getelementptr inbounds i8, ptr %text, i64 %wide
   %last = call ptr @fence.draft_bytes(ptr %tail, ptr %piece, i64 %more)
   store i8 0, ptr %last
-  %short = trunc i64 %longer to i32
-  %len.at = getelementptr i8, ptr %text, i64 -4
-  store i32 %short, ptr %len.at, !tbaa !24
+  ; This drops any hash that a table has kept there.
+  %high = shl i64 %longer, 32
+  %word = or i64 %high, <TEXT>
+  %word.at = getelementptr i8, ptr %text, i64 -<HEADER>
+  store i64 %word, ptr %word.at, !tbaa !24
   ret ptr %text
 call:
   %made = call nonnull ptr @fence_draft_append(ptr %text, ptr %room.at, ptr %site, ptr %end)

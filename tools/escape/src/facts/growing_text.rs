@@ -11,21 +11,24 @@ use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
 use fence_schema::placement::{Home, Root};
 use fence_schema::table::{Id, Table};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
+use super::ownership::{Followed, Ownership};
 use super::subject::Subject;
 
 /// Each costs a pass over its function, here and in the verifier.
 const MOST_APPENDS: usize = 64;
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
+    let types = subject.ast.types.ids().map(|ty| ty == TypeId::STRING).collect();
+    let mut ownership = Ownership::new(subject, Followed { types, lists_copy: false });
     for (func, body) in subject.bodies().filter(|_| !subject.survey.c_strings) {
         let mut appends = IndexMap::<LocalId, Vec<Value>>::new();
         for (local, text) in body.code.iter().filter_map(|(at, inst)| append(body, at, inst.op)).take(MOST_APPENDS) {
             appends.entry(local).or_default().push(text);
         }
         for (local, texts) in appends {
-            Variable { subject, func, body, local }.note(&texts, facts);
+            Variable { subject, func, body, local }.note(&texts, &mut ownership, facts);
         }
     }
 }
@@ -47,7 +50,7 @@ struct Variable<'a> {
 }
 
 impl Variable<'_> {
-    fn note(&self, texts: &[Value], facts: &mut ProgramFacts) {
+    fn note(&self, texts: &[Value], ownership: &mut Ownership, facts: &mut ProgramFacts) {
         let Self { subject, func, body, local } = *self;
         let nesting = subject.nesting(func);
         let declared = body.code.iter().find(|(_, inst)| matches!(inst.op, Op::Declare(own, _) if own == local));
@@ -63,7 +66,7 @@ impl Variable<'_> {
         if home != Home::Frame && !self.may_settle_late() {
             return;
         }
-        let Uses { shared, stale } = self.uses(&marks);
+        let Uses { shared, stale, lent } = self.uses(&marks, ownership);
         let can_grow = |&&text: &&Value| {
             home_of(text) == home && !shared[text] && !stale[body.values(body.code[text].op.run())[0]]
         };
@@ -75,6 +78,7 @@ impl Variable<'_> {
         for (at, _) in body.code.iter().filter(|&(at, inst)| inst.op == Op::Get(local) && (shared[at] || stale[at])) {
             facts.note(func, at, Fact::Settles(home));
         }
+        lent.into_iter().filter(|&at| !shared[at] && !stale[at]).for_each(|at| facts.note(func, at, Fact::Lent));
         marks.into_iter().for_each(|mark| facts.note(func, mark, Fact::SettlesFirst { local, home }));
     }
 
@@ -84,20 +88,25 @@ impl Variable<'_> {
         !self.subject.survey.counts_allocations && !declares
     }
 
-    fn uses(&self, marks: &[Value]) -> Uses {
+    fn uses(&self, marks: &[Value], ownership: &mut Ownership) -> Uses {
         let (body, nesting) = (self.body, self.subject.nesting(self.func));
         let unmarked = || Table::filled(body.code.len(), false);
-        let (mut uses, mut last_set) = (Uses { shared: unmarked(), stale: unmarked() }, 0);
+        let (mut uses, mut last_set) = (Uses { shared: unmarked(), stale: unmarked(), lent: IndexSet::new() }, 0);
         for (at, inst) in body.code.iter() {
             let is_own_set = matches!(inst.op, Op::Set(own, _) if own == self.local);
             let looks =
                 matches!(inst.op, Op::Len(_) | Op::Index(..) | Op::Binary(..) | Op::Text { .. } | Op::Substring(..));
+            let (ends_frame, mut number) = (marks.binary_search(&at).is_ok(), 0);
             inst.op.each_operand(&body.operands, |value| {
-                let is_read = matches!(body.code[value].op, Op::Get(_));
-                uses.shared[value] |= if is_read { !looks } else { !is_own_set || value.get() + 1 != at.get() };
+                let is_read = body.code[value].op == Op::Get(self.local);
+                let is_lent = is_read && !ends_frame && ownership.only_reads_text(inst.op, number);
+                number += 1;
+                uses.lent.extend(is_lent.then_some(value));
+                uses.shared[value] |=
+                    if is_read { !looks && !is_lent } else { !is_own_set || value.get() + 1 != at.get() };
                 uses.stale[value] |= value.index() < last_set || !nesting.same_turn(value, at);
             });
-            if is_own_set || marks.binary_search(&at).is_ok() {
+            if is_own_set || ends_frame {
                 last_set = at.index();
             }
         }
@@ -110,4 +119,6 @@ struct Uses {
     shared: Table<Value, bool>,
     /// The value may be used after the variable has been assigned again, or settled for a frame's end.
     stale: Table<Value, bool>,
+    /// The reads that are given to a call which only looks at them.
+    lent: IndexSet<Value>,
 }

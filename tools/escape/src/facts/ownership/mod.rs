@@ -41,6 +41,18 @@ impl<'a> Ownership<'a> {
         self.aliases_at(func, 0)
     }
 
+    /// Whether it is a call after which the string that is this operand has no new holder. Strings are followed.
+    pub fn only_reads_text(&mut self, call: Op, operand: usize) -> bool {
+        match call {
+            Op::CallNative(native, _) => self.ast.only_borrows(native),
+            Op::Call(callee, _) => {
+                let Conduct { shares, returns, .. } = self.conduct_of(callee, 0);
+                (shares | returns) & bit(operand) == 0
+            }
+            _ => false,
+        }
+    }
+
     /// The uses that make the members of a value's class.
     pub fn makers(&self, func: FuncId, aliases: &Aliases, value: Value) -> Vec<&'a Use> {
         let (class, uses) = (aliases.class(value), self.plan.uses_of(func));
@@ -52,12 +64,9 @@ impl<'a> Ownership<'a> {
         let body = &self.ast.bodies[func];
         for inst in body.code.rows.iter() {
             if let Op::Call(callee, args) = inst.op
-                && !self.conducts.contains_key(&callee)
                 && (self.follows(inst.ty) || body.values(args).iter().any(|&arg| self.follows(body.type_of(arg))))
             {
-                let is_opaque = depth == MOST_CALL_DEPTH || self.plan.funcs[callee].recursive;
-                let conduct = if is_opaque { Conduct::WORST } else { self.conduct(callee, depth + 1) };
-                self.conducts.insert(callee, conduct);
+                self.conduct_of(callee, depth);
             }
         }
         let params = self.ast.funcs[func].params.get() as usize;
@@ -68,7 +77,16 @@ impl<'a> Ownership<'a> {
         aliases
     }
 
-    fn conduct(&mut self, func: FuncId, depth: usize) -> Conduct {
+    fn conduct_of(&mut self, callee: FuncId, depth: usize) -> Conduct {
+        if let Some(&known) = self.conducts.get(&callee) {
+            return known;
+        }
+        let is_opaque = depth == MOST_CALL_DEPTH || self.plan.funcs[callee].recursive;
+        let conduct = if is_opaque { Conduct::WORST } else { self.work_out_conduct(callee, depth + 1) };
+        *self.conducts.entry(callee).or_insert(conduct)
+    }
+
+    fn work_out_conduct(&mut self, func: FuncId, depth: usize) -> Conduct {
         let (aliases, body) = (self.aliases_at(func, depth), &self.ast.bodies[func]);
         let is_result = |own: &Use| self.follows(body.type_of(own.inst)) && aliases.class(own.inst).is_returned;
         let mut made = self.plan.uses_of(func).iter().filter(|own| !is_constant(self.ast, body, own));

@@ -150,6 +150,7 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Dense(_) => "walks a run with no gap plainly".into(),
         Fact::Grows(text) => format!("is written onto the end of {}", local(text)),
         Fact::SettlesFirst { local: text, home } => format!("may end a frame that {} outlasts: {home:?}", local(text)),
+        Fact::Lent => "lends the string to a call".into(),
         Fact::Settles(home) => format!("shares the string: {home:?}"),
         Fact::Stretches { counter, .. } => format!("has a formula for a stretch of {}", local(counter)),
         Fact::Screens(_) => "tests the rows of a word at once".into(),
