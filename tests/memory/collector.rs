@@ -4,9 +4,10 @@ use crate::common;
 
 use common::{Project, have};
 
+/// With no record written over, so that each replaced one is the collector's to free.
 fn built(name: &str) -> Project {
     let project = Project::copy_of(format!("tests/programs/memory/{name}.ludic"));
-    project.fence(&format!("build {name}.ludic --headless -o {name}")).succeeds();
+    project.fence(&format!("build {name}.ludic --headless --without=recycling -o {name}")).succeeds();
     project
 }
 
@@ -31,6 +32,30 @@ fn a_young_collection_costs_what_changed_and_old_garbage_goes_in_slices() {
     assert!(most(&big, "young pause") < 20_000, "{big}");
     assert!(most(&small, "slice pause") > 0);
     assert_eq!((work(&small, "full pause"), work(&big, "full pause")), (vec![], vec![]));
+}
+
+#[test]
+fn frames_that_replace_the_same_records_share_a_collection() {
+    let program = "program Swarm {
+  property Spot { x: int = 0 }
+  property Bee { at: Spot = new Spot, was: Spot = null }
+  state Hive { bees: []Bee = new []Bee }
+  entry (hive: mut Hive) {
+    for i in 0 .. Text.to_int(arg(1)) { push(hive.bees, new Bee) }
+    for frame in 0 .. 200 {
+      if frame == 100 { eprint(\"playing\") }
+      for i in 0 .. len(hive.bees) { let bee = hive.bees[i]; bee.was = bee.at; bee.at = new Spot { x: frame } }
+      Mem.frame()
+    }
+  }
+}";
+    let project = Project::of(program);
+    project.fence("build main.ludic --headless --fence=off -o swarm").succeeds();
+    for bees in [8_000, 60_000] {
+        let pauses = work(&project.shell(&format!("FENCE_GC_LOG=1 ./swarm {bees}")).succeeds().stderr, "young pause");
+        assert!((1..=40).contains(&pauses.len()), "{bees} bees: {pauses:?}");
+        assert!(pauses.iter().all(|&work| work < 16 * bees), "{bees} bees: {pauses:?}");
+    }
 }
 
 #[test]

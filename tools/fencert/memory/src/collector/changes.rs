@@ -17,6 +17,7 @@ use crate::heap::Block;
 
 pub const CARD_BYTES: usize = 64 * 8;
 const RECENT_CARDS: usize = 64;
+const SAMPLES: usize = 8;
 /// So many stores into buffers with cards cost about as much as reading one card, and pay for that.
 const STORES_FOR_A_CARD: usize = 8;
 /// A buffer is weighed against what has been paid at one store in this many. A longer one than the second figure would make
@@ -29,6 +30,8 @@ type Cards = IndexMap<usize, u64, FxBuildHasher>;
 
 pub struct Changes {
     objects: Vec<usize>,
+    /// A few of the objects that the last collection was told of. They are only compared, so they may have been freed.
+    samples: [usize; SAMPLES],
     cards: Cards,
     /// Guesses at where in `cards` some recent ones are, since code often fills several lists in step.
     recent: [usize; RECENT_CARDS],
@@ -44,6 +47,7 @@ impl Changes {
     pub(super) const fn new() -> Self {
         Self {
             objects: Vec::new(),
+            samples: [0; _],
             cards: Cards::with_hasher(FxBuildHasher),
             recent: [0; _],
             credit: 0,
@@ -133,6 +137,11 @@ impl Changes {
         self.objects.len() + self.cards.values().map(|slots| slots.count_ones() as usize).sum::<usize>()
     }
 
+    /// Whether nearly all the objects that had changed by the last collection have changed again.
+    pub fn are_repeated(&self) -> bool {
+        self.objects.iter().filter(|object| self.samples.contains(object)).count() + 1 >= SAMPLES
+    }
+
     /// Visits every reference that may have changed.
     pub fn each_change(&self, mut visit: impl FnMut(usize)) {
         // SAFETY: each slot is part of a survivor, a state or a row.
@@ -164,6 +173,8 @@ impl Changes {
 
     /// Forgets all changes, and watches for new ones.
     pub fn watch_again(&mut self) {
+        let sample = |number: usize| self.objects.get(number * self.objects.len() / SAMPLES).copied();
+        self.samples = std::array::from_fn(|number| sample(number).unwrap_or(0));
         for parent in self.objects.drain(..) {
             // SAFETY: the barrier saw a header there, and only a flag changes.
             unsafe { Header::of(parent).with(WATCHED).write(parent) };

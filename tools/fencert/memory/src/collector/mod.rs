@@ -46,10 +46,16 @@ const FRAME_END_BYTES: usize = 32 << 10;
 /// slice or this many places have changed.
 const PATIENT_BYTES: usize = 256 << 10;
 const PATIENT_CHANGES: usize = 1536;
+/// Where each frame changes the same objects, a wait adds few. It ends when they have grown by one part in this.
+const REPEATED_CHANGES_PARTS: usize = 4;
 /// Where frames replace what recent ones made, a longer wait promotes no more. So it is up to this many times as long.
 const MOST_PATIENCE: usize = 8;
 /// A wait may promote so many times `PATIENT_BYTES` while the old generation is small, since its slices are then short.
 const SMALL_HEAP_PATIENCE: usize = 4;
+/// A program *churns* while its markings find most of the growth dead, and each young collection promotes at least one part
+/// in this of what lives. A wait can then add little to the pause, so it is as many times what was promoted, up to a limit.
+const CHURN_PARTS: usize = 4;
+const MOST_CHURN_BYTES: usize = 12 << 20;
 /// The old generation is marked when it has grown by half of what was left the last time, and at least by this.
 const LEAST_OLD_GROWTH: usize = 4 << 20;
 /// While a frame promotes less than one part in the first figure of the old generation, slices cost it little, and
@@ -94,12 +100,16 @@ pub(crate) struct Collector {
     kept_bytes: usize,
     /// Whether all that this frame makes seems to last. Waiting for it to die would only leave more for the frame's end.
     is_loading: bool,
+    /// Whether the last marking found most of the old generation's growth dead.
+    dies_old: bool,
     /// What the next collection will read again, however little has changed.
     retraced_bytes: usize,
     /// The bytes of the last young collection's survivors and changed objects.
     last_read_bytes: usize,
     /// The new bytes that a frame's end waits for.
     patient_bytes: usize,
+    /// The changed places that it waits for, once it has found that frames repeat them.
+    repeated_changes: Option<usize>,
     stress: Option<Stress>,
 }
 
@@ -127,9 +137,11 @@ impl Collector {
             early_limit: LEAST_OLD_GROWTH,
             kept_bytes: 0,
             is_loading: false,
+            dies_old: false,
             retraced_bytes: 0,
             last_read_bytes: LEAST_YOUNG_BYTES,
             patient_bytes: PATIENT_BYTES,
+            repeated_changes: None,
             stress: None,
         }
     }
@@ -169,7 +181,7 @@ impl Collector {
         let marked = timed(Pause::Young, memory, |memory| unsafe { self.minor(memory, when) });
         let promoted = marked.bytes();
         self.last_read_bytes = promoted.max(marked.work * 4);
-        self.patient_bytes = self.patience(allocated, promoted);
+        (self.patient_bytes, self.repeated_changes) = (self.patience(allocated, promoted), None);
         self.trial.take_if(|_| promoted > allocated / TRIAL_PARTS);
         self.is_loading &= promoted > allocated / TRIAL_PARTS;
         let old_bytes = self.old_bytes(memory.heap);
@@ -185,8 +197,9 @@ impl Collector {
             // SAFETY: as above, and the young collection has just run.
             timed(Pause::Slice, memory, |memory| unsafe { self.slice(memory, budget) });
             if self.old.is_none() {
-                self.is_loading =
-                    when == When::InFrame && old_bytes.saturating_sub(self.kept_bytes) < growth / LOADING_PARTS;
+                let dead = old_bytes.saturating_sub(self.kept_bytes);
+                self.is_loading = when == When::InFrame && dead < growth / LOADING_PARTS;
+                self.dies_old = when == When::BetweenFrames && dead > growth / 2;
             }
         }
         self.plan_next(memory);
@@ -314,17 +327,27 @@ impl Collector {
     fn patience(&self, allocated: usize, promoted: usize) -> usize {
         let allowed = PATIENT_BYTES * if self.kept_bytes < LEAST_OLD_GROWTH { SMALL_HEAP_PATIENCE } else { 1 };
         let affordable = (allocated / 1024).saturating_mul(allowed / (promoted / 1024 + 1));
-        affordable
-            .min(promoted.saturating_mul(YOUNG_BYTES_PER_SURVIVOR / 2))
-            .clamp(PATIENT_BYTES, MOST_PATIENCE * PATIENT_BYTES)
+        let worth_while = affordable.min(promoted.saturating_mul(YOUNG_BYTES_PER_SURVIVOR / 2));
+        let churned = promoted.saturating_mul(CHURN_PARTS);
+        let churns = self.dies_old && self.kept_bytes <= churned;
+        worth_while.clamp(PATIENT_BYTES, MOST_PATIENCE * PATIENT_BYTES).max(if churns {
+            churned.min(MOST_CHURN_BYTES)
+        } else {
+            0
+        })
     }
 
-    fn is_worth_a_pause(&self, heap: &Heap) -> bool {
+    fn is_worth_a_pause(&mut self, heap: &Heap) -> bool {
         let young = heap.young_bytes();
-        let marks_soon = || self.old.is_some() || self.old_bytes(heap) + 2 * PATIENT_BYTES > self.early_limit;
-        let most_changes = PATIENT_CHANGES * (self.patient_bytes / PATIENT_BYTES);
-        young >= self.patient_bytes
-            || young >= FRAME_END_BYTES && (marks_soon() || self.changes.changed_places() >= most_changes)
+        let marks_soon = self.old.is_some() || self.old_bytes(heap) + 2 * PATIENT_BYTES > self.early_limit;
+        young >= self.patient_bytes || young >= FRAME_END_BYTES && (marks_soon || self.has_many_changes())
+    }
+
+    fn has_many_changes(&mut self) -> bool {
+        let places = self.changes.changed_places();
+        let repeated = || if self.changes.are_repeated() { places + places / REPEATED_CHANGES_PARTS } else { 0 };
+        places >= PATIENT_CHANGES * (self.patient_bytes / PATIENT_BYTES).min(MOST_PATIENCE)
+            && places >= *self.repeated_changes.get_or_insert_with(repeated)
     }
 
     /// The bytes of the survivors that are not on trial.
@@ -352,7 +375,9 @@ impl Collector {
 
     /// Sets when the next collection is due, and gives back the memory that will not be needed before the next marking.
     fn plan_next(&mut self, memory: &mut Memory) {
-        let roomy = (self.old_bytes(memory.heap) / 2).clamp(LEAST_YOUNG_BYTES, MOST_YOUNG_BYTES);
+        // A frame's end should come before the limit does.
+        let roomy =
+            (self.old_bytes(memory.heap) / 2).max(2 * self.patient_bytes).clamp(LEAST_YOUNG_BYTES, MOST_YOUNG_BYTES);
         let patience = if self.is_loading { 0 } else { self.last_read_bytes * YOUNG_BYTES_PER_SURVIVOR };
         let cached = CACHED_YOUNG_BYTES.max(patience);
         memory.heap.young_limit = roomy.min(cached) + self.retraced_bytes;
