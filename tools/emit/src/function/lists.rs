@@ -7,7 +7,7 @@ use fence_schema::placement::LENT_ROOM_BYTES;
 use super::numbers::wide;
 use super::sites::Placed;
 use super::writer::Writer;
-use super::{chains, inline_records, objects, recycling, text};
+use super::{chains, inline_records, objects, text};
 use crate::ir::{Class, Conversion, Operation, Ty, Typed, TypedList, home, put};
 use crate::layout::{FIRST_ELEMENTS, HEADER};
 
@@ -141,8 +141,7 @@ pub fn index<'a>(w: &mut Writer<'a>, of: Value, index: Value) -> Typed<'a> {
     let (element, (address, class)) = (element_of(w, ty), element_address(w, of, index));
     if !w.program.facts.types[ty].loose {
         chains::prefetch_heads(w, of, index);
-        let loaded = load_element(w, element, address, class);
-        return recycling::loaded(w, loaded);
+        return load_element(w, element, address, class);
     }
     let pointer = w.load(TypeId::POINTER, address, class);
     objects::check_type(w, pointer, element, w.program.facts.types[element].raw);

@@ -5,9 +5,9 @@ use fence_schema::ast::*;
 use fence_schema::optimisation::Optimisation;
 use fence_schema::placement::Home;
 
+use super::fence;
 use super::sites::Placed;
 use super::writer::Writer;
-use super::{fence, recycling};
 use crate::ir::{Class, Operand, Operation, Ty, Typed, tag};
 use crate::layout::HEADER;
 use crate::piece::Need;
@@ -116,7 +116,7 @@ pub fn field<'a>(w: &mut Writer<'a>, object: Value, field: FieldId) -> Typed<'a>
     let object = if w.values[object].ty == Ty::Ptr { w.not_null(object) } else { w.values[object] };
     let loaded = load_field(w, object, field);
     fence::cap_loaded(w, field, loaded);
-    recycling::loaded(w, loaded)
+    loaded
 }
 
 /// Stores `value`, or the copy of it that is `stored`.

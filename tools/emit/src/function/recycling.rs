@@ -11,13 +11,14 @@ use super::{lists, objects};
 use crate::ir::{Arith, Label, Odds, Operation, Test, Ty, Typed, home, tag};
 use crate::layout::HEADER;
 
-/// Gives back what a load of a field or an element gave.
-pub fn loaded<'a>(w: &mut Writer<'a>, record: Typed<'a>) -> Typed<'a> {
+/// Writes the load of a field or an element, and takes the mark from what that may give a second holder.
+pub fn load<'a>(w: &mut Writer<'a>, load: impl FnOnce(&mut Writer<'a>) -> Typed<'a>) -> Typed<'a> {
+    let loaded = load(w);
     if w.has_fact(Fact::Disowns) {
         let is_text = w.type_of(w.at) == TypeId::STRING;
-        w.ir.perform(if is_text { Operation::DisownText } else { Operation::Disown }, &[record]);
+        w.ir.perform(if is_text { Operation::DisownText } else { Operation::Disown }, &[loaded]);
     }
-    record
+    loaded
 }
 
 /// Gives `text` followed by the draft that ends at `end`, for the store that comes next.
