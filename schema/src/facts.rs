@@ -85,6 +85,8 @@ rows! {
         pub small_host: bool,
         /// `inlining`: a call of it is inlined, so each unit that calls it has a copy.
         pub inlined: bool,
+        /// `shared_lookups`: it has a second version, which is given the place that it would start by finding.
+        pub takes_place: bool,
         /// `size_limit`: it is left unoptimised, and nothing is inlined into it.
         pub outsized: bool,
     }
@@ -154,6 +156,10 @@ rows! {
         SettlesFirst { local: LocalId, home: Home },
         /// This call is inlined. What the callee works out from a literal is then a constant.
         InlinesCall,
+        /// This call is given its key's place in its table. The `first` such call, which may be this one, asks `finder` for it.
+        Looks { finder: FuncId, first: Value },
+        /// This call finds that place, or is of another function that can be given it.
+        Finds,
         /// This key is a few `int`s and strings. While it is short and the numbers are small, it is put together in registers.
         Packs,
         /// This loop can do a stretch of its turns by the formula of these `steps`, which add 1 to `counter`.
@@ -216,6 +222,7 @@ impl Fact {
             Self::Sifts { .. } | Self::Tallies { .. } => Optimisation::Sifting,
             Self::Dense(_) => Optimisation::DenseQueries,
             Self::Grows(_) | Self::Lent | Self::Settles(_) | Self::SettlesFirst { .. } => Optimisation::GrowingText,
+            Self::Looks { .. } | Self::Finds => Optimisation::SharedLookups,
             Self::InlinesCall => Optimisation::Inlining,
             Self::Packs | Self::Passes => Optimisation::PackedKeys,
             Self::Stretches { .. } => Optimisation::Stretches,

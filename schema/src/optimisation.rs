@@ -39,6 +39,7 @@ pub enum Optimisation {
     LateStrings,
     InlineRecords,
     ConstantTables,
+    SharedLookups,
 }
 
 impl Optimisation {
@@ -68,7 +69,7 @@ impl Options {
             Chains => self.optimises() && !self.is_wasm(),
             ClosureCode | EarlyLoads | RolledLoops | LatePolls | Inlining => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
-            Recursion | Filters | Sifting | DenseQueries | Stretches | Screening | PackedKeys => {
+            Recursion | Filters | Sifting | DenseQueries | Stretches | Screening | PackedKeys | SharedLookups => {
                 self.optimises() && !self.coverage
             }
             Nulls | Streams | Recycling | GrowingText | LateStrings => {

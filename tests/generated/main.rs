@@ -9,6 +9,7 @@ mod editing;
 mod expression;
 mod grammar;
 mod inline_records;
+mod lookups;
 mod numbers;
 mod phrase;
 mod program;
@@ -114,6 +115,11 @@ fn records_give_the_same_when_their_slices_hold_them_inline() {
 #[test]
 fn records_give_the_same_when_they_are_written_over() {
     try_short_programs(&recycling::GRAMMAR);
+}
+
+#[test]
+fn lookups_give_the_same_when_they_share_a_search() {
+    try_short_programs(&lookups::GRAMMAR);
 }
 
 #[test]

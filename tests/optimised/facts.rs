@@ -272,6 +272,19 @@ fn a_key_of_small_numbers_is_put_together_in_registers() {
 }
 
 #[test]
+fn a_key_that_is_read_and_then_set_is_looked_up_once() {
+    let declarations = "function count(d: Dict, key: string) { Dict.set(d, key, Dict.get_or(d, key, 5) + 1) }";
+    let body = r#"{ let d = Dict.new(); count(d, "a"); count(d, "a"); print(Dict.size(d)) }"#;
+    let facts = "count: _ on line 1 has the place that _ finds
+        count: _ on line 1 has the place that _ finds
+        std.Dict.set: can be given the place of its key
+        std.Dict.set: _ on line 17 may be given its place
+        std.Dict.get_or: can be given the place of its key
+        std.Dict.get_or: _ on line 26 may be given its place";
+    shows("shared_lookups", declarations, body, facts);
+}
+
+#[test]
 fn a_lookup_is_inlined_and_its_key_only_passes() {
     let project = Project::of(
         "program Keys { function cell(x: int) -> string { return `{x},0` }\nentry { let d = Dict.new()

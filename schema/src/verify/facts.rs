@@ -12,6 +12,7 @@
 //! | `streams` | a function that appends gives a string, is no closure, and streams all that it makes |
 //! | `recursion` | a function that counts is recursive and does not append, and an unrolled one counts |
 //! | `inlining` | a function that is inlined is not recursive |
+//! | `shared_lookups` | a function that takes a place is the library's, and neither recurs nor appends |
 //! | `closure_code` | a function that takes code is only called by name, and a small host takes code |
 //! | `size_limit` | an outsized function has no filter, which would need inlining |
 
@@ -51,6 +52,7 @@ fn switches(plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
         (Optimisation::Streams, funcs().any(|func| func.appends)),
         (Optimisation::Recursion, funcs().any(|func| func.counts)),
         (Optimisation::Inlining, funcs().any(|func| func.inlined)),
+        (Optimisation::SharedLookups, funcs().any(|func| func.takes_place)),
         (Optimisation::ClosureCode, funcs().any(|func| func.takes_code)),
         (Optimisation::SizeLimit, funcs().any(|func| func.outsized)),
     ];
@@ -117,6 +119,7 @@ fn func_facts(ast: &Ast, plan: &Plan, facts: &Facts, func: FuncId) -> Verdict {
     let is_recursive = plan.funcs[func].recursive;
     require(!own.counts || is_recursive && !own.appends, "it cannot take a count of calls")?;
     require(!own.inlined || !is_recursive, "it cannot be inlined")?;
+    require(!own.takes_place || row.library && !is_recursive && !own.appends, "it cannot be given a place")?;
     require(own.unrolled <= if own.counts { MAX_UNROLLED } else { 0 }, "it cannot be unrolled so far")?;
     let is_named = || row.closure.some().is_none() && row.export.some().is_none() && !facts.callbacks.contains(&func);
     require(!own.takes_code || is_named(), "it takes code that a caller cannot give")?;

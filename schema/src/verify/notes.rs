@@ -15,6 +15,7 @@
 //! | `late_strings` | no frame ends while the string is in use, a `Text` or `Substring` of the user's makes it, and what promotes it stores a string |
 //! | `inline_records` | it makes such a record, or calls what can make one on the stack |
 //! | `constant_tables` | it reads the global that is set to that list, and a field that it reads is constant in each row; or it is a loop |
+//! | `shared_lookups` | it calls a function that takes a place, with what the finder takes, and the first such call is in scope |
 //! | `inlining` | it calls a function that is inlined |
 //! | `packed_keys` | it is a `Text` or a `Substring`; a key that passes is a `Text`, or a call of a function that only returns one |
 //!
@@ -151,6 +152,20 @@ impl Noted<'_> {
                 Op::Call(maker, _) => self.ast.bodies[maker].lone_template().is_some(),
                 _ => matches!(op, Op::Text { .. }),
             },
+            Fact::Looks { finder, first } => {
+                let is_first = |note: &Note| note.inst == first && note.fact == fact;
+                first <= self.at
+                    && row(&ast.funcs, finder)?.result == TypeId::INT
+                    && matches!(op, Op::Call(callee, args) if self.facts.funcs[callee].takes_place
+                        && ast.params(finder).iter().map(|param| param.ty).eq(body.values(args).iter().take(2).map(|&arg| body.type_of(arg))))
+                    && self.facts.notes_of(self.func).iter().any(is_first)
+                    && stays_in_scope(&body.code.rows[first.index()..self.at.index()])
+            }
+            Fact::Finds => {
+                self.facts.funcs[self.func].takes_place
+                    && matches!(op, Op::Call(callee, _)
+                if self.facts.funcs[callee].takes_place || self.inst.ty == TypeId::INT)
+            }
             Fact::InlinesCall => matches!(op, Op::Call(callee, _) if self.facts.funcs[callee].inlined),
         })
     }

@@ -54,6 +54,8 @@ pub enum Version {
     Plain,
     /// The function writes its result at the end of the caller's draft, and makes no string.
     Appending,
+    /// A table's method is given the place of its key, which another call has found.
+    Placed,
     /// A recursive function takes the count of calls that may still nest. Its plain version only passes calls on to this.
     Counting,
     /// What a small function calls in place of itself, so many levels down. It is inlined, which saves most calls.
@@ -66,7 +68,7 @@ pub enum Version {
 
 impl Version {
     pub fn takes_count(self) -> bool {
-        !matches!(self, Self::Plain | Self::Appending)
+        !matches!(self, Self::Plain | Self::Appending | Self::Placed)
     }
 
     /// Whether it is inlined into the function that it is a copy of.
@@ -98,8 +100,15 @@ impl<'a> Program<'a> {
             (own.appends.then_some(Version::Appending), (1..=own.unrolled).map(Version::Unrolled));
         let (base, careful) =
             (self.base_case(func).map(|_| Version::Base), (own.unrolled > 0).then_some(Version::Careful));
-        let counting = own.counts.then_some(Version::Counting);
-        [Version::Plain].into_iter().chain(appending).chain(counting).chain(unrolled).chain(base).chain(careful)
+        let (counting, placed) = (own.counts.then_some(Version::Counting), own.takes_place.then_some(Version::Placed));
+        [Version::Plain]
+            .into_iter()
+            .chain(appending)
+            .chain(placed)
+            .chain(counting)
+            .chain(unrolled)
+            .chain(base)
+            .chain(careful)
     }
 
     /// The `If` that decides whether the function calls itself, and what its test gives when it does not.
@@ -135,12 +144,13 @@ impl<'a> Program<'a> {
             Version::Counting => symbols::global("counting", self.ast.name(self.ast.funcs[func].symbol)).into(),
             Version::Careful => symbols::global("careful", self.ast.name(self.ast.funcs[func].symbol)).into(),
             Version::Base => symbols::global("base", self.ast.name(self.ast.funcs[func].symbol)).into(),
+            Version::Placed => symbols::global("placed", self.ast.name(self.ast.funcs[func].symbol)).into(),
             Version::Appending => symbols::global("append", self.ast.name(self.ast.funcs[func].symbol)).into(),
         }
     }
 
     /// The declared parameters; a home and perhaps storage for each outlet; a library function's calling site; the
-    /// code of closures; and the end of the draft, or the count of calls.
+    /// code of closures; and the end of the draft, the place of a key, or the count of calls.
     pub fn signature(&self, func: FuncId, version: Version) -> Vec<Typed<'static>> {
         let declared = (0..).zip(self.ast.params(func));
         let mut params: Vec<_> =
@@ -155,6 +165,7 @@ impl<'a> Program<'a> {
         params.extend(self.ast.funcs[func].library.then_some(CALLING_SITE));
         params.extend(self.code_params(func).map(|number| Ty::Ptr.named("%code", number)));
         params.extend((version == Version::Appending).then_some(DRAFT_END));
+        params.extend((version == Version::Placed).then_some(KEY_PLACE));
         params.extend(version.takes_count().then_some(CALLS_LEFT));
         params
     }
@@ -241,5 +252,6 @@ impl<'a> Program<'a> {
 }
 
 pub const DRAFT_END: Typed = Ty::Ptr.named("%end", 0);
+pub const KEY_PLACE: Typed = Ty::I32.named("%place", 0);
 pub const CALLING_SITE: Typed = Ty::Ptr.named("%at", 0);
 pub const CALLS_LEFT: Typed = Ty::I64.named("%left", 0);

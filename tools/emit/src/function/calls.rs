@@ -9,7 +9,7 @@ use fence_schema::placement::Outlet;
 
 use super::debug::UNMERGED;
 use super::writer::Writer;
-use super::{depth, draft, packing};
+use super::{depth, draft, lookups, packing};
 use crate::ir::{Class, Operand, Operation, Ty, Typed};
 use crate::piece::Need;
 use crate::program::Version;
@@ -20,6 +20,10 @@ pub fn call<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value]) -> Typed<'
 
 fn call_once<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value], is_rare: bool) -> Typed<'a> {
     let (program, row, streamed) = (w.program, &w.ast.funcs[callee], draft::is_streamed(w, w.at));
+    let place = lookups::place(w, values);
+    if let Some(place) = place.filter(|_| !program.facts.funcs[callee].takes_place) {
+        return place;
+    }
     let mut args = arguments(w, values, if streamed { &[] } else { program.outlets(callee) });
     if row.library {
         super::workers::offer(w, &mut args);
@@ -36,7 +40,8 @@ fn call_once<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value], is_rare: 
             depth::counted(w, Version::Appending, |w, _| w.ir.call_with(Ty::Ptr, name, &args, UNMERGED))
         });
     }
-    let version = program.called_version(w.id, w.version, callee);
+    args.extend(place);
+    let version = if place.is_some() { Version::Placed } else { program.called_version(w.id, w.version, callee) };
     let inlines = !program.facts.funcs[w.id].outsized
         && (version.is_copy() || w.has_fact(Fact::InlinesCall) && !is_rare || shows_code(w, callee, &args));
     let hint = if inlines { " alwaysinline" } else { "" };

@@ -25,6 +25,7 @@ mod instruction;
 mod late_strings;
 mod lists;
 mod locals;
+mod lookups;
 mod memory;
 mod numbers;
 mod objects;

@@ -35,6 +35,8 @@ pub struct Writer<'a> {
     pub assigned: Table<LocalId, bool>,
     /// The code of each function value for which that is at hand.
     pub codes: FxHashMap<Operand<'a>, Typed<'a>>,
+    /// The place that each call has found for its key, if later calls share it.
+    pub key_places: FxHashMap<Value, Typed<'a>>,
     /// The home of each slice that is made here.
     pub list_homes: FxHashMap<Operand<'a>, Typed<'a>>,
     pub flow: Flow<'a>,
@@ -134,6 +136,7 @@ impl<'a> Writer<'a> {
             locals: Table::filled(body.locals.len(), LocalHome::Fixed(Typed::NONE)),
             assigned,
             codes: FxHashMap::default(),
+            key_places: FxHashMap::default(),
             list_homes: FxHashMap::default(),
             flow: Flow::default(),
             captures: FxHashMap::default(),

@@ -2,8 +2,9 @@
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, MAX_PACKED_BYTES, PACKED_INT_BYTES, ProgramFacts};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::readers::Readers;
 use super::subject::Subject;
 
 /// A function with more such calls than this is filling a table, and inlining them would only slow its build.
@@ -41,7 +42,7 @@ fn inline(subject: &Subject, func: FuncId, call: Value, callee: FuncId, facts: &
 
 /// A key that is written a part at a time stalls the wider loads that hash it, until all of those stores are done.
 pub fn find_packed(subject: &Subject, facts: &mut ProgramFacts) {
-    let (ast, mut keys, mut lookups) = (subject.ast, Vec::new(), Lookups::default());
+    let (ast, mut keys, mut readers) = (subject.ast, Vec::new(), Readers::default());
     for (func, body) in subject.bodies().filter(|&(func, _)| !ast.funcs[func].library) {
         if facts.funcs[func].outsized {
             continue;
@@ -50,7 +51,7 @@ pub fn find_packed(subject: &Subject, facts: &mut ProgramFacts) {
             for &key in body.values(body.code[call].op.run()).iter().filter(|&&arg| body.type_of(arg) == TypeId::STRING)
             {
                 keys.push((func, bound_value(body, key)));
-                if is_new_text(ast, body, key) && lookups.holds_nothing(ast, callee) {
+                if is_new_text(ast, body, key) && holds_nothing(ast, callee, &mut readers) {
                     facts.note(func, key, Fact::Passes);
                 }
             }
@@ -134,35 +135,7 @@ fn packed_bytes(ast: &Ast, body: &Body, part: Value, unknown: usize, depth: usiz
     }
 }
 
-/// For each function that has been looked at, whether it only reads.
-#[derive(Default)]
-struct Lookups(FxHashMap<FuncId, bool>);
-
-impl Lookups {
-    /// Whether it gives an answer, and no string that it is given has a holder once it returns.
-    fn holds_nothing(&mut self, ast: &Ast, func: FuncId) -> bool {
-        ![TypeId::STRING, TypeId::POINTER, TypeId::VOID].contains(&ast.funcs[func].result) && self.only_reads(ast, func)
-    }
-
-    fn only_reads(&mut self, ast: &Ast, func: FuncId) -> bool {
-        if let Some(&known) = self.0.get(&func) {
-            return known;
-        }
-        self.0.insert(func, false);
-        let reads = ast.bodies[func].code.rows.iter().all(|inst| match inst.op {
-            Op::Call(callee, _) => self.only_reads(ast, callee),
-            Op::CallNative(native, _) => matches!(ast.natives[native].effect, Effect::Pure | Effect::Reads),
-            Op::Const(..)
-            | Op::Literal(_)
-            | Op::Get(_)
-            | Op::Declare(..)
-            | Op::Set(..)
-            | Op::Unary(..)
-            | Op::Binary(..) => true,
-            Op::Select(..) | Op::Convert(_) | Op::Field(..) | Op::Len(_) | Op::Index(..) => true,
-            op => op.is_control(),
-        });
-        self.0.insert(func, reads);
-        reads
-    }
+/// Whether it gives an answer, and no string that it is given has a holder once it returns.
+fn holds_nothing(ast: &Ast, func: FuncId, readers: &mut Readers) -> bool {
+    ![TypeId::STRING, TypeId::POINTER, TypeId::VOID].contains(&ast.funcs[func].result) && readers.only_reads(ast, func)
 }

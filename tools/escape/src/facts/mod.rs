@@ -14,10 +14,12 @@ mod growing_text;
 mod inline_records;
 mod keys;
 mod late_strings;
+mod lookups;
 mod loops;
 mod nulls;
 mod ownership;
 mod queries;
+mod readers;
 mod recursion;
 mod recycling;
 mod screening;
@@ -44,7 +46,7 @@ use self::survey::{Survey, Usage};
 type Finder = fn(&Subject, &mut ProgramFacts);
 
 /// Each may read the facts of those before it.
-const FINDERS: [(Optimisation, Finder); 27] = [
+const FINDERS: [(Optimisation, Finder); 28] = [
     (Optimisation::SizeLimit, size::find),
     (Optimisation::LateClosures, closures::find_remade),
     (Optimisation::ClosureCode, closures::find_hosts),
@@ -70,6 +72,7 @@ const FINDERS: [(Optimisation, Finder); 27] = [
     (Optimisation::DenseQueries, queries::find_dense),
     (Optimisation::Inlining, keys::find_inlined),
     (Optimisation::PackedKeys, keys::find_packed),
+    (Optimisation::SharedLookups, lookups::find),
     (Optimisation::Stretches, stretches::find),
     (Optimisation::Screening, screening::find),
 ];

@@ -85,6 +85,7 @@ impl<'a> Listing<'a> {
             (own.takes_code, ClosureCode, "takes the code of its closures"),
             (own.small_host, ClosureCode, "is inlined where that code is known"),
             (own.inlined, Inlining, "is copied into its callers"),
+            (own.takes_place, SharedLookups, "can be given the place of its key"),
             (own.outsized, SizeLimit, "is not optimised"),
         ];
         write_flags(flags, out)?;
@@ -163,6 +164,8 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Unrolled => "has each turn written out".into(),
         Fact::Packs => "is put together in registers".into(),
         Fact::Passes => "is only looked up, so it is on the stack".into(),
+        Fact::Looks { first, .. } => format!("has the place that %{first:?} finds"),
+        Fact::Finds => "may be given its place".into(),
         Fact::InlinesCall => "is inlined".into(),
     }
 }

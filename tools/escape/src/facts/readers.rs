@@ -1,0 +1,32 @@
+//! Tells which functions change nothing and make nothing.
+
+use fence_schema::ast::*;
+use rustc_hash::FxHashMap;
+
+/// For each function that has been looked at, whether it only reads.
+#[derive(Default)]
+pub struct Readers(FxHashMap<FuncId, bool>);
+
+impl Readers {
+    pub fn only_reads(&mut self, ast: &Ast, func: FuncId) -> bool {
+        if let Some(&known) = self.0.get(&func) {
+            return known;
+        }
+        self.0.insert(func, false);
+        let reads = ast.bodies[func].code.rows.iter().all(|inst| match inst.op {
+            Op::Call(callee, _) => self.only_reads(ast, callee),
+            Op::CallNative(native, _) => matches!(ast.natives[native].effect, Effect::Pure | Effect::Reads),
+            Op::Const(..)
+            | Op::Literal(_)
+            | Op::Get(_)
+            | Op::Declare(..)
+            | Op::Set(..)
+            | Op::Unary(..)
+            | Op::Binary(..) => true,
+            Op::Select(..) | Op::Convert(_) | Op::Field(..) | Op::Len(_) | Op::Index(..) => true,
+            op => op.is_control(),
+        });
+        self.0.insert(func, reads);
+        reads
+    }
+}
