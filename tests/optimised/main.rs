@@ -306,3 +306,29 @@ fn a_null_part_of_a_template_stops_the_run_after_the_parts_that_follow_it() {
         assert!(stopped.contains(wanted), "{args}: {stopped}");
     }
 }
+
+#[test]
+fn a_query_passes_over_no_holder_of_a_rare_component() {
+    let declarations = "property Spot { x: int = 0 }; property Crown { x: int = 0 }; model Pawn { Spot }
+        function crowned() -> string {
+          var all = `{Crown.count()}:`
+          for (crown) in query [Crown, {Pawn}] { all += ` {self()}`; if self() == 63 { attach Crown on 8192 } }
+          return all
+        }";
+    let body = "for i in 0 .. 13000 { spawn Pawn { } }
+        print(crowned())
+        let ends = [63, 64, 4095, 4096, 12999]
+        for i in 0 .. len(ends) { attach Crown on ends[i] }
+        print(crowned())
+        let saved = buffer(World.size())
+        World.save(saved)
+        for i in 0 .. 3 { detach Crown on ends[i] }
+        despawn 12999
+        print(crowned())
+        attach Crown on 4094
+        print(crowned())
+        World.load(saved, len(saved))
+        print(crowned())";
+    let all = "63 64 4095 4096 8192 12999";
+    prints(declarations, body, &format!("0:\n5: {all}\n2: 4096 8192\n3: 4094 4096 8192\n6: {all}\n"));
+}

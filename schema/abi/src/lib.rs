@@ -308,6 +308,8 @@ pub const CHUNK_ROWS: usize = 1024;
 pub struct Column {
     /// Entity `e` is bit `e % 64` of word `e / 64`. A dead entity has no bit set in any column.
     pub bits: *mut u64,
+    /// A bit for each of those words, which is set if the word is not 0, and may be if it is. The first column's mean nothing.
+    pub filled: *mut u64,
     /// Entity `e`'s row is at `chunks[e / CHUNK_ROWS] + e % CHUNK_ROWS * stride`, and never moves. A row has a header
     /// only if it holds references.
     pub chunks: *mut *mut u8,

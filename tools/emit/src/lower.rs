@@ -98,6 +98,7 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
         ("CAPACITY", offset!(target, Slice, capacity)),
         ("BUFFER", offset!(target, Slice, buffer)),
         ("STRIDE", offset!(target, Column, stride)),
+        ("FILLED", offset!(target, Column, filled)),
         ("CHUNKS", offset!(target, Column, chunks)),
     ];
     words.extend(layouts.map(|(word, bytes)| (word, bytes.to_string())));

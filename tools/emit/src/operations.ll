@@ -1277,7 +1277,58 @@ define internal void @fence.set_has(ptr %column, i64 %entity, i1 %present, ptr %
   %version = call i64 @fence.version()
   %next = add i64 %version, 1
   store i64 %next, ptr <VERSION>, !tbaa !44
+  %was.empty = icmp eq i64 %word, 0
+  %fills = and i1 %was.empty, %present
+  br i1 %fills, label %fill, label %done, !prof !10
+fill:
+  %filled.at = call ptr @fence.filled_at(ptr %column, i64 %entity)
+  %filled = load i64, ptr %filled.at, !tbaa !44
+  %own = call i64 @fence.filled_bit(i64 %entity)
+  %more = or i64 %filled, %own
+  store i64 %more, ptr %filled.at, !tbaa !44
+  br label %done
+done:
   ret void
+}
+
+; The first entity after the word of `%first` that may have the column, or else the end of the 64 words around that one.
+; It forgets that word if it is `%empty`, unless workers may be looking too.
+define internal i64 @fence.next_filled(ptr %column, i64 %first, i1 %empty) #0 {
+  %filled.at = call ptr @fence.filled_at(ptr %column, i64 %first)
+  %filled = load i64, ptr %filled.at, !tbaa !44
+  %own = call i64 @fence.filled_bit(i64 %first)
+  %set = and i64 %filled, %own
+  %is.set = icmp ne i64 %set, 0
+  %stale = and i1 %is.set, %empty
+  %forgets = select i1 <HAS_WORKERS>, i1 false, i1 %stale
+  br i1 %forgets, label %forget, label %look, !prof !10
+forget:
+  %fewer = xor i64 %filled, %own
+  store i64 %fewer, ptr %filled.at, !tbaa !44
+  br label %look
+look:
+  %after = mul i64 %own, -2
+  %later = and i64 %filled, %after
+  %word = call i64 @llvm.cttz.i64(i64 %later, i1 false)
+  %offset = shl nuw nsw i64 %word, 6
+  %base = and i64 %first, -4096
+  %next = add nuw nsw i64 %base, %offset
+  ret i64 %next
+}
+
+define internal ptr @fence.filled_at(ptr %column, i64 %entity) #0 {
+  %table.at = getelementptr inbounds i8, ptr %column, i64 <FILLED>
+  %table = load ptr, ptr %table.at, !tbaa !42
+  %number = lshr i64 %entity, 12
+  %filled.at = getelementptr inbounds i64, ptr %table, i64 %number
+  ret ptr %filled.at
+}
+
+define internal i64 @fence.filled_bit(i64 %entity) #0 {
+  %word = lshr i64 %entity, 6
+  %place = and i64 %word, 63
+  %bit = shl i64 1, %place
+  ret i64 %bit
 }
 
 ; The sign bits of 64 bytes.

@@ -2,6 +2,7 @@
 
 use fence_schema::ast::*;
 use fence_schema::facts::Fact;
+use fence_schema::optimisation::Optimisation;
 
 use super::flow::{QueryTurn, QueryWord, Screen};
 use super::numbers::wide;
@@ -66,7 +67,8 @@ pub fn set_has(w: &mut Writer, id: ColumnId, entity: Value, present: Value) {
 
 /// Reads the presence bits from where the query has got to, or else ends it.
 pub fn next_word<'a>(w: &mut Writer<'a>, query: QueryId, labels: Labels) -> QueryWord<'a> {
-    let (resume, pending) = (w.ir.slot(Ty::I64), w.ir.slot(Ty::I64));
+    let (resume, pending, in_gap) = (w.ir.slot(Ty::I64), w.ir.slot(Ty::I64), w.ir.slot(Ty::I1));
+    w.ir.store(Typed::FALSE, in_gap, Class::ANY);
     w.ir.store(Ty::I64.int(0), resume, Class::ANY);
     let screen = w.facts().find_map(|fact| if let Fact::Screens(steps) = fact { Some(steps) } else { None });
     let screen = screen.map(|steps| (steps, screen::prepare(w)));
@@ -77,9 +79,12 @@ pub fn next_word<'a>(w: &mut Writer<'a>, query: QueryId, labels: Labels) -> Quer
 
     let (first, passed) = (w.ir.arith_int(Arith::And, from, -64), w.ir.arith_int(Arith::And, from, 63));
     let (mut bits, mut first_rows) = (w.ir.arith(Arith::Shl, Ty::I64.int(-1), passed), Vec::new());
-    for &id in w.ast.queries[query].iter() {
-        let present = presence(w, id, first);
-        bits = w.ir.arith(Arith::And, bits, present);
+    let words = Vec::from_iter(w.ast.queries[query].iter().map(|&id| (id, presence(w, id, first))));
+    bits = words.iter().fold(bits, |bits, &(_, present)| w.ir.arith(Arith::And, bits, present));
+    if w.program.options.uses(Optimisation::Sifting) {
+        skip_empty_words(w, &words, [first, bits, resume, in_gap], labels);
+    }
+    for &(id, _) in &words {
         if w.ast.columns[id].shape.some().is_some() {
             let args = [column(w, id), first, Ty::I64.int(stride(w, id))];
             first_rows.push((id, w.ir.operate(Operation::RowAt, Ty::Ptr, &args)));
@@ -103,6 +108,26 @@ pub fn next_word<'a>(w: &mut Writer<'a>, query: QueryId, labels: Labels) -> Quer
     let mut word = QueryWord { first, passed, pending, first_rows, sifted, version, resume, screen: None };
     word.screen = screen.map(|(steps, rests_until)| screen::write(w, steps, &word, rests_until));
     word
+}
+
+/// If the word at `first` has no `bits`, resumes at the next that every column may fill. So a rare component is found at once.
+/// One empty word alone is quicker to step over, so this waits until the query is `in_gap`.
+fn skip_empty_words<'a>(w: &mut Writer<'a>, words: &[(ColumnId, Typed<'a>)], at: [Typed<'a>; 4], labels: Labels) {
+    let ([first, bits, resume, in_gap], own) = (at, w.ir.labels());
+    let (none, was_in_gap) = (w.ir.compare(Test::Eq, bits, Ty::I64.int(0)), w.ir.load(Ty::I1, in_gap, Class::ANY));
+    w.ir.store(none, in_gap, Class::ANY);
+    let skips = w.ir.arith(Arith::And, none, was_in_gap);
+    w.ir.go_on_if(skips, own.begin(), own.end(), Odds::Unknown);
+    let mut next = w.ir.arith_int(Arith::AddUnwrapped, first, 64);
+    for &(id, present) in words.iter().filter(|(id, _)| id.get() > 0) {
+        let args = [column(w, id), first, w.ir.compare(Test::Eq, present, Ty::I64.int(0))];
+        let filled = w.ir.operate(Operation::NextFilled, Ty::I64, &args);
+        let is_later = w.ir.compare(Test::Below, next, filled);
+        next = w.ir.select(is_later, filled, next);
+    }
+    w.ir.store(next, resume, Class::ANY);
+    w.ir.jump(labels.named(NEXT_WORD));
+    w.ir.label(own.end());
 }
 
 fn presence<'a>(w: &mut Writer<'a>, id: ColumnId, first: Typed<'a>) -> Typed<'a> {

@@ -137,7 +137,11 @@ impl Column {
     }
 
     pub fn set_bits(self, present: &[u64]) {
-        self.with_bits(|bits| bits.copy_from_slice(present))
+        self.with_bits(|bits| bits.copy_from_slice(present));
+        for word in 0..present.len().div_ceil(64) {
+            // SAFETY: the column has a bit for each of its words.
+            unsafe { self.get().filled.add(word).write(u64::MAX) };
+        }
     }
 
     pub fn has(self, entity: usize) -> bool {
@@ -195,9 +199,11 @@ impl Column {
     fn grow(self, old: usize, new: usize, blocks: &mut BTreeMap<usize, Block>) -> usize {
         let mut column = self.get();
         let rows = new - old;
-        // SAFETY: the last growth made both tables, with these lengths.
+        // SAFETY: the last growth made these tables, with these lengths.
         unsafe {
             column.bits = extend(column.bits, old / 64, std::iter::repeat_n(0, rows / 64));
+            let [had, needed] = [old, new].map(|ids| ids.div_ceil(64 * 64));
+            column.filled = extend(column.filled, had, std::iter::repeat_n(0, needed - had));
             if self.ty().is_some() {
                 let first = self.new_rows(rows);
                 let chunks = (0..rows).step_by(CHUNK_ROWS).map(|row| first.wrapping_add(row * column.stride));
