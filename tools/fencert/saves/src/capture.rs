@@ -10,7 +10,7 @@ use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::format::{self, Extent, Form, Game, Head, ROW, STATE, SavedColumn, SavedProperty};
-use super::layout::{Layout, Target};
+use super::layout::{Layout, Slot, Target};
 use super::shared;
 
 /// The objects that some roots reach. It takes about 20 bytes for each, since a world may have millions.
@@ -82,6 +82,11 @@ fn saved_property(Registered { name, width, present, values }: Registered) -> Sa
     SavedProperty { name, width, present, values }
 }
 
+/// The sign of the NaN that arithmetic makes differs by target and by build, so a save has only one.
+fn replace<const SIZE: usize>(numbers: &mut [u8], negative_nan: [u8; SIZE], nan: [u8; SIZE]) {
+    numbers.as_chunks_mut().0.iter_mut().filter(|number| **number == negative_nan).for_each(|number| *number = nan);
+}
+
 impl<'a> Walk<'a> {
     fn new(layout: &'a Layout, joins_texts: bool) -> Self {
         let (addresses, slots, numbers, long_texts, bytes) = Default::default();
@@ -126,6 +131,16 @@ impl<'a> Walk<'a> {
         words.iter().for_each(|word| self.bytes.extend(word.to_le_bytes()));
     }
 
+    fn write_numbers(&mut self, numbers: &[u8], slot: &Slot) {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(numbers);
+        match (slot.is_real, slot.size) {
+            (true, 4) => replace(&mut self.bytes[start..], (-f32::NAN).to_le_bytes(), f32::NAN.to_le_bytes()),
+            (true, _) => replace(&mut self.bytes[start..], (-f64::NAN).to_le_bytes(), f64::NAN.to_le_bytes()),
+            (false, _) => {}
+        }
+    }
+
     /// Writes each object that has been numbered, which numbers more.
     fn write_objects(&mut self) {
         let mut next = 0;
@@ -151,7 +166,7 @@ impl<'a> Walk<'a> {
             let (first, count) = plan.elements(address);
             self.write_words(&[ty, count as u32][..1 + usize::from(plan.described.has_length())]);
             match plan.described.has_length() && plan.slots[0].link.is_none() {
-                true => self.bytes.extend_from_slice(table(first, count * plan.stride)),
+                true => self.write_numbers(table(first, count * plan.stride), &plan.slots[0]),
                 false => (0..count).for_each(|index| self.write_fields(first.add(index * plan.stride), ty)),
             }
         }
@@ -169,7 +184,7 @@ impl<'a> Walk<'a> {
                         let place = self.link(field.cast::<*mut u8>().read(), link);
                         self.write_words(&[place]);
                     }
-                    None => self.bytes.extend_from_slice(table(field, slot.size)),
+                    None => self.write_numbers(table(field, slot.size), slot),
                 }
             }
         }

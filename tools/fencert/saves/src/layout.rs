@@ -57,6 +57,8 @@ pub struct Plan {
 pub struct Slot {
     pub offset: usize,
     pub size: usize,
+    /// A `float` or a `double`.
+    pub is_real: bool,
     /// The plan of a saved reference's type.
     pub link: Option<u32>,
     /// What compiled code is asked for, to give the field its default. None if that is zero.
@@ -194,7 +196,14 @@ impl Layout {
                 Form::String => {
                     let byte = SavedField { name: "".into(), ty: "byte".into(), size: Some(1), claims: Vec::new() };
                     plan.described.fields.push(byte);
-                    plan.slots.push(Slot { offset: 0, size: 1, link: None, default: None, constant: true });
+                    plan.slots.push(Slot {
+                        offset: 0,
+                        size: 1,
+                        is_real: false,
+                        link: None,
+                        default: None,
+                        constant: true,
+                    });
                 }
                 Form::Slice => self.add_field(&mut plan, "", element(ty), 0, FieldNotes::default()),
                 Form::Enum => plan.variants = variants(ty).iter().map(|variant| self.number(variant)).collect(),
@@ -213,6 +222,7 @@ impl Layout {
         let slot = Slot {
             offset,
             size: size.map_or(fence_abi::REFERENCE_BYTES, |size| size as usize),
+            is_real: matches!(ty.kind, TypeKind::Float | TypeKind::Double),
             link: None,
             default: notes.default,
             constant: notes.constant,
