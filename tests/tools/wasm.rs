@@ -71,6 +71,22 @@ fn a_module_is_to_its_caller_as_an_executable_is() {
 }
 
 #[test]
+fn every_build_has_the_same_last_bits_and_saves_the_same_nan() {
+    let project = Project::copy_of("tests/fixtures/wasm");
+    let play = |flags: &str| {
+        let printed = project.fence(&format!("run reals.ludic {flags}")).succeeds().stdout;
+        (printed, project.bytes("ludic.sav"))
+    };
+    let native = play("--headless");
+    // Correctly rounded, by mpmath at 200 bits. glibc 2.36 is a bit out for each.
+    assert_eq!(Vec::from_iter(native.0.lines().take(4)), ["1052397705", "1020056131", "1069982009", "1051960200"]);
+    assert_eq!(play("--headless --debug"), native);
+    if have_wasm() {
+        assert_eq!(play(WASM), native);
+    }
+}
+
+#[test]
 #[ignore = "it takes minutes"]
 fn the_library_passes_its_tests_or_is_refused() {
     let folder = repository("tests/programs/library");

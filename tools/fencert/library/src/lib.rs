@@ -15,6 +15,7 @@ mod grid;
 mod hash;
 mod json;
 mod map_tables;
+mod math;
 mod os;
 mod saved;
 mod sine;

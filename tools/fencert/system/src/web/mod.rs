@@ -8,7 +8,6 @@ mod entry;
 mod host;
 pub mod io;
 pub mod mapping;
-mod math;
 mod numbers;
 pub mod stack;
 mod streams;

@@ -1,10 +1,10 @@
-//! The functions of C's `math.h` whose results are not exact.
+//! The functions of C's `math.h` whose results are not exact. C libraries differ in the last bit, so every target has these.
 //!
-//! These round correctly, which glibc's nearly always do. Its `sinf` and `cosf` often do not, so those two follow it.
+//! They round correctly, as glibc's nearly always do since 2.41. Its `sinf` and `cosf` often do not, so those two follow it.
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
-use crate::native;
+use fencert_system::native;
 
 macro_rules! rounded {
     ($ty:ty: $($name:ident($($param:ident),*) = $function:ident),*) => {$(
@@ -37,18 +37,21 @@ const COARSE_QUARTER: f64 = f64::from_bits(FRAC_PI_2.to_bits() >> 28 << 28);
 const QUARTER_ERROR: f64 = 6.123233995736766e-17;
 const BIG_ANGLE: f32 = 120.0;
 const HUGE_ANGLE: f32 = (1 << 28) as f32;
+/// A sum with this has no fraction, and its low bits are the whole number that was added.
+const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// The sine of an angle that is `ahead` quarter turns further on. None for one that is huge or no number.
-fn sine(angle: f32, ahead: i32) -> Option<f32> {
+#[inline(always)]
+fn sine(angle: f32, ahead: u64) -> Option<f32> {
     let (size, angle) = (Some(angle.abs()).filter(|&size| size < HUGE_ANGLE)?, f64::from(angle));
-    // Adding zero drops the sign of a zero, which would otherwise take that of the angle away.
-    let quarters = (angle * FRAC_2_PI).round_ties_even() + 0.0;
+    let shifted = angle * FRAC_2_PI + ROUNDER;
+    let quarters = shifted - ROUNDER;
     let rest = angle - quarters * COARSE_QUARTER - quarters * (FRAC_PI_2 - COARSE_QUARTER);
     let rest = if size < BIG_ANGLE { rest } else { rest - quarters * QUARTER_ERROR };
-    let series = |terms: &[f64]| terms.iter().rfold(0.0, |sum, term| sum * (rest * rest) + term);
-    let quarter = quarters as i32 + ahead;
-    let value = if quarter & 1 == 0 { rest * series(&SINE) } else { series(&COSINE) };
-    Some(if quarter & 2 == 0 { value } else { -value } as f32)
+    let series = |terms: &[f64]| terms.iter().copied().rev().reduce(|sum, term| sum * (rest * rest) + term);
+    let quarter = shifted.to_bits() + ahead;
+    let value = if quarter & 1 == 0 { rest * series(&SINE)? } else { series(&COSINE)? };
+    Some(f64::from_bits(value.to_bits() ^ (quarter & 2) << 62) as f32)
 }
 
 #[native]
