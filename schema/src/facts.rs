@@ -146,6 +146,8 @@ rows! {
         Tallies { counter: LocalId, end: Value },
         /// This query's turn, up to that `End`, is written again as a plain loop, for a run of entities with no gap.
         Dense(Value),
+        /// This query passes over the words that one of its columns leaves empty.
+        Leaps,
         /// This `Text` starts with the variable's string and is assigned to it, so it can be written onto that one's end.
         Grows(LocalId),
         /// The string that this reads from a growing variable may get another holder, and must then have this home.
@@ -221,6 +223,7 @@ impl Fact {
             Self::PollsLate => Optimisation::LatePolls,
             Self::Sifts { .. } | Self::Tallies { .. } => Optimisation::Sifting,
             Self::Dense(_) => Optimisation::DenseQueries,
+            Self::Leaps => Optimisation::SparseQueries,
             Self::Grows(_) | Self::Lent | Self::Settles(_) | Self::SettlesFirst { .. } => Optimisation::GrowingText,
             Self::Looks { .. } | Self::Finds => Optimisation::SharedLookups,
             Self::InlinesCall => Optimisation::Inlining,

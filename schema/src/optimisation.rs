@@ -40,6 +40,7 @@ pub enum Optimisation {
     InlineRecords,
     ConstantTables,
     SharedLookups,
+    SparseQueries,
 }
 
 impl Optimisation {
@@ -67,7 +68,7 @@ impl Options {
             AliasClasses | SizeLimit => !self.is_unoptimised(),
             // WebAssembly cannot prefetch.
             Chains => self.optimises() && !self.is_wasm(),
-            ClosureCode | EarlyLoads | RolledLoops | LatePolls | Inlining => self.optimises(),
+            ClosureCode | EarlyLoads | RolledLoops | LatePolls | Inlining | SparseQueries => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
             Recursion | Filters | Sifting | DenseQueries | Stretches | Screening | PackedKeys | SharedLookups => {
                 self.optimises() && !self.coverage

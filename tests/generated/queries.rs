@@ -4,7 +4,7 @@ use crate::grammar::Grammar;
 
 pub const GRAMMAR: Grammar = Grammar {
     shared: "property Hp { n: int = 0 }\nproperty Tag { name: string = \"\" }\nproperty Ill { n: int = 0 }\n\
-             model Plain { Hp }\nmodel Named { Hp, Tag }\n",
+             model Plain { Hp }\nmodel Named { Hp, Tag }\nproperty Dust { n: int = 0 }\n",
     program: include_str!("queries.ludic"),
     rules: &[
         ("<S>", STATEMENTS),
@@ -32,6 +32,7 @@ const STATEMENTS: &[&str] = &[
     "for (hp) in <Q> where <V> and <C> {\n<W>\n}",
     "for (hp) in <Q> {\nif <V> {\n<W>\n} else if <V> {\n<T>\n}\n}",
     "for i# in 0 .. 2 {\n<S>\n}",
+    "scatter$(3700 + total % 500)\n<S>",
     "if n == 1 { save() }\n<S>\nif n == 1 { load() }",
 ];
 const QUERIES: &[&str] = &[

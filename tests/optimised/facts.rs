@@ -13,6 +13,7 @@ fn shows(name: &str, declarations: &str, body: &str, wanted: &str) {
         let (mut subject, mut lines) = (String::new(), String::new());
         for line in dump.succeeds().stdout.lines() {
             match line.strip_prefix(&format!("  {name}: ")) {
+                Some(fact) if subject.starts_with("std.") => lines += &format!("{subject}: {}\n", without_line(fact)),
                 Some(fact) => lines += &format!("{subject}: {}\n", without_numbers(fact)),
                 None if !line.starts_with(' ') => subject = line.split([' ', ',']).nth(2).unwrap_or_default().into(),
                 None => {}
@@ -37,6 +38,11 @@ fn without_numbers(fact: &str) -> String {
     let mut pieces = fact.split('%');
     let first = pieces.next().unwrap_or_default().to_string();
     pieces.fold(first, |text, piece| text + "_" + piece.trim_start_matches(|c: char| c.is_ascii_digit()))
+}
+
+/// The prelude's lines move as it is edited.
+fn without_line(fact: &str) -> String {
+    without_numbers(&fact.replace(" on line ", "%")).replace("__", "_")
 }
 
 #[test]
@@ -248,6 +254,13 @@ fn a_short_query_has_a_plain_loop_too() {
 }
 
 #[test]
+fn a_query_leaps_to_a_rare_component() {
+    let body = "{ for i in 0 .. 9000 { spawn Rock { Hp { } } }; attach King on 8200 { }; for (k) in query [King] { print(self()) } }";
+    let facts = "entry: _ on line 2 passes over the words that a column leaves empty";
+    shows("sparse_queries", "property Hp { n: int = 1 }; property King { n: int = 1 }", body, facts);
+}
+
+#[test]
 fn a_string_that_one_variable_holds_grows_in_place() {
     let body = "{ var t = \"\"; for i in 0 .. 99 { t += `{i},`; print(Text.length(t)) }; print([t][0]) }";
     let facts = "entry: _ on line 2 is written onto the end of t#0
@@ -278,9 +291,9 @@ fn a_key_that_is_read_and_then_set_is_looked_up_once() {
     let facts = "count: _ on line 1 has the place that _ finds
         count: _ on line 1 has the place that _ finds
         std.Dict.set: can be given the place of its key
-        std.Dict.set: _ on line 17 may be given its place
+        std.Dict.set: _ may be given its place
         std.Dict.get_or: can be given the place of its key
-        std.Dict.get_or: _ on line 26 may be given its place";
+        std.Dict.get_or: _ may be given its place";
     shows("shared_lookups", declarations, body, facts);
 }
 

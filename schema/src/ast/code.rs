@@ -216,6 +216,12 @@ impl Op {
         }
     }
 
+    /// Whether it reads the strings that it is given, and gives none of them another holder.
+    #[inline]
+    pub fn only_looks(self) -> bool {
+        matches!(self, Self::Len(_) | Self::Index(..) | Self::Binary(..) | Self::Text { .. } | Self::Substring(..))
+    }
+
     #[inline]
     pub fn loops(self) -> bool {
         matches!(self, Self::Loop | Self::Query(_))

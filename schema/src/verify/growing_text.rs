@@ -17,11 +17,9 @@ pub fn grows(plan: &Plan, facts: &Facts, func: FuncId, body: &Body, at: Value, l
     let settles = |read: Value| has(read, Fact::Settles(own.home));
     let mut is_alone = true;
     for (user, inst) in body.code.iter() {
-        let looks =
-            matches!(inst.op, Op::Len(_) | Op::Index(..) | Op::Binary(..) | Op::Text { .. } | Op::Substring(..));
         let calls = matches!(inst.op, Op::Call(..) | Op::CallNative(..));
         inst.op.each_operand(&body.operands, |value| {
-            let looks = looks || calls && has(value, Fact::Lent);
+            let looks = inst.op.only_looks() || calls && has(value, Fact::Lent);
             is_alone &=
                 if value == at { user.get() == at.get() + 1 } else { !is_read(value) || looks || settles(value) }
         });

@@ -16,6 +16,7 @@
 //! | `inline_records` | it makes such a record, or calls what can make one on the stack |
 //! | `constant_tables` | it reads the global that is set to that list, and a field that it reads is constant in each row; or it is a loop |
 //! | `shared_lookups` | it calls a function that takes a place, with what the finder takes, and the first such call is in scope |
+//! | `sparse_queries` | it is a query that names a column, besides that of the live entities |
 //! | `inlining` | it calls a function that is inlined |
 //! | `packed_keys` | it is a `Text` or a `Substring`; a key that passes is a `Text`, or a call of a function that only returns one |
 //!
@@ -27,7 +28,7 @@ use crate::analysis::Nesting;
 use crate::ast::*;
 use crate::facts::{Count, Fact, Facts, MAX_TABLE_ROWS, Note, Written};
 use crate::placement::{Home, Plan};
-use crate::table::Id;
+use crate::table::{Id, rows_at};
 
 pub fn notes(ast: &Ast, plan: &Plan, facts: &Facts) -> Verdict {
     require(facts.notes.is_sorted_by_key(|note| (note.func, note.inst)), "the notes are not sorted")?;
@@ -116,6 +117,7 @@ impl Noted<'_> {
             Fact::Tallies { counter, end } => {
                 queries::tallies(body, self.facts.notes_of(self.func), self.at, counter, end)
             }
+            Fact::Leaps => matches!(op, Op::Query(query) if ast.queries[query].iter().any(|id| id.get() > 0)),
             Fact::Dense(end) => queries::is_innermost(body, self.at, end),
             Fact::Grows(local) => growing_text::grows(self.plan, self.facts, self.func, body, self.at, local),
             Fact::Settles(home) => {
@@ -153,12 +155,12 @@ impl Noted<'_> {
                 _ => matches!(op, Op::Text { .. }),
             },
             Fact::Looks { finder, first } => {
-                let is_first = |note: &Note| note.inst == first && note.fact == fact;
+                let notes_of_first = rows_at(self.facts.notes_of(self.func), first, |note| note.inst);
                 first <= self.at
                     && row(&ast.funcs, finder)?.result == TypeId::INT
                     && matches!(op, Op::Call(callee, args) if self.facts.funcs[callee].takes_place
                         && ast.params(finder).iter().map(|param| param.ty).eq(body.values(args).iter().take(2).map(|&arg| body.type_of(arg))))
-                    && self.facts.notes_of(self.func).iter().any(is_first)
+                    && notes_of_first.iter().any(|note| note.fact == fact)
                     && stays_in_scope(&body.code.rows[first.index()..self.at.index()])
             }
             Fact::Finds => {

@@ -853,8 +853,8 @@ define internal i1 @fence.is_below(i32 %number, i32 %limit) #0 {
 }
 
 define internal i1 @fence.is_small(i32 %number) #0 {
-  %index = add i32 %number, <SMALL_NEGATIVES>
-  %small = icmp ult i32 %index, <SMALL_NUMBERS>
+  %limit = sub i32 <SMALL_NUMBERS>, <SMALL_NEGATIVES>
+  %small = call i1 @fence.is_below(i32 %number, i32 %limit)
   ret i1 %small
 }
 

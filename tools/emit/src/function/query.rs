@@ -2,7 +2,6 @@
 
 use fence_schema::ast::*;
 use fence_schema::facts::Fact;
-use fence_schema::optimisation::Optimisation;
 
 use super::flow::{QueryTurn, QueryWord, Screen};
 use super::numbers::wide;
@@ -81,7 +80,7 @@ pub fn next_word<'a>(w: &mut Writer<'a>, query: QueryId, labels: Labels) -> Quer
     let (mut bits, mut first_rows) = (w.ir.arith(Arith::Shl, Ty::I64.int(-1), passed), Vec::new());
     let words = Vec::from_iter(w.ast.queries[query].iter().map(|&id| (id, presence(w, id, first))));
     bits = words.iter().fold(bits, |bits, &(_, present)| w.ir.arith(Arith::And, bits, present));
-    if w.program.options.uses(Optimisation::Sifting) {
+    if w.has_fact(Fact::Leaps) {
         skip_empty_words(w, &words, [first, bits, resume, in_gap], labels);
     }
     for &(id, _) in &words {

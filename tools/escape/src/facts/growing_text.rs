@@ -94,16 +94,17 @@ impl Variable<'_> {
         let (mut uses, mut last_set) = (Uses { shared: unmarked(), stale: unmarked(), lent: IndexSet::new() }, 0);
         for (at, inst) in body.code.iter() {
             let is_own_set = matches!(inst.op, Op::Set(own, _) if own == self.local);
-            let looks =
-                matches!(inst.op, Op::Len(_) | Op::Index(..) | Op::Binary(..) | Op::Text { .. } | Op::Substring(..));
             let (ends_frame, mut number) = (marks.binary_search(&at).is_ok(), 0);
             inst.op.each_operand(&body.operands, |value| {
                 let is_read = body.code[value].op == Op::Get(self.local);
                 let is_lent = is_read && !ends_frame && ownership.only_reads_text(inst.op, number);
                 number += 1;
                 uses.lent.extend(is_lent.then_some(value));
-                uses.shared[value] |=
-                    if is_read { !looks && !is_lent } else { !is_own_set || value.get() + 1 != at.get() };
+                uses.shared[value] |= if is_read {
+                    !inst.op.only_looks() && !is_lent
+                } else {
+                    !is_own_set || value.get() + 1 != at.get()
+                };
                 uses.stale[value] |= value.index() < last_set || !nesting.same_turn(value, at);
             });
             if is_own_set || ends_frame {

@@ -133,9 +133,8 @@ impl Search<'_> {
     fn fate_of_operand(&mut self, func: FuncId, at: Value, number: usize, depth: usize) -> Fate {
         let ast = self.subject.ast;
         match ast.bodies[func].code[at].op {
-            Op::Len(_) | Op::Index(..) | Op::Binary(..) | Op::Substring(..) | Op::Text { .. } | Op::Keep(_) => {
-                Fate::Read
-            }
+            op if op.only_looks() => Fate::Read,
+            Op::Keep(_) => Fate::Read,
             Op::CallNative(native, _) if ast.only_borrows(native) => Fate::Read,
             Op::Call(callee, _) => self.fate_of_param(callee, number, depth + 1),
             Op::SetField(..) | Op::Push { .. } if number == 1 => Fate::Stored { func, at, may_be_skipped: false },

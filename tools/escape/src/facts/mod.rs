@@ -46,7 +46,7 @@ use self::survey::{Survey, Usage};
 type Finder = fn(&Subject, &mut ProgramFacts);
 
 /// Each may read the facts of those before it.
-const FINDERS: [(Optimisation, Finder); 28] = [
+const FINDERS: &[(Optimisation, Finder)] = &[
     (Optimisation::SizeLimit, size::find),
     (Optimisation::LateClosures, closures::find_remade),
     (Optimisation::ClosureCode, closures::find_hosts),
@@ -70,6 +70,7 @@ const FINDERS: [(Optimisation, Finder); 28] = [
     (Optimisation::LatePolls, loops::find_late_polls),
     (Optimisation::Sifting, queries::find_sifted),
     (Optimisation::DenseQueries, queries::find_dense),
+    (Optimisation::SparseQueries, queries::find_sparse),
     (Optimisation::Inlining, keys::find_inlined),
     (Optimisation::PackedKeys, keys::find_packed),
     (Optimisation::SharedLookups, lookups::find),
@@ -100,7 +101,7 @@ pub fn find(
         ..ProgramFacts::default()
     };
     let subject = Subject::new(ast, plan, calls, &survey, unwatched);
-    for (_, finder) in FINDERS.into_iter().filter(|&(optimisation, _)| options.uses(optimisation)) {
+    for (_, finder) in FINDERS.iter().filter(|&&(optimisation, _)| options.uses(optimisation)) {
         finder(&subject, &mut facts);
     }
     facts.notes.sort_by_key(|note| (note.func, note.inst));

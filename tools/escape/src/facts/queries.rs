@@ -1,4 +1,4 @@
-//! `sifting` and `dense_queries`: finds what a query can do for a whole word of presence bits at once.
+//! `sifting`, `dense_queries` and `sparse_queries`: finds what a query can do for whole words of presence bits at once.
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
@@ -74,6 +74,15 @@ fn counter(body: &Body, query: Value, last: Value, end: Value) -> Option<LocalId
     let is_outer = !earlier.iter().any(|inst| matches!(inst.op, Op::Declare(own, _) if own == local));
     (adds_one && is_outer && body.type_of(sum) == TypeId::INT && later.iter().all(|inst| inst.op == Op::End))
         .then_some(local)
+}
+
+/// The column of live entities keeps no record of its empty words.
+pub fn find_sparse(subject: &Subject, facts: &mut ProgramFacts) {
+    for (func, body, at) in queries(subject) {
+        if matches!(body.code[at].op, Op::Query(query) if subject.ast.queries[query].iter().any(|id| id.get() > 0)) {
+            facts.note(func, at, Fact::Leaps);
+        }
+    }
 }
 
 /// Finding the next bit costs as much as a short turn does, and keeps LLVM from unrolling or vectorising it.

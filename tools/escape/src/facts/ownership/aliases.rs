@@ -179,8 +179,8 @@ impl Aliases {
                 let class = &mut self.classes[self.leaders[value.index()]];
                 class.last = class.last.max(nesting.end_of_loop_since(class.first, at).unwrap_or(at).get());
                 match inst.op {
-                    Op::Field(..) | Op::Tag(_) | Op::Binary(..) | Op::Select(..) | Op::Declare(..) => {}
-                    Op::Len(_) | Op::Index(..) | Op::Text { .. } | Op::Substring(..) => {}
+                    op if op.only_looks() => {}
+                    Op::Field(..) | Op::Tag(_) | Op::Select(..) | Op::Declare(..) => {}
                     Op::CallNative(native, _) if body.type_of(value) == TypeId::STRING && ast.only_borrows(native) => {}
                     Op::Set(..) => class.is_assigned = true,
                     Op::Push { .. } | Op::List(_) if *lists_copy => {}
