@@ -44,12 +44,12 @@ define internal i32 @fence.text_matches(ptr %text, i32 %len, i32 %from, i32 %byt
 
 define internal i64 @fence.first_bytes(i32 %count) #0 {
   %wide = sext i32 %count to i64
-  %skipped = sub i64 16, %wide
-  %at = getelementptr inbounds i8, ptr @.ones_then_zeros, i64 %skipped
-  %bits = load i64, ptr %at, align 1
+  %row = add nsw i64 %wide, 8
+  %at = getelementptr inbounds i64, ptr @.byte_masks, i64 %row
+  %bits = load i64, ptr %at
   ret i64 %bits
 }
-@.ones_then_zeros = private unnamed_addr constant [4 x i64] [i64 -1, i64 -1, i64 0, i64 0], align 32
+@.byte_masks = private unnamed_addr constant [25 x i64] [i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 255, i64 65535, i64 16777215, i64 4294967295, i64 1099511627775, i64 281474976710655, i64 72057594037927935, i64 -1, i64 -1, i64 -1, i64 -1, i64 -1, i64 -1, i64 -1, i64 -1, i64 -1]
 
 define internal i32 @fence.trailing_zeros(i64 %bits) #0 {
   %count = call i64 @llvm.cttz.i64(i64 %bits, i1 false)

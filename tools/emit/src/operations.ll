@@ -13,6 +13,7 @@ declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
+declare void @llvm.assume(i1)
 declare i64 @llvm.cttz.i64(i64, i1)
 declare i64 @llvm.ctpop.i64(i64)
 declare i32 @llvm.fptosi.sat.i32.f32(float)
@@ -890,6 +891,12 @@ define internal ptr @fence.lay_text(ptr %block, i128 %bytes, i64 %len) #0 {
   %half = insertelement <2 x i64> poison, i64 %front, i32 0
   %whole = insertelement <2 x i64> %half, i64 %back, i32 1
   store <2 x i64> %whole, ptr %text, align 8, !tbaa !24
+  ; This lets LLVM drop the mask that a lookup puts on the first word.
+  %count = trunc i64 %len to i32
+  %mask = call i64 @fence.first_bytes(i32 %count)
+  %masked = and i64 %front, %mask
+  %is.whole = icmp eq i64 %masked, %front
+  call void @llvm.assume(i1 %is.whole)
   ret ptr %text
 }
 
