@@ -81,6 +81,29 @@ fn judging_a_frame_that_replaces_a_label_does_not_mark_the_level() {
 }
 
 #[test]
+fn the_frame_judge_keeps_reference_counts_only_while_frames_replace_little() {
+    let program = r#"program Rows {
+  property Tile { n: int = 0 }
+  state Game { tiles: []Tile = new []Tile }
+  entry (game: mut Game) {
+    for i in 0 .. 20000 { push(game.tiles, new Tile) }
+    let each = Text.to_int(arg(1))
+    for frame in 0 .. 400 {
+      if frame == 200 { eprint("playing") }
+      for i in 0 .. each { game.tiles[(frame * each + i) % 20000] = new Tile { n: frame } }
+      Mem.frame()
+    }
+  }
+}"#;
+    let project = Project::of(program);
+    project.fence("build main.ludic --headless --without=recycling -o rows").succeeds();
+    let whole_counts =
+        |each| work(&project.shell(&format!("FENCE_GC_LOG=1 ./rows {each}")).succeeds().stderr, "full pause").len();
+    assert_eq!(whole_counts(100), 0);
+    assert!(whole_counts(20_000) > 50);
+}
+
+#[test]
 fn only_code_that_may_drop_what_it_makes_is_interrupted() {
     let project = built("builders");
     let pauses = |case| {

@@ -26,19 +26,33 @@ impl YoungCount {
 
 /// A heap with less to mark than this, in words, is counted whole about as fast as a ledger is kept.
 const LEAST_LEDGER_WORK: usize = if cfg!(test) { 1 } else { 4096 };
-const MOST_PATIENCE: u32 = 256;
+const MOST_PATIENCE: u32 = 1024;
+/// A byte that comes onto a ledger or leaves it costs about as much as counting so many.
+const TURNOVER_COST: usize = 8;
+/// A ledger is closed once the frames in which it cost more than a whole count outnumber the others by this.
+const MOST_LOSSES: u32 = 3;
+/// Those losses cost dozens of counts, so the wait after them grows by this factor too.
+const DEAR_PATIENCE: u32 = 16;
 
-/// When a ledger is worth opening. Each that fails, as on garbage in cycles, doubles the wait for the next.
+/// When a ledger is worth keeping. Each that fails, on garbage in cycles or by its cost, lengthens the wait for the next.
 pub struct Thrift {
     needless_counts: u32,
+    losses: u32,
+    most_losses: u32,
     patience: u32,
     most_patience: u32,
     least_work: usize,
 }
 
 impl Thrift {
-    pub const NEW: Self =
-        Self { needless_counts: 0, patience: 2, most_patience: MOST_PATIENCE, least_work: LEAST_LEDGER_WORK };
+    pub const NEW: Self = Self {
+        needless_counts: 0,
+        losses: 0,
+        most_losses: MOST_LOSSES,
+        patience: 2,
+        most_patience: MOST_PATIENCE,
+        least_work: LEAST_LEDGER_WORK,
+    };
 }
 
 /// Each method needs the program to be at a safepoint, and the pools to be empty.
@@ -68,6 +82,18 @@ impl Collector {
             } else {
                 timed(Pause::Young, memory, |memory| self.count_young(memory));
             }
+        }
+    }
+
+    /// At a frame's end. Where each frame replaces much of what lives, counting all of it is quicker.
+    #[inline]
+    pub(super) fn close_dear_ledger(&mut self, heap: &Heap) {
+        let Some(ledger) = &mut self.ledger else { return };
+        let is_dearer = std::mem::take(&mut ledger.turnover) * TURNOVER_COST > ledger.on_it.bytes();
+        self.thrift.losses = self.thrift.losses.saturating_add_signed(if is_dearer { 1 } else { -1 });
+        if self.thrift.losses == self.thrift.most_losses {
+            self.thrift.patience = self.thrift.patience.saturating_mul(DEAR_PATIENCE);
+            self.close_ledger(heap);
         }
     }
 
@@ -103,13 +129,13 @@ impl Collector {
     }
 
     pub(crate) fn open_ledgers_eagerly(&mut self) {
-        (self.thrift.least_work, self.thrift.most_patience) = (1, 1);
+        self.thrift = Thrift { least_work: 1, most_patience: 1, most_losses: u32::MAX, ..self.thrift };
     }
 
     pub(super) fn close_ledger(&mut self, heap: &Heap) {
         self.ledger.take().into_iter().for_each(|ledger| ledger.close(&heap.lasting));
         let patience = self.thrift.most_patience.min(2 * self.thrift.patience);
-        self.thrift = Thrift { needless_counts: 0, patience, ..self.thrift };
+        self.thrift = Thrift { needless_counts: 0, losses: 0, patience, ..self.thrift };
     }
 
     unsafe fn count_young(&mut self, memory: &mut Memory) -> Marked {

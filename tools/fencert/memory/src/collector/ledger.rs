@@ -19,6 +19,8 @@ use crate::heap::{Block, Page, Space};
 #[derive(Default)]
 pub struct Ledger {
     pub on_it: Marked,
+    /// The bytes that have come onto it or left it, since this was last taken.
+    pub turnover: usize,
     /// The references of states and rows, which have no shadow, by the address of their slot.
     statics: FxHashMap<usize, usize>,
     variables: Vec<usize>,
@@ -106,6 +108,7 @@ impl Ledger {
                 block.page.make_shadow();
                 shadow(block.page, block.start()).write(1);
                 *self.bytes_for(block) += block.bytes();
+                self.turnover += block.bytes();
                 changes::each_slot(block.start() + HEADER_BYTES, |slot| {
                     let child = heap_only(read_word(slot));
                     shadow(block.page, slot).write(child);
@@ -125,6 +128,7 @@ impl Ledger {
                 if *count == 0 {
                     block.page.counted.remove(block.index);
                     *self.bytes_for(block) -= block.bytes();
+                    self.turnover += block.bytes();
                     changes::each_slot(block.start() + HEADER_BYTES, |slot| {
                         self.lost.extend(Some(shadow(block.page, slot).read()).filter(|&child| child != 0))
                     });

@@ -156,6 +156,7 @@ impl Collector {
     pub(crate) unsafe fn end_frame(&mut self, memory: &mut Memory) {
         memory.heap.supply.end_frame();
         self.is_loading = false;
+        self.close_dear_ledger(memory.heap);
         if !memory.heap.spill.pages().is_empty() {
             self.free_spill(&mut memory.again());
         }
