@@ -100,7 +100,9 @@ fn the_frame_judge_keeps_reference_counts_only_while_frames_replace_little() {
     let whole_counts =
         |each| work(&project.shell(&format!("FENCE_GC_LOG=1 ./rows {each}")).succeeds().stderr, "full pause").len();
     assert_eq!(whole_counts(100), 0);
-    assert!(whole_counts(20_000) > 50);
+    // Each follows a collection, and the frames between count only their own tiles.
+    let counts = whole_counts(20_000);
+    assert!((1..=50).contains(&counts), "{counts}");
 }
 
 #[test]

@@ -16,19 +16,21 @@ pub struct YoungCount {
     reached: Marked,
     /// The young bytes that there were then, garbage included.
     out_of: usize,
-    /// The work of all such counts.
-    work: usize,
+    /// The work of all such counts, but for what the new objects of each account for.
+    repeated_work: usize,
 }
 
 impl YoungCount {
-    pub const NONE: Self = Self { reached: Marked::NOTHING, out_of: 0, work: 0 };
+    pub const NONE: Self = Self { reached: Marked::NOTHING, out_of: 0, repeated_work: 0 };
 }
 
+/// So many new bytes account for a word of a count's work, which no collection would have saved.
+const NEW_BYTES_FOR_WORK: usize = 3;
 /// A heap with less to mark than this, in words, is counted whole about as fast as a ledger is kept.
 const LEAST_LEDGER_WORK: usize = if cfg!(test) { 1 } else { 4096 };
 const MOST_PATIENCE: u32 = 1024;
-/// A byte that comes onto a ledger or leaves it costs about as much as counting so many.
-const TURNOVER_COST: usize = 8;
+/// A byte of a ledger's turnover costs about as much as counting so many.
+const TURNOVER_COST: usize = 4;
 /// A ledger is closed once the frames in which it cost more than a whole count outnumber the others by this.
 const MOST_LOSSES: u32 = 3;
 /// Those losses cost dozens of counts, so the wait after them grows by this factor too.
@@ -77,7 +79,7 @@ impl Collector {
         // SAFETY: the caller's promise.
         unsafe {
             // Each count goes over the same changes again, until that has cost as much as a collection may cause.
-            if self.ledger.is_some() || self.young_count.work > self.survivors.work {
+            if self.ledger.is_some() || self.young_count.repeated_work > self.survivors.work {
                 self.step(memory, When::BetweenFrames);
             } else {
                 timed(Pause::Young, memory, |memory| self.count_young(memory));
@@ -145,8 +147,9 @@ impl Collector {
         unsafe { memory.each_variable(|reference| marker.reach(reference)) };
         let reached = marker.finish();
         memory.heap.lasting.fresh_pages().iter().for_each(|page| page.marked.intersect(&page.survivors));
-        let work = self.young_count.work + reached.work;
-        self.young_count = YoungCount { reached, out_of: memory.heap.lasting.young_bytes(), work };
+        let (last, out_of) = (&self.young_count, memory.heap.lasting.young_bytes());
+        let repeated = reached.work.saturating_sub((out_of - last.out_of) / NEW_BYTES_FOR_WORK);
+        self.young_count = YoungCount { reached, out_of, repeated_work: last.repeated_work + repeated };
         reached
     }
 
@@ -159,9 +162,15 @@ impl Collector {
         let reached = marker.finish();
         // Only live objects are left to lead to young ones, so the count of those is exact too.
         self.changes.keep_changes_to(|block| block.page.marked.contains(block.index));
-        memory.heap.lasting.pages().iter().for_each(|page| page.marked.clear());
-        // SAFETY: the caller's promise.
-        let young = unsafe { self.count_young(memory) };
+        let (space, mut young) = (&memory.heap.lasting, Marked::NOTHING);
+        young.held_bytes = space.fresh_pages().iter().map(|page| page.marked_young_bytes()).sum();
+        space.pages().iter().for_each(|page| page.marked.clear());
+        self.young_count = YoungCount { reached: young, out_of: space.young_bytes(), ..self.young_count };
+        // Only their headers tell which are declared.
+        if reached.declared_bytes > 0 {
+            // SAFETY: the caller's promise.
+            young = unsafe { self.count_young(memory) };
+        }
         self.survivors = reached - Marked { work: 0, ..young };
         reached
     }

@@ -7,7 +7,7 @@
 //! references as the last update saw it. An update compares what the barrier remembered with the shadow, so it costs
 //! what changed. Variables have no barrier, and are compared whole.
 
-use fence_abi::HEADER_BYTES;
+use fence_abi::{HEADER_BYTES, REFERENCE_BYTES};
 use rustc_hash::FxHashMap;
 
 use super::changes::{self, Changes};
@@ -19,7 +19,7 @@ use crate::heap::{Block, Page, Space};
 #[derive(Default)]
 pub struct Ledger {
     pub on_it: Marked,
-    /// The bytes that have come onto it or left it, since this was last taken.
+    /// The bytes that have come onto it, left it or been compared, since this was last taken.
     pub turnover: usize,
     /// The references of states and rows, which have no shadow, by the address of their slot.
     statics: FxHashMap<usize, usize>,
@@ -80,6 +80,7 @@ impl Ledger {
     }
 
     unsafe fn compare(&mut self, block: Block, slot: usize) {
+        self.turnover += REFERENCE_BYTES;
         if block.page.counted.contains(block.index) {
             // SAFETY: the caller's slot is in the block, which is counted and so has a shadow.
             unsafe {

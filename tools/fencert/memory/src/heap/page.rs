@@ -193,6 +193,12 @@ impl Page {
         self.survivors.0[..self.words_in_use()].iter().map(|word| word.get().count_ones() as usize).sum()
     }
 
+    pub fn marked_young_bytes(&self) -> usize {
+        let words = self.marked.0.iter().zip(&self.survivors.0).take(self.words_in_use());
+        let young: u32 = words.map(|(marked, survivors)| (marked.get() & !survivors.get()).count_ones()).sum();
+        young as usize * self.block_bytes.get()
+    }
+
     /// Only the marked blocks stay survivors.
     pub fn keep_marked(&self) {
         for (survivors, marked) in self.survivors.0.iter().zip(&self.marked.0).take(self.words_in_use()) {
