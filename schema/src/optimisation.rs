@@ -66,9 +66,7 @@ impl Options {
         let suits_build = match optimisation {
             All | LateClosures | Owning | Barriers | Caps | LoneStates => true,
             AliasClasses | SizeLimit => !self.is_unoptimised(),
-            // WebAssembly cannot prefetch.
-            Chains => self.optimises() && !self.is_wasm(),
-            ClosureCode | EarlyLoads | RolledLoops | LatePolls | Inlining | SparseQueries => self.optimises(),
+            Chains | ClosureCode | EarlyLoads | RolledLoops | LatePolls | Inlining | SparseQueries => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
             Recursion | Filters | Sifting | DenseQueries | Stretches | Screening | PackedKeys | SharedLookups => {
                 self.optimises() && !self.coverage

@@ -1036,7 +1036,7 @@ look:
   %fewer = icmp ult i32 %turns, %rest
   %left = select i1 %fewer, i32 %turns, i32 %rest
   %data = call ptr @fence.data(ptr %list)
-  %own.at = getelementptr inbounds ptr, ptr %data, i64 %index
+  %own.at = getelementptr inbounds i64, ptr %data, i64 %index
   %expected = load i64, ptr %next.at
   %next = add i64 %index, 1
   store i64 %next, ptr %next.at
@@ -1076,10 +1076,10 @@ define internal void @fence.prefetch_element(ptr %own.at, i32 %ahead, i32 %left,
   %within = icmp ult i32 %ahead, %left
   br i1 %within, label %fetch, label %done
 fetch:
-  %element.at = getelementptr inbounds ptr, ptr %own.at, i32 %ahead
+  %element.at = getelementptr inbounds i64, ptr %own.at, i32 %ahead
   %element = load ptr, ptr %element.at, !tbaa !18
   %link.at = getelementptr i8, ptr %element, i64 %link
-  call void @llvm.prefetch.p0(ptr %link.at, i32 0, i32 3, i32 1)
+  call void @fence.prefetch(ptr %link.at)
   br label %done
 done:
   ret void
@@ -1089,14 +1089,14 @@ define internal void @fence.prefetch_chain(ptr %own.at, i32 %ahead, i32 %left, i
   %within = icmp ult i32 %ahead, %left
   br i1 %within, label %look, label %done
 look:
-  %element.at = getelementptr inbounds ptr, ptr %own.at, i32 %ahead
+  %element.at = getelementptr inbounds i64, ptr %own.at, i32 %ahead
   %element = load ptr, ptr %element.at, !tbaa !18
   %none = icmp eq ptr %element, null
   br i1 %none, label %done, label %fetch
 fetch:
   %link.at = getelementptr inbounds i8, ptr %element, i64 %link
   %head = load ptr, ptr %link.at
-  call void @llvm.prefetch.p0(ptr %head, i32 0, i32 3, i32 1)
+  call void @fence.prefetch(ptr %head)
   call void @fence.prefetch_around(ptr %head)
   br label %done
 done:
@@ -1122,13 +1122,19 @@ done:
 
 define internal void @fence.prefetch_around(ptr %object) #0 {
   %back1 = getelementptr i8, ptr %object, i64 -64
-  call void @llvm.prefetch.p0(ptr %back1, i32 0, i32 3, i32 1)
+  call void @fence.prefetch(ptr %back1)
   %back2 = getelementptr i8, ptr %object, i64 -128
-  call void @llvm.prefetch.p0(ptr %back2, i32 0, i32 3, i32 1)
+  call void @fence.prefetch(ptr %back2)
   %back3 = getelementptr i8, ptr %object, i64 -192
-  call void @llvm.prefetch.p0(ptr %back3, i32 0, i32 3, i32 1)
+  call void @fence.prefetch(ptr %back3)
   %on1 = getelementptr i8, ptr %object, i64 64
-  call void @llvm.prefetch.p0(ptr %on1, i32 0, i32 3, i32 1)
+  call void @fence.prefetch(ptr %on1)
+  ret void
+}
+
+; It may be given any address.
+define internal void @fence.prefetch(ptr %address) #0 {
+  call void @llvm.prefetch.p0(ptr %address, i32 0, i32 3, i32 1)
   ret void
 }
 

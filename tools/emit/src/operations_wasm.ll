@@ -42,3 +42,16 @@ define internal i32 @fence.sign_bits(<16 x i8> %front, <16 x i8> %back) #0 {
   ret i32 %bits
 }
 declare i32 @llvm.wasm.bitmask.v16i8(<16 x i8>)
+
+; WebAssembly has no hint, but a load whose value nothing waits for does much the same. One past the memory would trap.
+define internal void @fence.prefetch(ptr %address) #0 {
+  %number = ptrtoint ptr %address to i32
+  %page = lshr i32 %number, 16
+  %pages = call i32 @llvm.wasm.memory.size.i32(i32 0)
+  %within = icmp ult i32 %page, %pages
+  %kept = select i1 %within, i32 %number, i32 1
+  %safe = inttoptr i32 %kept to ptr
+  %byte = load volatile i8, ptr %safe, !tbaa !28
+  ret void
+}
+declare i32 @llvm.wasm.memory.size.i32(i32)

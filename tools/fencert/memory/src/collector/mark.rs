@@ -369,12 +369,16 @@ fn is_near(a: usize, b: usize) -> bool {
 
 #[inline(always)]
 pub fn prefetch(address: usize) {
-    #[cfg_attr(target_family = "wasm", expect(unused_variables, reason = "WebAssembly cannot prefetch"))]
-    let address = address as *const i8;
+    // WebAssembly has no hint, but a load whose value nothing waits for does much the same.
+    #[cfg(target_arch = "wasm32")]
+    if address != 0 && address >> 16 < std::arch::wasm32::memory_size(0) {
+        // SAFETY: any byte of the module's memory can be read, and only one thread has it.
+        unsafe { (address as *const std::mem::MaybeUninit<u8>).read_volatile() };
+    }
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint, and takes any address.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address as *const i8);
     }
     #[cfg(target_arch = "aarch64")]
     // SAFETY: a prefetch is a hint, and takes any address.
