@@ -65,10 +65,14 @@ impl Options {
         use Optimisation::*;
         let suits_build = match optimisation {
             All | LateClosures | Owning | Barriers | Caps | LoneStates => true,
-            AliasClasses | SizeLimit => !self.is_unoptimised(),
-            Chains | ClosureCode | EarlyLoads | RolledLoops | LatePolls | Inlining | SparseQueries => self.optimises(),
+            // These hang on no other function of the user's, so a swap under `fence dev` leaves them true.
+            AliasClasses | SizeLimit | Chains | RolledLoops | LatePolls | Inlining | SparseQueries => {
+                !self.is_unoptimised()
+            }
+            ClosureCode | EarlyLoads => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
-            Recursion | Filters | Sifting | DenseQueries | Stretches | Screening | PackedKeys | SharedLookups => {
+            Sifting | DenseQueries => !self.is_unoptimised() && !self.coverage,
+            Recursion | Filters | Stretches | Screening | PackedKeys | SharedLookups => {
                 self.optimises() && !self.coverage
             }
             Nulls | Streams | Recycling | GrowingText | LateStrings => {

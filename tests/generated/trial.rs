@@ -28,10 +28,13 @@ const MODES: [Mode; 5] = [
     Mode { flags: "", stress: true },
 ];
 
-/// `FENCE_WASM=1` adds WebAssembly, where each run waits for Node to start.
+/// `FENCE_ALSO` has the flags of one more build, such as `--target wasm32`, where each run waits for Node to start.
 pub fn modes() -> Vec<Mode> {
-    let wasm = [false, true].map(|stress| Mode { flags: "--target wasm32", stress });
-    MODES.into_iter().chain(wasm.into_iter().filter(|_| std::env::var_os("FENCE_WASM").is_some())).collect()
+    let also = std::env::var("FENCE_ALSO").ok().map(|flags| &*flags.leak());
+    MODES
+        .into_iter()
+        .chain(also.into_iter().flat_map(|flags| [false, true].map(|stress| Mode { flags, stress })))
+        .collect()
 }
 
 pub struct Failure {
