@@ -64,11 +64,9 @@ impl Options {
     pub fn uses(&self, optimisation: Optimisation) -> bool {
         use Optimisation::*;
         let suits_build = match optimisation {
-            All | LateClosures | Owning | Barriers | Caps | LoneStates => true,
+            All | LateClosures | Owning | Barriers | Caps | LoneStates | SparseQueries => true,
             // These hang on no other function of the user's, so a swap under `fence dev` leaves them true.
-            AliasClasses | SizeLimit | Chains | RolledLoops | LatePolls | Inlining | SparseQueries => {
-                !self.is_unoptimised()
-            }
+            AliasClasses | SizeLimit | Chains | RolledLoops | LatePolls | Inlining => !self.is_unoptimised(),
             ClosureCode | EarlyLoads => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
             Sifting | DenseQueries => !self.is_unoptimised() && !self.coverage,
