@@ -30,7 +30,7 @@ const NEW_BYTES_FOR_WORK: usize = 3;
 const LEAST_LEDGER_WORK: usize = if cfg!(test) { 1 } else { 4096 };
 const MOST_PATIENCE: u32 = 1024;
 /// A byte of a ledger's turnover costs about as much as counting so many.
-const TURNOVER_COST: usize = 4;
+const TURNOVER_COST: usize = 3;
 /// A ledger is closed once the frames in which it cost more than a whole count outnumber the others by this.
 const MOST_LOSSES: u32 = 3;
 /// Those losses cost dozens of counts, so the wait after them grows by this factor too.

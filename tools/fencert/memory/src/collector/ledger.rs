@@ -19,7 +19,7 @@ use crate::heap::{Block, Page, Space};
 #[derive(Default)]
 pub struct Ledger {
     pub on_it: Marked,
-    /// The bytes that have come onto it, left it or been compared, since this was last taken.
+    /// The bytes of the blocks and references that it has gained or lost, since this was last taken.
     pub turnover: usize,
     /// The references of states and rows, which have no shadow, by the address of their slot.
     statics: FxHashMap<usize, usize>,
@@ -80,7 +80,6 @@ impl Ledger {
     }
 
     unsafe fn compare(&mut self, block: Block, slot: usize) {
-        self.turnover += REFERENCE_BYTES;
         if block.page.counted.contains(block.index) {
             // SAFETY: the caller's slot is in the block, which is counted and so has a shadow.
             unsafe {
@@ -92,6 +91,7 @@ impl Ledger {
 
     fn note(&mut self, before: usize, now: usize) {
         if before != now {
+            self.turnover += 2 * REFERENCE_BYTES;
             self.lost.extend((before != 0).then_some(before));
             self.gained.extend((now != 0).then_some(now));
         }
