@@ -89,12 +89,10 @@ pub fn c_name(name: &str) -> String {
 }
 
 fn native_name(ast: &Ast, native: &Native, options: &Options) -> String {
-    if let Some(symbol) = options.is_wasm().then(|| fence_abi::web::stand_in(ast.name(native.symbol))).flatten() {
-        return format!("@{symbol}");
-    }
-    match native.effect {
-        Effect::Reenters => c_name(ast.name(native.symbol)),
-        _ => format!("@\"{}\"", Escaped(ast.name(native.symbol))),
+    let symbol = ast.name(native.symbol);
+    match options.is_wasm().then(|| fence_abi::web::stand_in(symbol)).flatten() {
+        None if native.effect == Effect::Reenters => c_name(symbol),
+        stand_in => format!("@\"{}\"", Escaped(stand_in.as_deref().unwrap_or(symbol))),
     }
 }
 

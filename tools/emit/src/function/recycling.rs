@@ -8,7 +8,7 @@ use fence_schema::table::Run;
 
 use super::writer::Writer;
 use super::{lists, objects};
-use crate::ir::{Arith, Label, Odds, Operation, Test, Ty, Typed, home, tag};
+use crate::ir::{Arith, Class, Label, Odds, Operation, Test, Ty, Typed, home, tag};
 use crate::layout::HEADER;
 
 /// Writes the load of a field or an element, and takes the mark from what that may give a second holder.
@@ -23,18 +23,7 @@ pub fn load<'a>(w: &mut Writer<'a>, load: impl FnOnce(&mut Writer<'a>) -> Typed<
 
 /// Gives `text` followed by the draft that ends at `end`, for the store that comes next.
 pub fn extend<'a>(w: &mut Writer<'a>, text: Typed<'a>, end: Typed<'a>) -> Typed<'a> {
-    let old = match w.body.code[Value::of(w.at.get() + 1)].op {
-        Op::SetField(object, field, _) => {
-            let object = w.not_null(object);
-            let (address, class) = w.field_address(object, field);
-            w.ir.load(Ty::Ptr, address, class)
-        }
-        Op::SetIndex(list, index, _) => {
-            let (address, class) = lists::element_address(w, list, index);
-            w.ir.load(Ty::Ptr, address, class)
-        }
-        _ => Typed::NULL,
-    };
+    let (old, _) = replaced(w, w.body.code[Value::of(w.at.get() + 1)].op);
     let [home, site, _] = w.place_text(SiteKind::Concat);
     let longer = w.ir.call(Ty::Ptr, "@fence_draft_extend", &[home, site, text, old, end]);
     w.fresh(longer)
@@ -42,17 +31,26 @@ pub fn extend<'a>(w: &mut Writer<'a>, text: Typed<'a>, end: Typed<'a>) -> Typed<
 
 /// What is stored is a draft on the stack, a constant, or what a `MayStoreOld` names. A new block has this `home`.
 pub fn store(w: &mut Writer, op: Op, home: Home) {
-    match op {
-        Op::SetField(object, field, value) => {
-            let old = objects::field(w, object, field);
+    match (op, replaced(w, op)) {
+        (Op::SetField(object, field, value), (old, _)) => {
             Store { old, value, home, set: &|w, record| objects::set_field(w, object, field, value, record) }.write(w);
         }
-        Op::SetIndex(list, index, value) => {
-            let element = lists::element_address(w, list, index);
-            let old = w.load(w.type_of(value), element.0, element.1);
+        (Op::SetIndex(list, _, value), (old, Some(element))) => {
             Store { old, value, home, set: &|w, record| lists::store_at(w, list, element, value, record) }.write(w);
         }
         _ => {}
+    }
+}
+
+/// What a store is about to replace, and for an element its address.
+fn replaced<'a>(w: &mut Writer<'a>, store: Op) -> (Typed<'a>, Option<(Typed<'a>, Class)>) {
+    match store {
+        Op::SetField(object, field, _) => (objects::field(w, object, field), None),
+        Op::SetIndex(list, index, value) => {
+            let (address, class) = lists::element_address(w, list, index);
+            (w.load(w.type_of(value), address, class), Some((address, class)))
+        }
+        _ => (Typed::NULL, None),
     }
 }
 

@@ -3,6 +3,8 @@
 //! In `sum = add(sum, v)` the new record is made while the old one is read, so one piece of stack cannot serve both.
 //! But if at each assignment the variable is the only reference to either, nothing can tell the record from a copy.
 //! Then the variable gets storage of its own, each assignment copies into it, and LLVM keeps the fields in registers.
+//!
+//! This decides homes, so it reads the solver's graph. `facts::ownership` asks the like of a finished plan.
 
 use fence_schema::ast::*;
 use fence_schema::placement::{Home, Use};
