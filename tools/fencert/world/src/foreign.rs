@@ -37,9 +37,13 @@ fn with_slots<R>(event: u32, use_them: impl FnOnce(&mut Vec<Slot>) -> R) -> R {
 
 #[inline]
 pub(super) fn forget_owner(entity: i32) {
+    #[inline(never)]
+    fn turn_off(owned: &mut Vec<Owned>, entity: i32) {
+        owned.extract_if(.., |one| one.owner == entity).for_each(|one| fence_event_off(one.event, one.token));
+    }
     OWNED.with(|owned| {
         if !owned.is_empty() {
-            owned.extract_if(.., |one| one.owner == entity).for_each(|one| fence_event_off(one.event, one.token));
+            turn_off(owned, entity);
         }
     })
 }

@@ -41,11 +41,17 @@ fn reach<T: Clone + Default>(table: &mut Vec<T>, index: usize) -> &mut T {
 /// Leaves nothing of an entity for the next one with its id.
 #[inline]
 pub fn forget(entity: usize) {
-    REGISTERED.with(|all| {
+    #[inline(never)]
+    fn clear(all: &mut [Registered], entity: usize) {
         for Registered { width, present, values, .. } in all {
             let width = *width as usize;
             present.iter_mut().skip(entity).take(1).for_each(|present| *present = false);
             values.iter_mut().skip(entity * width).take(width).for_each(|value| *value = 0);
+        }
+    }
+    REGISTERED.with(|all| {
+        if !all.is_empty() {
+            clear(all, entity);
         }
     })
 }

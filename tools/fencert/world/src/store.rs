@@ -251,12 +251,13 @@ impl Store {
         let entity = self.free.pop()?;
         if self.free.len() < self.released {
             self.released = self.free.len();
-        } else {
+        } else if !self.holders.is_empty() {
             self.release(entity);
         }
         Some(entity as usize)
     }
 
+    #[inline(never)]
     fn release(&self, entity: u32) {
         // SAFETY: the stores have room for every free id.
         self.holders.iter().for_each(|column| unsafe { column.release(entity as usize) });
