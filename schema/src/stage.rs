@@ -73,6 +73,12 @@ impl Work {
         self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }
 
+    /// Makes this thread one of those that rayon uses, so that work too small to share is not handed over.
+    pub fn start_threads(&self) -> io::Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads()).use_current_thread();
+        pool.build_global().map_err(io::Error::other)
+    }
+
     /// Prints to standard error, if there is anything to print.
     pub fn report(&self, diagnostics: &[Diagnostic]) {
         if !diagnostics.is_empty() {
@@ -108,6 +114,7 @@ impl StageIo {
     ) -> ExitCode {
         let fresh = |part: Artifact| if part.has(first) { Err(Damage::Repeated(first)) } else { Ok(part) };
         self.run(name, |meter| {
+            self.work.start_threads()?;
             let mut parts = Parts::new(self.input()?);
             let mut artifact = meter.time("read", |_| parts.read().and_then(fresh))?;
             let (streams, mut sent) = (self.streams(&artifact), 0);
@@ -201,7 +208,7 @@ impl StageIo {
 
     pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
         match self.file() {
-            Some(path) => Ok(write_atomically(path, content)?),
+            Some(path) => Ok(fence_files::replace_output(path, content)?),
             None => Ok(buffered(unbuffered(io::stdout())?, content)?),
         }
     }

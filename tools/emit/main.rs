@@ -24,7 +24,7 @@ fn main() -> ExitCode {
     fence_process::widen_pipes();
     let Args { io, units } = Args::parse();
     io.run("fence-emit", |meter| {
-        rayon::ThreadPoolBuilder::new().num_threads(io.work.threads()).build_global().map_err(std::io::Error::other)?;
+        io.work.start_threads()?;
         let artifact = meter.time("read", |_| Artifact::read(io.input()?))?;
         let reader = artifact.open_trusting();
         let input = meter.time("verify", |_| Input::read(&reader))?;

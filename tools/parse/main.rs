@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::Parser;
 use fence_parse::{Asks, Disk, Files, Goal, Outcome, Request, Unsaved, depfile, limits, real_path};
-use fence_schema::container::write_program;
+use fence_schema::container::Artifact;
 use fence_schema::diagnostic::{Diagnostic, Location};
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
@@ -89,7 +89,7 @@ impl Args {
         }
         if let Some(program) = &program {
             meter.time("free", |_| fence_process::give_back(sources.take()));
-            meter.time("write", |_| self.io.write_binary(|out| write_program(program, summary.options, out)))?;
+            meter.time("write", |_| self.io.write_binary(|out| Artifact::new(summary.options, program).write(out)))?;
         }
         // The process is about to end, and freeing a large program takes time.
         std::mem::forget((program, sources));

@@ -3,7 +3,8 @@
 //! Invariant: whatever fails or is killed, a reader finds the whole old file or the whole new one. A symbolic link is
 //! followed, the old file's mode is kept, and no file of the user's but that one is touched.
 //!
-//! The new content goes into a [`Draft`] beside the file, is synced, and is then renamed over it.
+//! The new content goes into a [`Draft`] beside the file, and is then renamed over it. What could not be made again is
+//! synced first, so that it outlasts a power cut too.
 
 mod draft;
 
@@ -22,6 +23,19 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
 }
 
 pub fn replace_with(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    replace_then(commit, path, content)
+}
+
+/// Does not wait for the disk, which suits what a build can make again.
+pub fn replace_output(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    replace_then(|_, from, to| fs::rename(from, to), path, content)
+}
+
+fn replace_then(
+    commit: fn(&File, &Path, &Path) -> io::Result<()>,
+    path: &Path,
+    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let Some(path) = replaceable(path) else { return buffered(&File::create(path)?, content) };
     let draft = Draft::file(folder_of(&path))?;
     if let Ok(old) = path.metadata() {
@@ -43,7 +57,7 @@ pub fn workshop_for(path: &Path) -> io::Result<Draft> {
     Draft::folder(&replaceable(path).map_or_else(std::env::temp_dir, |path| folder_of(&path).into()))
 }
 
-/// If `made` can be run, so can the file, by all who may read it.
+/// For a build's output too. If `made` can be run, so can the file, by all who may read it.
 pub fn replace_by(path: &Path, made: &Path) -> io::Result<()> {
     let mut file = File::open(made)?;
     let Some(path) = replaceable(path) else { return io::copy(&mut file, &mut File::create(path)?).map(drop) };
@@ -51,7 +65,7 @@ pub fn replace_by(path: &Path, made: &Path) -> io::Result<()> {
         let runs = file.metadata()?.mode() & 0o100 != 0 && old.mode() & 0o100 == 0;
         take_over(&file, &old, if runs { (old.mode() & 0o444) >> 2 } else { 0 })?;
     }
-    commit(&file, made, &path)
+    fs::rename(made, path)
 }
 
 /// The file that `path` leads to, which need not exist. None for what a rename would destroy, such as `/dev/null`, a

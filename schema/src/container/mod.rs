@@ -17,7 +17,7 @@ use rkyv::util::AlignedVec;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-pub use self::parts::{Next, Parts, write_program};
+pub use self::parts::{Next, Parts};
 use crate::ast::{Ast, Program};
 use crate::facts::{Facts, ProgramFacts};
 use crate::frames::{FrameReport, Frames};
@@ -138,6 +138,11 @@ pub trait Content: for<'a> rkyv::Serialize<HighSerializer<AlignedVec, ArenaHandl
 
 impl Content for Program {
     const KIND: Kind = Kind::Ast;
+
+    fn bytes_expected(&self) -> usize {
+        // The other tables come to less than half as much as the code.
+        self.bodies.rows.iter().map(|body| size_of_val(&body.code.rows[..])).sum::<usize>() * 3 / 2
+    }
 }
 
 impl Content for Plans {

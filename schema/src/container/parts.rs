@@ -3,19 +3,14 @@
 //! A part is [`MAGIC`], the format version, the length and checksum of its header (all little-endian), the header in
 //! bincode, then the section at a multiple of 16 bytes from the part's start.
 
-use std::io::{self, BufWriter, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::sync::OnceLock;
 
-use rkyv::api::high::to_bytes_in;
-use rkyv::rancor;
-use rkyv::ser::Positional;
-use rkyv::ser::writer::IoWriter;
 use rkyv::util::AlignedVec;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::{Artifact, Damage, Entry, FORMAT_VERSION, Kind, MAGIC, Section};
-use crate::ast::Program;
+use super::{Artifact, Damage, Entry, FORMAT_VERSION, MAGIC, Section};
 use crate::options::Options;
 
 const PREFIX_BYTES: usize = 24;
@@ -79,25 +74,6 @@ impl Header {
         let sum = xxh3_64(&header).to_le_bytes();
         out.write_all(&[&MAGIC[..], &version, &length, &sum, &header, padding(header.len())].concat())
     }
-}
-
-/// Writes the artifact that starts a pipeline. It serialises the program twice, first for the checksum, since that is
-/// quicker than getting the memory for a copy.
-pub fn write_program(program: &Program, options: Options, out: &mut dyn Write) -> io::Result<()> {
-    let mut sum = Xxh3::new();
-    let bytes = serialise(program, &mut sum)?;
-    let entry = Entry { kind: Kind::Ast, bytes, checksum: sum.digest() };
-    Header { options, entry, is_verified: false, next: Next::Nothing }.write(out)?;
-    serialise(program, out).map(drop)
-}
-
-/// Gives the count of bytes.
-fn serialise(program: &Program, out: &mut dyn Write) -> io::Result<u64> {
-    let mut out = BufWriter::with_capacity(STEP_BYTES, out);
-    // The serialiser's error has lost its kind. Flushing meets the same fault again, and gives it whole.
-    let written = to_bytes_in::<_, rancor::Error>(program, IoWriter::new(&mut out)).map(|writer| writer.pos());
-    out.flush()?;
-    written.map(|bytes| bytes as u64).map_err(io::Error::other)
 }
 
 /// Reads each part of an artifact as it arrives. After a fault it gives no more.

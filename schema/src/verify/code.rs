@@ -4,16 +4,12 @@
 //! - a value or local is used only within the construct that made it, and a local is declared once;
 //! - every operand and result has the type that its instruction needs.
 
-use super::rules::{Broken, Verdict, require, row, rows};
+use super::rules::{Broken, Verdict, each_function, require, row, rows};
 use crate::ast::*;
 use crate::table::{Id, Run};
 
 pub(super) fn bodies(ast: &Ast) -> Verdict {
-    let mut scopes = Scopes::default();
-    ast.funcs.iter().try_for_each(|(id, func)| {
-        let mut checker = Checker { ast, func, body: &ast.bodies[id], scopes: &mut scopes };
-        checker.body().map_err(|rule| format!("function `{}`: {rule}", ast.name(func.symbol)).into())
-    })
+    each_function(ast, |scopes, id| Checker { ast, func: &ast.funcs[id], body: &ast.bodies[id], scopes }.body())
 }
 
 /// Each arm of each construct is a scope, named by the instruction that starts it, plus one.

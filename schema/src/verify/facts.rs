@@ -17,7 +17,7 @@
 //! | `size_limit` | an outsized function has no filter, which would need inlining |
 
 use super::notes;
-use super::rules::{Verdict, each, require, row};
+use super::rules::{Verdict, each, each_function, require, row};
 use crate::analysis::{Assignment, CellId, Cells, named_func};
 use crate::ast::*;
 use crate::facts::{Fact, Facts, MAX_INLINE_FIELDS, MAX_UNROLLED};
@@ -34,9 +34,13 @@ pub fn facts(ast: &Ast, plan: &Plan, options: &Options, facts: &Facts) -> Verdic
     each("type", &facts.types.rows, |index, _| type_facts(ast, facts, TypeId::new(index)))?;
     notes::notes(ast, plan, facts)?;
     super::batches::batches(ast, plan, facts)?;
-    each("function", &facts.funcs.rows, |index, _| func_facts(ast, plan, facts, FuncId::new(index)))?;
+    each_function(ast, |(), func| func_facts(ast, plan, facts, func))?;
     nulls(ast, facts)?;
     inline_records(ast, plan, facts)
+}
+
+fn each_emitted(ast: &Ast, facts: &Facts, check: impl Fn(FuncId) -> Verdict + Sync) -> Verdict {
+    each_function(ast, |(), func| if facts.emitted.binary_search(&func).is_ok() { check(func) } else { Ok(()) })
 }
 
 fn switches(plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
@@ -72,7 +76,7 @@ fn survey(ast: &Ast, facts: &Facts) -> Verdict {
     facts.emitted.iter().for_each(|&func| emitted[func] = true);
     let is_callback = |func: FuncId| facts.callbacks.binary_search(&func).is_ok();
     require(is_callback(ast.main) && facts.callbacks.iter().all(|&func| emitted[func]), "a callback is not emitted")?;
-    each("emitted function", &facts.emitted, |_, &func| {
+    each_emitted(ast, facts, |func| {
         ast.bodies[func].code.rows.iter().try_for_each(|inst| {
             let own = facts.types[inst.ty];
             let is_known = match inst.op {
@@ -131,7 +135,7 @@ fn inline_records(ast: &Ast, plan: &Plan, facts: &Facts) -> Verdict {
         return Ok(());
     }
     let holds_inline = |ty: TypeId| ast.element(ty).is_some_and(|element| facts.types[element].inlined);
-    each("emitted function", &facts.emitted, |_, &func| {
+    each_emitted(ast, facts, |func| {
         let body = &ast.bodies[func];
         let is_null = |value: Value| matches!(body.code[value].op, Op::Const(..));
         let has_size = |item: Value| {
@@ -166,7 +170,7 @@ fn nulls(ast: &Ast, facts: &Facts) -> Verdict {
     let cells = Cells::new(ast);
     require(facts.never_null.len() == cells.count(), "not every cell is known to be null or not")?;
     require(!facts.never_null[CellId::UNKNOWN], "null is taken never to be null")?;
-    each("emitted function", &facts.emitted, |_, &func| {
+    each_emitted(ast, facts, |func| {
         let is_replaced = |(record, field): (Value, FieldId)| {
             let mut later = ast.bodies[func].code.rows[record.index()..].iter();
             later.any(|inst| matches!(inst.op, Op::SetField(parent, own, _) if (parent, own) == (record, field)))

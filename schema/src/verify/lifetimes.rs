@@ -8,11 +8,11 @@
 //! It follows references through variables and results in one pass, and not through fields. So it cannot prove a plan
 //! right, but it shares no reasoning with the solver, and all that it refuses is wrong.
 
-use super::rules::{Verdict, each, require};
+use super::rules::{Verdict, each_function, require};
 use crate::analysis::{Liveness, Nesting};
 use crate::ast::*;
 use crate::placement::{Home, Plan, Root, Use, Why};
-use crate::table::{Id, Table};
+use crate::table::Table;
 
 /// How long an object lasts.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
@@ -65,12 +65,10 @@ pub fn lifetimes(ast: &Ast, plan: &Plan) -> Verdict {
         })
     };
     let returned: Table<FuncId, u32> = ast.funcs.ids().map(returned_by).collect();
-    let (mut values, mut locals) = Default::default();
-    each("function", &plan.funcs.rows, |index, _| {
-        let (func, body) = (FuncId::new(index), &ast.bodies[FuncId::new(index)]);
+    each_function(ast, |(values, locals), func| {
+        let body = &ast.bodies[func];
         let nesting = Nesting::new(&body.code.rows);
-        let mut walk =
-            Walk { ast, plan, returned: &returned, func, body, nesting, values: &mut values, locals: &mut locals };
+        let mut walk = Walk { ast, plan, returned: &returned, func, body, nesting, values, locals };
         walk.follow_references()?;
         walk.check_safepoints()
     })

@@ -7,10 +7,9 @@
 //! - a root is a reference, and a value comes before its safepoint;
 //! - the plan that code is written from keeps the rules in `lifetimes`.
 
-use super::rules::{Verdict, each, require, row, rows};
+use super::rules::{Verdict, each, each_function, require, row, rows};
 use crate::ast::*;
 use crate::placement::*;
-use crate::table::Id;
 
 pub fn placements(ast: &Ast, placements: &Placements) -> Verdict {
     [&placements.built].into_iter().chain(placements.release.as_ref()).try_for_each(|plan| check_plan(ast, plan))?;
@@ -30,20 +29,18 @@ fn check_plan(ast: &Ast, plan: &Plan) -> Verdict {
         require(rows(&plan.outlets, run)?.len() <= MAX_OUTLETS, "a function has too many outlets")?;
     }
     require(plan.funcs[ast.main].outlets.count() == 0, "`main` has outlets")?;
-    let mut next_use = 0;
-    each("function", &plan.funcs.rows, |index, own| {
-        let id = FuncId::new(index);
-        let func = &ast.funcs[id];
+    let next_use = |next: usize, own: &FuncPlan| (own.uses.range().start == next).then_some(own.uses.range().end);
+    let used = plan.funcs.rows.iter().try_fold(0, next_use);
+    require(used == Some(plan.uses.len()), "the uses are not those of each function in turn")?;
+    each_function(ast, |(), id| {
+        let (func, own) = (&ast.funcs[id], &plan.funcs[id]);
         if let Some(closure) = func.closure.some() {
             require(own.outlets == plan.type_outlets[ast.shapes[closure].ty], "its outlets are not those of its type")?;
         }
         require(func.export.some().is_none() || own.outlets.count() == 0, "it is exported, and has outlets")?;
-        require(own.uses.range().start == next_use, "its uses do not follow those of the function before")?;
-        next_use = own.uses.range().end;
         check_uses(ast, plan, id, rows(&plan.uses.rows, own.uses)?)?;
         check_collector(ast, plan, id)
-    })?;
-    require(next_use == plan.uses.len(), "a use belongs to no function")
+    })
 }
 
 fn check_uses(ast: &Ast, plan: &Plan, func: FuncId, mut uses: &[Use]) -> Verdict {

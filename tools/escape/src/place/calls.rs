@@ -35,6 +35,10 @@ impl<'a> Calls<'a> {
         Self { graph, components: Components::new(&graph.callees), marking, undeclared, copied_states }
     }
 
+    pub fn funcs_among(&self, nodes: &[Callee]) -> impl Iterator<Item = FuncId> {
+        nodes.iter().filter_map(|&node| self.graph.func(node))
+    }
+
     /// Whether `fence dev` may change what calling `callee` does.
     pub fn replaceable(&self, ast: &Ast, callee: Callee) -> bool {
         self.graph.func(callee).map_or(callee != self.graph.c_code(), |func| !ast.funcs[func].library)

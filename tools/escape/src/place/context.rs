@@ -3,9 +3,10 @@
 use fence_schema::analysis::Callee;
 use fence_schema::ast::Ast;
 use fence_schema::table::Table;
+use rustc_hash::FxHashMap;
 
 use super::calls::Calls;
-use super::summary::Summary;
+use super::summary::{Pressure, Summary};
 
 /// What the build options change in the analysis.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,9 +20,45 @@ pub struct Mode {
     pub late_polls: bool,
 }
 
+/// What the components that have been planned say to the rest.
+pub struct Known<'a> {
+    pub ast: &'a Ast,
+    pub calls: &'a Calls<'a>,
+    pub mode: Mode,
+    /// Calling it can end a frame.
+    pub spanning: Table<Callee, bool>,
+    pub summaries: Table<Callee, Summary>,
+    pub pressures: Table<Callee, Pressure>,
+}
+
+impl<'a> Known<'a> {
+    pub fn new(ast: &'a Ast, calls: &'a Calls<'a>, mode: Mode) -> Self {
+        let count = calls.graph.count();
+        let (summaries, pressures) =
+            (Table::filled(count, Summary::default()), Table::filled(count, Pressure::default()));
+        Self { ast, calls, mode, spanning: calls.spanning(ast, mode.dev), summaries, pressures }
+    }
+}
+
 pub struct Context<'a> {
     pub ast: &'a Ast,
     pub calls: &'a Calls<'a>,
     pub mode: Mode,
-    pub summaries: Table<Callee, Summary>,
+    pub known: &'a Known<'a>,
+    /// The summaries that this component has added to.
+    pub grown: FxHashMap<Callee, Summary>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(known: &'a Known<'a>) -> Self {
+        Self { ast: known.ast, calls: known.calls, mode: known.mode, known, grown: FxHashMap::default() }
+    }
+
+    pub fn summary(&self, target: Callee) -> &Summary {
+        self.grown.get(&target).unwrap_or(&self.known.summaries[target])
+    }
+
+    pub fn grow(&mut self, target: Callee) -> &mut Summary {
+        self.grown.entry(target).or_insert_with(|| self.known.summaries[target].clone())
+    }
 }

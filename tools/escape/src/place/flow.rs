@@ -257,7 +257,7 @@ impl Builder<'_> {
     fn call(&mut self, inst: &Inst, args: &[Value]) -> Option<Var> {
         let cx = self.cx;
         let target = cx.calls.graph.callee(self.body, inst.op)?;
-        let summary = &cx.summaries[target];
+        let summary = cx.summary(target);
         let first_outlet = self.flow.made.len();
         summary.outlets.iter().enumerate().for_each(|(index, &outlet)| _ = self.make(index as u8, outlet));
         let replaceable = cx.mode.dev && cx.calls.replaceable(self.ast, target);

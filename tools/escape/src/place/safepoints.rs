@@ -7,50 +7,19 @@
 use fence_schema::analysis::Callee;
 use fence_schema::ast::*;
 use fence_schema::placement::{Home, Root, Safepoint, Use};
-use fence_schema::table::{Run, Table};
+use fence_schema::table::Run;
 
 use super::building::{Building, Keeper};
 use super::context::Context;
 use super::homes::Placed;
 use super::outline::Outline;
 use super::polls;
+use super::summary::Pressure;
 
 /// The most allocations that straight-line code makes between two polls.
 const MAX_UNPOLLED: u32 = 256;
 /// What a structure of any size counts as, when it is built with no poll.
 const STRUCTURE_ALLOCATIONS: u32 = 32;
-
-/// What a call does to the collector.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Pressure {
-    /// Allocations that the call may leave unpolled, apart from its outlets; 0 if it makes none.
-    pub allocations: u32,
-    pub collects: bool,
-    /// The call may make something that neither its result nor an argument that it `fills` reaches.
-    pub litters: bool,
-    /// A bit for each argument that it may put new objects in.
-    pub fills: u64,
-    /// The call may overwrite a reference in an object.
-    pub overwrites: bool,
-    /// The call may make a structure of any size with no poll.
-    pub builds: bool,
-}
-
-impl Pressure {
-    pub const ANY: Self =
-        Self { allocations: 1, collects: true, litters: true, fills: 0, overwrites: true, builds: false };
-
-    pub fn max(self, other: Self) -> Self {
-        Self {
-            allocations: self.allocations.max(other.allocations),
-            collects: self.collects | other.collects,
-            litters: self.litters | other.litters,
-            fills: self.fills | other.fills,
-            overwrites: self.overwrites | other.overwrites,
-            builds: self.builds | other.builds,
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Safepoints {
@@ -65,7 +34,8 @@ pub struct Function<'a> {
     pub func: FuncId,
     pub outline: &'a Outline,
     pub placed: &'a Placed,
-    pub pressures: &'a Table<Callee, Pressure>,
+    /// The pressure of a call that stays within the function's cycle.
+    pub assumed: Pressure,
 }
 
 impl Function<'_> {
@@ -143,7 +113,7 @@ impl Function<'_> {
     fn leaves_garbage(&self, inst: &Inst, own: &Use, target: Option<Callee>) -> bool {
         let made = || {
             target
-                .and_then(|target| self.cx.summaries[target].outlets.get(usize::from(own.outlet)))
+                .and_then(|target| self.cx.summary(target).outlets.get(usize::from(own.outlet)))
                 .map_or(inst.ty, |outlet| outlet.ty)
         };
         match own.home {
@@ -154,10 +124,11 @@ impl Function<'_> {
     }
 
     fn pressure_of(&self, op: Op, target: Option<Callee>) -> Pressure {
-        let Context { ast, calls, mode, .. } = self.cx;
+        let Context { ast, calls, mode, known, .. } = self.cx;
         match (op, target) {
             (_, Some(target)) if mode.dev && calls.replaceable(ast, target) => Pressure::ANY,
-            (_, Some(target)) => self.pressures[target],
+            (_, Some(target)) if calls.components.together(target, self.func.into()) => self.assumed,
+            (_, Some(target)) => known.pressures[target],
             (Op::CallNative(native, _), _)
                 if matches!(ast.natives[native].effect, Effect::Collects | Effect::Marks) =>
             {

@@ -1,4 +1,4 @@
-//! What a function does to references, as far as its callers can see.
+//! What a function does to references and to the collector, as far as its callers can see.
 //!
 //! A summary only grows. The objects in it are named by how they are reached, so a second look at a recursive function, or at
 //! another closure of the same type, lands on the same names.
@@ -48,7 +48,7 @@ pub enum Seen {
     Outlet(u8),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Summary {
     pub outlets: Vec<Outlet>,
     pub seen: IndexSet<Seen>,
@@ -67,5 +67,37 @@ impl Summary {
         let entries =
             self.outlets.len() + self.loads.len() + self.stores.len() + self.escapes.len() + self.returns.len();
         if self.widened { usize::MAX } else { entries }
+    }
+}
+
+/// What a call does to the collector.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Pressure {
+    /// Allocations that the call may leave unpolled, apart from its outlets; 0 if it makes none.
+    pub allocations: u32,
+    pub collects: bool,
+    /// The call may make something that neither its result nor an argument that it `fills` reaches.
+    pub litters: bool,
+    /// A bit for each argument that it may put new objects in.
+    pub fills: u64,
+    /// The call may overwrite a reference in an object.
+    pub overwrites: bool,
+    /// The call may make a structure of any size with no poll.
+    pub builds: bool,
+}
+
+impl Pressure {
+    pub const ANY: Self =
+        Self { allocations: 1, collects: true, litters: true, fills: 0, overwrites: true, builds: false };
+
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            allocations: self.allocations.max(other.allocations),
+            collects: self.collects | other.collects,
+            litters: self.litters | other.litters,
+            fills: self.fills | other.fills,
+            overwrites: self.overwrites | other.overwrites,
+            builds: self.builds | other.builds,
+        }
     }
 }
