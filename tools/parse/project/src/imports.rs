@@ -115,7 +115,7 @@ impl<'a> Reader<'a> {
                 .error(at, format!("the program has more than the limit of {} files", limits::FILES))
                 .into());
         }
-        let lexed = self.ahead.take(file);
+        let lexed = self.ahead.take(self.inputs, file);
         let read = || self.inputs.read(&file.path).map(|source| Input::Source(source.into()));
         let source = lexed.map_or_else(read, |lexed| Ok(Input::Lexed(lexed)));
         let report = |error| self.error(at, format!("cannot read `{}`: {error}", file.path.display()));
@@ -183,12 +183,13 @@ impl<'a> Reader<'a> {
             decls.iter().filter_map(|decl| if let DeclKind::Import(path) = decl.kind { Some(path) } else { None });
         let imports: Vec<_> =
             paths.map(|path| self.search.import(self.inputs, beside, self.sources.symbols.text(path))).collect();
-        // The parser is about to need the first itself.
-        let files =
+        let mut files =
             imports.iter().flatten().flat_map(|(files, _)| files).filter(|file| !self.seen.contains(&file.identity));
         let bytes: u64 = files.clone().map(|file| file.size).sum();
         self.sources.tree.expect_source(bytes.min(limits::PROGRAM_BYTES) as usize);
-        files.skip(1).for_each(|file| self.ahead.start(self.inputs, file));
+        // The parser is about to need the first itself.
+        files.next();
+        self.ahead.expect(self.inputs, files);
         imports
     }
 
