@@ -8,6 +8,7 @@
 @fence_no_buffer = external <LOCAL> global i8, align 8
 @fence_small_numbers = external <LOCAL> constant [<SMALL_NUMBERS> x i32]
 @fence_empty_text = private unnamed_addr constant { i64, [<SLACK> x i8] } { i64 <TEXT>, [<SLACK> x i8] zeroinitializer }, align 8
+@fence_null_text = private unnamed_addr constant { i64, [<SLACK> x i8] } { i64 -1, [<SLACK> x i8] zeroinitializer }, align 8
 declare i32 @bcmp(ptr, ptr, <WORD>)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
@@ -892,9 +893,7 @@ heap:
   %pool = select i1 %has.two, i64 <POOL_OF_32>, i64 <POOL_OF_24>
   %object = call ptr @fence.new(i32 %home, ptr null, i64 %size, i64 %size, i64 %pool, ptr %site, ptr %at)
   call void @fence.flag(ptr %object, i64 <STRING>)
-  %high = shl i64 %len, 32
-  %word = or i64 %high, <TEXT>
-  store i64 %word, ptr %object, !tbaa !24
+  call void @fence.set_text_len(ptr %object, i64 %len)
   ; The block of a string of one word ends with that, so its back goes where its front then does.
   %lasting = getelementptr inbounds i8, ptr %object, i64 <HEADER>
   %back.at = getelementptr inbounds i8, ptr %lasting, i64 %second
@@ -917,9 +916,7 @@ arena:
 ; A string in this block, of the first `%len` of these bytes, the rest of which are zeros.
 define internal ptr @fence.lay_text(ptr %block, i128 %bytes, i64 %len) #0 {
   %text = getelementptr inbounds i8, ptr %block, i64 <HEADER>
-  %high = shl i64 %len, 32
-  %word = or i64 %high, <TEXT>
-  store i64 %word, ptr %block, !tbaa !24
+  call void @fence.set_text_len(ptr %block, i64 %len)
   %front = trunc i128 %bytes to i64
   %rest = lshr i128 %bytes, 64
   %back = trunc i128 %rest to i64
@@ -953,9 +950,7 @@ define internal ptr @fence.draft_close(i32 %home, ptr %site, ptr %at, ptr %end) 
   br i1 %calls, label %copy, label %stay, !prof !10
 stay:
   store i8 0, ptr %end
-  %high = shl i64 %len, 32
-  %word = or i64 %high, <TEXT>
-  store i64 %word, ptr %cursor, !tbaa !24
+  call void @fence.set_text_len(ptr %cursor, i64 %len)
   %last = or i64 %len, 7
   %bytes = add i64 %last, 1
   %next = getelementptr i8, ptr %text, i64 %bytes
@@ -967,16 +962,16 @@ copy:
   ret ptr %made
 }
 
-; The first 16 bytes nearly always decide, and strings have slack, so those are compared with no branch.
-define internal i1 @fence.text_equal(ptr %a, ptr %b) #0 {
-  %same = icmp eq ptr %a, %b
-  %no.a = icmp eq ptr %a, null
-  %no.b = icmp eq ptr %b, null
-  %none = or i1 %no.a, %no.b
-  br i1 %none, label %done, label %fronts, !prof !10
-fronts:
-  %a.len = call i32 @fence.text_len(ptr %a)
-  %b.len = call i32 @fence.text_len(ptr %b)
+; The first 16 bytes nearly always decide, and strings have slack, so those are compared with no branch. Null counts as a
+; text of length -1, with no branch either, so that a search reads what it seeks only once.
+define internal i1 @fence.text_equal(ptr %first, ptr %second) #0 {
+  %same = icmp eq ptr %first, %second
+  %a = call ptr @fence.text_or(ptr %first, ptr @fence_null_text)
+  %b = call ptr @fence.text_or(ptr %second, ptr @fence_null_text)
+  %a.len.at = getelementptr i8, ptr %a, i64 -4
+  %b.len.at = getelementptr i8, ptr %b, i64 -4
+  %a.len = load i32, ptr %a.len.at, !tbaa !24
+  %b.len = load i32, ptr %b.len.at, !tbaa !24
   %a.front = load <16 x i8>, ptr %a, align 1, !tbaa !24
   %b.front = load <16 x i8>, ptr %b, align 1, !tbaa !24
   %differ = icmp ne <16 x i8> %a.front, %b.front
@@ -1023,9 +1018,22 @@ done:
 }
 
 define internal ptr @fence.text_or_empty(ptr %text) #0 {
-  %none = icmp eq ptr %text, null
-  %chosen = select i1 %none, ptr getelementptr (i8, ptr @fence_empty_text, i64 <HEADER>), ptr %text
+  %chosen = call ptr @fence.text_or(ptr %text, ptr @fence_empty_text)
   ret ptr %chosen
+}
+
+define internal ptr @fence.text_or(ptr %text, ptr %block) #0 {
+  %none = icmp eq ptr %text, null
+  %other = getelementptr inbounds i8, ptr %block, i64 <HEADER>
+  %chosen = select i1 %none, ptr %other, ptr %text
+  ret ptr %chosen
+}
+
+define internal void @fence.set_text_len(ptr %block, i64 %len) #0 {
+  %high = shl i64 %len, 32
+  %word = or i64 %high, <TEXT>
+  store i64 %word, ptr %block, !tbaa !24
+  ret void
 }
 
 define internal i32 @fence.text_len(ptr %text) #0 {

@@ -66,9 +66,12 @@ fn models() -> impl Iterator<Item = (usize, Column)> {
 }
 
 fn required_entity(at: &Site, number: i32) -> usize {
-    store::made(number).unwrap_or_else(|| {
-        stop::at(at, format_args!("index out of range: entity {number}, of {} ever made", store::entities()))
-    })
+    store::made(number).unwrap_or_else(|| fence_world_never_made(at, number))
+}
+
+#[native]
+fn fence_world_never_made(at: &Site, number: i32) -> ! {
+    stop::at(at, format_args!("index out of range: entity {number}, of {} ever made", store::entities()))
 }
 
 pub(super) fn declared_column(id: i32) -> Option<Column> {
