@@ -21,7 +21,7 @@ impl sound::Speaker for Speaker {
 
     fn follow(&self, mixer: &mut Mixer, sounds: &Aliases) {
         mixer.keep_voices(|voice, [left, right], pitch| {
-            let keep = |sound| host::keep_voice(voice.id, sound, voice.loops(), left, right, pitch);
+            let keep = |sound| host::keep_voice(voice.playhead.id, sound, voice.loops(), left, right, pitch);
             sounds.asset(voice.handle - 1).is_some_and(keep)
         });
         host::sweep_voices();

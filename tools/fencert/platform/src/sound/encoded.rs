@@ -1,6 +1,7 @@
 //! A sound in WebAssembly stays a file, for the browser to decode: the decoders would double a module's size.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::wav;
 use crate::shelf::Loaded;
@@ -36,5 +37,17 @@ impl Sound {
 
     pub fn size(&self) -> usize {
         self.file.len()
+    }
+}
+
+/// The page keeps a voice's sound and position itself, under this id.
+pub struct Playhead {
+    pub id: u32,
+}
+
+impl Playhead {
+    pub fn at_start_of(_: &Sound) -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(1);
+        Self { id: NEXT_ID.fetch_add(1, Relaxed) }
     }
 }

@@ -1,7 +1,7 @@
 //! Adds up the sounds that are playing. It knows no device and no clock.
 
-use super::decode::Frame;
-use super::voices::{Mixer, Voice};
+use super::decode::{Frame, Sound};
+use super::voices::Mixer;
 
 /// Frames a second.
 pub const RATE: u32 = 48_000;
@@ -10,17 +10,30 @@ impl Mixer {
     /// The next `N` frames. What is too loud is clipped.
     pub fn mix<const N: usize>(&mut self) -> [Frame; N] {
         let mut sum = [[0.0; 2]; N];
-        self.keep_voices(|voice, gains, pitch| voice.add_to(&mut sum, gains, pitch));
+        self.keep_voices(|voice, gains, pitch| {
+            let loops = voice.loops();
+            voice.playhead.add_to(&mut sum, gains, pitch, loops)
+        });
         sum.map(|frame| frame.map(|sample| sample.round() as i16))
     }
 }
 
-impl Voice {
+pub struct Playhead {
+    sound: Sound,
+    /// In the sound's own frames.
+    position: f64,
+}
+
+impl Playhead {
+    pub fn at_start_of(sound: &Sound) -> Self {
+        Self { sound: sound.clone(), position: 0.0 }
+    }
+
     /// Resamples by straight lines between frames. False once the sound has ended.
-    fn add_to(&mut self, sum: &mut [[f32; 2]], gains: [f32; 2], pitch: f32) -> bool {
+    fn add_to(&mut self, sum: &mut [[f32; 2]], gains: [f32; 2], pitch: f32, loops: bool) -> bool {
         let (frames, length) = (&self.sound.frames, self.sound.frames.len() as f64);
         let step = f64::from(pitch) * f64::from(self.sound.rate) / f64::from(RATE);
-        let after_end = if self.loops() { frames[0] } else { [0; 2] };
+        let after_end = if loops { frames[0] } else { [0; 2] };
         for out in sum {
             let (index, share) = (self.position as usize, self.position.fract() as f32);
             let (from, to) = (frames[index].map(f32::from), frames.get(index + 1).unwrap_or(&after_end).map(f32::from));
@@ -29,7 +42,7 @@ impl Voice {
             }
             self.position += step;
             if self.position >= length {
-                if !self.loops() {
+                if !loops {
                     return false;
                 }
                 self.position %= length;
@@ -42,7 +55,6 @@ impl Voice {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sound::Sound;
     use crate::sound::voices::Style;
 
     fn play(mixer: &mut Mixer, handle: i32, samples: &[i16], style: Style) {

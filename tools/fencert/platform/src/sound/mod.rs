@@ -21,7 +21,9 @@ use rustc_hash::FxHashMap;
 #[cfg(not(target_family = "wasm"))]
 pub use self::decode::Sound;
 #[cfg(target_family = "wasm")]
-pub use self::encoded::Sound;
+pub use self::encoded::{Playhead, Sound};
+#[cfg(not(target_family = "wasm"))]
+use self::mixer::Playhead;
 use self::voices::{Mixer, Style};
 use super::shelf::{Aliases, Asset, Loaded, Shelf};
 

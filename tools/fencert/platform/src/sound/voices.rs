@@ -2,7 +2,7 @@
 //!
 //! As in Ludic, a sound has one voice unless it is given more. When all are in use, playing it restarts the oldest.
 
-use super::Sound;
+use super::{Playhead, Sound};
 
 /// How one playing of a sound differs from the master settings.
 #[derive(Clone, Copy)]
@@ -28,15 +28,10 @@ impl Style {
     }
 }
 
-/// A page keeps a voice's sound and position itself, under its id.
-#[allow(dead_code, reason = "each target reads only some of the fields")]
 pub struct Voice {
-    pub id: u32,
     pub handle: i32,
-    pub sound: Sound,
+    pub playhead: Playhead,
     style: Style,
-    /// In the sound's own frames.
-    pub position: f64,
 }
 
 impl Voice {
@@ -47,7 +42,6 @@ impl Voice {
 
 pub struct Mixer {
     voices: Vec<Voice>,
-    last_id: u32,
     pub volume: f32,
     pub music_volume: f32,
     pub pitch: f32,
@@ -55,7 +49,7 @@ pub struct Mixer {
 
 impl Mixer {
     pub const fn new() -> Self {
-        Self { voices: Vec::new(), last_id: 0, volume: 1.0, music_volume: 1.0, pitch: 1.0 }
+        Self { voices: Vec::new(), volume: 1.0, music_volume: 1.0, pitch: 1.0 }
     }
 
     pub fn play(&mut self, handle: i32, sound: Option<&Sound>, style: Style, most_voices: usize) {
@@ -66,8 +60,7 @@ impl Mixer {
         let too_many = (own + 1).saturating_sub(most_voices);
         self.voices.extract_if(.., |voice| voice.handle == handle).take(too_many).for_each(drop);
         if let Some(sound) = sound.filter(|sound| sound.size() != 0) {
-            self.last_id = self.last_id.wrapping_add(1);
-            self.voices.push(Voice { id: self.last_id, handle, sound: sound.clone(), style, position: 0.0 });
+            self.voices.push(Voice { handle, playhead: Playhead::at_start_of(sound), style });
         }
     }
 
