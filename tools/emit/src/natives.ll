@@ -51,6 +51,21 @@ define internal i64 @fence.first_bytes(i32 %count) #0 {
 }
 @.byte_masks = private unnamed_addr constant [25 x i64] [i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 255, i64 65535, i64 16777215, i64 4294967295, i64 1099511627775, i64 281474976710655, i64 72057594037927935, i64 -1, i64 -1, i64 -1, i64 -1, i64 -1, i64 -1, i64 -1, i64 -1, i64 -1]
 
+define internal i32 @fence.first_equal_byte(i64 %low, i64 %high, i32 %byte) #0 {
+  %half = insertelement <2 x i64> poison, i64 %low, i32 0
+  %whole = insertelement <2 x i64> %half, i64 %high, i32 1
+  %bytes = bitcast <2 x i64> %whole to <16 x i8>
+  %short = trunc i32 %byte to i8
+  %one = insertelement <16 x i8> poison, i8 %short, i32 0
+  %all = shufflevector <16 x i8> %one, <16 x i8> poison, <16 x i32> zeroinitializer
+  %equal = icmp eq <16 x i8> %bytes, %all
+  %bits = bitcast <16 x i1> %equal to i16
+  %wide = zext i16 %bits to i64
+  %ended = or i64 %wide, 65536
+  %first = call i32 @fence.trailing_zeros(i64 %ended)
+  ret i32 %first
+}
+
 define internal i32 @fence.trailing_zeros(i64 %bits) #0 {
   %count = call i64 @llvm.cttz.i64(i64 %bits, i1 false)
   %short = trunc i64 %count to i32

@@ -20,6 +20,7 @@ fn operation(w: &Writer, native: &Native) -> Option<Operation> {
         "fence_listed_offset" => Operation::ListedOffset,
         "fence_first_bytes" => Operation::FirstBytes,
         "fence_trailing_zeros" => Operation::TrailingZeros,
+        "fence_first_equal_byte" => Operation::FirstEqualByte,
         "fence_data_of" => Operation::Same,
         "fence_get_bits" => Operation::GetBits,
         "fence_put_bits" => Operation::PutBits,

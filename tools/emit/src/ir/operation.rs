@@ -26,7 +26,7 @@ operations! {
         TrailingZeros = "trailing_zeros", TextsAreManaged = "texts_are_managed", Same = "same",
         GetBits = "get_bits", PutBits = "put_bits", EntityCount = "entity_count", PresentAround = "present_around",
         KeptHash = "kept_hash", KeepHash = "keep_hash", ListedColumn = "listed_column", ListedOffset = "listed_offset",
-        RowInt = "row_int", SetRowInt = "set_row_int";
+        RowInt = "row_int", SetRowInt = "set_row_int", FirstEqualByte = "first_equal_byte";
     "pushes": Push = "push", PushIf = "push_if";
     "write barriers": Barrier = "barrier", ListBarrier = "list_barrier";
     "GC frame pushes": PushFrame = "push_frame";

@@ -82,3 +82,9 @@ fn fence_first_bytes(count: i32) -> u64 {
 fn fence_trailing_zeros(bits: u64) -> u32 {
     bits.trailing_zeros()
 }
+
+#[native]
+fn fence_first_equal_byte(low: u64, high: u64, byte: i32) -> u32 {
+    let bytes = (u128::from(high) << 64 | u128::from(low)).to_le_bytes();
+    bytes.iter().position(|&own| own == byte as u8).unwrap_or(bytes.len()) as u32
+}
