@@ -36,9 +36,22 @@ pub fn extend_in_arena(end: usize, more: usize) -> bool {
 /// A block for a `heap` object.
 #[inline(always)]
 pub fn lasting_block(bytes: usize) -> *mut u8 {
-    pool_for(bytes)
-        .and_then(|class| mutator().context.with(|context| bump(&mut context.pools[class], SIZE_CLASSES[class])))
-        .unwrap_or_else(|| refill_lasting(bytes))
+    pool_for(bytes).map_or_else(|| refill_lasting(bytes), |class| pooled_block(class, SIZE_CLASSES[class]))
+}
+
+/// Up to here there is a pool for each count of words.
+pub const MOST_EXACT_BYTES: usize = 64;
+const _: () = assert!(SIZE_CLASSES[0] == 16 && SIZE_CLASSES[(MOST_EXACT_BYTES - 16) / 8] == MOST_EXACT_BYTES);
+
+/// The same with no table to wait for, and no room to spare. `bytes` is a multiple of 8, from 16 to [`MOST_EXACT_BYTES`].
+#[inline(always)]
+pub fn exact_lasting_block(bytes: usize) -> *mut u8 {
+    pooled_block((bytes - 16) / 8, bytes)
+}
+
+#[inline(always)]
+fn pooled_block(class: usize, bytes: usize) -> *mut u8 {
+    mutator().context.with(|context| bump(&mut context.pools[class], bytes)).unwrap_or_else(|| refill_lasting(bytes))
 }
 
 #[inline(never)]

@@ -80,10 +80,13 @@ pub unsafe fn fence_list_new(heap: u32, site: *const Site, len: u32) -> *mut Sli
         if len > 0 {
             let element = Element::of(site);
             slice = Slice { len, ..storage(heap != 0, site, element, len) };
-            if slice.buffer == context::no_buffer() {
-                slice.data.write_bytes(0, element.room_for(len));
-            } else {
-                heap::zero_rest(slice.data);
+            match element.room_for(len) {
+                // A volatile write keeps the compiler from calling `memset` for these few words.
+                bytes if HEADER_BYTES + bytes <= allocate::MOST_EXACT_BYTES => {
+                    (0..bytes / 8).for_each(|word| slice.data.cast::<u64>().add(word).write_volatile(0))
+                }
+                bytes if slice.buffer == context::no_buffer() => slice.data.write_bytes(0, bytes),
+                _ => heap::zero_rest(slice.data),
             }
         }
         let list = block.add(HEADER_BYTES).cast::<Slice>();

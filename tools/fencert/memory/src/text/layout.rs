@@ -9,7 +9,7 @@ pub const LENGTH_BYTES: usize = 8;
 /// What a string of `len` bytes takes with its length and its zero.
 #[inline(always)]
 pub fn stored_bytes(len: usize) -> usize {
-    (LENGTH_BYTES + len + 1).next_multiple_of(8)
+    LENGTH_BYTES + (len | 7) + 1
 }
 
 /// Lays a string out at `at`, and returns the reference to it.

@@ -74,9 +74,12 @@ pub unsafe fn copy_of_padded(heap: u32, site: *const Site, bytes: *const u8, len
 /// Where a new `heap` string of `len` bytes is to be laid out. A long one has sizes to grow through, as a short one has.
 #[inline(always)]
 fn on_heap(header: Header, len: usize) -> *mut u8 {
-    let bytes = HEADER_BYTES + stored_bytes(len);
-    let bytes = if bytes > MOST_CLASSED_BYTES { bytes.next_multiple_of(1 << (bytes.ilog2() - 3)) } else { bytes };
-    let object = allocate::lasting_block(bytes).wrapping_add(HEADER_BYTES);
+    let block = match HEADER_BYTES + stored_bytes(len) {
+        bytes @ ..=allocate::MOST_EXACT_BYTES => allocate::exact_lasting_block(bytes),
+        bytes @ ..=MOST_CLASSED_BYTES => allocate::lasting_block(bytes),
+        bytes => allocate::lasting_block(bytes.next_multiple_of(1 << (bytes.ilog2() - 3))),
+    };
+    let object = block.wrapping_add(HEADER_BYTES);
     // SAFETY: the block is new, and starts with room for a header.
     unsafe { header.write(object as usize) };
     object
