@@ -79,6 +79,8 @@ rows! {
         pub counts: bool,
         /// `recursion`: how many levels of its calls of itself are copied into it.
         pub unrolled: u8,
+        /// `leaves`: it has a version with only its short ways out, which recursive callers inline.
+        pub has_leaves: bool,
         /// `closure_code`: it takes the code of each function value beside that value.
         pub takes_code: bool,
         /// `closure_code`: it is small enough to be copied for each closure that it is given.
@@ -189,6 +191,8 @@ rows! {
         ChangesOwn(Value),
         /// Each side of this comparison is a literal or null, so their addresses decide it.
         OfLiterals,
+        /// In place of this and the rest of its arm, the version with the function's leaves calls the function.
+        PassesOn,
     }
 
     /// The `List` that a global is set to.
@@ -228,6 +232,7 @@ impl Fact {
             Self::Sifts { .. } | Self::Tallies { .. } | Self::ChangesOwn(_) => Optimisation::Sifting,
             Self::Dense(_) => Optimisation::DenseQueries,
             Self::OfLiterals => Optimisation::Literals,
+            Self::PassesOn => Optimisation::Leaves,
             Self::Leaps => Optimisation::SparseQueries,
             Self::Grows(_) | Self::Lent | Self::Settles(_) | Self::SettlesFirst { .. } => Optimisation::GrowingText,
             Self::Looks { .. } | Self::Finds => Optimisation::SharedLookups,

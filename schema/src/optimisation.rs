@@ -42,6 +42,7 @@ pub enum Optimisation {
     SharedLookups,
     SparseQueries,
     Literals,
+    Leaves,
 }
 
 impl Optimisation {
@@ -71,7 +72,7 @@ impl Options {
             ClosureCode | EarlyLoads => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
             Sifting | DenseQueries => !self.is_unoptimised() && !self.coverage,
-            Recursion | Filters | Stretches | Screening | PackedKeys | SharedLookups => {
+            Recursion | Leaves | Filters | Stretches | Screening | PackedKeys | SharedLookups => {
                 self.optimises() && !self.coverage
             }
             // Without it a loop of appends is quadratic. Under `fence dev` each call of the user's code settles the string.

@@ -9,6 +9,7 @@ mod editing;
 mod expression;
 mod grammar;
 mod inline_records;
+mod leaves;
 mod literals;
 mod lookups;
 mod numbers;
@@ -121,6 +122,11 @@ fn records_give_the_same_when_they_are_written_over() {
 #[test]
 fn strings_compare_the_same_when_they_may_be_literals() {
     try_short_programs(&literals::GRAMMAR);
+}
+
+#[test]
+fn recursions_give_the_same_when_their_leaves_are_inlined() {
+    try_short_programs(&leaves::GRAMMAR);
 }
 
 #[test]

@@ -174,6 +174,19 @@ fn a_small_recursion_is_unrolled_down_to_its_base_case() {
 }
 
 #[test]
+fn an_interpreter_s_short_arms_are_copied_to_its_calls() {
+    let declarations = "enum Expr { Number(int), Shown(int), Sum(Expr, Expr) }
+        function value(expr: Expr) -> int { match expr {
+          Number(n) => return n
+          Sum(a, b) => return value(a) + value(b)
+          Shown(n) => print(n) }; return 0 }";
+    let body = "{ print(value(Sum(Shown(1), Sum(Number(2), Number(3))))) }";
+    let facts = "value: has its short ways out copied into recursive callers
+        value: _ on line 4 is left to the function itself";
+    shows("leaves", declarations, body, facts);
+}
+
+#[test]
 fn a_push_under_a_test_has_no_branch() {
     let body = "{ let odd = new []int; for i in 0 .. 9 { if i % 2 == 1 { push(odd, i) } }; print(len(odd)) }";
     let facts = "entry: _ on line 2 does _ with no branch";

@@ -105,6 +105,25 @@ fn an_unrolled_recursion_still_stops_at_the_end_of_the_stack() {
 }
 
 #[test]
+fn an_inlined_leaf_stops_where_the_function_would() {
+    let helpers = "enum Expr { Name(int), Not(Expr), Again }
+        function value(expr: Expr, names: []int) -> int { match expr { Name(at) => return names[at]
+          Not(inner) => return 1 - value(inner, names)
+          Again => return value(expr, names) + 1 } }";
+    let calls = "  in step (main.ludic:6)\n  in entry (main.ludic:10)\n";
+    each_run(helpers, "print(value(Not(Name(3)), [1]))", |outcome| {
+        let stack =
+            "main.ludic:2: index out of range: 3, len 1\n  in value (main.ludic:2)\n  in value (main.ludic:3)\n";
+        assert_eq!(outcome.exits(1).stderr, [stack, calls].concat());
+    });
+    each_run(helpers, "print(value(Again, [1]))", |outcome| {
+        let stack =
+            "main.ludic:4: stack overflow\n  in value (main.ludic:4)\n  ... the call above, 1500000 more times\n";
+        assert_eq!(outcome.exits(1).stderr, [stack, calls].concat());
+    });
+}
+
+#[test]
 fn a_base_case_is_tested_once_and_stops_where_the_function_would() {
     let helpers = "property Link { next: Link = null, n: int = 0 }
         function make(n: int) -> Link { let link = new Link; link.n = n; if n > 0 { link.next = make(n - 1) }; return link }

@@ -206,6 +206,17 @@ impl Op {
         self.opens() || matches!(self, Self::Else | Self::End | Self::Break(_) | Self::Return(_) | Self::Unreachable)
     }
 
+    /// Whether it changes nothing but the function's variables, makes nothing, and is no call or loop.
+    pub fn stays_local(self) -> bool {
+        use Op::*;
+        match self {
+            Const(..) | Literal(_) | State(_) | Declare(..) | Get(_) | Set(..) | GetGlobal(_) => true,
+            Unary(..) | Binary(..) | Select(..) | Convert(_) | Bits(_) => true,
+            Field(..) | Tag(_) | Len(_) | Index(..) | Row(..) | Has(..) => true,
+            _ => self.is_control() && !self.loops() && self != Block(Region::Declared),
+        }
+    }
+
     /// The object that it stores into, and what it stores there.
     #[inline]
     pub fn store(self) -> Option<(Value, Value)> {

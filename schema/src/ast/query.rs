@@ -126,6 +126,14 @@ impl Ast {
         !self.natives[native].aliases && self.natives[native].effect != Effect::Reenters
     }
 
+    /// Whether no program could tell if a function did this and then started again. A small helper that only reads counts.
+    pub fn is_repeatable(&self, op: Op) -> bool {
+        const LONGEST_HELPER: usize = 48;
+        let Op::Call(callee, _) = op else { return op.stays_local() };
+        let code = &self.bodies[callee].code.rows;
+        code.len() <= LONGEST_HELPER && code.iter().all(|inst| inst.op.stays_local())
+    }
+
     pub fn spawns(&self, op: Op) -> bool {
         self.calls_native(op, "fence_entity_new")
     }

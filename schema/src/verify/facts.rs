@@ -11,13 +11,14 @@
 //! | `inline_records` | the type is small, and is never compared or changed. Its slices are off the heap, and are only pushed onto |
 //! | `streams` | a function that appends gives a string, is no closure, and streams all that it makes |
 //! | `recursion` | a function that counts is recursive and does not append, and an unrolled one counts |
+//! | `leaves` | a function that has leaves counts, and keeps the rule in `leaves` |
 //! | `inlining` | a function that is inlined is not recursive |
 //! | `shared_lookups` | a function that takes a place is the library's, and neither recurs nor appends |
 //! | `closure_code` | a function that takes code is only called by name, and a small host takes code |
 //! | `size_limit` | an outsized function has no filter, which would need inlining |
 
-use super::notes;
 use super::rules::{Verdict, each, each_function, require, row};
+use super::{leaves, notes};
 use crate::analysis::{Assignment, CellId, Cells, named_func};
 use crate::ast::*;
 use crate::facts::{Fact, Facts, MAX_INLINE_FIELDS, MAX_UNROLLED};
@@ -55,6 +56,7 @@ fn switches(plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
         (Optimisation::InlineRecords, types().any(|ty| ty.inlined)),
         (Optimisation::Streams, funcs().any(|func| func.appends)),
         (Optimisation::Recursion, funcs().any(|func| func.counts)),
+        (Optimisation::Leaves, funcs().any(|func| func.has_leaves)),
         (Optimisation::Inlining, funcs().any(|func| func.inlined)),
         (Optimisation::SharedLookups, funcs().any(|func| func.takes_place)),
         (Optimisation::ClosureCode, funcs().any(|func| func.takes_code)),
@@ -122,6 +124,10 @@ fn func_facts(ast: &Ast, plan: &Plan, facts: &Facts, func: FuncId) -> Verdict {
     }
     let is_recursive = plan.funcs[func].recursive;
     require(!own.counts || is_recursive && !own.appends, "it cannot take a count of calls")?;
+    require(
+        !own.has_leaves || own.counts && leaves::passes_on_in_time(ast, plan, facts, func),
+        "it passes on too late",
+    )?;
     require(!own.inlined || !is_recursive, "it cannot be inlined")?;
     require(!own.takes_place || row.library && !is_recursive && !own.appends, "it cannot be given a place")?;
     require(own.unrolled <= if own.counts { MAX_UNROLLED } else { 0 }, "it cannot be unrolled so far")?;

@@ -7,6 +7,7 @@ mod facts;
 mod formula;
 mod frames;
 mod growing_text;
+mod leaves;
 mod lifetimes;
 mod notes;
 mod placement;

@@ -21,7 +21,7 @@
 //! | `inlining` | it calls a function that is inlined |
 //! | `packed_keys` | it is a `Text` or a `Substring`; a key that passes is a `Text`, or a call of a function that only returns one |
 //!
-//! `queries`, `formula` and `growing_text` have the rules for their own.
+//! `queries`, `formula`, `leaves` and `growing_text` have the rules for their own.
 
 use super::rules::{Broken, Verdict, each, require, row};
 use super::{formula, growing_text, queries};
@@ -94,6 +94,7 @@ impl Noted<'_> {
                 let before = &body.code.rows[..self.at.index()];
                 is_unrolled && matches!(op, Op::If(_)) && !before.iter().any(|inst| inst.op.is_control())
             }
+            Fact::PassesOn => self.facts.funcs[self.func].has_leaves,
             Fact::Early => is_unrolled && only_reads(op),
             Fact::Filters(push) => self.filters(push)?,
             Fact::MakesChain { home, shape, count } => {

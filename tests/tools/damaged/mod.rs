@@ -211,11 +211,21 @@ fn a_false_fact_is_refused() {
         Fact::InlinesCall,
         Fact::Packs,
         Fact::Passes,
+        Fact::PassesOn,
     ];
     for fact in untrue {
         let found = why(misplaced(|_, facts| facts.notes = vec![Note { func: facts.callbacks[0], inst: first, fact }]));
         assert!(found.contains(&format!("`{}` does not hold", fact.optimisation().name())), "{fact:?}: {found}");
     }
+
+    let ast = SAMPLES[1].open().ast().unwrap();
+    let late = why(misplaced(|_, facts| {
+        let func = facts.funcs.ids().find(|&func| facts.funcs[func].counts).unwrap();
+        let recurs = ast.bodies[func].code.iter().find(|(_, inst)| matches!(inst.op, Op::Call(own, _) if own == func));
+        facts.funcs[func].has_leaves = true;
+        facts.notes = vec![Note { func, inst: Value::of(recurs.unwrap().0.get() + 1), fact: Fact::PassesOn }];
+    }));
+    assert!(late.contains("passes on too late"), "{late}");
 
     let mut switched_off = SAMPLES[1].clone();
     switched_off.options.without = vec![Optimisation::Nulls];

@@ -64,6 +64,8 @@ pub enum Version {
     Base,
     /// What an unrolled function passes a call on to near the limit of depth. It has no copies, and checks each call.
     Careful,
+    /// What recursive callers inline. It has the function's short ways out, and passes any other call on to the function.
+    Leaves,
 }
 
 impl Version {
@@ -109,6 +111,7 @@ impl<'a> Program<'a> {
             .chain(unrolled)
             .chain(base)
             .chain(careful)
+            .chain(own.has_leaves.then_some(Version::Leaves))
     }
 
     /// The `If` that decides whether the function calls itself, and what its test gives when it does not.
@@ -125,28 +128,29 @@ impl<'a> Program<'a> {
     /// The version of `func` that this version of `caller` calls.
     pub fn called_version(&self, caller: FuncId, version: Version, func: FuncId) -> Version {
         let level = if let Version::Unrolled(level) = version { level + 1 } else { 1 };
+        let last = if self.facts.funcs[func].has_leaves { Version::Leaves } else { Version::Counting };
         match version {
             _ if !self.facts.funcs[func].counts || !self.plan.funcs[caller].recursive => Version::Plain,
-            _ if caller != func => Version::Counting,
+            _ if caller != func => last,
             Version::Base => Version::Counting,
             Version::Careful => Version::Careful,
             _ if level <= self.facts.funcs[func].unrolled => Version::Unrolled(level),
-            _ => self.base_case(func).map_or(Version::Counting, |_| Version::Base),
+            _ => self.base_case(func).map_or(last, |_| Version::Base),
         }
     }
 
     pub fn symbol(&self, func: FuncId, version: Version) -> Cow<'_, str> {
-        match version {
-            Version::Plain => Cow::from(&self.symbols.funcs[func]),
-            Version::Unrolled(level) => {
-                symbols::global(&format!("unrolled{level}"), self.ast.name(self.ast.funcs[func].symbol)).into()
-            }
-            Version::Counting => symbols::global("counting", self.ast.name(self.ast.funcs[func].symbol)).into(),
-            Version::Careful => symbols::global("careful", self.ast.name(self.ast.funcs[func].symbol)).into(),
-            Version::Base => symbols::global("base", self.ast.name(self.ast.funcs[func].symbol)).into(),
-            Version::Placed => symbols::global("placed", self.ast.name(self.ast.funcs[func].symbol)).into(),
-            Version::Appending => symbols::global("append", self.ast.name(self.ast.funcs[func].symbol)).into(),
-        }
+        let prefix = match version {
+            Version::Plain => return Cow::from(&self.symbols.funcs[func]),
+            Version::Unrolled(level) => &format!("unrolled{level}"),
+            Version::Counting => "counting",
+            Version::Careful => "careful",
+            Version::Base => "base",
+            Version::Leaves => "leaves",
+            Version::Placed => "placed",
+            Version::Appending => "append",
+        };
+        symbols::global(prefix, self.ast.name(self.ast.funcs[func].symbol)).into()
     }
 
     /// The declared parameters; a home and perhaps storage for each outlet; a library function's calling site; the

@@ -43,7 +43,10 @@ fn call_once<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value], is_rare: 
     args.extend(place);
     let version = if place.is_some() { Version::Placed } else { program.called_version(w.id, w.version, callee) };
     let inlines = !program.facts.funcs[w.id].outsized
-        && (version.is_copy() || w.has_fact(Fact::InlinesCall) && !is_rare || shows_code(w, callee, &args));
+        && (version.is_copy()
+            || version == Version::Leaves
+            || w.has_fact(Fact::InlinesCall) && !is_rare
+            || shows_code(w, callee, &args));
     let hint = if inlines { " alwaysinline" } else { "" };
     match program.cell(callee) {
         Some(cell) => {

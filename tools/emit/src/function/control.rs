@@ -99,7 +99,9 @@ fn take_lone_break(w: &mut Writer) -> Option<Labels> {
         return None;
     };
     let depth = w.flow.depth_of(target);
-    if span.line() != w.ir.span.line() || w.flow.region_within(depth + 1).is_some() {
+    let passes_on =
+        w.version == Version::Leaves && w.facts_at(Value::of(w.at.get() + 1)).any(|own| own == Fact::PassesOn);
+    if passes_on || span.line() != w.ir.span.line() || w.flow.region_within(depth + 1).is_some() {
         return None;
     }
     (w.flow.open[depth].left, w.flow.ahead) = (true, 2);

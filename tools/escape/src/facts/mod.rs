@@ -14,6 +14,7 @@ mod growing_text;
 mod inline_records;
 mod keys;
 mod late_strings;
+mod leaves;
 mod literals;
 mod lookups;
 mod loops;
@@ -65,6 +66,7 @@ const FINDERS: &[(Optimisation, Finder)] = &[
     (Optimisation::LateStrings, late_strings::find),
     (Optimisation::Recycling, recycling::find),
     (Optimisation::Recursion, recursion::find),
+    (Optimisation::Leaves, leaves::find),
     (Optimisation::Filters, filters::find),
     (Optimisation::Chains, chains::find),
     (Optimisation::ConstantTables, constant_tables::find),

@@ -82,6 +82,7 @@ impl<'a> Listing<'a> {
             (own.appends, Streams, "can append its result"),
             (own.counts, Recursion, "takes its depth as an argument"),
             (own.unrolled > 0, Recursion, &format!("is unrolled to depth {}", own.unrolled)),
+            (own.has_leaves, Leaves, "has its short ways out copied into recursive callers"),
             (own.takes_code, ClosureCode, "takes the code of its closures"),
             (own.small_host, ClosureCode, "is inlined where that code is known"),
             (own.inlined, Inlining, "is copied into its callers"),
@@ -137,6 +138,7 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Extends => "is written onto the end of the string that it replaces".into(),
         Fact::Disowns => "shares what it loads".into(),
         Fact::BaseCase(when) => format!("is the base case when {when}"),
+        Fact::PassesOn => "is left to the function itself".into(),
         Fact::Early => "runs before the call".into(),
         Fact::Filters(push) => format!("does %{push:?} with no branch"),
         Fact::MakesChain { home, shape, count } => {
