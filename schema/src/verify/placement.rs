@@ -22,7 +22,10 @@ fn check_plan(ast: &Ast, plan: &Plan) -> Verdict {
     each("outlet", &plan.outlets, |_, outlet| {
         let listed = matches!(row(&ast.types, outlet.ty)?, Type::Slice(_));
         let shape = outlet.shape.some().map(|shape| row(&ast.shapes, shape)).transpose()?;
-        require(!outlet.lendable || listed || shape.is_some(), "it is lendable, and has no fixed size")
+        require(
+            !outlet.lendable || listed || shape.is_some() || !ast.shapes_of(outlet.ty).is_empty(),
+            "it is lendable, and has no fixed size",
+        )
     })?;
     let outlets = plan.type_outlets.rows.iter().chain(plan.funcs.rows.iter().map(|func| &func.outlets));
     for &run in outlets {

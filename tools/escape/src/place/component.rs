@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::context::{Context, Known};
 use super::flow::Flow;
 use super::homes::{Placed, Solved};
+use super::outlets::Leaving;
 use super::outline::Outline;
 use super::reasons::Reasons;
 use super::safepoints::{Function, Safepoints};
@@ -88,9 +89,9 @@ impl Analysis<'_> {
             stale.remove(&next);
             cursor = next + 1;
             let target = graph.called_as(members[next].func);
-            let before = self.cx.summary(target).size();
+            let before = self.cx.summary(target).progress();
             self.analyse(&mut members[next]);
-            if self.cx.summary(target).size() != before {
+            if self.cx.summary(target).progress() != before {
                 stale.extend(graph.callers.of(target).iter().filter_map(|caller| rank.get(caller)));
             }
         }
@@ -111,19 +112,21 @@ impl Analysis<'_> {
             _ if self.cx.summary(target).widened => (Why::Widened, 0),
             _ => (Why::Widened, MAX_OUTLETS),
         };
-        let (reasons, outlets) = loop {
-            let reasons = self.solve(func);
-            let outlets = summarise::assign_outlets(self.cx.grow(target), self.flow, &reasons, outline, shared, limit);
-            let homeless = self.flow.made.rows.iter().zip(&outlets.rows).filter(|(_, outlet)| outlet.is_none());
-            let homeless: Vec<_> =
-                homeless.filter_map(|(made, _)| Some((made.var, reasons.outlet[made.node]?.1))).collect();
-            if homeless.is_empty() {
-                break (reasons, outlets);
-            }
-            homeless
-                .into_iter()
-                .for_each(|(var, cause)| self.flow.escape(var, Reason::new(overflow, cause, Owner::Unknown)));
-        };
+        let (reasons, outlets) =
+            loop {
+                let reasons = self.solve(func);
+                let outlets = Leaving { ast, body: &ast.bodies[func], outline, flow: self.flow, reasons: &reasons }
+                    .assign(self.cx.grow(target), shared, limit);
+                let homeless = self.flow.made.rows.iter().zip(&outlets.rows).filter(|(_, outlet)| outlet.is_none());
+                let homeless: Vec<_> =
+                    homeless.filter_map(|(made, _)| Some((made.var, reasons.outlet[made.node]?.1))).collect();
+                if homeless.is_empty() {
+                    break (reasons, outlets);
+                }
+                homeless
+                    .into_iter()
+                    .for_each(|(var, cause)| self.flow.escape(var, Reason::new(overflow, cause, Owner::Unknown)));
+            };
         summarise::absorb(self.cx.grow(target), self.flow, &reasons, &outlets);
         *placed = Solved { cx: &self.cx, func, outline, flow: self.flow, reasons: &reasons, outlets: &outlets }.place();
     }

@@ -26,6 +26,8 @@ pub struct Made {
     pub outlet: u8,
     /// `lendable` says whether it is one small object each time that the instruction runs.
     pub what: Outlet,
+    /// It is a site, or all of the callee's uses for that outlet are final.
+    pub may_be_final: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -208,13 +210,13 @@ impl Builder<'_> {
     }
 
     fn site(&mut self, ty: TypeId, shape: ShapeId, lendable: bool) -> Var {
-        self.make(0, Outlet { ty, shape, lendable })
+        self.make(0, Outlet { ty, shape, lendable }, true)
     }
 
-    fn make(&mut self, outlet: u8, what: Outlet) -> Var {
+    fn make(&mut self, outlet: u8, what: Outlet, may_be_final: bool) -> Var {
         let inst = self.here.via;
         let (node, var) = self.flow.graph.node(Origin::Made { inst, outlet });
-        self.flow.made.push(Made { node, var, inst, outlet, what });
+        self.flow.made.push(Made { node, var, inst, outlet, what, may_be_final });
         var
     }
 
@@ -259,7 +261,9 @@ impl Builder<'_> {
         let target = cx.calls.graph.callee(self.body, inst.op)?;
         let summary = cx.summary(target);
         let first_outlet = self.flow.made.len();
-        summary.outlets.iter().enumerate().for_each(|(index, &outlet)| _ = self.make(index as u8, outlet));
+        for (index, &outlet) in (0..).zip(&summary.outlets) {
+            self.make(index, outlet, summary.not_final >> index & 1 == 0);
+        }
         let replaceable = cx.mode.dev && cx.calls.replaceable(self.ast, target);
         if !replaceable && !summary.widened {
             return self.replay(summary, args, first_outlet, inst.ty);
@@ -302,11 +306,10 @@ impl Builder<'_> {
 impl Made {
     /// Roughly the bytes that it would take on the stack.
     pub fn stack_bytes(&self, ast: &Ast) -> usize {
-        let words = self
-            .what
-            .shape
-            .some()
-            .map_or(3 + LENT_ROOM_BYTES as usize / 8, |shape| 1 + ast.shapes[shape].fields.count());
+        let shapes =
+            self.what.shape.some().map_or(ast.shapes_of(self.what.ty), |shape| &ast.shapes.rows[shape.index()..][..1]);
+        let words =
+            shapes.iter().map(|shape| 1 + shape.fields.count()).max().unwrap_or(3 + LENT_ROOM_BYTES as usize / 8);
         8 + words * 8
     }
 

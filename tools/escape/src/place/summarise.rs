@@ -1,52 +1,17 @@
 //! Adds what a solved function does to its summary.
 
-use fence_schema::ast::ShapeId;
-use fence_schema::placement::{Outlet, Owner, Why};
+use fence_schema::placement::{Owner, Why};
 use fence_schema::table::{Id, Table};
 
 use super::flow::{Flow, MadeId};
 use super::graph::{NodeId, Origin};
-use super::outline::Outline;
 use super::reasons::Reasons;
 use super::summary::{IndexSet, Seen, SeenId, Summary};
 
 /// Every caller replays a summary, so one bigger than this is given up.
 const MAX_ENTRIES: usize = 600;
 
-/// Gives an outlet to each use that reaches the caller, and none to those past `limit`.
-///
-/// Each gets its own where that is possible. Uses of one type share where there are too many, and where the summary
-/// is `shared` between several analyses.
-pub fn assign_outlets(
-    summary: &mut Summary,
-    flow: &Flow,
-    reasons: &Reasons,
-    outline: &Outline,
-    shared: bool,
-    limit: usize,
-) -> Table<MadeId, Option<u8>> {
-    let leaves = |node: NodeId| reasons.outlet[node].is_some();
-    let by_type = shared || flow.made.rows.iter().filter(|made| leaves(made.node)).count() > limit;
-    if !shared {
-        summary.outlets.clear();
-    }
-    let assign = flow.made.rows.iter().map(|made| {
-        if !leaves(made.node) {
-            return None;
-        }
-        let known = summary.outlets.iter().position(|outlet| by_type && outlet.ty == made.what.ty);
-        let index = known.unwrap_or(summary.outlets.len());
-        if known.is_none() && index < limit {
-            let once = !by_type && outline.nesting[made.inst].turn.some().is_none();
-            let shape = if by_type { ShapeId::NONE } else { made.what.shape };
-            summary.outlets.push(Outlet { ty: made.what.ty, shape, lendable: once && made.what.lendable });
-        }
-        (index < limit).then_some(index as u8)
-    });
-    assign.collect()
-}
-
-/// Adds what one solved function does. `outlets` is from `assign_outlets`, and leaves no use without one.
+/// Adds what one solved function does. `outlets` is from `outlets::assign`, and leaves no use without one.
 pub fn absorb(summary: &mut Summary, flow: &Flow, reasons: &Reasons, outlets: &Table<MadeId, Option<u8>>) {
     if summary.widened {
         return;

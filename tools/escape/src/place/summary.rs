@@ -51,6 +51,8 @@ pub enum Seen {
 #[derive(Clone, Default)]
 pub struct Summary {
     pub outlets: Vec<Outlet>,
+    /// A bit for each outlet that has a use which is not final.
+    pub not_final: u32,
     pub seen: IndexSet<Seen>,
     pub loads: IndexMap<(SeenId, FieldId, SeenId), TypeId>,
     pub stores: IndexMap<(SeenId, FieldId, SeenId), Span>,
@@ -62,11 +64,16 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Rises whenever the summary changes.
     pub fn size(&self) -> usize {
         let entries =
             self.outlets.len() + self.loads.len() + self.stores.len() + self.escapes.len() + self.returns.len();
         if self.widened { usize::MAX } else { entries }
+    }
+
+    /// Rises whenever the summary changes.
+    pub fn progress(&self) -> usize {
+        let unlendable = self.outlets.iter().filter(|outlet| !outlet.lendable).count();
+        self.size().saturating_add(unlendable + self.not_final.count_ones() as usize)
     }
 }
 
