@@ -191,7 +191,7 @@ rows! {
         ChangesOwn(Value),
         /// Each side of this comparison is a literal or null, so their addresses decide it.
         OfLiterals,
-        /// In place of this and the rest of its arm, the version with the function's leaves calls the function.
+        /// In place of this and the rest of its arm, the version with the function's leaves has its caller call the function.
         PassesOn,
     }
 

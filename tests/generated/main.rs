@@ -17,6 +17,7 @@ mod phrase;
 mod program;
 mod queries;
 mod recycling;
+mod results;
 mod shortcuts;
 mod sketch;
 mod statement;
@@ -127,6 +128,11 @@ fn strings_compare_the_same_when_they_may_be_literals() {
 #[test]
 fn recursions_give_the_same_when_their_leaves_are_inlined() {
     try_short_programs(&leaves::GRAMMAR);
+}
+
+#[test]
+fn results_give_the_same_when_callers_lend_them_stack() {
+    try_short_programs(&results::GRAMMAR);
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! The rule for `leaves`: no path to an instruction that passes on has done what it could not do again, or has polled.
+//! The rule for `leaves`: no path to an instruction that passes on has done what it could not do again, and the copy
+//! has no safepoint.
 
 use crate::ast::*;
 use crate::facts::{Fact, Facts};
@@ -25,8 +26,10 @@ pub fn passes_on_in_time(ast: &Ast, plan: &Plan, facts: &Facts, func: FuncId) ->
             }
             paths = Paths::None;
         }
-        let polls = !rows_at(plan.safepoints_of(func), at, |point| point.inst).is_empty();
-        if paths != Paths::None && (polls || !ast.is_repeatable(inst.op)) {
+        if paths != Paths::None && !rows_at(plan.safepoints_of(func), at, |point| point.inst).is_empty() {
+            return false;
+        }
+        if paths != Paths::None && !ast.is_repeatable(inst.op) {
             paths = Paths::Changed;
         }
         match (inst.op, open.last_mut()) {

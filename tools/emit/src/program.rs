@@ -64,7 +64,7 @@ pub enum Version {
     Base,
     /// What an unrolled function passes a call on to near the limit of depth. It has no copies, and checks each call.
     Careful,
-    /// What recursive callers inline. It has the function's short ways out, and passes any other call on to the function.
+    /// What recursive callers inline and try first. It has only the function's short ways out.
     Leaves,
 }
 
@@ -154,7 +154,8 @@ impl<'a> Program<'a> {
     }
 
     /// The declared parameters; a home and perhaps storage for each outlet; a library function's calling site; the
-    /// code of closures; and the end of the draft, the place of a key, or the count of calls.
+    /// code of closures; and the end of the draft, the place of a key, or the count of calls and where to say
+    /// that the call is passed on.
     pub fn signature(&self, func: FuncId, version: Version) -> Vec<Typed<'static>> {
         let declared = (0..).zip(self.ast.params(func));
         let mut params: Vec<_> =
@@ -171,6 +172,7 @@ impl<'a> Program<'a> {
         params.extend((version == Version::Appending).then_some(DRAFT_END));
         params.extend((version == Version::Placed).then_some(KEY_PLACE));
         params.extend(version.takes_count().then_some(CALLS_LEFT));
+        params.extend((version == Version::Leaves).then_some(PASSED_ON));
         params
     }
 
@@ -259,3 +261,4 @@ pub const DRAFT_END: Typed = Ty::Ptr.named("%end", 0);
 pub const KEY_PLACE: Typed = Ty::I32.named("%place", 0);
 pub const CALLING_SITE: Typed = Ty::Ptr.named("%at", 0);
 pub const CALLS_LEFT: Typed = Ty::I64.named("%left", 0);
+pub const PASSED_ON: Typed = Ty::Ptr.named("%passed", 0);

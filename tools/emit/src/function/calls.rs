@@ -9,7 +9,7 @@ use fence_schema::placement::Outlet;
 
 use super::debug::UNMERGED;
 use super::writer::Writer;
-use super::{depth, draft, lookups, packing};
+use super::{depth, draft, leaves, lookups, packing};
 use crate::ir::{Class, Operand, Operation, Ty, Typed};
 use crate::piece::Need;
 use crate::program::Version;
@@ -42,11 +42,14 @@ fn call_once<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value], is_rare: 
     }
     args.extend(place);
     let version = if place.is_some() { Version::Placed } else { program.called_version(w.id, w.version, callee) };
+    if version == Version::Leaves {
+        return depth::counted(w, version, |w, count| {
+            args.extend(count);
+            leaves::call(w, callee, &args)
+        });
+    }
     let inlines = !program.facts.funcs[w.id].outsized
-        && (version.is_copy()
-            || version == Version::Leaves
-            || w.has_fact(Fact::InlinesCall) && !is_rare
-            || shows_code(w, callee, &args));
+        && (version.is_copy() || w.has_fact(Fact::InlinesCall) && !is_rare || shows_code(w, callee, &args));
     let hint = if inlines { " alwaysinline" } else { "" };
     match program.cell(callee) {
         Some(cell) => {

@@ -6,7 +6,7 @@ use fence_schema::table::Id;
 
 use super::coverage::LineCounters;
 use super::writer::{Constants, Writer};
-use super::{control, debug, depth, growing_text, instruction, objects};
+use super::{control, debug, depth, growing_text, instruction, leaves, objects};
 use crate::ir::{Odds, Operand, Ty, commas, put};
 use crate::piece::Piece;
 use crate::program::{Program, Version};
@@ -82,25 +82,18 @@ fn pass_on_unless_base_case(w: &mut Writer) {
 /// Gives the lines that are counted.
 fn instructions(w: &mut Writer) -> Vec<Span> {
     let (mut uses, mut counters) = (w.program.plan.uses_of(w.id), LineCounters::default());
-    let passing_on = (w.version == Version::Leaves).then(|| w.ir.labels().end());
     for (at, inst) in w.body.code.iter() {
         (w.at, w.ir.span) = (at, inst.span);
         w.uses = uses.split_off(..uses.iter().take_while(|own| own.inst == at).count()).unwrap_or_default();
         if w.program.options.coverage {
             counters.count(w, *inst);
         }
-        if let Some(label) = passing_on.filter(|_| w.has_fact(Fact::PassesOn)) {
-            w.ir.jump(label);
-        }
+        leaves::stop_if_passed_on(w);
         if control::runs(w, inst.op) {
             w.values[at] = instruction::write(w, inst);
         }
     }
     control::end_function(w);
-    if let Some(label) = passing_on {
-        w.ir.label(label);
-        depth::pass_on(w, Version::Counting, "");
-    }
     w.reserve_gc_frame();
     counters.finish(w)
 }

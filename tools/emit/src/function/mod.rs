@@ -23,6 +23,7 @@ mod inline_natives;
 mod inline_records;
 mod instruction;
 mod late_strings;
+mod leaves;
 mod lists;
 mod locals;
 mod lookups;

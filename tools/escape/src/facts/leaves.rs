@@ -1,13 +1,13 @@
 //! `leaves`: finds the short ways out of a recursive function, such as the arms for numbers and names in an interpreter.
 //!
-//! A recursive caller gets a copy of those, and of the tests that lead to them. Any other path of the copy *passes on*: it
-//! calls the function, which starts again. So such a path must only have read until then.
+//! A recursive caller gets a copy of those, and of the tests that lead to them. Any other path of the copy *passes on*: the
+//! function is called after all, and starts again. So such a path must only have read until then.
 
 use fence_schema::analysis::Nesting;
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
 use fence_schema::placement::Home;
-use fence_schema::table::{Id, Table};
+use fence_schema::table::{Id, Table, rows_at};
 
 use super::subject::Subject;
 
@@ -76,11 +76,13 @@ impl Search<'_> {
         cuts
     }
 
-    /// A poll could free a parameter that only the second start needs.
     fn is_repeatable(&self, at: usize) -> bool {
-        let points = self.subject.plan.safepoints_of(self.func);
-        self.subject.ast.is_repeatable(self.code[at].op)
-            && points.binary_search_by_key(&at, |point| point.inst.index()).is_err()
+        self.subject.ast.is_repeatable(self.code[at].op) && !self.may_collect(at)
+    }
+
+    /// The caller's roots are not listed while the copy runs.
+    fn may_collect(&self, at: usize) -> bool {
+        !rows_at(self.subject.plan.safepoints_of(self.func), Value::new(at), |point| point.inst).is_empty()
     }
 
     /// The `Else` or `End` that closes the arm with this instruction, or the end of the function.
@@ -114,7 +116,9 @@ impl Search<'_> {
             Op::CallNative(native, _) => ast.natives[native].effect != Effect::Reenters,
             op => !op.loops() && !matches!(op, Op::CallValue(_)),
         };
-        is_brief && plan.uses_at(self.func, Value::new(at)).iter().all(|own| own.home != Home::Stack)
+        is_brief
+            && !self.may_collect(at)
+            && plan.uses_at(self.func, Value::new(at)).iter().all(|own| own.home != Home::Stack)
     }
 
     fn cost(&self, copied: impl Iterator<Item = usize>) -> usize {
