@@ -44,7 +44,7 @@ impl Leaving<'_> {
             let is_final = self.is_final(id);
             let is_alone = match by_type {
                 true => is_final && !self.ast.shapes_of(made.what.ty).is_empty(),
-                false => self.outline.nesting[made.inst].turn.some().is_none(),
+                false => is_final || self.outline.nesting[made.inst].turn.some().is_none(),
             };
             summary.outlets[index].lendable &= is_alone && made.what.lendable;
             summary.not_final |= u32::from(!is_final) << index;
