@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::context::{Context, Known};
 use super::flow::Flow;
 use super::homes::{Placed, Solved};
-use super::outlets::Leaving;
+use super::outlets::Outflow;
 use super::outline::Outline;
 use super::reasons::Reasons;
 use super::safepoints::{Function, Safepoints};
@@ -115,7 +115,7 @@ impl Analysis<'_> {
         let (reasons, outlets) =
             loop {
                 let reasons = self.solve(func);
-                let outlets = Leaving { ast, body: &ast.bodies[func], outline, flow: self.flow, reasons: &reasons }
+                let outlets = Outflow { ast, body: &ast.bodies[func], outline, flow: self.flow, reasons: &reasons }
                     .assign(self.cx.grow(target), shared, limit);
                 let homeless = self.flow.made.rows.iter().zip(&outlets.rows).filter(|(_, outlet)| outlet.is_none());
                 let homeless: Vec<_> =

@@ -1,10 +1,10 @@
 //! Decides where each allocation lives, and where the collector may run.
 //!
 //! `planner` takes each `component` of the call graph after its callees. `flow` turns a function into loads, stores and
-//! copies, replaying the `summary` of each callee, and `graph` solves them. `outlets` and `summarise` keep what the function's callers can see, and `homes` places the
-//! rest. Functions that call each other are repeated until their summaries stop growing. Then `safepoints` says where
-//! code polls for a collection, unless it is only `building`, and what it must keep alive there. `polls` picks
-//! the places within a loop.
+//! copies, replaying the `summary` of each callee, and `graph` solves them. `outlets` and `summarise` keep what the
+//! function's callers can see, and `homes` places the rest. Functions that call each other are repeated until their
+//! summaries stop growing. Then `safepoints` says where code polls for a collection, unless it is only `building`, and what
+//! it must keep alive there. `polls` picks the places within a loop.
 //!
 //! Statement order is ignored, except for scope: a store on any path counts on every path.
 

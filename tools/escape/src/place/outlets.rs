@@ -16,7 +16,7 @@ use super::summary::Summary;
 /// How far past a use its `Return` is looked for, in instructions.
 const MOST_BEFORE_RETURN: usize = 64;
 
-pub struct Leaving<'a> {
+pub struct Outflow<'a> {
     pub ast: &'a Ast,
     pub body: &'a Body,
     pub outline: &'a Outline,
@@ -24,24 +24,22 @@ pub struct Leaving<'a> {
     pub reasons: &'a Reasons,
 }
 
-impl Leaving<'_> {
+impl Outflow<'_> {
     /// Gives no outlet to the uses past `limit`.
     pub fn assign(&self, summary: &mut Summary, shared: bool, limit: usize) -> Table<MadeId, Option<u8>> {
-        let by_type = shared || self.flow.made.rows.iter().filter(|made| self.leaves(made)).count() > limit;
+        let by_type = shared || self.flow.made.rows.iter().filter(|made| self.reaches_caller(made)).count() > limit;
         if !shared {
             summary.outlets.clear();
             summary.not_final = 0;
         }
         let assign = |(id, made): (MadeId, &Made)| {
             let known = summary.outlets.iter().position(|outlet| by_type && outlet.ty == made.what.ty);
-            let index =
-                Some(known.unwrap_or(summary.outlets.len())).filter(|&index| index < limit && self.leaves(made))?;
-            if known.is_none() {
-                summary
-                    .outlets
-                    .push(Outlet { shape: if by_type { ShapeId::NONE } else { made.what.shape }, ..made.what });
+            let index = known.unwrap_or(summary.outlets.len());
+            if index >= limit || !self.reaches_caller(made) {
+                return None;
             }
-            let is_final = self.is_final(id);
+            let (shape, is_final) = (if by_type { ShapeId::NONE } else { made.what.shape }, self.is_final(id));
+            summary.outlets.extend(known.is_none().then_some(Outlet { shape, ..made.what }));
             let is_alone = match by_type {
                 true => is_final && !self.ast.shapes_of(made.what.ty).is_empty(),
                 false => is_final || self.outline.nesting[made.inst].turn.some().is_none(),
@@ -53,7 +51,7 @@ impl Leaving<'_> {
         self.flow.made.iter().map(assign).collect()
     }
 
-    fn leaves(&self, made: &Made) -> bool {
+    fn reaches_caller(&self, made: &Made) -> bool {
         self.reasons.outlet[made.node].is_some()
     }
 
@@ -68,6 +66,6 @@ impl Leaving<'_> {
         });
         let Some((end, _)) = ends.next().filter(|(_, inst)| matches!(inst.op, Op::Return(_))) else { return false };
         let mut later = self.flow.made.rows[id.index()..].iter().take_while(|other| other.inst < end);
-        made.may_be_final && !later.any(|other| other.inst != made.inst && self.leaves(other))
+        made.may_be_final && !later.any(|other| other.inst != made.inst && self.reaches_caller(other))
     }
 }

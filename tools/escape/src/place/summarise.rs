@@ -11,7 +11,7 @@ use super::summary::{IndexSet, Seen, SeenId, Summary};
 /// Every caller replays a summary, so one bigger than this is given up.
 const MAX_ENTRIES: usize = 600;
 
-/// Adds what one solved function does. `outlets` is from `outlets::assign`, and leaves no use without one.
+/// Adds what one solved function does. `outlets` is from `Outflow::assign`, and leaves no use without one.
 pub fn absorb(summary: &mut Summary, flow: &Flow, reasons: &Reasons, outlets: &Table<MadeId, Option<u8>>) {
     if summary.widened {
         return;
