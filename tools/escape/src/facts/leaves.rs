@@ -87,9 +87,11 @@ impl Search<'_> {
 
     /// The `Else` or `End` that closes the arm with this instruction, or the end of the function.
     fn end_of_arm(&self, inside: usize) -> usize {
-        let depth = |at: usize| self.nesting[Value::new(at)].depth;
-        let closes = |&at: &usize| matches!(self.code[at].op, Op::Else | Op::End) && depth(at) == depth(inside);
-        (inside..self.code.len()).find(closes).unwrap_or(self.code.len())
+        match self.nesting[Value::new(inside)].depth {
+            0 => self.code.len(),
+            // The search starts after the instruction that it is given.
+            _ => self.nesting.end_of_arm(self.code, Value::new(inside - 1)).index(),
+        }
     }
 
     /// Copies the rest of an arm, and all that it can go on to.

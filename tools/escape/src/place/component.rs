@@ -112,21 +112,20 @@ impl Analysis<'_> {
             _ if self.cx.summary(target).widened => (Why::Widened, 0),
             _ => (Why::Widened, MAX_OUTLETS),
         };
-        let (reasons, outlets) =
-            loop {
-                let reasons = self.solve(func);
-                let outlets = Outflow { ast, body: &ast.bodies[func], outline, flow: self.flow, reasons: &reasons }
-                    .assign(self.cx.grow(target), shared, limit);
-                let homeless = self.flow.made.rows.iter().zip(&outlets.rows).filter(|(_, outlet)| outlet.is_none());
-                let homeless: Vec<_> =
-                    homeless.filter_map(|(made, _)| Some((made.var, reasons.outlet[made.node]?.1))).collect();
-                if homeless.is_empty() {
-                    break (reasons, outlets);
-                }
-                homeless
-                    .into_iter()
-                    .for_each(|(var, cause)| self.flow.escape(var, Reason::new(overflow, cause, Owner::Unknown)));
-            };
+        let (reasons, outlets) = loop {
+            let reasons = self.solve(func);
+            let outflow = Outflow { ast, body: &ast.bodies[func], outline, flow: self.flow, reasons: &reasons };
+            let outlets = outflow.assign(self.cx.grow(target), shared, limit);
+            let homeless = self.flow.made.rows.iter().zip(&outlets.rows).filter(|(_, outlet)| outlet.is_none());
+            let homeless: Vec<_> =
+                homeless.filter_map(|(made, _)| Some((made.var, reasons.outlet[made.node]?.1))).collect();
+            if homeless.is_empty() {
+                break (reasons, outlets);
+            }
+            homeless
+                .into_iter()
+                .for_each(|(var, cause)| self.flow.escape(var, Reason::new(overflow, cause, Owner::Unknown)));
+        };
         summarise::absorb(self.cx.grow(target), self.flow, &reasons, &outlets);
         *placed = Solved { cx: &self.cx, func, outline, flow: self.flow, reasons: &reasons, outlets: &outlets }.place();
     }

@@ -65,15 +65,13 @@ pub struct Summary {
 
 impl Summary {
     pub fn size(&self) -> usize {
-        let entries =
-            self.outlets.len() + self.loads.len() + self.stores.len() + self.escapes.len() + self.returns.len();
-        if self.widened { usize::MAX } else { entries }
+        self.outlets.len() + self.loads.len() + self.stores.len() + self.escapes.len() + self.returns.len()
     }
 
     /// Rises whenever the summary changes.
     pub fn progress(&self) -> usize {
         let unlendable = self.outlets.iter().filter(|outlet| !outlet.lendable).count();
-        self.size().saturating_add(unlendable + self.not_final.count_ones() as usize)
+        if self.widened { usize::MAX } else { self.size() + unlendable + self.not_final.count_ones() as usize }
     }
 }
 
