@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::iter;
 use std::num::NonZeroUsize;
 use std::os::fd::AsFd;
 use std::path::PathBuf;
@@ -103,8 +104,9 @@ impl StageIo {
     /// Runs a stage that `needs` some sections of the artifact that it reads, and adds others, starting with a `first`.
     /// The stage gives its last section, and hands over any before that as it makes them.
     ///
-    /// In a pipe, a large artifact is passed on while the stage waits and works, so that the stages overlap. A small one
-    /// gains nothing by that, and gives no output at all unless all goes well.
+    /// In a pipe, a large artifact is passed on while the stage works, so that the stages overlap. That waits for the
+    /// stage before to finish, so only two stages hold the artifact at a time. A small one gains nothing by it, and gives no
+    /// output at all unless all goes well.
     pub fn extend(
         &self,
         name: &'static str,
@@ -117,12 +119,8 @@ impl StageIo {
             self.work.start_threads()?;
             let mut parts = Parts::new(self.input()?);
             let mut artifact = meter.time("read", |_| parts.read().and_then(fresh))?;
-            let (streams, mut sent) = (self.streams(&artifact), 0);
+            let streams = self.streams(&artifact);
             while !(parts.have_ended() || streams && needs.iter().all(|&kind| artifact.has(kind))) {
-                if streams {
-                    meter.time("write", |_| self.write(|out| artifact.write_from(sent, Next::More, out)))?;
-                    sent = artifact.entries().count();
-                }
                 artifact.absorb(meter.time("read", |_| parts.read().and_then(fresh))?);
             }
             let input = artifact.open_trusting();
@@ -137,21 +135,11 @@ impl StageIo {
                 Ok::<_, Failure>(())
             };
             let write = || {
-                let mut damage = Ok(());
+                let unneeded = parts.map(|part| part.and_then(fresh)).collect::<Result<Vec<_>, _>>()?;
                 self.write_binary(|out| {
-                    artifact.write_from(sent, Next::More, out)?;
-                    for part in parts {
-                        match part.and_then(fresh) {
-                            Ok(part) => part.write_from(0, Next::More, out)?,
-                            Err(found) => {
-                                damage = Err(found);
-                                return Ok(());
-                            }
-                        }
-                    }
+                    iter::once(&artifact).chain(&unneeded).try_for_each(|part| part.write_before(Next::More, out))?;
                     made.into_iter().try_for_each(|(section, next)| section.write(&artifact.options, next, out))
-                })?;
-                Ok(damage?)
+                })
             };
             if !streams {
                 return work(meter).and_then(|()| meter.time("write", |_| write()));

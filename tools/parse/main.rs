@@ -64,7 +64,7 @@ impl Args {
             goal,
             files,
         };
-        let Outcome { program, mut diagnostics, summary, crossings, mut sources, .. } =
+        let Outcome { program, mut diagnostics, summary, crossings, sources, .. } =
             fence_parse::compile(request, meter);
         if let Some(file) = &self.stdin_file
             && !summary.inputs.iter().map(|input| real_path(input)).any(|input| input == real_path(file))
@@ -87,12 +87,14 @@ impl Args {
             let target = self.io.output.clone().unwrap_or_else(|| path.with_extension(""));
             write_atomically(path, |out| depfile::write(out, &target, &summary.inputs))?;
         }
-        if let Some(program) = &program {
-            meter.time("free", |_| fence_process::give_back(sources.take()));
-            meter.time("write", |_| self.io.write_binary(|out| Artifact::new(summary.options, program).write(out)))?;
-        }
-        // The process is about to end, and freeing a large program takes time.
-        std::mem::forget((program, sources));
-        Ok(())
+        let Some(program) = program else {
+            // The process is about to end, and freeing a large program takes time.
+            std::mem::forget(sources);
+            return Ok(());
+        };
+        meter.time("free", |_| fence_process::give_back(sources));
+        let artifact = meter.time("serialise", |_| Artifact::new(summary.options, &program));
+        meter.time("free", |_| fence_process::give_back(program));
+        meter.time("write", |_| self.io.write_binary(|out| artifact.write(out)))
     }
 }

@@ -47,12 +47,12 @@ impl Artifact {
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.write_from(0, Next::Nothing, out)
+        self.write_before(Next::Nothing, out)
     }
 
-    /// Leaves out so many sections. `next` is what follows the last.
-    pub fn write_from(&self, skipped: usize, next: Next, out: &mut dyn Write) -> io::Result<()> {
-        self.sections.iter().enumerate().skip(skipped).try_for_each(|(index, section)| {
+    /// `next` is what follows the last section.
+    pub fn write_before(&self, next: Next, out: &mut dyn Write) -> io::Result<()> {
+        self.sections.iter().enumerate().try_for_each(|(index, section)| {
             section.write(&self.options, if index + 1 < self.sections.len() { Next::More } else { next }, out)
         })
     }

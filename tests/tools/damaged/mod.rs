@@ -266,7 +266,7 @@ fn a_large_artifact_that_is_passed_on_early_is_the_same_and_is_checked_as_well()
 
     project.shell("fence-frame framed > out").exits(1).stderr_has("out of order");
     project.shell("head -c -1 placed | fence-frame > out").exits(1).stderr_has("cut short");
-    project.shell("fence-emit out").exits(1).stderr_has("cut short");
+    assert!(project.bytes("out").is_empty());
 }
 
 #[test]
