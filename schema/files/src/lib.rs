@@ -45,8 +45,8 @@ fn replace_then(
     commit(draft.handle(), draft.path(), &path)
 }
 
-/// Does not wait for the disk, so a power cut may leave the file damaged. It suits a cache that checks what it reads.
-pub fn replace_unsynced(path: &Path, content: &[u8]) -> io::Result<()> {
+/// Does not wait for the disk, and keeps neither the link nor the mode of the old entry, since those may be its damage.
+pub fn replace_cache_entry(path: &Path, content: &[u8]) -> io::Result<()> {
     let draft = Draft::file(folder_of(path))?;
     draft.handle().write_all(content)?;
     fs::rename(draft.path(), path)
@@ -167,7 +167,7 @@ mod tests {
         let write = |writer: u8| {
             let path = folder.path().join(writer.to_string());
             for turn in 0..200 {
-                replace_unsynced(&path, &[writer, turn]).unwrap();
+                replace_cache_entry(&path, &[writer, turn]).unwrap();
                 assert_eq!(fs::read(&path).unwrap(), [writer, turn]);
             }
         };

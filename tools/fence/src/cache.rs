@@ -58,7 +58,7 @@ impl Cache {
 
     pub fn put(&self, key: Key, content: &[u8]) {
         let entry = [content, &checksum(key, content)].concat();
-        if fence_files::replace_unsynced(&self.path(key), &entry).is_ok() {
+        if fence_files::replace_cache_entry(&self.path(key), &entry).is_ok() {
             self.grew(key, entry.len() as u64);
         }
     }
@@ -70,7 +70,7 @@ impl Cache {
         if fs::read(&path).is_ok_and(|found| found == content) {
             touch(&path);
         } else {
-            fence_files::replace_unsynced(&path, content).ok()?;
+            fence_files::replace_cache_entry(&path, content).ok()?;
             self.grew(key, content.len() as u64);
         }
         Some(path)

@@ -145,7 +145,7 @@ impl Workspace {
     pub fn library_copy(&self, name: &Path, text: &Text) -> Option<PathBuf> {
         let path = self.cache.join(format!("{LIBRARY_PREFIX}{}", name.display()));
         if std::fs::read(&path).ok().as_deref() != Some(text.string.as_bytes()) {
-            fence_files::replace_unsynced(&path, text.string.as_bytes()).ok()?;
+            fence_files::replace_cache_entry(&path, text.string.as_bytes()).ok()?;
         }
         Some(path)
     }

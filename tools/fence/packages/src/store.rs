@@ -81,7 +81,7 @@ impl Store {
         self.put(&made, &hash).cannot("write", &self.folder(&hash))?;
         let note = self.note_of(release);
         let noted = fs::create_dir_all(note.parent().unwrap_or(&self.root));
-        noted.and_then(|()| fence_files::replace_unsynced(&note, hash.as_bytes())).cannot("write", &note)?;
+        noted.and_then(|()| fence_files::replace_cache_entry(&note, hash.as_bytes())).cannot("write", &note)?;
         Ok(hash)
     }
 

@@ -203,7 +203,7 @@ fn write_enqueue(cx: &mut Checker, action: usize, span: Span) {
     }
 }
 
-/// A module-level `let` may dispatch, so no set-up code could be sure to come first.
+/// A hidden global has no set-up code, so its first use makes the list.
 fn make_list_if_null(cx: &mut Checker, global: GlobalId, span: Span) {
     let ty = cx.code.globals[global].ty;
     let (list, null) = (cx.code.load_global(global, span), cx.code.zero(ty, span));
