@@ -51,7 +51,17 @@ pub fn exact_lasting_block(bytes: usize) -> *mut u8 {
 
 #[inline(always)]
 fn pooled_block(class: usize, bytes: usize) -> *mut u8 {
-    mutator().context.with(|context| bump(&mut context.pools[class], bytes)).unwrap_or_else(|| refill_lasting(bytes))
+    mutator().context.with(|context| bump(&mut context.pools[class], bytes)).unwrap_or_else(|| refill_pool(class))
+}
+
+#[inline(never)]
+fn refill_pool(class: usize) -> *mut u8 {
+    let context = &mutator().context;
+    let near = mutator().heap.with(|heap| {
+        let block = context.with(|context| heap.lasting.allocate_between_survivors(class, &mut context.pools));
+        block.inspect(|_| heap.ask_for_collection_if_due(context))
+    });
+    near.unwrap_or_else(|| refill_lasting(SIZE_CLASSES[class]))
 }
 
 #[inline(never)]

@@ -3,6 +3,7 @@
 //! What is known about a page is kept apart from it, so that sweeping touches no object.
 
 use std::cell::Cell;
+use std::num::NonZero;
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::AtomicPtr;
@@ -178,6 +179,18 @@ impl Page {
         let run = if is_clear { rest } else { self.free_run(rest, most) };
         self.cursor.set(run.end);
         (!run.is_empty()).then_some(run)
+    }
+
+    /// The next free run, if a survivor ends it within the cursor's word of the bitmap.
+    #[inline(always)]
+    pub fn next_short_run(&self) -> Option<Range<usize>> {
+        let at = self.cursor.get();
+        let ahead = self.survivors.word(at).get() >> (at % 64);
+        let passed = ahead.trailing_ones();
+        let beyond = NonZero::new(ahead.unbounded_shr(passed))?;
+        let first = at + passed as usize;
+        self.cursor.set(first + beyond.trailing_zeros() as usize);
+        Some(first..self.cursor.get())
     }
 
     fn free_run(&self, within: Range<usize>, most: usize) -> Range<usize> {

@@ -86,9 +86,7 @@ impl Space {
     pub fn allocate(&mut self, bytes: usize, pools: &mut Pools, supply: &mut Supply) -> *mut u8 {
         if let Some(class) = pool_for(bytes) {
             let run = self.take_run(class, SIZE_CLASSES[class], usize::MAX, supply);
-            pools[class] = Bump { cursor: run.cursor.wrapping_add(SIZE_CLASSES[class]), limit: run.limit };
-            self.filled_pools |= 1 << class;
-            run.cursor
+            self.refill(class, run, pools)
         } else if let Some(medium) = MEDIUM_CLASSES.iter().position(|&size| size >= bytes) {
             self.take_run(POOLS + medium, MEDIUM_CLASSES[medium], 1, supply).cursor
         } else {
@@ -97,6 +95,22 @@ impl Space {
             page.cursor.set(1);
             self.hand_out(page, 0..1).cursor
         }
+    }
+
+    /// The same at little cost, where garbage and survivors alternate. None if the pool's page has no such run next.
+    #[inline(always)]
+    pub fn allocate_between_survivors(&mut self, class: usize, pools: &mut Pools) -> Option<*mut u8> {
+        let page = self.current[class]?;
+        let run = self.hand_out(page, page.next_short_run()?);
+        Some(self.refill(class, run, pools))
+    }
+
+    /// Gives the run's first block, and leaves the rest in the pool.
+    #[inline(always)]
+    fn refill(&mut self, class: usize, run: Bump, pools: &mut Pools) -> *mut u8 {
+        pools[class] = Bump { cursor: run.cursor.wrapping_add(SIZE_CLASSES[class]), limit: run.limit };
+        self.filled_pools |= 1 << class;
+        run.cursor
     }
 
     /// Gives a pool that has fewer than `count` blocks a run with that many, unless the next few have not either.
@@ -145,6 +159,7 @@ impl Space {
         page
     }
 
+    #[inline(always)]
     fn hand_out(&mut self, page: &Page, run: std::ops::Range<usize>) -> Bump {
         self.handed += Amount { bytes: run.len() * page.block_bytes.get(), blocks: run.len() };
         Bump { cursor: page.block_start(run.start) as *mut u8, limit: page.block_start(run.end) as *mut u8 }
