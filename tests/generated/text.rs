@@ -97,6 +97,11 @@ const PIECES: &[&str] = &[
     "tag$(i)",
     "same$(tail$(other))",
     "`<{<P>}>`",
+    "Text.upper(<P>)",
+    "Text.pad_left(<P>, i * 11 + n)",
+    "Text.repeat(\"-\", i * n * 6) + Text.repeat(tag$(i), n)",
+    "Text.replace(tail$(t), \"a\", <P>)",
+    "Text.join(yard.notes, \"|\")[0 .. 1] + Text.join([tag$(n), <P>], tag$(i))",
 ];
 const KEYS: &[&str] = &[
     "\"\"",
@@ -115,6 +120,8 @@ const KEYS: &[&str] = &[
     "\"[-99]\"",
     "`{i - 2},{-n * 33}`",
     "`key{i}`",
+    "Text.lower(`KEY{i}`)",
+    "`k{Text.pad_right(\"ey\", i * 7)}{n}`",
     "`fifteen bytes {i}`",
     "`sixteen bytes  {i}`",
     "`sixteen bytes  1{i}`",

@@ -76,7 +76,7 @@ impl Declaration<'_> {
             _ if ty.starts_with("[]") && slices_whole => Passed::Address(WHOLE_SLICE),
             "[]byte" => Passed::Address(1),
             "[]int" | "[]bool" | "[]fixed" | "[]float" => Passed::Address(4),
-            "[]long" | "[]double" => Passed::Address(8),
+            "[]long" | "[]double" | "[]string" => Passed::Address(8),
             // Only a type parameter has a name of one letter.
             _ if ty.trim_start_matches("[]").len() == 1 => Passed::Address(0),
             _ => panic!("this test does not know how a `{ty}` crosses to a native"),
@@ -86,10 +86,10 @@ impl Declaration<'_> {
     /// None if the runtime has no such native.
     fn verdict(&self) -> Option<Result<(), String>> {
         let params = self.params.iter().map(|ty| Self::passed(ty, self.has("@whole"))).collect();
-        let [located, stops, allocates, aliases] =
-            ["@located", "@stops", "@allocates", "@aliases"].map(|own| self.has(own));
+        let [located, stops, allocates, drafts, aliases] =
+            ["@located", "@stops", "@allocates", "@drafts", "@aliases"].map(|own| self.has(own));
         let declared = Signature { params, result: Self::passed(self.result, true) };
-        Some(TABLE.get(self.symbol)?.check(&declared, Effects { located, stops, allocates, aliases }))
+        Some(TABLE.get(self.symbol)?.check(&declared, Effects { located, stops, allocates, drafts, aliases }))
     }
 
     /// C that compiles only if its own headers declare this function so.
@@ -147,6 +147,10 @@ fn a_wrong_signature_or_effect_is_found() {
         ),
         (r#"@whole extern function f<T>(s: []T, a: int, b: int, n: int) = "fence_list_shift""#, &[("@whole", "")]),
         (r#"extern function f(p: string) -> bool = "fence_fs_exists""#, &[("string", "[]byte"), ("bool", "float")]),
+        (
+            r#"@drafts extern function f(s: string, n: int, managed: bool) -> string = "fence_text_upper""#,
+            &[("@drafts", "@allocates"), ("-> string", "-> pointer")],
+        ),
         (r#"@stops extern function f(status: int) = "fence_exit""#, &[("@stops", "")]),
     ];
     for (right, edits) in wrong_forms {

@@ -53,6 +53,28 @@ fn a_draft_outgrows_the_arena_whole() {
 }
 
 #[test]
+fn the_library_writes_text_of_every_length_into_a_draft() {
+    const TEXT: &str = "Seventy bytes, or about that: Aa Zz @[`{ are at the Edges of the cases.";
+    let body = format!(
+        r#"let text = "{TEXT}"
+        for n in 0 .. len(text) {{
+          let s = text[0 .. n]
+          print(`{{Text.upper(s)}}|{{Text.lower(s)}}|{{Text.pad_left("ab", n)}}|{{Text.pad_right(s, 40)}}|{{Text.repeat("-", n)}}`)
+          print(Text.repeat(s, 2) + Text.repeat("ab", n) + Text.replace(text, "e", s) + Text.join([s, "", s], s))
+        }}
+        let big = `<{{Text.repeat("abc", 500000)}}{{Text.pad_left(">", 700000)}}`
+        let bigger = Text.upper(Text.join([big, big], Text.replace(big, "b", "")))
+        print(`{{len(bigger)}} {{bigger[0 .. 4]}} {{bigger[2200000 .. 2200005]}} {{bigger[len(bigger) - 2 .. len(bigger)]}}`)"#
+    );
+    let lines = (0..TEXT.len()).map(|n| {
+        let (s, dashes) = (&TEXT[..n], "-".repeat(n));
+        let rest = [s.repeat(2), "ab".repeat(n), TEXT.replace('e', s), [s, "", s].join(s)].concat();
+        format!("{}|{}|{:>n$}|{s:40}|{dashes}\n{rest}\n", s.to_uppercase(), s.to_lowercase(), "ab")
+    });
+    prints("", &body, &(lines.collect::<String>() + "6100003 <ABC ><ACA  >\n"));
+}
+
+#[test]
 fn a_null_from_a_streamed_helper_stops_at_the_hole() {
     let helpers = "function inner(n: int) -> string { if n > 0 { return `{n}` }; return null }
         function outer(n: int) -> string { return inner(n) }";

@@ -25,6 +25,8 @@ pub enum Passed {
     Site,
     /// A string.
     Text,
+    /// The end of the open draft.
+    Draft,
     /// An address, with the size of what lies there. In Rust, a size of 0 or 1 stands for anything.
     Address(u8),
 }
@@ -114,13 +116,14 @@ impl Passed {
             Self::Double => 7,
             Self::Site => 8,
             Self::Text => 9,
+            Self::Draft => 10,
             Self::Address(bytes) => 128 + bytes,
         }
     }
 
     fn of_code(code: u8) -> Option<Self> {
         use Passed::*;
-        let all = [Nothing, Never, Int, Long, Size, Float, Double, Site, Text, Address(code % 128)];
+        let all = [Nothing, Never, Int, Long, Size, Float, Double, Site, Text, Draft, Address(code % 128)];
         all.into_iter().find(|passed| passed.code() == code)
     }
 
@@ -182,6 +185,8 @@ pub struct Effects {
     pub stops: bool,
     /// `@allocates`: the result is passing text.
     pub allocates: bool,
+    /// `@drafts`: the draft's end comes before the declared parameters, and stands for the result.
+    pub drafts: bool,
     /// `@aliases`: the result may point into the first argument.
     pub aliases: bool,
 }
@@ -190,15 +195,15 @@ impl Signature {
     /// Says how a declaration differs from this signature, which is a Rust function's.
     pub fn check(&self, declared: &Self, effects: Effects) -> Result<(), String> {
         let is_address = |passed: Option<&Passed>| matches!(passed, Some(Passed::Text | Passed::Address(_)));
-        if effects.allocates && declared.result != Passed::Text {
-            return Err("it is `@allocates`, and gives no string".into());
+        if (effects.allocates || effects.drafts) && declared.result != Passed::Text {
+            return Err("it is `@allocates` or `@drafts`, and gives no string".into());
         }
         if effects.aliases && !(is_address(declared.params.first()) && is_address(Some(&declared.result))) {
             return Err("it is `@aliases`, and does not take and give a reference".into());
         }
-        let params: Vec<_> =
-            effects.located.then_some(Passed::Site).into_iter().chain(declared.params.clone()).collect();
-        let result = if effects.stops { Passed::Never } else { declared.result };
+        let (site, draft) = (effects.located.then_some(Passed::Site), effects.drafts.then_some(Passed::Draft));
+        let params: Vec<_> = site.into_iter().chain(draft).chain(declared.params.clone()).collect();
+        let result = if effects.stops { Passed::Never } else { draft.unwrap_or(declared.result) };
         let same_params =
             params.len() == self.params.len() && self.params.iter().zip(&params).all(|(own, &other)| own.fits(other));
         match same_params && self.result.fits(result) {

@@ -216,6 +216,9 @@ rows! {
         /// It returns null, or zero-terminated bytes that last until the next native call. They are copied into a new
         /// string, which makes the call an allocation site.
         pub allocates: bool,
+        /// It `allocates` with no copy: it takes the end of the open draft first, writes its string there, and returns the
+        /// new end. It changes none of its arguments.
+        pub drafts: bool,
         /// Its result may point into its first argument, as that of `offset` or `data_of` does.
         pub aliases: bool,
         /// It takes the `Site` of the user's line before its declared parameters, to blame it.

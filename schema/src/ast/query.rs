@@ -126,6 +126,15 @@ impl Ast {
         !self.natives[native].aliases && self.natives[native].effect != Effect::Reenters
     }
 
+    /// Whether it makes a string by writing onto the end of a draft.
+    #[inline]
+    pub fn writes_draft(&self, op: Op) -> bool {
+        match op {
+            Op::CallNative(native, _) => self.natives[native].drafts,
+            _ => matches!(op, Op::Text { .. } | Op::Substring(..)),
+        }
+    }
+
     /// Whether no program could tell if a function did this and then started again. A small helper that only reads counts.
     pub fn is_repeatable(&self, op: Op) -> bool {
         const LONGEST_HELPER: usize = 48;

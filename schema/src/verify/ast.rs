@@ -150,5 +150,6 @@ fn check_native(ast: &Ast, native: &Native) -> Verdict {
     result_type(ast, native.result)?;
     let params = rows(&ast.type_lists, native.params)?;
     require(!native.aliases || !params.is_empty(), "it aliases an argument that it lacks")?;
+    require(!native.drafts || native.allocates && !native.located, "it cannot write into a draft")?;
     require(!native.allocates || native.result == TypeId::STRING, "it allocates something other than a string")
 }

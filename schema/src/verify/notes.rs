@@ -219,7 +219,7 @@ impl Noted<'_> {
         let is_straight = !self.until(into)?.iter().any(|inst| inst.op.is_control());
         let makes_text = match self.inst.op {
             Op::Call(callee, _) => self.facts.funcs[callee].appends,
-            op => matches!(op, Op::Text { .. } | Op::Substring(..)),
+            op => self.ast.writes_draft(op),
         };
         let is_that_part = match self.body.code[into].op {
             Op::Text { parts, .. } => self.body.values(parts).get(part) == Some(&self.at),

@@ -209,7 +209,8 @@ impl<'a> Module<'a> {
         if (foreign || !self.program.lowering.declares(ast.name(native.symbol))) && self.names.insert(name.clone()) {
             let declared = ast.type_list(native.params).iter().map(|&ty| layout.foreign(ty).to_string());
             let rest = self.program.is_variadic(native).then(|| "...".into());
-            let params = native.located.then(|| "ptr".into()).into_iter().chain(declared).chain(rest);
+            let params =
+                (native.located || native.drafts).then(|| "ptr".into()).into_iter().chain(declared).chain(rest);
             // With no argument to be wrong, a pure call can leave a loop even if some turns do not make it.
             let is_constant = native.effect == Effect::Pure && native.params.count() == 0 && !native.allocates;
             let early = if is_constant { " readnone willreturn speculatable" } else { "" };

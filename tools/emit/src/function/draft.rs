@@ -72,6 +72,14 @@ pub fn part<'a>(w: &mut Writer<'a>, text: Value, from: Value, to: Value) -> Type
     close(w, SiteKind::Substring)
 }
 
+/// Makes the string of a native that `drafts`. `call` is given the draft's end, and gives the new one.
+pub fn written_by<'a>(w: &mut Writer<'a>, call: impl FnOnce(&mut Writer<'a>, Typed<'a>) -> Typed<'a>) -> Typed<'a> {
+    catch_up(w, outflow(w, w.at));
+    let end = write_waiting(w);
+    w.draft.end = Some(call(w, end));
+    close(w, SiteKind::Call)
+}
+
 /// Lets `call` append this instruction's string. It is given the draft's end, and gives the new one, or null for null.
 /// That stands for the string.
 pub fn stream_call<'a>(w: &mut Writer<'a>, call: impl FnOnce(&mut Writer<'a>, Typed<'a>) -> Typed<'a>) -> Typed<'a> {

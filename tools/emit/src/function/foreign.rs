@@ -1,5 +1,7 @@
 //! Calls of C.
 
+use std::iter;
+
 use fence_abi::SiteKind;
 use fence_schema::ast::*;
 
@@ -18,6 +20,13 @@ pub fn call<'a>(w: &mut Writer<'a>, id: NativeId, values: &[Value]) -> Typed<'a>
         && w.ast.name(native.symbol) == "fence_text_part"
     {
         return draft::part(w, text, from, to);
+    }
+    if native.drafts {
+        w.need(Need::Native(id));
+        return draft::written_by(w, |w, end| {
+            let args = Vec::from_iter(iter::once(end).chain(values.iter().map(|&value| given_to_c(w, &native, value))));
+            w.ir.call(Ty::Ptr, &w.program.symbols.natives[id], &args)
+        });
     }
     let mut args: Vec<Typed> = native.located.then(|| w.calling_site()).into_iter().collect();
     args.extend(values.iter().map(|&value| given_to_c(w, &native, value)));

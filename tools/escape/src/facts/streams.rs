@@ -1,8 +1,8 @@
 //! `streams`: finds the strings that need never be made, because their only use is as a part of another.
 //!
 //! Such a string is *streamed*: its bytes go straight into the draft of the string that it is part of. That holds for
-//! a substring, an inner template, and a call of a function that makes nothing but its result. A draft lies just past
-//! the arena's cursor, so nothing may allocate while one is open.
+//! a substring, an inner template, a native that `drafts`, and a call of a function that makes nothing but its result. A
+//! draft lies just past the arena's cursor, so nothing may allocate while one is open.
 
 use std::collections::VecDeque;
 use std::mem::replace;
@@ -116,9 +116,7 @@ impl Streams {
         });
         let can_stream = |value: Value| {
             let op = code[value].op;
-            readers[value] == 1
-                && (matches!(op, Op::Text { .. } | Op::Substring(..))
-                    || matches!(op, Op::Call(callee, _) if self.appends(callee)))
+            readers[value] == 1 && (ast.writes_draft(op) || matches!(op, Op::Call(callee, _) if self.appends(callee)))
         };
         let mut outflows: Table<Value, Option<Outflow>> = vec![None; code.len()].into();
         // Parts still to be met, the last on top. Each has the number of instructions that must have run before it,

@@ -9,7 +9,6 @@
 #![allow(unsafe_code)]
 
 mod codecs;
-mod draft;
 mod files;
 mod grid;
 mod hash;
@@ -18,6 +17,7 @@ mod map_tables;
 mod math;
 mod os;
 mod saved;
+mod scratch;
 mod sine;
 mod solids;
 mod sort;

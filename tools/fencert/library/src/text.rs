@@ -2,14 +2,17 @@
 
 use std::iter::repeat_n;
 
-use fencert_system::lent::Str;
+use fencert_memory::text::draft::{Draft, Piece};
+use fencert_system::lent::{self, Str};
 use fencert_system::{c, native};
 use memchr::memmem;
 
-use crate::draft;
+use crate::scratch;
 
 /// In a text as short as this, preparing a search costs more than trying each place that has the first byte.
 const SHORT_TEXT: usize = 64;
+/// Up to so many, writing each copy costs less than doubling.
+const FEW_TIMES: usize = 32;
 
 /// Where `sub` first stands in `text`. An empty one stands at 0.
 #[inline(always)]
@@ -43,65 +46,93 @@ unsafe fn fence_text_find(text: Str, len: u32, sub: Str, sub_len: u32, from: u32
     find(&text[from as usize..], sub).map_or(-1, |at| (from as usize + at) as i32)
 }
 
-#[native]
-unsafe fn fence_text_upper(text: Str, len: u32) -> *const u8 {
-    // SAFETY: the prelude passes the string's length.
-    let text = unsafe { text.first(len) };
-    draft::text(|out| out.extend(text.iter().map(u8::to_ascii_uppercase)))
+/// # Safety
+/// `len` is the string's length, and `managed` is what `fence_texts_are_managed` gave.
+#[inline(always)]
+unsafe fn piece(text: Str, len: u32, managed: i32) -> Piece {
+    // SAFETY: the caller's promise.
+    unsafe { Piece::new(text.first(len), managed != 0) }
+}
+
+/// # Safety
+/// `managed` is what `fence_texts_are_managed` gave.
+#[inline(always)]
+unsafe fn whole(text: Str, managed: i32) -> Piece {
+    // SAFETY: the caller's promise.
+    unsafe { Piece::new(if managed == 0 { text.bytes() } else { text.managed() }, managed != 0) }
 }
 
 #[native]
-unsafe fn fence_text_lower(text: Str, len: u32) -> *const u8 {
-    // SAFETY: the prelude passes the string's length.
-    let text = unsafe { text.first(len) };
-    draft::text(|out| out.extend(text.iter().map(u8::to_ascii_lowercase)))
+unsafe fn fence_text_upper(draft: Draft, text: Str, len: u32, managed: i32) -> Draft {
+    // SAFETY: the prelude passes what `piece` needs.
+    draft.push_changed(unsafe { piece(text, len, managed) }, u8::to_ascii_uppercase)
 }
 
 #[native]
-unsafe fn fence_text_repeat(text: Str, len: u32, times: i32) -> *const u8 {
-    // SAFETY: the prelude passes the string's length.
-    let text = unsafe { text.first(len) };
-    let total = text.len() * times.max(0) as usize;
-    draft::text(|out| {
-        out.reserve(total + 1);
-        out.extend_from_slice(&text[..text.len().min(total)]);
-        while out.len() < total {
-            out.extend_from_within(..out.len().min(total - out.len()));
-        }
-    })
+unsafe fn fence_text_lower(draft: Draft, text: Str, len: u32, managed: i32) -> Draft {
+    // SAFETY: the prelude passes what `piece` needs.
+    draft.push_changed(unsafe { piece(text, len, managed) }, u8::to_ascii_lowercase)
 }
 
 #[native]
-unsafe fn fence_text_pad(text: Str, len: u32, before: u32, after: u32) -> *const u8 {
-    // SAFETY: the prelude passes the string's length.
-    let text = unsafe { text.first(len) };
-    draft::text(|out| {
-        out.extend(repeat_n(b' ', before as usize));
-        out.extend_from_slice(text);
-        out.extend(repeat_n(b' ', after as usize));
-    })
+unsafe fn fence_text_repeat(draft: Draft, text: Str, len: u32, times: i32, managed: i32) -> Draft {
+    // SAFETY: the prelude passes what `piece` needs.
+    let (text, times) = (unsafe { piece(text, len, managed) }, times.max(0) as usize);
+    match *text.bytes() {
+        [byte] => draft.fill(byte, times),
+        _ if times <= FEW_TIMES => repeat_n(text, times).fold(draft, Draft::push),
+        _ => draft.push_many(text, times),
+    }
 }
 
 #[native]
-unsafe fn fence_text_replace(text: Str, len: u32, old: Str, old_len: u32, new: Str, new_len: u32) -> *const u8 {
-    // SAFETY: the prelude passes each string's length.
-    let (mut rest, old, new) = unsafe { (text.first(len), old.first(old_len), new.first(new_len)) };
-    let finder = (rest.len() > SHORT_TEXT).then(|| memmem::Finder::new(old));
-    draft::text(|out| {
-        while !old.is_empty()
-            && let Some(at) = finder.as_ref().map_or_else(|| find(rest, old), |finder| finder.find(rest))
-        {
-            out.extend_from_slice(&rest[..at]);
-            out.extend_from_slice(new);
-            rest = &rest[at + old.len()..];
-        }
-        out.extend_from_slice(rest);
-    })
+unsafe fn fence_text_pad(draft: Draft, text: Str, len: u32, before: u32, after: u32, managed: i32) -> Draft {
+    // SAFETY: the prelude passes what `piece` needs.
+    let text = unsafe { piece(text, len, managed) };
+    draft.fill(b' ', before as usize).push(text).fill(b' ', after as usize)
+}
+
+#[native]
+unsafe fn fence_text_replace(
+    draft: Draft,
+    text: Str,
+    len: u32,
+    old: Str,
+    old_len: u32,
+    new: Str,
+    new_len: u32,
+    managed: i32,
+) -> Draft {
+    // SAFETY: the prelude passes what `piece` needs, for each string.
+    let (mut rest, old, new) = unsafe { (piece(text, len, managed), old.first(old_len), piece(new, new_len, managed)) };
+    let (mut draft, finder) = (draft, (len as usize > SHORT_TEXT).then(|| memmem::Finder::new(old)));
+    while !old.is_empty()
+        && let Some(at) = finder.as_ref().map_or_else(|| find(rest.bytes(), old), |finder| finder.find(rest.bytes()))
+    {
+        draft = draft.push(rest.split_at(at)[0]).push(new);
+        rest = rest.split_at(at + old.len())[1];
+    }
+    draft.push(rest)
+}
+
+/// An element of a `[]string` that is not null. Its string lasts for the call.
+#[repr(C, align(8))]
+struct Element(Str<'static>);
+
+#[native]
+unsafe fn fence_text_join(draft: Draft, parts: *const Element, count: u32, between: Str, managed: i32) -> Draft {
+    // SAFETY: the prelude passes a slice with no null and its length, and what `whole` needs.
+    unsafe {
+        let [first, rest @ ..] = lent::table(parts, count as usize) else { return draft };
+        let between = whole(between, managed);
+        rest.iter()
+            .fold(draft.push(whole(first.0, managed)), |draft, part| draft.push(between).push(whole(part.0, managed)))
+    }
 }
 
 #[native]
 unsafe fn fence_text_part(text: Str, from: u32, to: u32) -> *const u8 {
     // SAFETY: the prelude passes no more than the string's length.
     let part = &unsafe { text.first(to) }[from as usize..];
-    draft::text(|out| out.extend_from_slice(part))
+    scratch::text(|out| out.extend_from_slice(part))
 }

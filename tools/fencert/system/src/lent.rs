@@ -111,6 +111,14 @@ impl<'call> Str<'call> {
         unsafe { slice::from_raw_parts(self.0.as_ptr().cast(), len as usize) }
     }
 
+    /// # Safety
+    /// The string is managed, and so has its length before it.
+    #[inline]
+    pub unsafe fn managed(self) -> &'call [u8] {
+        // SAFETY: the caller's promise.
+        unsafe { self.first(self.0.cast::<u32>().sub(1).read()) }
+    }
+
     pub fn path(self) -> &'call Path {
         disk::os_text(self.bytes()).as_ref()
     }

@@ -133,7 +133,7 @@ known! {
     CHUNKED "Chunked"
     PRIVATE "private" PURE "pure" REF "Ref" TRANSIENT "Transient"
     QUERIES "Queries" READS "reads" REENTERS "reenters" RELEASES "releases" SEEKS "seeks" STOPS "stops" VALUE "value"
-    WHOLE "whole" LOCAL "local" INLINE "inline" NOINLINE "noinline"
+    WHOLE "whole" DRAFTS "drafts" LOCAL "local" INLINE "inline" NOINLINE "noinline"
 
     TARGET "Target" COLUMN "Column" ROW_VERB "RowVerb" TABLE_MACHINE "Machine" ROW "Row" TABLE "Table"
     NET "Net" BROADCAST "Broadcast" VALIDATE "Validate" PREDICTED "Predicted" TEXT_KEY "TextKey"

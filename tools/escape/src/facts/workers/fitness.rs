@@ -38,7 +38,8 @@ pub fn hindrance(
         Op::GetGlobal(global) if in_background && ast.is_reference(ast.globals[global].ty) => Hindrance::Reaches,
         Op::CallNative(native, arguments) => {
             let native = &ast.natives[native];
-            let is_changed = |given| native.effect == Effect::Writes && is_object(ast, body.type_of(given));
+            let is_changed =
+                |given| native.effect == Effect::Writes && !native.drafts && is_object(ast, body.type_of(given));
             if !suits_any_thread(ast, native, in_background, || is_used(body, inst)) {
                 Hindrance::CallsOut
             } else if body.values(arguments).iter().any(|&given| is_changed(given) && !is_own(given)) {

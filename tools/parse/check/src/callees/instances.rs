@@ -166,6 +166,7 @@ impl<'s> Callees<'_, 's> {
         }
         let for_c = |slot: &TypeId| if self.types.is_function_type(*slot) { TypeId::POINTER } else { slot.loaded() };
         let params: TypeList = params.iter().map(for_c).collect();
+        let drafts = self.names.library_attr(decl, sym::DRAFTS);
         let native = Native {
             name: self.pool.new_name(&self.names.template_name(id)),
             symbol: self.pool.name_of(symbol),
@@ -177,7 +178,8 @@ impl<'s> Callees<'_, 's> {
                 .iter()
                 .find(|(attr, _)| self.names.library_attr(decl, *attr))
                 .map_or(usual, |found| found.1),
-            allocates: self.names.library_attr(decl, sym::ALLOCATES),
+            allocates: drafts || self.names.library_attr(decl, sym::ALLOCATES),
+            drafts,
             whole_slices: self.names.library_attr(decl, sym::WHOLE),
             local: self.names.library_attr(decl, sym::LOCAL),
             aliases: self.names.library_attr(decl, sym::ALIASES),
