@@ -11,7 +11,7 @@ use fencert_system::{native, stop};
 use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
 use ruzstd::decoding::StreamingDecoder;
 
-use crate::scratch;
+use crate::passing;
 
 const LENIENT: GeneralPurpose =
     GeneralPurpose::new(&STANDARD, general_purpose::NO_PAD.with_decode_allow_trailing_bits(true));
@@ -68,15 +68,15 @@ fn unpack_layer(text: &[u8], compression: &[u8], out: &mut [u8]) -> io::Result<(
 #[native]
 fn fence_base64_encode(text: Str) -> *const u8 {
     let text = text.bytes();
-    scratch::text(|scratch| {
-        scratch.resize(text.len().div_ceil(3) * 4, 0);
-        general_purpose::STANDARD.encode_slice(text, scratch).expect("there are four digits for every three bytes");
+    passing::text(|out| {
+        out.resize(text.len().div_ceil(3) * 4, 0);
+        general_purpose::STANDARD.encode_slice(text, out).expect("there are four digits for every three bytes");
     })
 }
 
 #[native]
 fn fence_base64_decode(text: Str) -> *const u8 {
-    scratch::text(|scratch| scratch.extend(from_base64(text.bytes())))
+    passing::text(|out| out.extend(from_base64(text.bytes())))
 }
 
 /// # Safety
@@ -114,7 +114,7 @@ unsafe fn fence_unpack_layer(text: Str, compression: Str, cells: *mut i32, count
     // SAFETY: the caller's promise.
     let cells = unsafe { elements(cells, count) };
     cells.iter_mut().zip(bytes.as_chunks().0).for_each(|(cell, &bytes)| *cell = i32::from_le_bytes(bytes));
-    scratch::text(|scratch| scratch.extend(outcome.err().map(|why| why.to_string()).unwrap_or_default().as_bytes()))
+    passing::text(|out| out.extend(outcome.err().map(|why| why.to_string()).unwrap_or_default().as_bytes()))
 }
 
 #[native]

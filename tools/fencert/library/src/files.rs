@@ -8,7 +8,7 @@ use fencert_system::global::Global;
 use fencert_system::lent::{Str, elements};
 use fencert_system::{files, native, test_saves};
 
-use crate::scratch;
+use crate::passing;
 
 /// The names that the last listing has yet to give, the last first.
 static LISTED: Global<Vec<OsString>> = Global::new(Vec::new());
@@ -38,10 +38,10 @@ fn fence_fs_size(path: Str) -> i32 {
     files::size(&file(path)).map_or(-1, |size| size.try_into().unwrap_or(i32::MAX))
 }
 
-/// Makes the file the scratch, and returns its length. -1 if it cannot be read, or is longer than a slice can be.
+/// Makes the file the passing text, and returns its length. -1 if it cannot be read, or is longer than a slice can be.
 #[native]
 fn fence_fs_read(path: Str) -> i32 {
-    let read = scratch::begin(|content| files::read_into(&file(path), 1 << 31, content));
+    let read = passing::begin(|content| files::read_into(&file(path), 1 << 31, content));
     read.ok().and_then(|len| len.try_into().ok()).unwrap_or(-1)
 }
 
@@ -85,7 +85,7 @@ fn fence_fs_list(path: Str) -> u32 {
 #[native]
 fn fence_fs_next_name() -> *const u8 {
     let name = LISTED.with(Vec::pop).unwrap_or_default();
-    scratch::text(|out| out.extend(name.as_encoded_bytes()))
+    passing::text(|out| out.extend(name.as_encoded_bytes()))
 }
 
 #[native]
@@ -100,7 +100,7 @@ fn fence_path_normalize(path: Str) -> *const u8 {
             _ => parts.push(part),
         }
     }
-    scratch::text(|out| {
+    passing::text(|out| {
         out.extend(rooted.then_some(b'/'));
         out.extend(parts.join(&b'/'));
         if out.is_empty() {

@@ -8,7 +8,7 @@ use fencert_system::global::Global;
 use fencert_system::lent::Str;
 use fencert_system::native;
 
-use crate::scratch;
+use crate::passing;
 
 /// The layouts that were used last, each with its text. Swapped code may bring new ones, so the oldest are dropped.
 static LAYOUTS: Global<Vec<(Vec<u8>, Layout)>> = Global::new(Vec::new());
@@ -28,17 +28,17 @@ fn with_layout<R>(text: &[u8], use_it: impl FnOnce(&Layout) -> R) -> R {
     })
 }
 
-/// Reads the scratch as the file `path` of a map. Gives null, or else its first fault.
+/// Reads the passing text as the file `path` of a map. Gives null, or else its first fault.
 #[native]
 fn fence_map_open(layout: Str, map: Str, path: Str) -> *const u8 {
     let (mut read, map) = (Err(Vec::new()), String::from_utf8_lossy(map.bytes()));
-    scratch::add(|file| read = with_layout(layout.bytes(), |layout| fence_maps::read(layout, &map, file, &mut |_| {})));
+    passing::add(|file| read = with_layout(layout.bytes(), |layout| fence_maps::read(layout, &map, file, &mut |_| {})));
     match read {
         Ok(Table { items, symbols }) => {
             READING.with(|reading| *reading = Some((items.into_iter(), symbols)));
             std::ptr::null()
         }
-        Err(faults) => scratch::text(|out| {
+        Err(faults) => passing::text(|out| {
             out.extend_from_slice(path.bytes());
             out.extend(format!(":{}:{}: {}", faults[0].line, faults[0].col, faults[0].message).bytes());
         }),
@@ -68,7 +68,7 @@ fn fence_map_float() -> f32 {
 fn fence_map_text() -> *const u8 {
     let text = next_item(|item, symbols| {
         let Item::Text(Some(text)) = item else { return None };
-        Some(scratch::text(|out| out.extend_from_slice(symbols.bytes(text))))
+        Some(passing::text(|out| out.extend_from_slice(symbols.bytes(text))))
     });
     text.unwrap_or(std::ptr::null())
 }

@@ -7,7 +7,7 @@ use fencert_system::lent::{self, Str};
 use fencert_system::{c, native};
 use memchr::memmem;
 
-use crate::scratch;
+use crate::passing;
 
 /// In a text as short as this, preparing a search costs more than trying each place that has the first byte.
 const SHORT_TEXT: usize = 64;
@@ -134,5 +134,5 @@ unsafe fn fence_text_join(draft: Draft, parts: *const Element, count: u32, betwe
 unsafe fn fence_text_part(text: Str, from: u32, to: u32) -> *const u8 {
     // SAFETY: the prelude passes no more than the string's length.
     let part = &unsafe { text.first(to) }[from as usize..];
-    scratch::text(|out| out.extend_from_slice(part))
+    passing::text(|out| out.extend_from_slice(part))
 }

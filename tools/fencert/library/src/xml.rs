@@ -12,7 +12,7 @@ use quick_xml::Reader;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
-use crate::{scratch, sort};
+use crate::{passing, sort};
 
 /// In the order of the prelude's `XmlToken`.
 #[derive(Clone, Copy, PartialEq)]
@@ -147,7 +147,7 @@ unsafe fn fence_xml_scan(text: Str, len: u32) -> *mut Slice {
 unsafe fn fence_xml_unescape(text: Str, from: u32, to: u32) -> *const u8 {
     // SAFETY: the prelude passes no more than the string's length.
     let escaped = &unsafe { text.first(to) }[from as usize..];
-    scratch::text(|out| unescape(escaped, out))
+    passing::text(|out| unescape(escaped, out))
 }
 
 /// Joins the pieces that a `Close` token names.
@@ -155,7 +155,7 @@ unsafe fn fence_xml_unescape(text: Str, from: u32, to: u32) -> *const u8 {
 unsafe fn fence_xml_text(text: Str, tokens: *mut i64, first: u32, end: u32) -> *const u8 {
     // SAFETY: the prelude passes the tokens of this text, and a range of them.
     let pieces = &unsafe { elements(tokens, 3 * end) }.as_chunks().0[first as usize..];
-    scratch::text(|out| {
+    passing::text(|out| {
         for &[token, from, to] in pieces {
             // SAFETY: a piece lies within the text.
             let piece = &unsafe { text.first(to as u32) }[from as usize..];

@@ -78,7 +78,7 @@ impl<'a> Builder<'a> {
     fn string(&self, like: Likeness, Span { from, to, has_escapes }: Span) -> *const u8 {
         #[inline(never)]
         fn unescaped(like: Likeness, inside: &[u8]) -> *const u8 {
-            crate::scratch::begin(|out| {
+            crate::passing::begin(|out| {
                 read::unescape(inside, out);
                 let len = memchr::memchr(0, out).unwrap_or(out.len());
                 out.extend([0; TEXT_SLACK]);

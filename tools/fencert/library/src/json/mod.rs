@@ -14,7 +14,7 @@ use fencert_system::native;
 use fencert_system::stop::warn;
 
 use self::build::Builder;
-use crate::scratch;
+use crate::passing;
 
 /// Makes the sample the root of what can be read. Gives the most keys that an object has; or, if the text is not JSON,
 /// that with its bits inverted, and a warning in which `path` names the file.
@@ -41,7 +41,7 @@ unsafe fn fence_json_read(site: &Site, text: Str, len: u32, path: Option<Str>, s
 unsafe fn fence_json_encode(site: &Site, root: *const u8, has_slack: i32) -> *const u8 {
     let write = if has_slack != 0 { walk::write::<true> } else { walk::write::<false> };
     // SAFETY: the caller's promise.
-    scratch::text(|out| unsafe { write(site, root.cast(), out) })
+    passing::text(|out| unsafe { write(site, root.cast(), out) })
 }
 
 /// How a string holds U+0000, since a zero byte would end it. It is that of Java's modified UTF-8.
