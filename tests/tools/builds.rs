@@ -226,3 +226,17 @@ fn an_edit_to_a_small_optimised_game_recompiles_a_few_of_its_units() {
     assert!(compiled > 0 && cached > 2 * compiled, "{rebuilt}");
     project.shell("printf ' wasd' | ./game").succeeds().stdout_has("best score");
 }
+
+#[test]
+fn a_game_that_is_cut_between_its_handlers_still_inlines_its_lookups() {
+    let handler = |n| {
+        format!(
+            "handler H{n}(s: mut S) {{ HashMap.set(s.ids, s.name, HashMap.get(s.ids, `{{Time.frame()}}`) + {n}) }}\n"
+        )
+    };
+    let state = "state S { name: string = \"a\", ids: HashMap<string, int> = HashMap.new() }";
+    let project = Project::of(&format!("program Many {{\n{state}\n{}}}\n", String::from_iter((0..60).map(handler))));
+    assert!(project.fence("build main.ludic --headless -o game --stats").succeeds().counter("units compiled") > 2);
+    let calls = project.shell("objdump -d game | grep 'ludic.std.HashMap.*>$' | grep -v +0x").succeeds();
+    calls.stdout_has("HashMap.add_pair").lacks("HashMap.index_of");
+}

@@ -2,7 +2,7 @@
 //!
 //! A handler is never inlined, so a cut between two loses next to nothing, and an edit recompiles only its own group.
 
-use fence_schema::ast::FuncId;
+use fence_schema::ast::{FuncId, Inlining};
 use fence_schema::table::Table;
 
 use crate::piece::Piece;
@@ -39,7 +39,8 @@ pub fn bulky(
     let (mut callers, mut bulky) = (Table::<FuncId, u32>::filled(of.len(), 0), Table::filled(of.len(), false));
     pieces.iter().flat_map(Piece::callees).for_each(|callee| callers[callee] += 1);
     for piece in callers_first(program, pieces, of).rev().filter_map(|func| of[func]) {
-        bulky[piece.func] = !is_small(piece) || piece.callees().any(|callee| callers[callee] == 1 && bulky[callee]);
+        let is_taken_in = |callee| callers[callee] == 1 && program.ast.funcs[callee].inlining != Inlining::Never;
+        bulky[piece.func] = !is_small(piece) || piece.callees().any(|callee| bulky[callee] && is_taken_in(callee));
     }
     bulky
 }
