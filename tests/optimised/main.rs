@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 mod facts;
+mod unsafe_code;
 
 use common::{Outcome, Project};
 

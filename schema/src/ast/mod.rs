@@ -52,7 +52,8 @@ tables! {
         /// The whole run, set-up and frame loop included. It takes nothing, and returns the exit status.
         pub main: FuncId,
         pub name: NameId,
-        /// Code outside the prelude uses `unsafe`, so a string or a record may be memory with no header.
+        /// Code outside the prelude uses `unsafe`, and can reach more than numbers with it. So a string or a record may be
+        /// memory with no header, and a reference may change unseen.
         pub raw_memory: bool,
     }
 

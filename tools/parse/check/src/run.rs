@@ -7,6 +7,7 @@ use fence_schema::meter::Meter;
 use fence_schema::summary::Description;
 
 use crate::code::builder::Code;
+use crate::code::exposure::exposes_references;
 use crate::names::builtin::{BUILTINS, LOG_LEVELS};
 use crate::names::table::Names;
 use crate::operand::ERROR;
@@ -147,9 +148,9 @@ fn try_unused_generics(finished: &mut Checker, lowerings: &[Lowering]) {
 
 fn assemble(Checker { src, pool, types, code, .. }: Checker) -> Program {
     let Types { all: types, lists: type_lists, shapes, fields, .. } = types;
-    let Code { funcs, mut bodies, natives, globals, columns, caps, queries, texts, raw_memory, .. } = code;
+    let Code { funcs, mut bodies, natives, globals, columns, caps, queries, texts, uses_unsafe, converted, .. } = code;
     // A cast that lets raw memory through slows all code on its type, for nothing in a program that makes none.
-    if !raw_memory && (src.options.allow_unsafe || src.files.iter().any(|file| file.packaged)) {
+    if !uses_unsafe && (src.options.allow_unsafe || src.files.iter().any(|file| file.packaged)) {
         for inst in bodies.rows.iter_mut().flat_map(|body| &mut body.code.rows) {
             if let Op::Cast { raw, .. } = &mut inst.op {
                 *raw &= src.in_prelude(inst.span);
@@ -158,7 +159,7 @@ fn assemble(Checker { src, pool, types, code, .. }: Checker) -> Program {
     }
     let files = src.files.iter().map(|file| File { path: file.path.clone(), prelude: file.prelude }).collect();
     let (names, texts) = (pool.take_names(), texts.into_iter().collect());
-    Program {
+    let program = Program {
         files,
         names,
         texts,
@@ -173,7 +174,7 @@ fn assemble(Checker { src, pool, types, code, .. }: Checker) -> Program {
         columns,
         caps,
         queries,
-        raw_memory,
         ..Program::default()
-    }
+    };
+    Program { raw_memory: uses_unsafe && exposes_references(&program, converted), ..program }
 }

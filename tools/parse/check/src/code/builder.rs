@@ -7,7 +7,7 @@ use fence_schema::ast::*;
 use fence_schema::table::{Id, Run, Table, U32};
 use fence_syntax::Name;
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::code::decimal::Decimal;
 use crate::code::parts::{Callee, Draft, Header, Written};
@@ -25,7 +25,10 @@ pub struct Code<'s> {
     pub(crate) caps: Vec<Cap>,
     pub queries: Table<QueryId, Vec<ColumnId>>,
     pub(crate) texts: IndexSet<Vec<u8>, FxBuildHasher>,
-    pub(crate) raw_memory: bool,
+    /// Whether code outside the prelude uses `unsafe`.
+    pub(crate) uses_unsafe: bool,
+    /// What that code gives to each conversion between a `pointer` and another reference.
+    pub(crate) converted: FxHashSet<TypeId>,
     /// Each function's constants that were written as names.
     pub named: FxHashMap<FuncId, Vec<(Value, Named)>>,
     /// Each parameter that is a state, and whether it is `mut`; only if the coupling was asked for.
@@ -40,7 +43,7 @@ pub struct Code<'s> {
 impl<'s> Code<'s> {
     pub(crate) fn new(src: &'s Sources, pool: &'s Pool<'s>, keeps_code: bool) -> Self {
         let (funcs, bodies, natives, globals, columns, queries, texts) = Default::default();
-        let (raw_memory, named, body, decimals, spare_bodies) = Default::default();
+        let (uses_unsafe, converted, named, body, decimals, spare_bodies) = Default::default();
         Self {
             src,
             pool,
@@ -52,7 +55,8 @@ impl<'s> Code<'s> {
             caps: Vec::new(),
             queries,
             texts,
-            raw_memory,
+            uses_unsafe,
+            converted,
             named,
             states_taken: Vec::new(),
             body,

@@ -2,5 +2,6 @@
 
 pub mod builder;
 pub mod decimal;
+pub mod exposure;
 pub mod literals;
 pub mod parts;

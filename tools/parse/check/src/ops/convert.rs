@@ -60,6 +60,7 @@ impl<'s> Ops<'_, 's> {
             (NULL, _) if self.types.kind(slot).is_reference() => Operand::known(0, slot, span),
             _ if self.types.converts_as_reference(ty, slot) => {
                 let (value, raw) = (self.code.value(operand), self.code.body.is_unsafe || self.is_trusted(span));
+                self.code.converted.extend((!self.src.in_prelude(span)).then_some(ty));
                 Operand { read_only: operand.read_only, ..self.code.make(Op::Cast { raw, value }, slot, span) }
             }
             _ => self.mismatch(operand, slot),
@@ -157,7 +158,7 @@ impl<'s> Ops<'_, 's> {
 
     pub fn require_unsafe(&mut self, span: Span, doing: &str) {
         if self.is_trusted(span) {
-            self.code.raw_memory = true;
+            self.code.uses_unsafe = true;
         } else if !self.code.body.is_unsafe && !self.src.in_prelude(span) {
             self.report.refuse(
                 span,
@@ -176,7 +177,7 @@ impl<'s> Ops<'_, 's> {
     /// Checks that the word `unsafe` may be written here.
     pub fn allow_unsafe(&mut self, span: Span) {
         let file = self.src.file(span.file());
-        self.code.raw_memory |= !file.prelude;
+        self.code.uses_unsafe |= !file.prelude;
         if !(file.prelude || file.packaged || self.src.options.allow_unsafe) {
             self.report.refuse(span, "`unsafe` is only allowed in packages", "build with `--unsafe` to allow it here");
         }
