@@ -111,6 +111,8 @@ rows! {
         AddsNothing,
         /// The slice that this loads from a field with a `@max` gets no other name, so it need not be given its cap.
         Unnamed,
+        /// This push is onto a new slice that no field holds yet, so it has no cap to check.
+        Uncapped,
         /// This string is never made: its bytes go straight into the draft of a `Text`, or of the caller for a `Return`.
         /// `appending` says which version of the function that holds for.
         Streamed { appending: bool, into: Value, part: U32 },
@@ -216,7 +218,7 @@ impl Fact {
         match self {
             Self::Remade(_) => Optimisation::LateClosures,
             Self::OffHeap | Self::AddsNothing => Optimisation::Barriers,
-            Self::Unnamed => Optimisation::Caps,
+            Self::Unnamed | Self::Uncapped => Optimisation::Caps,
             Self::Streamed { .. } => Optimisation::Streams,
             Self::Drafts
             | Self::Extends

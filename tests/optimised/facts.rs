@@ -80,6 +80,16 @@ fn a_capped_slice_that_is_only_measured_is_not_given_its_cap() {
 }
 
 #[test]
+fn a_new_slice_has_no_cap_until_it_is_handed_on() {
+    let declarations = "property Bag { @max(40) items: []int = null }";
+    let body = "{ let bag = new Bag; let items = new []int
+        for i in 0 .. 3 { push(items, i) }
+        for i in 0 .. 3 { push(items, i); bag.items = items }
+        push(items, 9); print(len(items)) }";
+    shows("caps", declarations, body, "entry: _ on line 3 pushes onto a slice that has no cap yet");
+}
+
+#[test]
 fn a_state_that_is_never_copied_is_a_constant() {
     let declarations = "state Score { n: int = 3 }
         function shown(score: Score) -> int { return score.n }";

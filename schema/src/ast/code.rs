@@ -287,6 +287,12 @@ impl Body {
         self.code[value].ty
     }
 
+    pub fn reads(&self, op: Op, value: Value) -> bool {
+        let mut is_read = false;
+        op.each_operand(&self.operands, |operand| is_read |= operand == value);
+        is_read
+    }
+
     /// The global whose length or element this instruction reads, or with a field, whose element's field.
     pub fn read_of_global(&self, at: Value) -> Option<(GlobalId, Option<FieldId>)> {
         let (list, field) = match self.code[at].op {

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | `late_closures` | the same closure was made earlier in the same loop turn |
 //! | `barriers` | it stores a reference, and not a new heap object into a state or a row |
-//! | `caps` | it loads a field with a `@max` |
+//! | `caps` | it loads a field with a `@max`, or pushes onto a slice that its function has made |
 //! | `streams` | it makes a string, which is that part of a later `Text` or `Return`, with no jump between |
 //! | `recycling` | it is of a record or a variant that is in no view, a draft or a new block has a home that it can have, and a load that a store names is in scope; or it is of a string that is stored at once, in a place like its first part's |
 //! | `recursion` | the function is unrolled, its test is its first jump, and what runs early only reads |
@@ -66,6 +66,7 @@ impl Noted<'_> {
                     && body.code[first].op == op
                     && Nesting::new(&body.code.rows).same_turn(first, self.at)
             }
+            Fact::Uncapped => matches!(op, Op::Push { list, .. } if matches!(body.code[list].op, Op::List(_))),
             Fact::Unnamed => matches!(op, Op::Field(_, field) if ast.constant_cap(field).is_some()),
             Fact::OffHeap | Fact::AddsNothing => {
                 op.store().is_some_and(|(parent, value)| self.may_go_unwatched(parent, value))

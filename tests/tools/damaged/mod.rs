@@ -196,6 +196,7 @@ fn a_false_fact_is_refused() {
         Fact::Remade(first),
         Fact::OffHeap,
         Fact::Unnamed,
+        Fact::Uncapped,
         Fact::Streamed { appending: false, into: next, part: U32::of(0) },
         Fact::Recycles(Home::Heap),
         Fact::BaseCase(true),

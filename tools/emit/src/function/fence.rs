@@ -44,7 +44,7 @@ pub fn uncap<'a>(w: &mut Writer<'a>, object: Typed<'a>, field: FieldId) {
 
 /// Follows a push that does not name a capped field, and so has no check of its own.
 pub fn check_cap(w: &mut Writer, list: Value) {
-    if w.ast.may_be_capped(w.type_of(list)) {
+    if w.ast.may_be_capped(w.type_of(list)) && !w.has_fact(Fact::Uncapped) {
         w.ir.perform(Operation::CheckCap, &[w.values[list]]);
     }
 }

@@ -1,10 +1,14 @@
-//! `caps`: finds the loads of a field with a `@max` whose slice can get no other name to be pushed through.
+//! `caps`: finds the loads of a field with a `@max` whose slice can get no other name to be pushed through, and the pushes
+//! onto a slice that no field can hold yet.
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
-use fence_schema::table::Table;
+use fence_schema::table::{Id, Table};
 
 use super::subject::Subject;
+
+/// How far a new slice is followed, in instructions.
+const MOST_FOLLOWED: usize = 1000;
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let ast = subject.ast;
@@ -16,9 +20,35 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
             }
         }
         for (at, inst) in body.code.iter().filter(|&(at, _)| !handed_on[at]) {
-            if matches!(inst.op, Op::Field(_, field) if ast.constant_cap(field).is_some()) {
-                facts.note(func, at, Fact::Unnamed);
+            match inst.op {
+                Op::Field(_, field) if ast.constant_cap(field).is_some() => facts.note(func, at, Fact::Unnamed),
+                Op::Push { list, .. } if ast.may_be_capped(body.type_of(list)) && !may_pass_cap(subject, func, at) => {
+                    facts.note(func, at, Fact::Uncapped)
+                }
+                _ => {}
             }
         }
     }
+}
+
+/// Whether a field with a `@max` may hold the slice of this push.
+pub fn may_pass_cap(subject: &Subject, func: FuncId, push: Value) -> bool {
+    let body = &subject.ast.bodies[func];
+    matches!(body.code[push].op, Op::Push { list, .. }
+        if subject.ast.may_be_capped(body.type_of(list)) && !is_new_at(subject, func, list, push))
+}
+
+/// Whether the function has made the slice, and cannot have handed it on by any turn of `push`.
+fn is_new_at(subject: &Subject, func: FuncId, list: Value, push: Value) -> bool {
+    let (body, mut name) = (&subject.ast.bodies[func], None);
+    let last = subject.nesting(func).end_of_loop_since(list.get() + 1, push).unwrap_or(push);
+    let between = &body.code.rows[list.index() + 1..last.index()];
+    let stays = |inst: &Inst| match inst.op {
+        Op::Len(_) | Op::Index(..) | Op::Truncate(..) | Op::Return(_) => true,
+        Op::SetIndex(.., item) | Op::Push { item, .. } => item != list,
+        Op::Declare(local, value) if value == list => name.replace(local).is_none(),
+        Op::Get(local) => name != Some(local),
+        op => !body.reads(op, list),
+    };
+    matches!(body.code[list].op, Op::List(_)) && between.len() <= MOST_FOLLOWED && between.iter().all(stays)
 }

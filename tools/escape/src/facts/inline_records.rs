@@ -93,11 +93,7 @@ fn sets_up(subject: &Subject, func: FuncId, record: Value, store: Value) -> bool
         Op::Field(..) => true,
         Op::Declare(local, value) if value == record => name.replace(local).is_none(),
         Op::Get(local) => name != Some(local),
-        op => {
-            let mut is_used = false;
-            op.each_operand(&body.operands, |value| is_used |= value == record);
-            !is_used
-        }
+        op => !body.reads(op, record),
     };
     matches!(body.code[record].op, Op::New(..))
         && subject.nesting(func).same_turn(record, store)

@@ -54,7 +54,7 @@ fn is_set_unseen(body: &Body, nesting: &Nesting, record: Value, field: FieldId) 
             Op::Declare(local, value) if value == record && name.is_none() => name = Some(local),
             Op::Get(local) => is_seen = name == Some(local),
             Op::Else | Op::End if is_sure => return false,
-            op => op.each_operand(&body.operands, |value| is_seen |= value == record),
+            op => is_seen = body.reads(op, record),
         }
         if is_seen {
             return false;

@@ -6,6 +6,7 @@ use fence_schema::ast::*;
 use fence_schema::formula::{StepId, Term};
 
 use super::{Call, Path, Place, Slot, Unfolding};
+use crate::facts::caps::may_pass_cap;
 
 impl Unfolding<'_> {
     pub(super) fn value(&mut self, depth: usize, value: Value) -> StepId {
@@ -71,7 +72,7 @@ impl Unfolding<'_> {
                 let old = self.element(a, b, path)?;
                 return self.store(Place::Elements(self.steps[a].ty), old, c, path);
             }
-            Op::Push { .. } => return self.push(a, b, path),
+            Op::Push { .. } if !may_pass_cap(self.subject, func, at) => return self.push(a, b, path),
             _ => return None,
         };
         self.values.insert((depth, at), self.steps.settled(step));
@@ -182,8 +183,7 @@ impl Unfolding<'_> {
     }
 
     fn push(&mut self, list: StepId, item: StepId, path: &mut Path) -> Option<()> {
-        let ty = self.steps[list].ty;
-        let is_plain = !self.subject.survey.types[ty].viewed && !self.subject.ast.may_be_capped(ty);
+        let is_plain = !self.subject.survey.types[self.steps[list].ty].viewed;
         self.may_store(item).filter(|()| is_plain && path.get(Slot::Pushed(list)).is_none())?;
         self.follow(list)?;
         path.set(Slot::Pushed(list), item);

@@ -58,9 +58,7 @@ pub fn is_object(ast: &Ast, ty: TypeId) -> bool {
 }
 
 fn is_used(body: &Body, inst: Value) -> bool {
-    let mut is_used = false;
-    body.code.rows.iter().for_each(|user| user.op.each_operand(&body.operands, |read| is_used |= read == inst));
-    is_used
+    body.code.rows.iter().any(|user| body.reads(user.op, inst))
 }
 
 fn suits_any_thread(ast: &Ast, native: &Native, in_background: bool, is_used: impl Fn() -> bool) -> bool {

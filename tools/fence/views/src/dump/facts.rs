@@ -128,6 +128,7 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Remade(first) => format!("makes %{first:?} again"),
         Fact::OffHeap => "stores off the heap".into(),
         Fact::AddsNothing => "puts no heap object in an old one".into(),
+        Fact::Uncapped => "pushes onto a slice that has no cap yet".into(),
         Fact::Unnamed => "gives its slice no other name".into(),
         Fact::Streamed { appending: false, into, part } => format!("is part {part:?} of %{into:?}"),
         Fact::Streamed { appending: true, into, part } => format!("is part {part:?} of %{into:?}, when appending"),
