@@ -80,11 +80,12 @@ proptest! {
         let at = at % bytes.len();
         bytes[at] ^= flip;
         let refusal = Artifact::read(&bytes[..]).err();
+        let is_length_of_header = (12..16).any(|offset| at >= offset && bytes[at - offset..].starts_with(&MAGIC));
         let named = match at {
             0..8 => matches!(refusal, Some(Damage::Foreign)),
             8..12 => matches!(refusal, Some(Damage::Version(_))),
             // A header that claims to be longer than the file cannot be told from a cut.
-            12..16 => matches!(refusal, Some(Damage::Cut | Damage::Changed(_))),
+            _ if is_length_of_header => matches!(refusal, Some(Damage::Cut | Damage::Changed(_))),
             _ => matches!(refusal, Some(Damage::Changed(_))),
         };
         prop_assert!(named, "{refusal:?}");
