@@ -45,7 +45,8 @@ fn replace_then(
     commit(draft.handle(), draft.path(), &path)
 }
 
-/// Does not wait for the disk, and keeps neither the link nor the mode of the old entry, since those may be its damage.
+/// Does not wait for the disk, so a power cut may leave damage, which the cache must notice. It keeps neither the link nor
+/// the mode of the old entry, since those may be its damage.
 pub fn replace_cache_entry(path: &Path, content: &[u8]) -> io::Result<()> {
     let draft = Draft::file(folder_of(path))?;
     draft.handle().write_all(content)?;
