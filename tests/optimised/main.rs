@@ -76,6 +76,21 @@ fn the_library_writes_text_of_every_length_into_a_draft() {
 }
 
 #[test]
+fn an_arm_that_is_passed_on_has_no_poll_at_its_end() {
+    let helpers = "property Node { n: int = 0, next: Node = null }
+        function walk(node: Node, depth: int) -> Node {
+          if depth > 0 {
+            var link = fn(to: Node) { to.next = new Node { n: walk(node, 0).n + 1 } }
+            while depth > 9 { depth -= 1; link = link }
+            link(node)
+          } else {
+          }
+          return new Node { n: node.n, next: node }
+        }";
+    prints(helpers, "print(walk(new Node, arg_count() + 12).next.next.n)", "1\n");
+}
+
+#[test]
 fn a_null_from_a_streamed_helper_stops_at_the_hole() {
     let helpers = "function inner(n: int) -> string { if n > 0 { return `{n}` }; return null }
         function outer(n: int) -> string { return inner(n) }";

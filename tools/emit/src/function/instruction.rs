@@ -13,11 +13,14 @@ use crate::program::Version;
 
 /// Writes the instruction at `w.at`, and gives its value.
 pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
-    if !inst.op.loops() {
-        w.poll();
+    // The `Else` or `End` of an arm that has jumped away is written too, but nothing runs before it.
+    if !w.ir.has_ended() {
+        if !inst.op.loops() {
+            w.poll();
+        }
+        query::disturb(w, inst.op);
+        growing_text::settle(w, inst.op);
     }
-    query::disturb(w, inst.op);
-    growing_text::settle(w, inst.op);
     let (body, ty) = (w.body, inst.ty);
     if matches!(inst.op, Op::Len(_) | Op::Index(..) | Op::Field(..))
         && let Some(read) = constant_tables::read(w, inst)

@@ -153,6 +153,7 @@ impl Builder {
     }
 
     fn write(&mut self, result: Ty, located: Located, instruction: impl Spell) -> Made {
+        debug_assert!(!self.ended, "an instruction follows a jump");
         let mut made = Typed::NONE;
         if result != Ty::Void {
             made = result.of(Operand::Temp(self.temps));
