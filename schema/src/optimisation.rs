@@ -50,6 +50,12 @@ impl Optimisation {
     pub fn name(self) -> String {
         self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
     }
+
+    /// Whether it counts on what a function's callees do, and so suits none that leads to a call through a cell.
+    pub fn knows_callees(self) -> bool {
+        use Optimisation::*;
+        matches!(self, Streams | Recursion | Leaves | PackedKeys | SharedLookups | Stretches | Screening)
+    }
 }
 
 impl Options {
@@ -58,9 +64,9 @@ impl Options {
         self.debug && !self.release
     }
 
-    /// Whether code is written for speed: LLVM will optimise it, and no function will be swapped.
+    /// Whether code is written for speed: LLVM will optimise it, and no function will be swapped alone.
     pub fn optimises(&self) -> bool {
-        !self.is_unoptimised() && !self.dev
+        !self.is_unoptimised() && (!self.dev || self.sealed)
     }
 
     pub fn uses(&self, optimisation: Optimisation) -> bool {
@@ -77,8 +83,10 @@ impl Options {
             }
             // Without it a loop of appends is quadratic. Under `fence dev` each call of the user's code settles the string.
             GrowingText => self.place == Place::Auto,
-            Nulls | Streams | Recycling | LateStrings => {
-                self.optimises() && !self.coverage && self.place == Place::Auto
+            Streams => self.optimises() && !self.coverage && self.place == Place::Auto,
+            // These are about objects too, which sealed code shares with the builds before and after it.
+            Nulls | Recycling | LateStrings => {
+                self.optimises() && !self.dev && !self.coverage && self.place == Place::Auto
             }
             // A debugger shows a slice as its references, and can change a table or a string.
             InlineRecords | ConstantTables | Literals => self.uses(Nulls) && !self.debug,

@@ -56,6 +56,9 @@ pub struct Options {
     /// Call named functions through cells, so that `fence dev` can swap them
     #[arg(long)]
     pub dev: bool,
+    /// With --dev, use cells only in code that may go on running after a swap. `fence dev` makes such a build by itself.
+    #[arg(long, hide = true, requires = "dev")]
+    pub sealed: bool,
     /// Build fast, with debug information
     #[arg(long)]
     pub debug: bool,

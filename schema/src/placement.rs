@@ -55,6 +55,10 @@ rows! {
         pub spans_frames: bool,
         /// It can call itself, so it counts how deep its calls nest.
         pub recursive: bool,
+        /// Under `--dev`, a cell holds its newest code. A call through that passes no homes, and the outlets go to the heap.
+        pub has_cell: bool,
+        /// It may go on running after a swap, so it calls through the cell of each callee that has one.
+        pub uses_cells: bool,
     }
 
     #[repr(C)]
@@ -184,11 +188,19 @@ impl Plan {
         &self.safepoints[self.funcs[func].safepoints.range()]
     }
 
+    pub fn calls_through_cell(&self, caller: FuncId, callee: FuncId) -> bool {
+        self.funcs[caller].uses_cells && self.funcs[callee].has_cell
+    }
+
+    pub fn may_end_frame(&self, caller: FuncId, callee: FuncId) -> bool {
+        self.funcs[callee].spans_frames || self.calls_through_cell(caller, callee)
+    }
+
     /// The calls during which a frame may end, in order, each with what is held across it.
     pub fn marks_of<'a>(&'a self, func: FuncId, body: &'a Body) -> impl Iterator<Item = (Value, &'a [Root])> {
-        let may_end_frame = |point: &&Safepoint| match body.code[point.inst].op {
+        let may_end_frame = move |point: &&Safepoint| match body.code[point.inst].op {
             _ if point.poll => false,
-            Op::Call(callee, _) => self.funcs[callee].spans_frames,
+            Op::Call(callee, _) => self.may_end_frame(func, callee),
             _ => true,
         };
         let points = if self.funcs[func].spans_frames { self.safepoints_of(func) } else { &[] };

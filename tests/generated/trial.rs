@@ -20,10 +20,11 @@ pub struct Mode {
 const REFERENCE: Mode = Mode { flags: "--place=heap --debug --without=all", stress: false };
 
 /// Neighbours with the same flags share a build.
-const MODES: [Mode; 5] = [
+const MODES: [Mode; 6] = [
     Mode { stress: true, ..REFERENCE },
     Mode { flags: "--debug", stress: true },
     Mode { flags: "--dev --debug", stress: true },
+    Mode { flags: "--dev --sealed", stress: true },
     Mode { flags: "", stress: false },
     Mode { flags: "", stress: true },
 ];

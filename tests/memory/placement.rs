@@ -199,6 +199,18 @@ fn the_flags_put_what_crosses_a_call_or_everything_on_the_heap() {
 }
 
 #[test]
+fn a_sealed_build_assumes_the_worst_only_where_code_may_outlast_a_swap() {
+    let helpers = "function dot(x: int) -> Dot { return new Dot { x: x } }  #= stack heap
+        function read(dot: Dot) -> int { return dot.x }
+        function wait() -> int { Mem.frame(); return read(new Dot { x: 4 }) }  #= heap
+        function inner() -> int { return read(new Dot { x: 5 }) }  #= stack";
+    let entry = "print(read(dot(1)) + inner())
+        let twice = fn(own: Dot) -> int { return read(dot(own.x * 2)) }
+        print(twice(new Dot { x: 1 }))  #= heap";
+    places("--dev --sealed", helpers, entry, "6\n2\n");
+}
+
+#[test]
 fn the_frames_of_the_workloads_put_nothing_on_the_heap() {
     for workload in ["hud", "pathfind", "closures"] {
         let project = Project::copy_of(repository("benches").join(workload).join("main.ludic"));

@@ -83,7 +83,7 @@ const STACKS: [&str; 8] = [
 #[test]
 fn every_build_prints_the_same_stack_and_the_fence_adds_nothing() {
     let project = Project::with(&[("main.ludic", MAIN), ("src/rules.ludic", RULES)]);
-    for flags in ["", "--debug", "--debug --release", "--dev --fence=fail"] {
+    for flags in ["", "--debug", "--debug --release", "--dev --fence=fail", "--dev --sealed"] {
         project
             .fence(&format!("build main.ludic --headless -o crash {flags}"))
             .succeeds()

@@ -5,8 +5,10 @@ use crate::common;
 use std::io::{BufRead, BufReader, PipeWriter, Write, pipe};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use common::{PATIENCE, Project};
+use fence_abi::dev::SEALED;
 
 const MAIN: &str = r#"program Live {
   import "rules.ludic"
@@ -50,7 +52,13 @@ impl Session {
     fn start(project: Project, flags: &str) -> Self {
         let ((input, keys), (output, printer)) = (pipe().unwrap(), pipe().unwrap());
         let dev = project.command("fence", format!("dev main.ludic --headless {flags}").split_whitespace());
-        let dev = dev.env("FENCE_GC_STRESS", "1").stdin_file(input).stderr_to_stdout().stdout_file(printer);
+        std::fs::create_dir_all(project.cache()).unwrap();
+        let dev = dev
+            .env("TMPDIR", project.cache())
+            .env("FENCE_GC_STRESS", "1")
+            .stdin_file(input)
+            .stderr_to_stdout()
+            .stdout_file(printer);
         let (sender, lines) = channel();
         thread::spawn(move || BufReader::new(output).lines().try_for_each(|line| sender.send(line.unwrap())));
         Self { project, dev: dev.unchecked().start().unwrap(), keys: Some(keys), lines }
@@ -74,7 +82,11 @@ impl Session {
     }
 
     fn press(&self) {
-        self.keys.as_ref().unwrap().write_all(b"k").unwrap();
+        self.play(1);
+    }
+
+    fn play(&self, frames: usize) {
+        self.keys.as_ref().unwrap().write_all(&b"k".repeat(frames)).unwrap();
     }
 
     #[track_caller]
@@ -102,6 +114,26 @@ impl Session {
         self.until("swapped in");
     }
 
+    /// Waits until the newest patch is a sealed build, which goes in as the next frame ends.
+    #[track_caller]
+    fn until_sealed(&self) {
+        let is_newest_sealed = || {
+            let folders = std::fs::read_dir(self.project.cache()).unwrap().flatten().map(|entry| entry.path());
+            folders.into_iter().any(|folder| {
+                let patches = (1..).map(|number| folder.join(format!("{number}.so")));
+                patches
+                    .take_while(|patch| patch.exists())
+                    .last()
+                    .is_some_and(|last| last.with_extension(SEALED).exists())
+            })
+        };
+        let began = Instant::now();
+        while !is_newest_sealed() {
+            assert!(began.elapsed() < PATIENCE, "no sealed build came");
+            thread::sleep(Duration::from_millis(20));
+        }
+    }
+
     fn end(mut self) -> Option<i32> {
         self.keys = None;
         self.dev.wait_timeout(PATIENCE).unwrap().expect("it ends with the program").status.code()
@@ -125,6 +157,79 @@ fn a_swapped_function_may_keep_a_closure_that_is_called_frames_later() {
         assert_eq!(session.frame(), "12 made in frame 11!\nframe 12: first\n");
         assert_eq!(session.end(), Some(9));
     }
+}
+
+#[test]
+fn sealed_code_takes_nothing_from_the_heap_and_gives_way_to_each_edit() {
+    let main = r#"program Live {
+      import "rules.ludic"
+      state Desk { job: fn() -> int = null, fixed_job: fn() -> int = null }
+      function constant() -> fn() -> int { return fn() -> int { return 7 } }
+      function heap_bytes() -> long {
+        let before = Mem.allocated()
+        print(`size {size(dot(2))}`)
+        return Mem.allocated() - before
+      }
+      function hire(desk: mut Desk, n: int) { desk.job = fn() -> int { return size(dot(n)) } }
+      entry (desk: mut Desk) {
+        desk.fixed_job = constant()
+        print("ready")
+        Mem.frame()
+        var key = read_char()
+        while key != -1 {
+          if key == 'h' or desk.job == null { hire(desk, 3) }
+          print(`heap {heap_bytes() > 0}, same {desk.fixed_job == constant()}, job: {desk.job()}`)
+          Mem.frame()
+          key = read_char()
+        }
+      }
+    }"#;
+    let rules = "property Dot { x: int = 0 }
+        function dot(x: int) -> Dot { return new Dot { x: x } }
+        function size(dot: Dot) -> int { return dot.x * 10 }";
+    for flags in ["", "--release"] {
+        let session = Session::start(Project::with(&[("main.ludic", main), ("rules.ludic", rules)]), flags);
+        session.until("ready");
+        for scale in [10, 100, 1000] {
+            session.until_sealed();
+            session.frame();
+            let sealed = format!("size {}\nheap 0, same 1, job: {}\n", 2 * scale, 3 * scale);
+            // This closure is made by sealed code, and outlasts it.
+            session.keys.as_ref().unwrap().write_all(b"h").unwrap();
+            assert_eq!(session.until(": "), sealed, "with {flags:?}");
+            session.swap("rules.ludic", &format!("* {scale} "), &format!("* {scale}0 "));
+            let swapped = session.frame();
+            assert!(swapped.starts_with(&format!("size {}\n", 20 * scale)), "{swapped}");
+            assert!(swapped.ends_with(&format!("same 1, job: {}\n", 30 * scale)), "{swapped}");
+        }
+        assert_eq!(session.end(), Some(0));
+    }
+}
+
+#[test]
+fn a_steady_herd_is_no_leak_when_a_patch_brings_a_copy_of_its_spawn() {
+    let source = r#"program Herd {
+  property Birth { frame: int = 0 }
+  model Sheep { Birth }
+  handler Breed {
+    if Time.frame() < 500 or Time.frame() % 40 == 0 { spawn Sheep { Birth { frame: Time.frame() } } }
+    if Time.frame() >= 500 and Time.frame() % 40 == 0 {
+      var eldest = 0
+      var born = Time.frame()
+      for (birth) in query [Birth] { if birth.frame < born { born = birth.frame; eldest = self() } }
+      despawn eldest
+    }
+    if Time.frame() == 1000 { print("herd: grown") }
+  }
+  handler Other { if Time.frame() < 0 { print("one") } }
+}
+"#;
+    let session = Session::start(Project::of(source), "--debug");
+    session.play(1010);
+    session.until("herd: grown");
+    session.swap("main.ludic", "one", "two");
+    session.play(19_000);
+    assert_eq!(session.end(), Some(0));
 }
 
 #[test]
@@ -295,7 +400,7 @@ fn a_changed_image_or_sound_is_read_again_under_its_handle() {
         session.project.write("draft", content);
         std::fs::rename(session.project.path("draft"), session.project.path(name)).unwrap();
         let frames = std::iter::repeat_with(|| {
-            thread::sleep(std::time::Duration::from_millis(50));
+            thread::sleep(Duration::from_millis(50));
             session.press();
             session.until("width: ")
         });

@@ -14,6 +14,8 @@ macro_rules! with_helpers {
             fn fence_start(program: *const Program, argc: i32, argv: *const *const c_char) -> !;
             /// Called as a binary module is loaded, with the version of Fence that built it.
             fn fence_module_add(module: *const Program, version: *const c_char) -> ();
+            /// Called as a sealed build is loaded. The cell gets its old code back at the next swap.
+            fn fence_seal_cell(cell: *mut *mut u8, code: *mut u8) -> ();
             fn fence_stop(why: Stop, origin: *const Origin, line: u32, a: i64, b: i64) -> !;
 
             /// A `frame` block of `bytes`, a multiple of 8, when `Context::arena` has no room.

@@ -4,6 +4,7 @@ mod calls;
 mod cells;
 mod components;
 mod groups;
+mod listing;
 mod liveness;
 mod nesting;
 
@@ -11,5 +12,6 @@ pub use calls::{CallGraph, Callee, named_func};
 pub use cells::{Assignment, CellId, Cells};
 pub use components::Components;
 pub use groups::Groups;
+pub use listing::listing;
 pub use liveness::{Life, Liveness};
 pub use nesting::{Cover, Nesting, Position};

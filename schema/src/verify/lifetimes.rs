@@ -172,7 +172,9 @@ impl Walk<'_> {
         let mut calls = points.iter().filter(|point| !point.poll);
         for (at, inst) in body.code.iter() {
             let collects = match inst.op {
-                Op::Call(callee, _) => plan.funcs[callee].safepoints.count() > 0,
+                Op::Call(callee, _) => {
+                    plan.funcs[callee].safepoints.count() > 0 || plan.calls_through_cell(self.func, callee)
+                }
                 Op::CallNative(native, _) => matches!(ast.natives[native].effect, Effect::Collects | Effect::Marks),
                 _ => false,
             };
@@ -182,7 +184,7 @@ impl Walk<'_> {
             return Ok(());
         }
         let lives = Liveness::new(body, &self.nesting, |call| match call {
-            Op::Call(callee, _) => plan.funcs[callee].spans_frames,
+            Op::Call(callee, _) => plan.may_end_frame(self.func, callee),
             _ => matches!(call, Op::CallNative(native, _) if ast.natives[native].effect == Effect::Marks),
         });
         let is_passing = |holder: Root| self.named(holder).is_some_and(|named| named.shortest <= Lifetime::Outlet);

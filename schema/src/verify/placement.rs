@@ -4,6 +4,7 @@
 //! - each site has exactly one use, and each call has one for each outlet of its callee;
 //! - only what can be is `static` or `stack`, and what is kept is on the heap;
 //! - a closure's body has the outlets of its type, and a function that C code calls has none;
+//! - what a call through a cell gives is on the heap;
 //! - a root is a reference, and a value comes before its safepoint;
 //! - the plan that code is written from keeps the rules in `lifetimes`.
 
@@ -73,6 +74,8 @@ fn check_uses(ast: &Ast, plan: &Plan, func: FuncId, mut uses: &[Use]) -> Verdict
                 }
             };
             require(fits, "a use has a home that it cannot have")?;
+            let is_by_cell = matches!(inst.op, Op::Call(callee, _) if plan.calls_through_cell(func, callee));
+            require(!is_by_cell || own.home == Home::Heap, "a call through a cell places an outlet")?;
             check_reason(ast, plan, own)?;
         }
     }

@@ -7,10 +7,14 @@ use fence_schema::ast::*;
 use fence_schema::optimisation::Optimisation;
 use rustc_hash::FxHashSet;
 
-use crate::debug_types;
-use crate::ir::{CString, Escaped, Tally, commas, put, tag};
+use crate::ir::{CString, Escaped, Operand, Tally, commas, put, tag};
+use crate::layout::HEADER;
 use crate::piece::{Need, Needs, Piece};
 use crate::program::Program;
+use crate::{debug_types, wrappers};
+
+/// The linkage of a function that another unit defines, and that this one may inline.
+pub const COPY: &str = "available_externally hidden";
 
 pub struct Module<'a> {
     pub program: &'a Program<'a>,
@@ -20,10 +24,10 @@ pub struct Module<'a> {
     whole: bool,
     /// This module has the program's data.
     pub has_data: bool,
-    /// The C names and literals that it has, since several rows can share one.
+    /// The C names, cells and literals that it has, since several rows can share one.
     pub names: FxHashSet<String>,
     funcs: FxHashSet<FuncId>,
-    /// The statements that put its functions in their cells.
+    /// The statements that put its functions in their cells, and in the closures that capture nothing.
     swaps: String,
     pub operations: Tally,
     /// The metadata of the states and module-level values that it defines.
@@ -60,10 +64,14 @@ impl<'a> Module<'a> {
         piece.definitions.iter().for_each(|definition| self.text.extend(["define ", linkage, " ", definition]));
         self.needs.extend(&piece.needs);
         self.operations.add(&piece.operations);
-        if let Some(cell) = self.program.cell(piece.func) {
-            let code = &self.program.symbols.funcs[piece.func];
+        if let Some(cell) = self.program.cell(piece.func).filter(|_| linkage != COPY) {
+            let code = wrappers::for_cell(self.program, piece.func, &mut self.text);
             put!(self.text, "{cell} = global ptr {code}\n");
-            put!(self.swaps, " store ptr {code}, ptr {cell}\n");
+            match self.program.options.sealed {
+                true => put!(self.swaps, " call void @fence_seal_cell(ptr {cell}, ptr {code})\n"),
+                false => put!(self.swaps, " store ptr {code}, ptr {cell}\n"),
+            }
+            self.names.insert(cell);
         }
     }
 
@@ -101,16 +109,16 @@ impl<'a> Module<'a> {
 
     /// The text so far, after `opening` and all that it names, since LLVM reads a name faster if it has met it.
     pub fn finish(mut self, opening: &str) -> String {
-        if !self.swaps.is_empty() && !self.program.options.is_wasm() {
-            // In a patch, the cells are those of the running program.
-            put!(self.text, "define internal void @swap() {{\n{} ret void\n}}\n", self.swaps);
-            self.run_on_load("@swap");
-        }
         let definitions = std::mem::replace(&mut self.text, opening.into());
         let mut next = 0;
         while let Some(&need) = self.needs.get_index(next) {
             self.supply(need);
             next += 1;
+        }
+        if !self.swaps.is_empty() && !self.program.options.is_wasm() {
+            // In a patch, the cells and closures are those of the running program.
+            put!(self.text, "define internal void @swap() {{\n{} ret void\n}}\n", self.swaps);
+            self.run_on_load("@swap");
         }
         if let Some(&Need::DebugFile(file)) = self.needs.iter().find(|need| matches!(need, Need::DebugFile(_))) {
             debug_types::define_unit(self.program, file, &self.debug_variables, &mut self.text);
@@ -125,16 +133,18 @@ impl<'a> Module<'a> {
         let visibility = self.program.visibility();
         match need {
             Need::Func(func) if self.has(func) => {}
-            Need::Func(func) => match self.program.cell(func) {
-                Some(cell) => put!(self.text, "{cell} = external global ptr\n"),
-                None => {
-                    for version in self.program.versions(func) {
-                        let params = commas(self.program.signature(func, version).into_iter().map(|param| param.ty));
-                        let (result, name) = (layout.held(ast.funcs[func].result), self.program.symbol(func, version));
-                        put!(self.text, "declare hidden {result} {name}({params}) nounwind\n");
-                    }
+            Need::Func(func) => {
+                for version in self.program.versions(func) {
+                    let params = commas(self.program.signature(func, version).into_iter().map(|param| param.ty));
+                    let (result, name) = (layout.held(ast.funcs[func].result), self.program.symbol(func, version));
+                    put!(self.text, "declare hidden {result} {name}({params}) nounwind\n");
                 }
-            },
+            }
+            Need::Cell(func) => {
+                if let Some(cell) = self.program.cell(func).filter(|cell| !self.names.contains(cell)) {
+                    put!(self.text, "{cell} = external global ptr\n");
+                }
+            }
             Need::Callback(_) if self.has_data => {}
             Need::Callback(func) => put!(self.text, "declare {visibility} void {}()\n", self.program.callback(func)),
             Need::Native(id) => self.declare_native(id),
@@ -222,16 +232,19 @@ impl<'a> Module<'a> {
     fn define_constant(&mut self, shape: ShapeId) {
         let Program { ast, symbols, options, layout, .. } = self.program;
         let (ty, first, swapped) = match ast.shapes[shape].kind {
-            // `fn name` must stay equal to itself, but a closure that is written out takes its new code.
-            ShapeKind::Closure(code) => ("ptr", symbols.funcs[code].clone(), options.dev && !ast.funcs[code].hidden),
+            ShapeKind::Closure(code) => ("ptr", symbols.funcs[code].clone(), options.dev),
             _ => ("i64", ast.tag_of(shape).to_string(), false),
         };
         let linkage = match self.shared() {
-            visibility if visibility != "internal" && !swapped => &format!("linkonce_odr {visibility}"),
-            _ => "internal",
+            "internal" => "internal",
+            visibility => &format!("linkonce_odr {visibility}"),
         };
         let (name, descriptor) = (&symbols.instances[shape], &symbols.shapes[shape]);
-        put!(self.text, "{name} = {linkage} constant {}, align 8\n", layout.static_object(descriptor, ty, &first));
+        let kind = if swapped { "global" } else { "constant" };
+        put!(self.text, "{name} = {linkage} {kind} {}, align 8\n", layout.static_object(descriptor, ty, &first));
+        if swapped {
+            put!(self.swaps, " store ptr {first}, ptr {}\n", Operand::Symbol(name, HEADER));
+        }
         self.needs.insert(Need::Shape(shape));
     }
 

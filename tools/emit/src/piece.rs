@@ -28,6 +28,7 @@ pub type Needs = IndexSet<Need, FxBuildHasher>;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Need {
     Func(FuncId),
+    Cell(FuncId),
     Callback(FuncId),
     Native(NativeId),
     Text(TextId),

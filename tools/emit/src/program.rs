@@ -122,7 +122,8 @@ impl<'a> Program<'a> {
 
     /// Under `fence dev`, a swapped function may close a cycle that the plan does not know of.
     pub fn may_recur(&self, func: FuncId) -> bool {
-        self.plan.funcs[func].recursive || self.options.dev && !self.ast.funcs[func].library
+        let (own, row) = (&self.plan.funcs[func], &self.ast.funcs[func]);
+        own.recursive || own.has_cell || self.options.dev && !row.library && row.closure.some().is_some()
     }
 
     /// The version of `func` that this version of `caller` calls.
@@ -231,9 +232,7 @@ impl<'a> Program<'a> {
 
     /// The global that holds the function's newest code, if `fence dev` can swap it.
     pub fn cell(&self, func: FuncId) -> Option<String> {
-        let row = &self.ast.funcs[func];
-        (self.options.dev && !row.library && row.closure.some().is_none())
-            .then(|| symbols::global("cell", self.ast.name(row.symbol)))
+        self.plan.funcs[func].has_cell.then(|| symbols::global("cell", self.ast.name(self.ast.funcs[func].symbol)))
     }
 
     /// What C code calls to run the function.

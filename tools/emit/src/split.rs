@@ -12,7 +12,7 @@ use fence_schema::table::Table;
 use fence_schema::units::Unit;
 use rayon::prelude::*;
 
-use crate::module::Module;
+use crate::module::{COPY, Module};
 use crate::piece::{Need, Piece, named};
 use crate::program::Program;
 use crate::{data, owners, workers};
@@ -82,18 +82,25 @@ fn held_units<'a>(split: &mut Split<'a>, pieces: &'a [Piece]) -> Vec<Unit> {
     let bytes: usize = pieces.iter().map(Piece::bytes).sum();
     let is_small = program.options.optimises() && bytes <= WHOLE_BYTES;
     let has_handlers = pieces.iter().any(|piece| program.ast.funcs[piece.func].handler);
-    if is_small && (!has_handlers || bytes <= WHOLE_GAME_BYTES) {
+    let is_whole = is_small && (!has_handlers || bytes <= WHOLE_GAME_BYTES);
+    // A sealed build's data stays apart, since the program that loads it has its own.
+    if is_whole && !program.options.sealed {
         let mut module = Module::new(program, true);
         pieces.iter().for_each(|piece| module.add(piece, "internal"));
         data::define(&mut module, &lines);
         return vec![unit(program.ast.name(program.ast.name).into(), module)];
     }
     split.bulky = is_small.then(|| owners::bulky(program, pieces, &split.pieces, |piece| split.is_inlined(piece)));
-    let groups = if is_small { owners::groups(program, pieces, &split.pieces) } else { split.groups(pieces) };
+    let groups = match () {
+        _ if is_whole => vec![pieces.iter().collect()],
+        _ if is_small => owners::groups(program, pieces, &split.pieces),
+        _ => split.groups(pieces),
+    };
 
     let mut tables = Module::new(program, false);
     // The counters must be defined, or not, before the table of lines names them.
-    tables.needs.extend(program.facts.callbacks.iter().map(|&func| Need::Func(func)));
+    let direct = program.facts.callbacks.iter().filter(|&&func| program.cell(func).is_none());
+    tables.needs.extend(direct.map(|&func| Need::Func(func)));
     split.copy_in(&mut tables, &[]);
     data::define(&mut tables, &lines);
     split.copy_in(&mut tables, &[]);
@@ -110,14 +117,15 @@ fn unit(name: String, module: Module) -> Unit {
     Unit { name, text: module.finish(&opening) }
 }
 
-/// Under `--dev`, what has no cell lives in each unit that names it, so a patch never calls an older version.
+/// Under `--dev`, what has no cell lives in each unit that names it, so a patch never calls an older version. A sealed
+/// build is loaded whole.
 fn is_homeless(program: &Program, func: FuncId) -> bool {
-    program.options.dev && program.cell(func).is_none()
+    program.options.dev && !program.options.sealed && program.cell(func).is_none()
 }
 
 /// Whether other units may name any function, whatever calls it.
 fn shares_all(program: &Program) -> bool {
-    program.options.debug && !program.options.dev
+    program.options.debug && (!program.options.dev || program.options.sealed)
 }
 
 /// The order of functions in units. The prelude is one file here.
@@ -237,7 +245,7 @@ impl<'a> Split<'a> {
                 Some(piece) if is_homeless(self.program, func) => module.add(piece, "internal"),
                 Some(piece) if self.is_inlined(piece) && piece.bytes() <= room => {
                     room -= piece.bytes();
-                    module.add(piece, "available_externally hidden");
+                    module.add(piece, COPY);
                 }
                 _ => {}
             }

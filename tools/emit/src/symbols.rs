@@ -1,5 +1,6 @@
 //! The names of globals and the numbers of metadata. Each comes from source names or content, never from a row number.
 
+use fence_schema::analysis::listing;
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, Facts};
 use fence_schema::options::Options;
@@ -59,7 +60,7 @@ impl Symbols {
             globals: ast.globals.rows.iter().map(|row| global("global", ast.name(row.symbol))).collect(),
             columns: ast.columns.rows.iter().map(|column| global("column", ast.name(column.name))).collect(),
             types: ast.types.iter().map(descriptor).collect(),
-            instances: shape_names.rows.iter().map(|name| global("the", name)).collect(),
+            instances: shape_names.iter().map(|(shape, name)| instance_name(ast, shape, name, options)).collect(),
             subprograms: ast
                 .funcs
                 .iter()
@@ -105,6 +106,16 @@ fn shape_name(ast: &Ast, id: ShapeId) -> String {
             format!("{name}.{:x}", hash(&commas(types.map(|ty| ast.type_symbol(ty)))) as u32)
         }
         _ => name.into(),
+    }
+}
+
+/// Under `fence dev` a closure with no captures stays one object, and so equal to itself, until its code is edited.
+fn instance_name(ast: &Ast, id: ShapeId, shape_name: &str, options: &Options) -> String {
+    match ast.shapes[id].kind {
+        ShapeKind::Closure(code) if options.dev && ast.is_constant(id) => {
+            global("the", &format!("{shape_name}.{:x}", hash(&listing(ast, &ast.bodies[code]))))
+        }
+        _ => global("the", shape_name),
     }
 }
 

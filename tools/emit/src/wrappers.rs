@@ -1,4 +1,4 @@
-//! The functions through which C calls the program.
+//! The functions through which C, or a cell, calls the program. Neither can place what a function gives back.
 
 use fence_abi::{Origin, SiteKind};
 use fence_schema::ast::*;
@@ -17,20 +17,21 @@ pub fn define(program: &Program, func: FuncId, linkage: &str, name: &str, needs:
     for (number, arg) in (0..).zip(&mut args) {
         match (ast.params(func).get(number as usize), arg.operand) {
             (Some(param), _) => params.push(take_from_c(*arg, layout.foreign(param.ty), number, &mut code)),
-            (None, Operand::Named("%home", _)) => *arg = Ty::I32.int(home::HEAP),
-            (None, Operand::Named("%loan" | "%room", _)) => *arg = Typed::NULL,
+            (None, Operand::Named("%home" | "%loan" | "%room", _)) => *arg = on_heap(*arg),
             (None, _) => {
                 *arg = Typed::symbol(&site);
                 define_site(program, row, &site, out);
             }
         }
     }
-    needs.insert(Need::Func(func));
-    let mut callee = program.symbols.funcs[func].as_str();
-    if let Some(cell) = program.cell(func) {
+    let callee = if let Some(cell) = program.cell(func) {
+        needs.insert(Need::Cell(func));
         put!(code, " %code = load ptr, ptr {cell}\n");
-        callee = "%code";
-    }
+        "%code"
+    } else {
+        needs.insert(Need::Func(func));
+        &program.symbols.funcs[func]
+    };
     let (held, result) = (layout.held(row.result), layout.foreign(row.result));
     // The wrapper has no debug information, so code that was inlined in it would lose its own.
     let call = format!("call {held} {callee}({}) noinline", TypedList(&args));
@@ -45,6 +46,28 @@ pub fn define(program: &Program, func: FuncId, linkage: &str, name: &str, needs:
     }
     let params = layout.in_c_order(params, Operand::Named("%filler", 0));
     put!(*out, "define {linkage} {result} {name}({}) nounwind uwtable {{\n{code}}}\n", TypedList(&params));
+}
+
+/// Gives the code for the function's cell, which it defines if the function has outlets.
+pub fn for_cell(program: &Program, func: FuncId, out: &mut String) -> String {
+    let (row, own) = (&program.ast.funcs[func], &program.symbols.funcs[func]);
+    if program.outlets(func).is_empty() {
+        return own.clone();
+    }
+    let (name, held) = (symbols::global("on_heap", program.ast.name(row.symbol)), program.layout.held(row.result));
+    let all = program.signature(func, Version::Plain);
+    let (params, hidden) = all.split_at(row.params.get() as usize);
+    let args = Vec::from_iter(params.iter().copied().chain(hidden.iter().copied().map(on_heap)));
+    let call = format!("call {held} {own}({}) noinline", TypedList(&args));
+    let code =
+        if held == Ty::Void { format!("{call}\n ret void") } else { format!("%result = {call}\n ret {held} %result") };
+    put!(*out, "define internal {held} {name}({}) nounwind uwtable {{\n {code}\n}}\n", TypedList(params));
+    name
+}
+
+/// The argument that puts an outlet on the heap, for one of its hidden parameters.
+fn on_heap(param: Typed) -> Typed<'static> {
+    if param.ty == Ty::I32 { Ty::I32.int(home::HEAP) } else { Typed::NULL }
 }
 
 /// The parameter by which C gives `arg`, whose type there is `foreign`.

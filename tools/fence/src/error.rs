@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use fence_schema::diagnostic::{self, Diagnostic};
 
@@ -29,13 +28,14 @@ impl Error {
         }
     }
 
-    pub fn exit(self) -> ExitCode {
+    /// Shows it, and gives the status to end with.
+    pub fn status(self) -> u8 {
         self.show();
-        ExitCode::from(match self {
+        match self {
             Self::ClosedPipe => 0,
             Self::Program(_) | Self::Failed(_) => 1,
             Self::Usage(_) => 2,
-        })
+        }
     }
 }
 

@@ -45,5 +45,5 @@ pub struct Bundle {
 }
 
 pub fn main(bundle: Bundle) -> ExitCode {
-    cli::parse().run(bundle).unwrap_or_else(error::Error::exit)
+    cli::parse().run(bundle).unwrap_or_else(|error| error.status().into())
 }

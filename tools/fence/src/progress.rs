@@ -21,6 +21,10 @@ impl Progress {
         Self { due: capable.then(|| Instant::now() + PATIENCE), shown: AtomicBool::new(false) }
     }
 
+    pub fn hidden() -> Self {
+        Self { due: None, shown: AtomicBool::new(false) }
+    }
+
     pub fn show(&self, state: Arguments) {
         if self.due.is_some_and(|due| Instant::now() >= due) {
             self.shown.store(true, Ordering::Relaxed);

@@ -198,6 +198,7 @@ fn option_flags(options: &Options) -> Vec<OsString> {
         (options.arena, "--arena"),
         (options.arena_strict, "--arena-strict"),
         (options.dev, "--dev"),
+        (options.sealed, "--sealed"),
         (options.debug, "--debug"),
         (options.release, "--release"),
         (options.coverage, "--coverage"),
@@ -248,6 +249,7 @@ mod tests {
             place: Place::Heap,
             without: vec![Optimisation::LateClosures, Optimisation::All],
             dev: true,
+            sealed: false,
             debug: true,
             release: true,
             source_folder: None,
@@ -256,7 +258,8 @@ mod tests {
             title: Some("--debug".into()),
             link: vec!["-x.o".into(), "y.c".into()],
         };
-        for options in [all, Options { windowed: true, emit_module: true, ..Options::default() }] {
+        let sealed = Options { dev: true, sealed: true, ..Options::default() };
+        for options in [all, sealed, Options { windowed: true, emit_module: true, ..Options::default() }] {
             assert_eq!(Flags::parse_from(option_flags(&options)).options, options);
         }
     }

@@ -48,6 +48,7 @@ mod helpers_match_the_table {
     use fencert_memory::types::*;
     use fencert_system::stop::*;
 
+    use crate::dev::fence_seal_cell;
     use crate::start::{fence_module_add, fence_start};
 
     macro_rules! check {

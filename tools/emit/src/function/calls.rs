@@ -20,6 +20,11 @@ pub fn call<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value]) -> Typed<'
 
 fn call_once<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value], is_rare: bool) -> Typed<'a> {
     let (program, row, streamed) = (w.program, &w.ast.funcs[callee], draft::is_streamed(w, w.at));
+    if let Some(cell) = program.cell(callee).filter(|_| program.plan.calls_through_cell(w.id, callee)) {
+        w.need(Need::Cell(callee));
+        let (args, code) = (arguments(w, values, &[]), w.ir.load(Ty::Ptr, Typed::symbol(&cell), Class::ANY));
+        return call_code(w, code.operand, Version::Plain, args, row.result, "");
+    }
     let place = lookups::place(w, values, is_rare);
     if let Some(place) = place.filter(|_| !program.facts.funcs[callee].takes_place) {
         return place;
@@ -51,13 +56,7 @@ fn call_once<'a>(w: &mut Writer<'a>, callee: FuncId, values: &[Value], is_rare: 
     let inlines = !program.facts.funcs[w.id].outsized
         && (version.is_copy() || w.has_fact(Fact::InlinesCall) && !is_rare || shows_code(w, callee, &args));
     let hint = if inlines { " alwaysinline" } else { "" };
-    match program.cell(callee) {
-        Some(cell) => {
-            let code = w.ir.load(Ty::Ptr, Typed::symbol(&cell), Class::ANY);
-            call_code(w, code.operand, version, args, row.result, hint)
-        }
-        None => call_code(w, program.symbol(callee, version), version, args, row.result, hint),
-    }
+    call_code(w, program.symbol(callee, version), version, args, row.result, hint)
 }
 
 pub fn call_value<'a>(w: &mut Writer<'a>, values: &[Value], result: TypeId) -> Typed<'a> {

@@ -16,6 +16,7 @@ pub fn find_hosts(subject: &Subject, facts: &mut ProgramFacts) {
     for (func, body) in subject.bodies() {
         let (row, own) = (&ast.funcs[func], &mut facts.funcs[func]);
         own.takes_code = row.closure.some().is_none()
+            && !plan.funcs[func].has_cell
             && row.export.some().is_none()
             && survey.callbacks.binary_search(&func).is_err()
             && ast.params(func).iter().any(|param| matches!(ast.types[param.ty], Type::Func { .. }));

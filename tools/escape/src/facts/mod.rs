@@ -105,8 +105,9 @@ pub fn find(
         ..ProgramFacts::default()
     };
     let subject = Subject::new(ast, plan, calls, &survey, unwatched);
-    for (_, finder) in FINDERS.iter().filter(|&&(optimisation, _)| options.uses(optimisation)) {
-        finder(&subject, &mut facts);
+    let narrowed = options.sealed.then(|| subject.with_known_callees());
+    for &(optimisation, finder) in FINDERS.iter().filter(|&&(optimisation, _)| options.uses(optimisation)) {
+        finder(narrowed.as_ref().filter(|_| optimisation.knows_callees()).unwrap_or(&subject), &mut facts);
     }
     facts.notes.sort_by_key(|note| (note.func, note.inst));
     meter.count("facts about instructions", facts.notes.len());

@@ -9,7 +9,7 @@ use super::subject::Subject;
 /// The longest turn that is written twice, with the functions that it calls, in instructions.
 const MOST_COPIED: usize = 160;
 
-pub fn queries<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (FuncId, &'a Body, Value)> + use<'a> {
+pub fn queries<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (FuncId, &'a Body, Value)> {
     let has_queries = !subject.ast.queries.is_empty();
     subject.bodies().take_while(move |_| has_queries).flat_map(|(func, body)| {
         body.code.iter().filter(|(_, inst)| matches!(inst.op, Op::Query(_))).map(move |(at, _)| (func, body, at))

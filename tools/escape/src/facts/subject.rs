@@ -16,6 +16,8 @@ pub struct Subject<'a> {
     pub survey: &'a Survey,
     /// For each function, the sorted stores that the solver has shown to need no write barrier.
     pub unwatched: &'a Table<FuncId, Vec<Value>>,
+    /// The functions that the search in hand may speak of.
+    funcs: Vec<FuncId>,
     nestings: Table<FuncId, OnceCell<Nesting>>,
 }
 
@@ -27,13 +29,29 @@ impl<'a> Subject<'a> {
         survey: &'a Survey,
         unwatched: &'a Table<FuncId, Vec<Value>>,
     ) -> Self {
-        Self { ast, plan, calls, survey, unwatched, nestings: ast.funcs.ids().map(|_| OnceCell::new()).collect() }
+        let (funcs, nestings) = (survey.funcs.clone(), ast.funcs.ids().map(|_| OnceCell::new()).collect());
+        Self { ast, plan, calls, survey, unwatched, funcs, nestings }
     }
 
-    /// The functions that are emitted.
-    pub fn bodies(&self) -> impl Iterator<Item = (FuncId, &'a Body)> + use<'a> {
-        let ast = self.ast;
-        self.survey.funcs.iter().map(move |&func| (func, &ast.bodies[func]))
+    /// The same, less the functions that lead by name to a call through a cell.
+    pub fn with_known_callees(&self) -> Self {
+        let (ast, plan, calls) = (self.ast, self.plan, self.calls);
+        let by_cell =
+            |callee| calls.direct_callers(callee).filter(move |&caller| plan.calls_through_cell(caller, callee));
+        let (mut pending, mut is_out) =
+            (Vec::from_iter(ast.funcs.ids().flat_map(by_cell)), Table::filled(ast.funcs.len(), false));
+        while let Some(func) = pending.pop() {
+            if !std::mem::replace(&mut is_out[func], true) {
+                pending.extend(calls.direct_callers(func));
+            }
+        }
+        let mut known = Self::new(ast, plan, calls, self.survey, self.unwatched);
+        known.funcs.retain(|&func| !is_out[func]);
+        known
+    }
+
+    pub fn bodies(&self) -> impl Iterator<Item = (FuncId, &'a Body)> {
+        self.funcs.iter().map(|&func| (func, &self.ast.bodies[func]))
     }
 
     pub fn nesting(&self, func: FuncId) -> &Nesting {

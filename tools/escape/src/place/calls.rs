@@ -39,15 +39,9 @@ impl<'a> Calls<'a> {
         nodes.iter().filter_map(|&node| self.graph.func(node))
     }
 
-    /// Whether `fence dev` may change what calling `callee` does.
-    pub fn replaceable(&self, ast: &Ast, callee: Callee) -> bool {
-        self.graph.func(callee).map_or(callee != self.graph.c_code(), |func| !ast.funcs[func].library)
-    }
-
-    /// For each callee, whether calling it can end a frame.
-    pub fn spanning(&self, ast: &Ast, dev: bool) -> Table<Callee, bool> {
-        let replaceable = self.graph.nodes().filter(|&callee| dev && self.replaceable(ast, callee));
-        self.graph.callers.flood(self.marking.iter().copied().chain(replaceable))
+    /// For each callee, whether calling it can end a frame, given that calling the `others` can.
+    pub fn spanning(&self, others: impl Iterator<Item = Callee>) -> Table<Callee, bool> {
+        self.graph.callers.flood(self.marking.iter().copied().chain(others))
     }
 }
 

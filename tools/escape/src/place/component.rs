@@ -68,11 +68,11 @@ pub fn plan(known: &Known, nodes: &[Callee], flow: &mut Flow) -> Planned {
     Planned { summaries: cx.grown, pressure, funcs, looks }
 }
 
-fn outline(Known { ast, calls, spanning, .. }: &Known, func: FuncId) -> Outline {
+fn outline(Known { ast, calls, spanning, swaps, .. }: &Known, func: FuncId) -> Outline {
     let body = &ast.bodies[func];
     Outline::new(body, |op| match op {
         Op::CallNative(native, _) if ast.natives[native].effect == Effect::Marks => true,
-        _ => calls.graph.callee(body, op).is_some_and(|target| spanning[target]),
+        _ => calls.graph.callee(body, op).is_some_and(|target| spanning[target] || swaps.may_change(func, target)),
     })
 }
 
@@ -100,14 +100,14 @@ impl Analysis<'_> {
     }
 
     fn analyse(&mut self, &mut Member { func, ref outline, ref mut placed }: &mut Member) {
-        let Context { ast, calls, mode, .. } = self.cx;
+        let Context { ast, calls, known, .. } = self.cx;
         self.looks += 1;
         self.flow.build(&self.cx, func, outline);
         let target = calls.graph.called_as(func);
         let shared = target != func.into() || calls.components.on_cycle(target);
         // Why something that reaches the caller goes to the heap instead, and how many outlets come before that.
         let (overflow, limit) = match () {
-            _ if mode.dev && calls.replaceable(ast, target) => (Why::Dev, 0),
+            _ if known.swaps.is_opaque(target) => (Why::Dev, 0),
             _ if calls.graph.from_c[func] => (Why::Raw, 0),
             _ if self.cx.summary(target).widened => (Why::Widened, 0),
             _ => (Why::Widened, MAX_OUTLETS),

@@ -7,12 +7,13 @@ use rustc_hash::FxHashMap;
 
 use super::calls::Calls;
 use super::summary::{Pressure, Summary};
+use super::swaps::Swaps;
 
 /// What the build options change in the analysis.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Mode {
-    /// Any function of the user's may be replaced by one that keeps its arguments, allocates and ends a frame.
     pub dev: bool,
+    pub sealed: bool,
     pub all_heap: bool,
     /// A variable may own a copy of its record.
     pub owning: bool,
@@ -25,6 +26,7 @@ pub struct Known<'a> {
     pub ast: &'a Ast,
     pub calls: &'a Calls<'a>,
     pub mode: Mode,
+    pub swaps: Swaps,
     /// Calling it can end a frame.
     pub spanning: Table<Callee, bool>,
     pub summaries: Table<Callee, Summary>,
@@ -36,7 +38,8 @@ impl<'a> Known<'a> {
         let count = calls.graph.count();
         let (summaries, pressures) =
             (Table::filled(count, Summary::default()), Table::filled(count, Pressure::default()));
-        Self { ast, calls, mode, spanning: calls.spanning(ast, mode.dev), summaries, pressures }
+        let swaps = Swaps::new(ast, calls, mode);
+        Self { ast, calls, mode, spanning: calls.spanning(swaps.uncertain(calls)), swaps, summaries, pressures }
     }
 }
 

@@ -62,7 +62,7 @@ impl Flow {
         self.escapes.clear();
         self.returns.clear();
         let body = &cx.ast.bodies[func];
-        let mut builder = Builder { flow: self, cx, ast: cx.ast, body, here: Cause::default() };
+        let mut builder = Builder { flow: self, cx, ast: cx.ast, func, body, here: Cause::default() };
         for (id, local) in body.locals.iter() {
             let var = builder.local(local.ty, (id.get() < cx.ast.funcs[func].params.get()).then_some(id.get()));
             builder.flow.locals.push(var);
@@ -104,6 +104,7 @@ struct Builder<'a> {
     flow: &'a mut Flow,
     cx: &'a Context<'a>,
     ast: &'a Ast,
+    func: FuncId,
     body: &'a Body,
     here: Cause,
 }
@@ -264,7 +265,7 @@ impl Builder<'_> {
         for (index, &outlet) in (0..).zip(&summary.outlets) {
             self.make(index, outlet, summary.not_final >> index & 1 == 0);
         }
-        let replaceable = cx.mode.dev && cx.calls.replaceable(self.ast, target);
+        let replaceable = cx.known.swaps.may_change(self.func, target);
         if !replaceable && !summary.widened {
             return self.replay(summary, args, first_outlet, inst.ty);
         }

@@ -4,7 +4,7 @@
 //! copies, replaying the `summary` of each callee, and `graph` solves them. `outlets` and `summarise` keep what the
 //! function's callers can see, and `homes` places the rest. Functions that call each other are repeated until their
 //! summaries stop growing. Then `safepoints` says where code polls for a collection, unless it is only `building`, and what
-//! it must keep alive there. `polls` picks the places within a loop.
+//! it must keep alive there. `polls` picks the places within a loop. Under `--dev`, `swaps` says which calls none of this can see into.
 //!
 //! Statement order is ignored, except for scope: a store on any path counts on every path.
 
@@ -24,6 +24,7 @@ mod reasons;
 mod safepoints;
 mod summarise;
 mod summary;
+mod swaps;
 
 use fence_schema::analysis::CallGraph;
 use fence_schema::ast::{Ast, FuncId, Value};
@@ -43,8 +44,8 @@ pub type Unwatched = Table<FuncId, Vec<Value>>;
 pub fn plans(ast: &Ast, graph: &CallGraph, options: &Options, meter: &mut Meter) -> (Plans, Unwatched) {
     let calls = meter.time("components", |_| Calls::new(ast, graph));
     let [owning, late_polls] = [Optimisation::Owning, Optimisation::LatePolls].map(|own| options.uses(own));
-    let for_release = Mode { dev: false, all_heap: false, owning, late_polls };
-    let mode = Mode { dev: options.dev, all_heap: options.place == Place::Heap, ..for_release };
+    let for_release = Mode { dev: false, sealed: false, all_heap: false, owning, late_polls };
+    let mode = Mode { dev: options.dev, sealed: options.sealed, all_heap: options.place == Place::Heap, ..for_release };
     let (built, unwatched) = meter.time("place", |meter| plan(ast, &calls, mode, meter));
     let release = (mode != for_release)
         .then(|| meter.time("place for findings", |_| plan(ast, &calls, for_release, &mut Meter::default()).0));

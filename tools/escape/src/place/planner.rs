@@ -51,7 +51,7 @@ fn waves<'a>(calls: &'a Calls) -> Vec<Vec<&'a [Callee]>> {
 }
 
 fn gather(known: Known, results: Table<FuncId, FuncResult>) -> (ProgramPlan, Table<FuncId, Vec<Value>>) {
-    let Known { ast, calls, summaries, spanning, .. } = known;
+    let Known { ast, calls, summaries, spanning, swaps, .. } = known;
     let (mut plan, mut unwatched) = (ProgramPlan::default(), Table::default());
     let outlets: Table<Callee, Run> =
         summaries.rows.into_iter().map(|summary| Run::append(&mut plan.outlets, summary.outlets)).collect();
@@ -76,6 +76,8 @@ fn gather(known: Known, results: Table<FuncId, FuncResult>) -> (ProgramPlan, Tab
             owning: Run::append(&mut plan.owning, owning),
             spans_frames: spanning[func.into()],
             recursive: calls.components.on_cycle(func.into()),
+            has_cell: swaps.has_cell(ast, func),
+            uses_cells: swaps.uses_cells(func),
         };
         plan.funcs.push(own);
         unwatched.push(safepoints.unwatched);

@@ -124,9 +124,9 @@ impl Function<'_> {
     }
 
     fn pressure_of(&self, op: Op, target: Option<Callee>) -> Pressure {
-        let Context { ast, calls, mode, known, .. } = self.cx;
+        let Context { ast, calls, known, .. } = self.cx;
         match (op, target) {
-            (_, Some(target)) if mode.dev && calls.replaceable(ast, target) => Pressure::ANY,
+            (_, Some(target)) if known.swaps.may_change(self.func, target) => Pressure::ANY,
             (_, Some(target)) if calls.components.together(target, self.func.into()) => self.assumed,
             (_, Some(target)) => known.pressures[target],
             (Op::CallNative(native, _), _)

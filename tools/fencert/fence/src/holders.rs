@@ -5,7 +5,7 @@
 
 use std::ffi::c_char;
 
-use fence_abi::{BoundKind, Site, Type, TypeKind};
+use fence_abi::{BoundKind, SITE_MASK, Type, TypeKind};
 use fencert_memory::outside;
 use fencert_system::lent::table;
 use fencert_system::process;
@@ -13,6 +13,7 @@ use fencert_world as world;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use super::copies::with_first_copy;
 use super::place::name;
 
 /// A tangle of records has more paths than anyone could read. Past this many, a path stands for all beyond it.
@@ -39,7 +40,8 @@ pub enum Step {
     Global(*const c_char),
     Local,
     Pin,
-    Outside(outside::Use, *const Site),
+    /// What one site took, as a header names that.
+    Outside(outside::Use, u64),
 }
 
 pub struct Holders {
@@ -179,7 +181,7 @@ fn holder_name(step: Step) -> Option<String> {
         // SAFETY: types are static.
         Step::Field(ty, offset) => Some(field_name(unsafe { &*ty }, offset)),
         Step::Global(global) => Some(name(global)),
-        Step::Entities(spawn) => world::model_spawned_at(spawn),
+        Step::Entities(spawn) => world::model_spawned_by(|own| (with_first_copy(own) ^ spawn) & SITE_MASK == 0),
         _ => None,
     }
 }

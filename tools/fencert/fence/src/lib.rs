@@ -8,6 +8,7 @@
 mod callers;
 mod caps;
 mod census;
+mod copies;
 mod frames;
 mod growth;
 mod holders;

@@ -15,6 +15,7 @@ use fencert_system::lent::table;
 use fencert_world as world;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::copies::with_first_copy;
 use super::holders::{Holders, Path, Step};
 use super::place::{BlockRole, Maker};
 
@@ -193,7 +194,7 @@ impl Walker {
     fn entities_path(&mut self, recent: &mut Option<(u64, Path)>, spawn: u64) -> Path {
         let spawn = spawn & ROW_BITS;
         let known = recent.filter(|&(last, _)| last == spawn);
-        recent.insert(known.unwrap_or_else(|| (spawn, self.holders.root(Step::Entities(spawn))))).1
+        recent.insert(known.unwrap_or_else(|| (spawn, self.holders.root(Step::Entities(with_first_copy(spawn)))))).1
     }
 
     fn count_entities(&mut self) {
@@ -209,8 +210,9 @@ impl Walker {
     fn count_outside<const EXACT: bool>(&mut self) {
         outside::each_account(|account, amount| {
             if EXACT || account.what != outside::Use::Entities {
-                let path = self.holders.root(Step::Outside(account.what, account.site));
-                let row = self.row(path, account.site as u64 | account.stamp, BlockRole::Outside(account.what));
+                let site = with_first_copy(account.site as u64);
+                let path = self.holders.root(Step::Outside(account.what, site));
+                let row = self.row(path, site | account.stamp, BlockRole::Outside(account.what));
                 let (blocks, bytes) = (amount.blocks as u64, amount.bytes as u64);
                 self.tallies[row] += Tally { blocks, bytes, lasting: blocks, veterans: blocks, length: bytes };
             }
@@ -361,7 +363,17 @@ impl Walker {
 
     #[inline(never)]
     fn find_row(&mut self, path: Path, header: u64, part: BlockRole) -> usize {
+        let row = self.row_numbers.get(&(path, header)).copied().unwrap_or_else(|| self.meet(path, header, part));
+        self.paths[path.index()].recent[usize::from(part == BlockRole::Buffer)] = (header, row);
+        row
+    }
+
+    /// The row for a header that is new under this path.
+    #[cold]
+    fn meet(&mut self, path: Path, own: u64, part: BlockRole) -> usize {
+        let header = with_first_copy(own);
         let row = *self.row_numbers.entry((path, header)).or_insert(self.rows.len());
+        self.row_numbers.insert((path, own), row);
         if row == self.rows.len() {
             let is_in_memory = matches!(part, BlockRole::Object | BlockRole::Buffer);
             let layout = if is_in_memory { self.layout(path, Header(header)) } else { Layout::Plain };
@@ -369,7 +381,6 @@ impl Walker {
             self.tallies.push(Tally::default());
             self.paths.resize(self.holders.count(), PathState::default());
         }
-        self.paths[path.index()].recent[usize::from(part == BlockRole::Buffer)] = (header, row);
         row
     }
 

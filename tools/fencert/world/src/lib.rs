@@ -16,5 +16,5 @@ pub mod registered;
 pub mod store;
 mod wire;
 
-pub use population::{live_entities, model_spawned_at, population};
+pub use population::{live_entities, model_spawned_by, population};
 pub use store::{bytes_per_entity, each_present_row, each_row, each_spawn, release_despawned};

@@ -2,8 +2,6 @@
 
 use std::cmp::Reverse;
 
-use fence_abi::SITE_MASK;
-
 use super::reflect::MODEL;
 use super::store::{Column, columns, last_spawned};
 
@@ -17,9 +15,9 @@ pub fn live_entities() -> u32 {
     columns().first().map_or(0, count)
 }
 
-/// The model of the live entities that this spawn made, or else their first component.
-pub fn model_spawned_at(spawn: u64) -> Option<String> {
-    let entity = last_spawned(|own| (own ^ spawn) & SITE_MASK == 0)?;
+/// The model of the live entities that a spawn made, or else their first component.
+pub fn model_spawned_by(is_spawn: impl Fn(u64) -> bool) -> Option<String> {
+    let entity = last_spawned(is_spawn)?;
     columns().iter().skip(1).find(|column| column.has(entity)).map(|column| column.name().replace(MODEL, ""))
 }
 

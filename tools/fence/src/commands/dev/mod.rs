@@ -3,7 +3,9 @@
 //! The units that a later build changes are linked as a library, `1.so`, `2.so` and so on, in the folder that
 //! `FENCE_DEV_PATCHES` names. The program loads the next one when a frame ends, and loading it fills the cells that
 //! calls go through. Data stays where it is, so `outline` first makes sure that the new code agrees with the old about it.
+//! `optimiser` follows each build with faster code.
 
+mod optimiser;
 mod outline;
 mod watch;
 
@@ -13,14 +15,16 @@ use std::io::PipeReader;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{ExitCode, ExitStatus};
+use std::sync::Arc;
 
 use clap::Args;
-use fence_abi::dev::{PATCHES, RELOADS, STOPPED};
+use fence_abi::dev::{PATCHES, RELOADS, SEALED, STOPPED};
 use fence_schema::diagnostic;
 use fence_schema::meter::Meter;
 use fence_schema::options::Options;
 use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
 
+use self::optimiser::{Optimiser, Order};
 use self::outline::Outline;
 use self::watch::Watch;
 use crate::Bundle;
@@ -48,9 +52,11 @@ pub struct Dev {
 }
 
 struct Session {
-    toolchain: Toolchain,
+    toolchain: Arc<Toolchain>,
     pipeline: Pipeline,
     folder: scratch::Folder,
+    /// Whether each build is followed by a sealed one.
+    catches_up: bool,
     running: Option<Running>,
     /// A hash of the sources as the last build read them, if that is known.
     sources: Option<Key>,
@@ -63,6 +69,8 @@ struct Running {
     /// A hash of each unit in force.
     units: HashSet<Key>,
     patches: usize,
+    /// At work on the code in force.
+    optimiser: Option<Optimiser>,
 }
 
 /// What the stages have made of the sources.
@@ -89,16 +97,29 @@ impl Emitted {
 }
 
 impl Dev {
-    pub fn run(mut self, bundle: Bundle) -> Result<ExitCode> {
-        self.flags.options.dev = true;
-        self.flags.options.debug |= !self.flags.options.release;
+    pub fn run(self, bundle: Bundle) -> Result<ExitCode> {
+        let status = self.until_the_end(bundle).unwrap_or_else(Error::status);
+        // The usual exit would run LLVM's destructors, while the optimiser may be at work in it.
+        signal_hook::low_level::exit(status.into())
+    }
+
+    fn until_the_end(mut self, bundle: Bundle) -> Result<u8> {
+        let Options { debug, release, coverage, .. } = self.flags.options;
+        let catches_up = !(debug || coverage);
+        (self.flags.options.dev, self.flags.options.sealed) = (true, false);
+        self.flags.options.debug |= !release;
         let folder = scratch::folder()?;
         if self.flags.options.is_wasm() {
             return Err(Error::Usage("`fence dev` cannot swap code into a module; leave out --target wasm32".into()));
         }
-        let (toolchain, pipeline) = (Toolchain::find(bundle)?, self.flags.pipeline(self.file));
-        let mut session = Session { toolchain, pipeline, folder, running: None, sources: None };
+        let (toolchain, pipeline) = (Arc::new(Toolchain::find(bundle)?), self.flags.pipeline(self.file));
+        let mut session = Session { toolchain, pipeline, folder, catches_up, running: None, sources: None };
         session.build()?;
+        if session.sources.is_none() {
+            // A file was saved as the build began. That is no edit of a running program.
+            session.running = None;
+            session.build()?;
+        }
         let mut watch = Watch::new()?;
         loop {
             let status = session.play(&mut watch, &self.arguments)?;
@@ -118,19 +139,47 @@ impl Session {
         loop {
             if self.is_stale(watch) {
                 let played = self.sources;
+                self.optimiser().inspect(|optimiser| optimiser.tell(Order::Wait));
                 self.build().unwrap_or_else(|error| {
                     error.show();
                     say("fence dev: the old code plays on");
                 });
+                self.optimiser().inspect(|optimiser| optimiser.tell(Order::Work));
                 if let Some(ended) = game.try_wait().cannot("wait for", "the program")? {
                     // This edit may be the mend for what has just ended the program.
                     self.sources = played;
                     return Ok(ended.status);
                 }
-            } else if let Some(status) = watch.until_change(&game).cannot("wait for", "the program")? {
-                return Ok(status);
+            } else {
+                let is_optimised = || self.optimiser().is_some_and(Optimiser::has_result);
+                if let Some(status) = watch.until_change(&game, is_optimised).cannot("wait for", "the program")? {
+                    return Ok(status);
+                }
+                self.patch_optimised().unwrap_or_else(|error| {
+                    error.show();
+                    say("fence dev: the code plays on without optimisation");
+                });
             }
         }
+    }
+
+    fn optimiser(&self) -> Option<&Optimiser> {
+        self.running.as_ref()?.optimiser.as_ref()
+    }
+
+    fn patch_optimised(&mut self) -> Result<()> {
+        let Some(running) = &mut self.running else { return Ok(()) };
+        let Some(compiled) = running.optimiser.as_mut().and_then(Optimiser::take_result) else { return Ok(()) };
+        let (patch, work) = (running.next_patch(&self.folder), self.pipeline.work.clone());
+        let job = Job { toolchain: &self.toolchain, work, progress: Progress::hidden(), meter: &mut Meter::default() };
+        let draft = job.link(&compiled?, Product::Patch, &patch)?;
+        build::save(&patch.with_extension(SEALED), b"")?;
+        draft.publish()?;
+        running.patches += 1;
+        if self.pipeline.work.timings {
+            say("fence dev: optimised; that code goes in when this frame ends");
+        }
+        Ok(())
     }
 
     /// Whether the sources have changed since the last build.
@@ -192,7 +241,7 @@ impl Session {
                 if !running.accepts(&outline, &options, !changed.is_empty()) {
                     return Ok(());
                 }
-                let patch = self.folder.path().join(format!("{}.so", running.patches + 1));
+                let patch = running.next_patch(&self.folder);
                 build::save(&patch.with_extension(RELOADS), running.outline.reloads(&outline).join("\n").as_bytes())?;
                 (patch, Product::Patch)
             }
@@ -203,19 +252,27 @@ impl Session {
             job.link(&compiled, product, &path)?.publish()
         })?;
         meter.print(&self.pipeline.work);
-        match &mut self.running {
-            None => self.running = Some(Running { outline, options, units, patches: 0 }),
+        let running = match &mut self.running {
+            None => self.running.insert(Running { outline, options, units, patches: 0, optimiser: None }),
             Some(running) => {
                 running.outline.absorb(outline);
                 (running.units, running.patches) = (units, running.patches + 1);
                 say("fence dev: built; the new code goes in when this frame ends");
+                running
             }
+        };
+        if self.catches_up {
+            running.optimiser = Some(Optimiser::start(Arc::clone(&self.toolchain), parsed, &self.pipeline.work));
         }
         Ok(())
     }
 }
 
 impl Running {
+    fn next_patch(&self, folder: &scratch::Folder) -> PathBuf {
+        folder.path().join(format!("{}.so", self.patches + 1))
+    }
+
     /// Whether this build should be swapped in. If not, it says why.
     fn accepts(&self, outline: &Outline, options: &Options, differs: bool) -> bool {
         let mut reasons = self.outline.objections(outline);
@@ -233,6 +290,6 @@ impl Running {
 }
 
 /// As a shell gives it.
-fn exit_code(status: ExitStatus) -> ExitCode {
-    ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+fn exit_code(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
 }

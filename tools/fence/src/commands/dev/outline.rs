@@ -3,9 +3,9 @@
 //! Invariant: an outline holds names and never ids, which any edit renumbers.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
-use fence_schema::ast::{Ast, Body, Global, Op, Role, ShapeId, ShapeKind, Type, TypeId};
+use fence_schema::analysis::listing;
+use fence_schema::ast::{Ast, Global, Op, Role, ShapeId, ShapeKind, Type, TypeId};
 use fence_schema::options::RELOAD_PREFIX;
 
 use crate::cache::{Key, key};
@@ -188,27 +188,4 @@ fn changes<'a>(old: &'a Facts, new: &'a Facts) -> impl Iterator<Item = String> {
 fn fields(ast: &Ast, shape: ShapeId, spell: fn(&Ast, TypeId) -> String) -> String {
     let fields = ast.fields_of(shape).iter().map(|field| format!("{}: {}", ast.name(field.name), spell(ast, field.ty)));
     fields.collect::<Vec<_>>().join(", ")
-}
-
-/// A body as text that changes only when the body does: no positions, and a name for each id of the whole program.
-fn listing(ast: &Ast, body: &Body) -> String {
-    let mut text = format!("{:?}", body.operands);
-    for (_, inst) in body.code.iter() {
-        let named = match inst.op {
-            Op::Literal(literal) => format!("{:?}", ast.texts[literal]),
-            Op::GetGlobal(global) | Op::SetGlobal(global, _) => ast.name(ast.globals[global].symbol).into(),
-            Op::State(shape) | Op::New(shape, _) => ast.name(ast.shapes[shape].symbol).into(),
-            Op::Field(_, field) | Op::SetField(_, field, _) => ast.field_path(field),
-            Op::Call(func, _) | Op::Callback(func) | Op::Reach(func) => ast.name(ast.funcs[func].symbol).into(),
-            Op::CallNative(native, _) => ast.name(ast.natives[native].symbol).into(),
-            Op::Row(column, _) | Op::Has(column, _) | Op::SetHas(column, ..) => {
-                ast.name(ast.columns[column].name).into()
-            }
-            Op::Query(query) => ast.queries[query].iter().map(|&column| ast.name(ast.columns[column].name)).collect(),
-            local => format!("{local:?}"),
-        };
-        let _ = write!(text, "\n{:?} {} {named}", std::mem::discriminant(&inst.op), ast.type_symbol(inst.ty));
-        inst.op.each_operand(&body.operands, |operand| text += &format!(" {operand:?}"));
-    }
-    text
 }

@@ -56,8 +56,12 @@ impl Watch {
         }
     }
 
-    /// The program's status, if it ends first.
-    pub fn until_change(&self, program: &duct::Handle) -> io::Result<Option<ExitStatus>> {
+    /// Waits for a change, or until there is `other_work`. Gives the program's status, if it ends first.
+    pub fn until_change(
+        &self,
+        program: &duct::Handle,
+        other_work: impl Fn() -> bool,
+    ) -> io::Result<Option<ExitStatus>> {
         loop {
             let changed = self.changes_soon();
             if let Some(ended) = program.try_wait()? {
@@ -65,7 +69,7 @@ impl Watch {
             }
             if self.is_interrupted() {
                 program.kill()?;
-            } else if changed {
+            } else if changed || other_work() {
                 return Ok(None);
             }
         }

@@ -82,7 +82,12 @@ fn declarations(ast: &Ast, out: &mut dyn Write) -> io::Result<()> {
 fn plan(ast: &Ast, plan: &Plan, funcs: &[FuncId], out: &mut dyn Write) -> io::Result<()> {
     for &func in funcs {
         let own = &plan.funcs[func];
-        let marks = [(own.spans_frames, ", spans frames"), (own.recursive, ", recursive")];
+        let marks = [
+            (own.spans_frames, ", spans frames"),
+            (own.recursive, ", recursive"),
+            (own.has_cell, ", has a cell"),
+            (own.uses_cells, ", uses cells"),
+        ];
         let marks: String = marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
         writeln!(out, "function {func:?} {}{marks}", ast.name(ast.funcs[func].symbol))?;
         for (index, outlet) in plan.outlets(own.outlets).iter().enumerate() {
