@@ -159,6 +159,7 @@ impl<'a> Editor<'a> {
             self.splice(name, 0..self.text(name).len(), &text);
         }
         self.project.write(name, text);
+        self.notify("workspace/didChangeWatchedFiles", json!({ "changes": [{ "uri": self.uri(name), "type": 2 }] }));
     }
 
     /// A request with all that any takes: a position, the whole range, and the new name of a rename.
