@@ -81,10 +81,11 @@ pub fn paint<I: Ink>(pixels: &mut [u32], stride: usize, size: [usize; 2], ink: I
         #[inline(always)]
         move || match blend {
             _ if !blend.is_opaque() => paint_faintly(pixels, stride, size, ink, blend),
+            // Neither leaves `old` as it is, which LLVM would do by a masked store. AMD's processors take 18 cycles for one.
             Blend { adds: true, .. } => {
-                by_width(pixels, stride, size, ink, |old, color| if I::shows(color) { add(old, color) } else { old })
+                by_width(pixels, stride, size, ink, |old, color| add(old, if I::shows(color) { color } else { 0 }))
             }
-            _ => by_width(pixels, stride, size, ink, |old, color| if I::shows(color) { color & RGB } else { old }),
+            _ => by_width(pixels, stride, size, ink, |old, color| RGB & if I::shows(color) { color } else { old }),
         },
     )
 }
