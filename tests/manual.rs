@@ -11,10 +11,12 @@ use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 
-use common::{Project, files_under, repository, run};
+use common::{Project, files_under, have, repository, run};
 use libtest_mimic::{Arguments, Trial};
 
 const MARK: &str = "\u{1}";
+/// What pages run that a machine may lack.
+const PROGRAMS: [&str; 4] = ["gdb", "git", "make", "python3"];
 
 struct Step<'a> {
     command: String,
@@ -46,6 +48,10 @@ fn steps(page: &str) -> Vec<Step<'_>> {
 }
 
 fn follow(steps: &[Step]) {
+    let is_run = |program: &&str| steps.iter().any(|step| step.command.split(' ').any(|word| word == *program));
+    if !PROGRAMS.into_iter().filter(is_run).all(have) {
+        return;
+    }
     // The function passes the status on to an `echo $?`.
     let mut script = format!("exec 2>&1\nmark() {{ printf '{MARK}%d{MARK}' $1; return $1; }}\n");
     script.extend(steps.iter().map(|step| format!("{}\nmark $?\n", step.command)));

@@ -1,6 +1,6 @@
 //! Packages from local git repositories, and the manifest's scripts and hooks.
 
-use crate::common::{Outcome, Project};
+use crate::common::{Outcome, Project, have};
 use serde_json::json;
 
 /// `https://forge.test/NAME` is the folder `repos/NAME`, and git may use nothing but folders. `publish NAME VERSION`
@@ -47,6 +47,9 @@ fn diamond() -> Project {
 
 #[test]
 fn a_diamond_takes_the_highest_minimum_and_builds_with_the_repositories_gone() {
+    if !have("git") {
+        return;
+    }
     let project = diamond();
     let all = "forge.test/base 1.10.0\nforge.test/left 1.0.0\nforge.test/right 0.3.0\n";
     shell(&project, "fence add forge.test/left https://forge.test/right.git@v0.3.0")
@@ -80,6 +83,9 @@ fn a_diamond_takes_the_highest_minimum_and_builds_with_the_repositories_gone() {
 
 #[test]
 fn update_and_remove_change_only_their_lines() {
+    if !have("git") {
+        return;
+    }
     let project = diamond();
     let manifest = "\u{feff}require  forge.test/left  1.0.0 # 1.0.0\r\nrequire \"forge.test/right\" \"0.3.0\"";
     project.write("game/package.ludic", manifest);
@@ -106,6 +112,9 @@ fn update_and_remove_change_only_their_lines() {
 
 #[test]
 fn a_lock_that_ludic_wrote_is_honoured_by_version_and_left_intact() {
+    if !have("git") {
+        return;
+    }
     let project = diamond();
     let line = |name, version| {
         let hash = "5".repeat(64);
@@ -124,6 +133,9 @@ fn a_lock_that_ludic_wrote_is_honoured_by_version_and_left_intact() {
 
 #[test]
 fn a_changed_store_is_mended_and_a_moved_tag_is_refused() {
+    if !have("git") {
+        return;
+    }
     let project = diamond();
     shell(&project, "fence add forge.test/old").succeeds();
     // The manual's definition of the hash, which locks depend on.
@@ -145,6 +157,9 @@ fn a_changed_store_is_mended_and_a_moved_tag_is_refused() {
 
 #[test]
 fn what_cannot_be_added_is_named_and_changes_nothing() {
+    if !have("git") {
+        return;
+    }
     let project = diamond();
     let odd = "mkdir ../repos/{twin,built}; echo 'provides Nold' > ../repos/twin/package.ludic; publish twin 1.0.0
         printf 'kind prebuilt\ntargets wasm32\n' > ../repos/built/package.ludic; publish built 1.0.0
@@ -169,6 +184,9 @@ fn what_cannot_be_added_is_named_and_changes_nothing() {
 
 #[test]
 fn fetching_runs_nothing_of_a_package() {
+    if !have("git") {
+        return;
+    }
     let project = Project::empty();
     let script = r#"
         release sub 1.0.0; release kit 0.1.0
@@ -193,6 +211,9 @@ fn fetching_runs_nothing_of_a_package() {
 
 #[test]
 fn no_name_or_link_leads_outside_a_package() {
+    if !have("git") {
+        return;
+    }
     let project = Project::empty();
     for name in [
         "ext::true",
@@ -231,6 +252,9 @@ fn no_name_or_link_leads_outside_a_package() {
 
 #[test]
 fn a_fetched_package_links_its_native_code() {
+    if !have("git") {
+        return;
+    }
     let project = Project::with(&[
         ("repos/sum/package.ludic", "native \"here\" \"lib/sum.c\""),
         ("repos/sum/lib/sum.c", "int sum(int a, int b) { return a + b; }"),

@@ -1,6 +1,6 @@
 //! `fence pack` and `fence bundle`, and packs in a running program.
 
-use crate::common::{Project, repository};
+use crate::common::{Project, have, repository};
 
 fn names_in(project: &Project, pack: &str) -> Vec<String> {
     let listed = project.fence(&format!("pack --list {pack}")).succeeds();
@@ -119,6 +119,9 @@ fn every_reader_looks_in_packs_first() {
 
 #[test]
 fn packignore_leaves_out_what_git_would() {
+    if !have("git") {
+        return;
+    }
     let names = "a.blend a.png #x.png !y scratch kit/scratch kit/b.blend kit/c.frag kit/preview preview/p.png \
         preview/keep.png deep/er/tmp/t tex/a_mid.png tex/keep_mid.png tex/sub/b_mid.png n1.wav nx.wav a/b a/x/y/b {z}";
     let project = Project::empty();

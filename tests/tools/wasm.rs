@@ -88,6 +88,9 @@ fn every_build_has_the_same_last_bits_and_saves_the_same_nan() {
 
 #[test]
 fn the_library_passes_its_tests_or_is_refused() {
+    if !have_wasm() {
+        return;
+    }
     let folder = repository("tests/programs/library");
     let mut refused = Vec::new();
     for program in files_under(&folder).iter().filter(|file| file.extension().unwrap() == "ludic") {
