@@ -43,6 +43,20 @@ impl Screen {
         let axis = if span[0].abs() >= span[1].abs() { Axis::X } else { Axis::Y };
         let (long, short) = (axis as usize, 1 - axis as usize);
         let (run, rise) = (span[long].unsigned_abs().max(1), span[short].unsigned_abs());
+        let (corner, stride) = ([0, 1].map(|at| from[at].min(to[at])), self.size()[0] as i64);
+        let size = span.map(|side| usize::try_from(side.unsigned_abs() + 1).unwrap_or(usize::MAX));
+        if let Some((pixels, _)) = self.plain_box(corner[0], corner[1], size) {
+            let step = [span[0].signum(), span[1].signum() * stride];
+            let (mut at, mut rest) = ((from[1] - corner[1]) * stride + from[0] - corner[0], run / 2);
+            for _ in 0..size[long] {
+                pixels[at as usize] = color & RGB;
+                (at, rest) = (at + step[long], rest + rise);
+                if rest >= run {
+                    (at, rest) = (at + step[short], rest - run);
+                }
+            }
+            return;
+        }
         let seen = self.visible(axis, from[long].min(to[long]), from[long].max(to[long]));
         if seen.is_empty() {
             return;
@@ -300,6 +314,21 @@ mod tests {
                 walked.circle([60, 90], radius, 1);
             }
             assert!(direct.pixels() == walked.pixels(), "circles at zoom {zoom}");
+        }
+    }
+
+    #[test]
+    fn a_line_that_needs_no_clipping_is_the_points_of_its_walk_too() {
+        let (mut direct, mut walked) = (Screen::default(), Screen::default());
+        for screen in [&mut direct, &mut walked] {
+            screen.adjust(|view| view.camera = [-7, 20]);
+        }
+        let ends = [-8, -7, 20, 99, 100, 101, 102, 107, 259, 260, 312, 313];
+        for to in ends.iter().flat_map(|&x| ends.map(|y| [x, y])) {
+            [&mut direct, &mut walked].into_iter().for_each(|screen| screen.clear(0));
+            direct.line([100, 100], to, 1);
+            walk_line(&mut walked, [100, 100], to);
+            assert!(direct.pixels() == walked.pixels(), "to {to:?}");
         }
     }
 
