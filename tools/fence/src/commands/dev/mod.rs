@@ -16,6 +16,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{ExitCode, ExitStatus};
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::Args;
 use fence_abi::dev::{PATCHES, RELOADS, SEALED, STOPPED};
@@ -37,6 +38,9 @@ use crate::progress::Progress;
 use crate::scratch;
 use crate::stages::{Goal, Pipeline};
 use crate::stamp::{self, Moment};
+
+/// Linux dates files by a clock that moves at least this often.
+const FILE_CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// Run a program, and swap in each function, table and asset that you change
 #[derive(Args)]
@@ -114,12 +118,9 @@ impl Dev {
         }
         let (toolchain, pipeline) = (Arc::new(Toolchain::find(bundle)?), self.flags.pipeline(self.file));
         let mut session = Session { toolchain, pipeline, folder, catches_up, running: None, sources: None };
+        // Otherwise a file that has just been saved could pass for an edit of the running program.
+        std::thread::sleep(FILE_CLOCK_TICK);
         session.build()?;
-        if session.sources.is_none() {
-            // A file was saved as the build began. That is no edit of a running program.
-            session.running = None;
-            session.build()?;
-        }
         let mut watch = Watch::new()?;
         loop {
             let status = session.play(&mut watch, &self.arguments)?;
