@@ -81,7 +81,7 @@ pub fn paint<I: Ink>(pixels: &mut [u32], stride: usize, size: [usize; 2], ink: I
         #[inline(always)]
         move || match blend {
             _ if !blend.is_opaque() => paint_faintly(pixels, stride, size, ink, blend),
-            // Neither leaves `old` as it is, which LLVM would do by a masked store. AMD's processors take 18 cycles for one.
+            // Neither leaves `old` as it is, which LLVM would do by a masked store. Some of AMD's processors are slow at those.
             Blend { adds: true, .. } => {
                 by_width(pixels, stride, size, ink, |old, color| add(old, if I::shows(color) { color } else { 0 }))
             }
