@@ -64,9 +64,14 @@ impl Options {
         self.debug && !self.release
     }
 
-    /// Whether code is written for speed: LLVM will optimise it, and no function will be swapped alone.
+    /// Whether `fence dev` may swap one function and leave the others.
+    pub fn swaps_singly(&self) -> bool {
+        self.dev && !self.sealed
+    }
+
+    /// Whether code is written for speed.
     pub fn optimises(&self) -> bool {
-        !self.is_unoptimised() && (!self.dev || self.sealed)
+        !self.is_unoptimised() && !self.swaps_singly()
     }
 
     pub fn uses(&self, optimisation: Optimisation) -> bool {

@@ -117,15 +117,14 @@ fn unit(name: String, module: Module) -> Unit {
     Unit { name, text: module.finish(&opening) }
 }
 
-/// Under `--dev`, what has no cell lives in each unit that names it, so a patch never calls an older version. A sealed
-/// build is loaded whole.
+/// Under `--dev`, what has no cell lives in each unit that names it, so a patch never calls an older version.
 fn is_homeless(program: &Program, func: FuncId) -> bool {
-    program.options.dev && !program.options.sealed && program.cell(func).is_none()
+    program.options.swaps_singly() && program.cell(func).is_none()
 }
 
 /// Whether other units may name any function, whatever calls it.
 fn shares_all(program: &Program) -> bool {
-    program.options.debug && (!program.options.dev || program.options.sealed)
+    program.options.debug && !program.options.swaps_singly()
 }
 
 /// The order of functions in units. The prelude is one file here.

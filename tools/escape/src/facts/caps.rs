@@ -5,6 +5,7 @@ use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
 use fence_schema::table::{Id, Table};
 
+use super::newborn::Newborn;
 use super::subject::Subject;
 
 /// How far a new slice is followed, in instructions.
@@ -40,15 +41,14 @@ pub fn may_pass_cap(subject: &Subject, func: FuncId, push: Value) -> bool {
 
 /// Whether the function has made the slice, and cannot have handed it on by any turn of `push`.
 fn is_new_at(subject: &Subject, func: FuncId, list: Value, push: Value) -> bool {
-    let (body, mut name) = (&subject.ast.bodies[func], None);
+    let body = &subject.ast.bodies[func];
+    let mut newborn = Newborn::new(body, list);
     let last = subject.nesting(func).end_of_loop_since(list.get() + 1, push).unwrap_or(push);
     let between = &body.code.rows[list.index() + 1..last.index()];
     let stays = |inst: &Inst| match inst.op {
         Op::Len(_) | Op::Index(..) | Op::Truncate(..) | Op::Return(_) => true,
         Op::SetIndex(.., item) | Op::Push { item, .. } => item != list,
-        Op::Declare(local, value) if value == list => name.replace(local).is_none(),
-        Op::Get(local) => name != Some(local),
-        op => !body.reads(op, list),
+        op => newborn.is_hidden_from(op),
     };
     matches!(body.code[list].op, Op::List(_)) && between.len() <= MOST_FOLLOWED && between.iter().all(stays)
 }

@@ -14,6 +14,7 @@ use fence_schema::facts::{Fact, MAX_INLINE_FIELDS, ProgramFacts};
 use fence_schema::placement::{Home, Use};
 use fence_schema::table::{Id, Table};
 
+use super::newborn::Newborn;
 use super::ownership::{Aliases, Followed, Ownership};
 use super::subject::Subject;
 
@@ -86,14 +87,13 @@ fn rule_out_by_instruction(subject: &Subject, func: FuncId, body: &Body, inlined
 
 /// Whether the record is new, and has gone nowhere before this store.
 fn sets_up(subject: &Subject, func: FuncId, record: Value, store: Value) -> bool {
-    let (body, mut name) = (&subject.ast.bodies[func], None);
+    let body = &subject.ast.bodies[func];
+    let mut newborn = Newborn::new(body, record);
     let between = &body.code.rows[record.index() + 1..=store.index()];
     let stays = |inst: &Inst| match inst.op {
         Op::SetField(_, _, value) => value != record,
         Op::Field(..) => true,
-        Op::Declare(local, value) if value == record => name.replace(local).is_none(),
-        Op::Get(local) => name != Some(local),
-        op => !body.reads(op, record),
+        op => newborn.is_hidden_from(op),
     };
     matches!(body.code[record].op, Op::New(..))
         && subject.nesting(func).same_turn(record, store)

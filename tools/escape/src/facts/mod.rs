@@ -18,6 +18,7 @@ mod leaves;
 mod literals;
 mod lookups;
 mod loops;
+mod newborn;
 mod nulls;
 mod ownership;
 mod queries;

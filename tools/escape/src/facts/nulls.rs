@@ -7,6 +7,7 @@ use fence_schema::analysis::{Assignment, CellId, Cells, Groups, Nesting};
 use fence_schema::ast::*;
 use fence_schema::facts::ProgramFacts;
 
+use super::newborn::Newborn;
 use super::subject::Subject;
 
 /// How far after `new` a field's first value is looked for, in instructions.
@@ -41,9 +42,9 @@ fn zeroed_cells(&Subject { ast, survey, .. }: &Subject, cells: &Cells) -> impl I
 
 /// Whether the new record's field is assigned on every path, before the record goes anywhere or the field is read.
 fn is_set_unseen(body: &Body, nesting: &Nesting, record: Value, field: FieldId) -> bool {
-    let mut name = None;
+    let mut newborn = Newborn::new(body, record);
     for at in (record.get() + 1..body.code.len() as u32).take(MOST_SETTING_UP).map(Value::of) {
-        let (is_sure, mut is_seen) = (nesting[at].depth == nesting[record].depth, false);
+        let is_sure = nesting[at].depth == nesting[record].depth;
         match body.code[at].op {
             Op::SetField(parent, own, value) if parent == record && value != record => {
                 if own == field && is_sure {
@@ -51,13 +52,9 @@ fn is_set_unseen(body: &Body, nesting: &Nesting, record: Value, field: FieldId) 
                 }
             }
             Op::Field(_, own) if own != field => {}
-            Op::Declare(local, value) if value == record && name.is_none() => name = Some(local),
-            Op::Get(local) => is_seen = name == Some(local),
             Op::Else | Op::End if is_sure => return false,
-            op => is_seen = body.reads(op, record),
-        }
-        if is_seen {
-            return false;
+            op if newborn.is_hidden_from(op) => {}
+            _ => return false,
         }
     }
     false

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use fence_schema::analysis::{CallGraph, Nesting};
+use fence_schema::analysis::{CallGraph, Groups, Nesting};
 use fence_schema::ast::{Ast, Body, FuncId, Value};
 use fence_schema::placement::Plan;
 use fence_schema::table::Table;
@@ -36,15 +36,10 @@ impl<'a> Subject<'a> {
     /// The same, less the functions that lead by name to a call through a cell.
     pub fn with_known_callees(&self) -> Self {
         let (ast, plan, calls) = (self.ast, self.plan, self.calls);
-        let by_cell =
-            |callee| calls.direct_callers(callee).filter(move |&caller| plan.calls_through_cell(caller, callee));
-        let (mut pending, mut is_out) =
-            (Vec::from_iter(ast.funcs.ids().flat_map(by_cell)), Table::filled(ast.funcs.len(), false));
-        while let Some(func) = pending.pop() {
-            if !std::mem::replace(&mut is_out[func], true) {
-                pending.extend(calls.direct_callers(func));
-            }
-        }
+        let with_callers = |callee| calls.direct_callers(callee).map(move |caller| (callee, caller));
+        let by_name = Vec::from_iter(ast.funcs.ids().flat_map(with_callers));
+        let by_cell = by_name.iter().filter(|&&(callee, caller)| plan.calls_through_cell(caller, callee));
+        let is_out = Groups::new(ast.funcs.len(), &by_name).flood(by_cell.map(|&(_, caller)| caller));
         let mut known = Self::new(ast, plan, calls, self.survey, self.unwatched);
         known.funcs.retain(|&func| !is_out[func]);
         known
