@@ -16,6 +16,34 @@ const LARGEST_SMALL_RADIUS: i64 = 16;
 /// An oval is walked, so this bounds its work.
 const LARGEST_OVAL_RADIUS: i64 = 1 << 20;
 
+/// A line takes a step across for each `run` that its `rise`s add up to.
+struct Slope {
+    run: u64,
+    rise: u64,
+    rest: u64,
+}
+
+impl Slope {
+    /// A place is a point, or an offset in the pixels.
+    #[inline(always)]
+    fn walk<const N: usize>(
+        mut self,
+        count: usize,
+        mut at: [i64; N],
+        [along, across]: [[i64; N]; 2],
+        mut visit: impl FnMut([i64; N]),
+    ) {
+        let sum = |a: [i64; N], b: [i64; N]| std::array::from_fn(|part| a[part] + b[part]);
+        for _ in 0..count {
+            visit(at);
+            (at, self.rest) = (sum(at, along), self.rest + self.rise);
+            if self.rest >= self.run {
+                (at, self.rest) = (sum(at, across), self.rest - self.run);
+            }
+        }
+    }
+}
+
 impl Screen {
     pub fn outline(&mut self, x: i64, y: i64, width: i64, height: i64, color: u32) {
         if !self.view().blend.is_opaque() {
@@ -47,34 +75,23 @@ impl Screen {
         let size = span.map(|side| usize::try_from(side.unsigned_abs() + 1).unwrap_or(usize::MAX));
         if let Some((pixels, _)) = self.plain_box(corner[0], corner[1], size) {
             let step = [span[0].signum(), span[1].signum() * stride];
-            let (mut at, mut rest) = ((from[1] - corner[1]) * stride + from[0] - corner[0], run / 2);
-            for _ in 0..size[long] {
-                pixels[at as usize] = color & RGB;
-                (at, rest) = (at + step[long], rest + rise);
-                if rest >= run {
-                    (at, rest) = (at + step[short], rest - run);
-                }
-            }
-            return;
+            let first = (from[1] - corner[1]) * stride + from[0] - corner[0];
+            let (slope, steps) = (Slope { run, rise, rest: run / 2 }, [[step[long]], [step[short]]]);
+            return slope.walk(size[long], [first], steps, |[at]| pixels[at as usize] = color & RGB);
         }
         let seen = self.visible(axis, from[long].min(to[long]), from[long].max(to[long]));
         if seen.is_empty() {
             return;
         }
-        let mut along = if span[long] < 0 { *seen.end() } else { *seen.start() };
+        let along = if span[long] < 0 { *seen.end() } else { *seen.start() };
         let risen = along.abs_diff(from[long]) * rise + run / 2;
-        let (mut across, mut rest) = (from[short] + span[short].signum() * (risen / run) as i64, risen % run);
-        let (mut point, step) = (self.pen(color), [span[long].signum(), span[short].signum()]);
-        for _ in *seen.start()..*seen.end() + 1 {
-            match axis {
-                Axis::X => point(along, across),
-                Axis::Y => point(across, along),
-            }
-            (along, rest) = (along + step[0], rest + rise);
-            if rest >= run {
-                (across, rest) = (across + step[1], rest - run);
-            }
-        }
+        let across = from[short] + span[short].signum() * (risen / run) as i64;
+        let (mut point, steps) = (self.pen(color), [[span[long].signum(), 0], [0, span[short].signum()]]);
+        let count = (seen.end() - seen.start()) as usize + 1;
+        Slope { run, rise, rest: risen % run }.walk(count, [along, across], steps, |[along, across]| match axis {
+            Axis::X => point(along, across),
+            Axis::Y => point(across, along),
+        });
     }
 
     pub fn fill_triangle(&mut self, [a, b, c]: [Point; 3], color: u32) {
