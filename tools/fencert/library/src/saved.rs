@@ -152,7 +152,12 @@ unsafe fn fence_map_row(y: i32, cells: Str, len: u32) {
         let Some(first) = map.index((0, y)) else { return };
         // SAFETY: the prelude passes the string's length.
         let cells = unsafe { cells.first(len.min(map.width() as u32)) };
-        map.cells()[first..][..cells.len()].copy_from_slice(cells);
+        let row = &mut map.cells()[first..][..cells.len()];
+        // A narrow row is two words that may overlap, which cost less than a call.
+        match cells.len() {
+            8..=16 => [0, cells.len() - 8].into_iter().for_each(|at| row[at..][..8].copy_from_slice(&cells[at..][..8])),
+            _ => row.copy_from_slice(cells),
+        }
     });
 }
 
