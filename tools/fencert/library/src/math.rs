@@ -28,9 +28,10 @@ rounded! { f64:
 }
 
 /// The coefficients of Arm's Optimized Routines, which glibc uses, for the powers of the angle's square.
-const SINE: [f64; 4] = [1.0, -0.16666654943701084, 0.008332178146138854, -0.00019517298981385725];
-const COSINE: [f64; 5] =
-    [1.0, -0.49999999725108224, 0.041666623324344516, -0.001388676379437604, 2.4390450703564542e-05];
+static SINE_AND_COSINE: [[f64; 5]; 2] = [
+    [1.0, -0.16666654943701084, 0.008332178146138854, -0.00019517298981385725, 0.0],
+    [1.0, -0.49999999725108224, 0.041666623324344516, -0.001388676379437604, 2.4390450703564542e-05],
+];
 /// So few bits of a quarter turn that the product with a count of them is exact.
 const COARSE_QUARTER: f64 = f64::from_bits(FRAC_PI_2.to_bits() >> 28 << 28);
 /// What `FRAC_PI_2` lacks, and the angle from which glibc minds that.
@@ -54,7 +55,9 @@ fn sine(angle: f32, ahead: u64) -> Option<f32> {
     let rest = angle - quarters * COARSE_QUARTER - quarters * (FRAC_PI_2 - COARSE_QUARTER);
     let rest = if size < BIG_ANGLE { rest } else { rest - quarters * QUARTER_ERROR };
     let quarter = shifted.to_bits() + ahead;
-    let value = if quarter & 1 == 0 { rest * series(SINE, rest * rest) } else { series(COSINE, rest * rest) };
+    // An index chooses, since no branch can foresee the quarter of a game's next angle.
+    let odd = quarter as usize & 1;
+    let value = [rest, 1.0][odd] * series(SINE_AND_COSINE[odd], rest * rest);
     Some(f64::from_bits(value.to_bits() ^ (quarter & 2) << 62) as f32)
 }
 

@@ -13,6 +13,8 @@ per_thread!(static SCRATCH: Scratch = Scratch { loans: Vec::new(), lent: 0 });
 per_thread!(static KEYED: Vec<(i64, u32)> = Vec::new());
 
 const FEW_KEYS: usize = 12;
+/// A radix sort wins from so many keys, if they span one byte or two, as layers and the rows of a screen do.
+const RADIX_KEYS: [usize; 2] = [64, 256];
 
 struct Scratch {
     /// Each is leaked, so that it stays where it is while it is lent.
@@ -93,10 +95,17 @@ unsafe fn fence_order_keys(data: *mut i64, len: u32) {
     if keys.len() <= FEW_KEYS {
         return order_few(keys);
     }
-    if keys.iter().all(|&key| i32::try_from(key).is_ok()) {
+    let (least, most) = keys.iter().fold((i64::MAX, i64::MIN), |(least, most), &key| (least.min(key), most.max(key)));
+    if let Ok(span) = u32::try_from(most.abs_diff(least)) {
         // A narrow key leaves room for its position in the same word.
-        keys.iter_mut().zip(0..).for_each(|(key, position)| *key = *key << 32 | position);
-        keys.sort_unstable();
+        let narrow = |key: i64| key - least + i64::from(i32::MIN);
+        keys.iter_mut().zip(0..).for_each(|(key, position)| *key = narrow(*key) << 32 | position);
+        match span {
+            _ if keys.is_sorted() => {}
+            ..=0xFF if keys.len() >= RADIX_KEYS[0] => radsort::sort_by_key(keys, |key| (key >> 32) as u8),
+            ..=0xFFFF if keys.len() >= RADIX_KEYS[1] => radsort::sort_by_key(keys, |key| (key >> 32) as u16),
+            _ => keys.sort_unstable(),
+        }
         return keys.iter_mut().for_each(|key| *key &= i64::from(u32::MAX));
     }
     KEYED.with(|keyed| {
@@ -105,4 +114,32 @@ unsafe fn fence_order_keys(data: *mut i64, len: u32) {
         keys.iter_mut().zip(&*keyed).for_each(|(key, &(_, position))| *key = position.into());
         recycle(keyed);
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use fencert_system::global::exclusive;
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn keys_of_any_span_get_the_order_of_a_stable_sort(
+            numbers in prop::collection::vec(any::<i64>(), 0..400),
+            least: i64,
+            bits in prop::sample::select(&[1, 8, 9, 16, 17, 31, 32, 64]),
+        ) {
+            let _statics = exclusive();
+            let mut keys = Vec::from_iter(numbers.iter().map(|number| least.wrapping_add(number >> (64 - bits))));
+            let mut positions = Vec::from_iter(0..keys.len() as i64);
+            positions.sort_by_key(|&position| keys[position as usize]);
+            // SAFETY: that is the length.
+            unsafe { fence_order_keys(keys.as_mut_ptr(), keys.len() as u32) };
+            prop_assert_eq!(keys, positions);
+        }
+    }
 }
