@@ -154,12 +154,12 @@ rows! {
         Leaps,
         /// This `Text` starts with the variable's string and is assigned to it, so it can be written onto that one's end.
         Grows(LocalId),
-        /// The string that this reads from a growing variable may get another holder, and must then have this home.
-        Settles(Home),
+        /// The string that this reads from a growing variable may get another holder, and must then be in its home.
+        Settles,
         /// What this reads from a growing variable is given to a call that only looks at it.
         Lent,
-        /// This call may end the frame, so the string of a growing variable must first have this home.
-        SettlesFirst { local: LocalId, home: Home },
+        /// This call may end the frame, so the string of a growing variable must first be in its home.
+        SettlesFirst(LocalId),
         /// This call is inlined. What the callee works out from a literal is then a constant.
         InlinesCall,
         /// This call is given its key's place in its table. The `first` such call, which may be this one, asks `finder` for it.
@@ -236,7 +236,7 @@ impl Fact {
             Self::OfLiterals => Optimisation::Literals,
             Self::PassesOn => Optimisation::Leaves,
             Self::Leaps => Optimisation::SparseQueries,
-            Self::Grows(_) | Self::Lent | Self::Settles(_) | Self::SettlesFirst { .. } => Optimisation::GrowingText,
+            Self::Grows(_) | Self::Lent | Self::Settles | Self::SettlesFirst(_) => Optimisation::GrowingText,
             Self::Looks { .. } | Self::Finds => Optimisation::SharedLookups,
             Self::InlinesCall => Optimisation::Inlining,
             Self::Packs | Self::Passes => Optimisation::PackedKeys,

@@ -3,7 +3,7 @@
 //! The steps that do not vary run once, in order, and their guards say which turns the formula is good for. The steps
 //! that vary then run for each of those turns. So no step can fail, and LLVM can do several turns at once.
 
-use crate::ast::{Binary, ColumnId, FieldId, GlobalId, LocalId, NativeId, ShapeId, TypeId, Unary, Value};
+use crate::ast::{Binary, ColumnId, FieldId, GlobalId, LocalId, NativeId, ShapeId, TextId, TypeId, Unary, Value};
 use crate::table::{U32, ids, rows};
 
 /// Fewer turns than this are not worth a stretch's guards.
@@ -32,12 +32,15 @@ rows! {
         /// What a variable from outside the loop holds as the turn begins.
         Local(LocalId),
         Global(GlobalId),
-        State(ShapeId),
+        /// A state, or a variant with no fields.
+        Instance(ShapeId),
+        Literal(TextId),
         /// The loop's counter, or the query's entity, as a `long`.
         Turn,
         /// That of the query's entity.
         Row(ColumnId),
         Unary(Unary, StepId),
+        /// Strings are compared by address.
         Binary(Binary, StepId, StepId),
         Select(StepId, StepId, StepId),
         Convert(StepId),
@@ -73,7 +76,7 @@ impl Term {
     pub fn map(self, mut to: impl FnMut(StepId) -> StepId) -> Self {
         use Term::*;
         match self {
-            Const(..) | Outer(_) | Local(_) | Global(_) | State(_) | Turn | Row(_) => self,
+            Const(..) | Outer(_) | Local(_) | Global(_) | Instance(_) | Literal(_) | Turn | Row(_) => self,
             RowOf(column, entity) => RowOf(column, to(entity)),
             Unary(op, a) => Unary(op, to(a)),
             Binary(op, a, b) => Binary(op, to(a), to(b)),

@@ -3,8 +3,11 @@
 use crate::grammar::Grammar;
 
 pub const GRAMMAR: Grammar = Grammar {
-    shared: "property Hp { n: int = 0 }\nproperty Tag { name: string = \"\" }\nproperty Ill { n: int = 0 }\n\
-             model Plain { Hp }\nmodel Named { Hp, Tag }\nproperty Dust { n: int = 0 }\n",
+    shared: "enum Task { Idle, Rest, Walk(int), Hit(int) }\nproperty Pal { n: int = 0 }\n\
+             property Hp { n: int = 0 }\nproperty Gear { side: string = \"\", task: Task = Idle }\n\
+             property Kin { label: string = \"\", friend: Pal = new Pal, more: long = 0, most: long = 0 }\n\
+             property Tag { name: string = \"\" }\nproperty Ill { n: int = 0 }\n\
+             model Plain { Hp, Gear, Kin }\nmodel Named { Hp, Gear, Kin, Tag }\nproperty Dust { n: int = 0 }\n",
     program: include_str!("queries.ludic"),
     rules: &[
         ("<S>", STATEMENTS),
@@ -16,7 +19,7 @@ pub const GRAMMAR: Grammar = Grammar {
         ("<V>", SCREENS),
         ("<W>", WRITES),
     ],
-    stops: &["division by zero", "index out of range: entity"],
+    stops: &["division by zero", "index out of range: entity", "null reference"],
 };
 
 const STATEMENTS: &[&str] = &[
@@ -38,8 +41,9 @@ const STATEMENTS: &[&str] = &[
 ];
 const QUERIES: &[&str] = &[
     "query [Hp]",
-    "query [Hp]",
-    "query [Hp, {Tag}]",
+    "query [Hp, {Gear}, {Kin}]",
+    "query [Hp, {Gear}, {Kin}]",
+    "query [Hp, {Gear}, {Tag}]",
     "query [Hp, {Ill}]",
     "query [Hp, {Plain}]",
     "query [Hp, {Named}]",
@@ -70,6 +74,20 @@ const SCREENS: &[&str] = &[
     "hp.n % 6 == yard.marks[n] % 6",
     "hp.n % 9 == len(yard.marks) % 9",
     "hp.n % 4 == Hp.of(<O>).n % 4",
+    "Ill.has(<O>)",
+    "Ill.has(self()) == Tag.has(self())",
+    "Gear.of(self()).side == \"red\"",
+    "Gear.of(self()).side != Gear.of(10).side",
+    "Gear.of(self()).side == null",
+    "Kin.of(self()).label == \"1\"",
+    "Kin.of(self()).label != Kin.of(10).label",
+    "len(Gear.of(self()).side) == 4",
+    "Kin.of(self()).friend.n % 3 == 0",
+    "Gear.of(self()).task == Idle",
+    "is_idle$(Gear.of(self()))",
+    "is_busy$(Gear.of(self()))",
+    "effort$(Gear.of(self())) > 2",
+    "(<V> and <V>)",
     "(<V> or <V>)",
     "not (<V>)",
 ];
@@ -80,6 +98,13 @@ const WRITES: &[&str] = &[
     "Hp.of(<E>).n += 2",
     "wound$(Hp.of(<E>))",
     "wound$(first)",
+    "Gear.of(<E>).side = \"red\"",
+    "Gear.of(10).side = Gear.of(self()).side",
+    "Gear.of(<E>).task = Walk(total)",
+    "Gear.of(<E>).task = Idle",
+    "if n == 1 and self() == 250 { Gear.of(<E>).task = null }",
+    "if n == 1 and self() == 250 { Kin.of(<E>).friend = null }",
+    "if hp.n < total { total = hp.n }",
     "yard.marks[n] += 1",
     "if len(yard.marks) < 99 { push(yard.marks, 1) }",
     "World.set(<E>, World.prop_id(\"Hp\"), 0, hp.n + 1)",

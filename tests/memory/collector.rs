@@ -155,6 +155,30 @@ fn replacing_a_record_that_only_its_field_holds_makes_no_garbage() {
 }
 
 #[test]
+fn appending_to_a_field_from_several_lines_makes_little_garbage() {
+    let program = r#"program Scribe {
+  state Log { text: string = "" }
+  @alloc_ok("the log is meant to grow") function note(log: mut Log, line: string) {
+    log.text += line
+    log.text += "\n"
+  }
+  entry (log: mut Log) {
+    eprint("playing")
+    for i in 0 .. 5000 { note(log, "a line") }
+    print(len(log.text))
+  }
+}"#;
+    let pauses = |flags: &str| {
+        let outcome = Project::of(program).shell(&format!("FENCE_GC_LOG=1 fence run main.ludic --headless {flags}"));
+        let outcome = outcome.succeeds();
+        assert_eq!(outcome.stdout, "35000\n");
+        work(&outcome.stderr, "young pause").len()
+    };
+    assert!(pauses("") <= 1);
+    assert!(pauses("--without=recycling") > 30);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_dropped_level_goes_back_to_the_system() {
     let shown = built("levels").shell("./levels").succeeds().stdout;

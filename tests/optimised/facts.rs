@@ -300,15 +300,28 @@ fn a_string_that_one_variable_holds_grows_in_place() {
     let body = "{ var t = \"\"; for i in 0 .. 99 { t += `{i},`; print(Text.length(t)) }; print([t][0]) }";
     let facts = "entry: _ on line 2 is written onto the end of t#0
         entry: _ on line 2 lends the string to a call
-        entry: _ on line 2 shares the string: Frame";
+        entry: _ on line 2 shares the string";
     shows("growing_text", "", body, facts);
+}
+
+#[test]
+fn each_append_to_a_result_grows_it_in_declared_code_too() {
+    let row = r##"@alloc_ok("a report") function row(n: int) -> string { var out = ""
+        for i in 0 .. n {
+          if i % 2 == 0 { out += "#" }
+          out += "." }
+        return out }"##;
+    let facts = "row: _ on line 3 is written onto the end of out#1
+        row: _ on line 4 is written onto the end of out#1
+        row: _ on line 5 shares the string";
+    shows("growing_text", row, "{ print(row(9)) }", facts);
 }
 
 #[test]
 fn a_string_grows_in_place_until_its_frame_ends() {
     let body = r#"{ var row = ""; for i in 0 .. 9 { row += `{i},` }; Mem.frame(); print(len(row)) }"#;
     let facts = "entry: _ on line 2 is written onto the end of row#0
-        entry: _ on line 2 may end a frame that row#0 outlasts: Heap";
+        entry: _ on line 2 may end a frame that row#0 outlasts";
     shows("growing_text", "", body, facts);
 }
 
@@ -421,6 +434,20 @@ fn keys_that_are_built_alike_share_a_search() {
         std.Dict.has: can be given the place of its key
         std.Dict.has: _ may be given its place";
     shows("shared_lookups", "", body, facts);
+}
+
+#[test]
+fn a_screen_tests_names_and_tags_by_address_and_looks_past_what_it_cannot_test() {
+    let types = r#"enum Task { Idle, Walk(int) }; property Hp { n: int = 1, side: string = "red", label: string = "", task: Task = Idle }"#;
+    let body = r#"{ for i in 0 .. 70 { spawn Well { Hp { n: i, label: `{i % 2}` } } }; Hp.of(9).side = "blue"; Hp.of(8).task = Walk(3)
+        for (hp) in query [Hp] where hp.side != "red" { print(hp.n) }
+        for (hp) in query [Hp] { match hp.task { Idle => {}; Walk(steps) => print(steps) } }
+        for (hp) in query [Hp] where hp.label == "1" and hp.n > 60 { print(hp.n) }
+        for (hp) in query [Hp] where hp.label == "1" { print(hp.n) } }"#;
+    let facts = "entry: _ on line 3 tests the rows of a word at once
+        entry: _ on line 4 tests the rows of a word at once
+        entry: _ on line 5 tests the rows of a word at once";
+    shows("screening", types, body, facts);
 }
 
 #[test]

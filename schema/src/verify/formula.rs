@@ -63,7 +63,7 @@ impl Earlier<'_> {
     }
 
     fn exists(&self, object: StepId) -> bool {
-        matches!(self.step(object).term, Term::State(_) | Term::Row(_)) || self.is_tested(object, Binary::Ne)
+        matches!(self.step(object).term, Term::Instance(_) | Term::Row(_)) || self.is_tested(object, Binary::Ne)
     }
 
     fn allow(&self, ast: &Ast, body: &Body, opener: Value, &Step { term, ty, .. }: &Step) -> Result<bool, Broken> {
@@ -84,7 +84,8 @@ impl Earlier<'_> {
             Term::Outer(value) => value < opener && body.type_of(value) == ty,
             Term::Local(local) => row(&body.locals, local)?.ty == ty,
             Term::Global(global) => row(&ast.globals, global)?.ty == ty,
-            Term::State(shape) => row(&ast.shapes, shape)?.ty == ty && ast.is_state(ty),
+            Term::Instance(shape) => row(&ast.shapes, shape)?.ty == ty && (ast.is_state(ty) || ast.is_constant(shape)),
+            Term::Literal(text) => text.index() < ast.texts.len() && ty == TypeId::STRING,
             Term::Turn => ty == TypeId::LONG,
             Term::Row(column) => ast.shapes[ast.columns[column].shape].ty == ty,
             Term::RowOf(column, entity) => {

@@ -134,15 +134,8 @@ impl Noted<'_> {
             Fact::Leaps => matches!(op, Op::Query(query) if ast.queries[query].iter().any(|id| id.knows_gaps())),
             Fact::Dense(end) => queries::is_innermost(body, self.at, end),
             Fact::Grows(local) => growing_text::grows(self.plan, self.facts, self.func, body, self.at, local),
-            Fact::Settles(home) => {
-                matches!(op, Op::Get(_))
-                    && self.inst.ty == TypeId::STRING
-                    && (home == Home::Frame || self.may_last(home))
-            }
-            Fact::Lent => matches!(op, Op::Get(_)) && self.inst.ty == TypeId::STRING,
-            Fact::SettlesFirst { local, home } => {
-                row(&body.locals, local)?.ty == TypeId::STRING && (home == Home::Frame || self.may_last(home))
-            }
+            Fact::Settles | Fact::Lent => matches!(op, Op::Get(_)) && self.inst.ty == TypeId::STRING,
+            Fact::SettlesFirst(local) => row(&body.locals, local)?.ty == TypeId::STRING,
             Fact::Stretches { counter, steps } => formula::stretches(ast, self.facts, body, self.at, counter, steps)?,
             Fact::Screens(steps) => formula::screens(ast, self.facts, body, self.at, steps)?,
             Fact::Stales(query) => query < self.at && matches!(body.code[query].op, Op::Query(_)),

@@ -209,7 +209,7 @@ fn a_false_fact_is_refused() {
         Fact::Tallies { counter: LocalId::of(0), end: next },
         Fact::Dense(next),
         Fact::Grows(LocalId::of(0)),
-        Fact::Settles(Home::Frame),
+        Fact::Settles,
         Fact::InlinesCall,
         Fact::Packs,
         Fact::Passes,

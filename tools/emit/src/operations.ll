@@ -64,6 +64,8 @@ attributes #0 = { alwaysinline nounwind uwtable }
 !48 = !{!"llvm.loop.unroll.runtime.disable"}
 !55 = distinct !{!55, !56}
 !56 = !{!"llvm.loop.unroll.full"}
+!57 = distinct !{!57, !58}
+!58 = !{!"llvm.loop.vectorize.width", i32 16}
 !49 = !{!"depth", !20}
 !50 = !{!49, !49, i64 0}
 !53 = !{!"inline header", !17}
@@ -460,9 +462,7 @@ define internal ptr @fence.defer(i32 %home, ptr %text, ptr %site) #0 {
 look:
   %len = call i32 @fence.text_len(ptr %text)
   %wide = zext i32 %len to i64
-  %last = or i64 %wide, 7
-  %bytes = add i64 %last, 1
-  %end = getelementptr i8, ptr %text, i64 %bytes
+  %end = call ptr @fence.past_text(ptr %text, i64 %wide)
   %next = getelementptr i8, ptr %end, i64 <HEADER>
   %cursor = load ptr, ptr <CURSOR>, !tbaa !30
   %limit = load ptr, ptr <LIMIT>, !tbaa !30
@@ -703,19 +703,43 @@ move:
   ret ptr %moved
 }
 
-; `%text` followed by the draft. `%room.at` has the length that `%text` may grow to in place, past which it has slack.
+; Where to write `%most` bytes that will follow `%text`: at its end if it has the room, or else in a new draft.
+; `%room.at` has the length that `%text` may grow to in place, past which it has slack.
+define internal ptr @fence.draft_after(ptr %text, ptr %room.at, i64 %most) #0 {
+  %len = call i32 @fence.text_len(ptr %text)
+  %wide = zext i32 %len to i64
+  %longer = add i64 %wide, %most
+  %room = load i64, ptr %room.at
+  %fits = icmp ult i64 %longer, %room
+  br i1 %fits, label %stay, label %draft, !prof !11
+stay:
+  %tail = getelementptr inbounds i8, ptr %text, i64 %wide
+  ret ptr %tail
+draft:
+  %start = call ptr @fence.draft_open()
+  %end = call ptr @fence.draft_room(ptr %start, i64 %most)
+  ret ptr %end
+}
+
+; `%text` followed by what has been written up to `%end`, there or in the draft.
 define internal ptr @fence.draft_append(ptr %text, ptr %room.at, ptr %site, ptr %end) #0 {
+start:
+  %first = ptrtoint ptr %text to i64
+  %to = ptrtoint ptr %end to i64
+  %written = sub i64 %to, %first
+  %room = load i64, ptr %room.at
+  %in.place = icmp ult i64 %written, %room
+  br i1 %in.place, label %done, label %drafted
+drafted:
   %cursor = load ptr, ptr <CURSOR>, !tbaa !30
   %limit = load ptr, ptr <LIMIT>, !tbaa !30
   %draft.limit = load ptr, ptr <DRAFT_LIMIT>, !tbaa !30
   %piece = getelementptr i8, ptr %cursor, i64 <HEADER>
   %from = ptrtoint ptr %piece to i64
-  %to = ptrtoint ptr %end to i64
   %more = sub i64 %to, %from
   %len = call i32 @fence.text_len(ptr %text)
   %wide = zext i32 %len to i64
   %longer = add i64 %wide, %more
-  %room = load i64, ptr %room.at
   %moved = icmp ne ptr %draft.limit, %limit
   %empty = icmp eq i64 %more, 0
   %full = icmp ugt i64 %longer, %room
@@ -724,10 +748,14 @@ define internal ptr @fence.draft_append(ptr %text, ptr %room.at, ptr %site, ptr 
   br i1 %calls, label %call, label %stay
 stay:
   %tail = getelementptr inbounds i8, ptr %text, i64 %wide
-  %last = call ptr @fence.draft_bytes(ptr %tail, ptr %piece, i64 %more)
+  %copied = call ptr @fence.draft_bytes(ptr %tail, ptr %piece, i64 %more)
+  br label %done
+done:
+  %whole = phi i64 [ %written, %start ], [ %longer, %stay ]
+  %last = getelementptr inbounds i8, ptr %text, i64 %whole
   store i8 0, ptr %last
   ; This drops any hash that a table has kept there.
-  %high = shl i64 %longer, 32
+  %high = shl i64 %whole, 32
   %word = or i64 %high, <TEXT>
   %word.at = getelementptr i8, ptr %text, i64 -<HEADER>
   store i64 %word, ptr %word.at, !tbaa !24
@@ -735,6 +763,34 @@ stay:
 call:
   %made = call nonnull ptr @fence_draft_append(ptr %text, ptr %room.at, ptr %site, ptr %end)
   ret ptr %made
+}
+
+; Gives a growing string's spare room back to the arena, if nothing was made there after it. No draft is open.
+define internal void @fence.drop_room(ptr %text, ptr %room.at) #0 {
+  %room = load i64, ptr %room.at
+  %with.slack = add i64 %room, <SLACK>
+  %end = call ptr @fence.past_text(ptr %text, i64 %with.slack)
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %is.last = icmp eq ptr %end, %cursor
+  %grew = icmp ne i64 %room, 0
+  %shrinks = and i1 %grew, %is.last
+  br i1 %shrinks, label %shrink, label %done
+shrink:
+  %len = call i32 @fence.text_len(ptr %text)
+  %wide = zext i32 %len to i64
+  %next = call ptr @fence.past_text(ptr %text, i64 %wide)
+  store ptr %next, ptr <CURSOR>, !tbaa !30
+  br label %done
+done:
+  ret void
+}
+
+; The end of a block in the arena that holds a string of `%len` bytes.
+define internal ptr @fence.past_text(ptr %text, i64 %len) #0 {
+  %last = or i64 %len, 7
+  %bytes = add i64 %last, 1
+  %end = getelementptr i8, ptr %text, i64 %bytes
+  ret ptr %end
 }
 
 ; A string that was growing, once it is in its `%home` and has no room.
@@ -951,9 +1007,7 @@ define internal ptr @fence.draft_close(i32 %home, ptr %site, ptr %at, ptr %end) 
 stay:
   store i8 0, ptr %end
   call void @fence.set_text_len(ptr %cursor, i64 %len)
-  %last = or i64 %len, 7
-  %bytes = add i64 %last, 1
-  %next = getelementptr i8, ptr %text, i64 %bytes
+  %next = call ptr @fence.past_text(ptr %text, i64 %len)
   store ptr %next, ptr <CURSOR>, !tbaa !30
   ret ptr %text
 copy:
@@ -1237,6 +1291,11 @@ define internal i64 @fence.tag(i64 %tag) #0 {
   %tagged = or i64 %declared, %tag
   store i64 %tagged, ptr <STAMP>, !tbaa !46
   ret i64 %before
+}
+
+define internal i64 @fence.stamp() #0 {
+  %stamp = load i64, ptr <STAMP>, !tbaa !46
+  ret i64 %stamp
 }
 
 define internal void @fence.restamp(i64 %before) #0 {

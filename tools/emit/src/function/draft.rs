@@ -31,6 +31,10 @@ pub fn is_streamed(w: &Writer, value: Value) -> bool {
     outflow(w, value).is_some()
 }
 
+pub fn is_open(w: &Writer) -> bool {
+    w.draft.end.is_some() || w.version == Version::Appending
+}
+
 fn grows(w: &Writer, text: Value) -> bool {
     w.facts_at(text).any(|fact| matches!(fact, Fact::Grows(_) | Fact::Extends))
 }
@@ -46,9 +50,13 @@ pub fn text<'a>(w: &mut Writer<'a>, lone: bool, parts: &[Value]) -> Typed<'a> {
     catch_up(w, Some(Outflow { into: w.at, part: parts.len() }));
     w.draft.begun.remove(&w.at);
     if grows(w, w.at) {
-        let (text, end) = (w.values[parts[0]], write_waiting(w));
+        let (text, grown) = (w.values[parts[0]], growing_text::grown_by(w, w.at));
+        let end = match grown.filter(|_| !is_open(w)) {
+            Some(local) => write_waiting_at(w, |w, most| growing_text::place_after(w, local, text, most)),
+            None => write_waiting(w),
+        };
         w.draft.end = None;
-        return match growing_text::grown_by(w, w.at) {
+        return match grown {
             Some(local) => growing_text::append(w, local, text, end),
             None => recycling::extend(w, text, end),
         };
@@ -59,14 +67,8 @@ pub fn text<'a>(w: &mut Writer<'a>, lone: bool, parts: &[Value]) -> Typed<'a> {
 pub fn substring<'a>(w: &mut Writer<'a>, text: Value, from: Value, to: Value) -> Typed<'a> {
     catch_up(w, outflow(w, w.at));
     let (len, [origin, line]) = (wide_len(w, text), w.here());
-    let range = [wide(w, from), wide(w, to), len, origin, line];
-    w.ir.perform(Operation::Range, &range);
-    part(w, text, from, to)
-}
-
-/// A substring whose range is known to be good.
-pub fn part<'a>(w: &mut Writer<'a>, text: Value, from: Value, to: Value) -> Typed<'a> {
     let (from, to) = (wide(w, from), wide(w, to));
+    w.ir.perform(Operation::Range, &[from, to, len, origin, line]);
     let (first, len) = (w.ir.step(w.values[text], Ty::I8, from), w.ir.arith(Arith::Sub, to, from));
     w.draft.waiting.push(Fragment::Bytes { from: first, len });
     close(w, SiteKind::Substring)
@@ -150,11 +152,15 @@ fn write_waiting<'a>(w: &mut Writer<'a>) -> Typed<'a> {
         None if w.version == Version::Appending => DRAFT_END,
         None => w.ir.operate(Operation::DraftOpen, Ty::Ptr, &[]),
     };
-    let fragments = std::mem::take(&mut w.draft.waiting);
-    if fragments.is_empty() {
+    if w.draft.waiting.is_empty() {
         return end;
     }
-    let ast = w.ast;
+    write_waiting_at(w, |w, most| w.ir.operate(Operation::DraftRoom, Ty::Ptr, &[end, most]))
+}
+
+/// `place` is given the most bytes that there can be.
+fn write_waiting_at<'a>(w: &mut Writer<'a>, place: impl FnOnce(&mut Writer<'a>, Typed<'a>) -> Typed<'a>) -> Typed<'a> {
+    let (ast, fragments) = (w.ast, std::mem::take(&mut w.draft.waiting));
     let lens = fragments.iter().map(|fragment| match *fragment {
         Fragment::Bytes { len, .. } => len,
         Fragment::Literal(text) => Ty::I64.int(ast.texts[text].len() as i64),
@@ -162,8 +168,8 @@ fn write_waiting<'a>(w: &mut Writer<'a>) -> Typed<'a> {
     });
     let known = Ty::I64.int(lens.clone().filter_map(Typed::as_int).sum::<i64>());
     let most = lens.filter(|len| !len.is_constant()).fold(known, |sum, len| w.ir.arith(Arith::Add, sum, len));
-    let end = w.ir.operate(Operation::DraftRoom, Ty::Ptr, &[end, most]);
-    fragments.into_iter().fold(end, |to, fragment| write_fragment(w, to, fragment))
+    let start = place(w, most);
+    fragments.into_iter().fold(start, |to, fragment| write_fragment(w, to, fragment))
 }
 
 fn write_fragment<'a>(w: &mut Writer<'a>, to: Typed<'a>, fragment: Fragment<'a>) -> Typed<'a> {

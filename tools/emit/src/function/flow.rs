@@ -60,6 +60,8 @@ pub struct QueryWord<'a> {
 pub struct Screen<'a> {
     pub ran: Typed<'a>,
     pub stale: Typed<'a>,
+    /// The first entity that may be screened again.
+    pub rests_until: Typed<'a>,
 }
 
 pub struct QueryTurn<'a> {

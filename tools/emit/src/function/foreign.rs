@@ -15,12 +15,6 @@ use crate::program::Version;
 
 pub fn call<'a>(w: &mut Writer<'a>, id: NativeId, values: &[Value]) -> Typed<'a> {
     let native = w.ast.natives[id];
-    if let &[text, from, to] = values
-        && native.allocates
-        && w.ast.name(native.symbol) == "fence_text_part"
-    {
-        return draft::part(w, text, from, to);
-    }
     if native.drafts {
         w.need(Need::Native(id));
         return draft::written_by(w, |w, end| {

@@ -5,8 +5,8 @@ use fence_schema::formula::{Step, StepId, Term};
 use fence_schema::table::{Id, Run, Table};
 
 use super::writer::Writer;
-use super::{foreign, lists, numbers, objects, query};
-use crate::ir::{Arith, Class, Label, Odds, Operation, Test, Ty, Typed};
+use super::{foreign, lists, numbers, objects, query, text};
+use crate::ir::{Arith, Class, Label, Odds, Operation, Test, Ty, Typed, tag};
 
 pub struct Formula<'a> {
     pub steps: &'a [Step],
@@ -62,7 +62,17 @@ impl<'a> Formula<'a> {
         let next = w.ir.arith_int(Arith::Add, turn, 1);
         w.ir.store(next, place, Class::ANY);
         let is_last = w.ir.compare(Test::Eq, next, until);
-        w.ir.go_on_if(is_last, labels.end(), labels.begin(), Odds::Unknown);
+        w.ir.go_on_unless(is_last, labels.end(), labels.other(), Odds::Unknown);
+        // Left to itself, LLVM takes only a vector of the widest field at a time, and narrows each apart.
+        let is_in_rows = |step: &Step| matches!(step.term, Term::Field(object, field) if self.steps[object.index()].varies && self.array(object, field).is_none());
+        let is_wide = !self.arrays.is_empty() && !self.steps.iter().any(is_in_rows);
+        w.ir.jump_with(labels.begin(), if is_wide { tag::SIXTEEN_WIDE } else { "" });
+        w.ir.label(labels.end());
+    }
+
+    fn array(&self, object: StepId, field: FieldId) -> Option<Typed<'a>> {
+        let own = self.arrays.iter().find(|&&(own, _)| own == field && self.steps[object.index()].varies);
+        own.map(|&(_, array)| array)
     }
 
     fn write(&self, w: &mut Writer<'a>, &Step { term, ty, .. }: &Step, turn: Typed<'a>) -> Typed<'a> {
@@ -74,7 +84,8 @@ impl<'a> Formula<'a> {
             Term::Outer(value) => return w.values[value],
             Term::Local(local) => return w.get(local),
             Term::Global(global) => return w.get_global(global),
-            Term::State(shape) => return objects::instance(w, shape),
+            Term::Instance(shape) => return objects::instance(w, shape),
+            Term::Literal(literal) => return text::literal(w, literal),
             Term::Turn => return w.ir.arith(Arith::Add, self.first, turn),
             Term::Row(column) => return query::row_in_word(w, &self.first_rows, column, turn).unwrap_or(Typed::NONE),
             Term::RowOf(column, entity) => return query::row_or_null(w, column, values[entity]),
@@ -85,8 +96,9 @@ impl<'a> Formula<'a> {
             Term::Bits(a) => return numbers::same_bits(&mut w.ir, values[a], w.layout.held(ty)),
             Term::Native(native, a) => return foreign::exact(w, native, values[a]),
             Term::Field(object, field) => {
-                let array = self.arrays.iter().find(|&&(own, _)| own == field && self.steps[object.index()].varies);
-                let Some(&(_, array)) = array else { return objects::load_field(w, values[object], field) };
+                let Some(array) = self.array(object, field) else {
+                    return objects::load_field(w, values[object], field);
+                };
                 let stored = w.ast.fields[field].ty;
                 let address = w.ir.row(array, w.layout.stored_bytes(stored), turn);
                 return w.load(stored, address, Class::ANY);

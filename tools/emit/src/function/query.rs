@@ -197,7 +197,7 @@ pub fn disturb(w: &mut Writer, op: Op) {
         }
     }
     if w.flow.queries().next().is_some() {
-        screen::note_changes(w);
+        screen::note_changes(w, op);
     }
 }
 

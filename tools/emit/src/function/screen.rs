@@ -1,5 +1,6 @@
 //! Takes out of a word of a query the entities whose turn would do nothing, by testing all 64 rows with no branch.
 
+use fence_schema::ast::Op;
 use fence_schema::facts::Fact;
 use fence_schema::formula::{Step, Term};
 use fence_schema::table::{Id, Run};
@@ -63,7 +64,7 @@ pub fn write<'a>(w: &mut Writer<'a>, steps: Run, word: &QueryWord<'a>, rests_unt
     let rested = w.ir.select(was_in_vain, later, rested);
     w.ir.store(rested, rests_until, Class::ANY);
     w.ir.enter(done);
-    Screen { ran, stale }
+    Screen { ran, stale, rests_until }
 }
 
 /// Copies each field that the screen reads into an array. LLVM would leave the last rows of a loop over them unvectorised.
@@ -72,6 +73,7 @@ fn transpose<'a>(w: &mut Writer<'a>, formula: &mut Formula<'a>) {
         let Term::Field(row, field) = step.term else { continue };
         let Term::Row(column) = formula.steps[row.index()].term else { continue };
         let (cell, stride) = (w.layout.stored(w.ast.fields[field].ty), query::stride(w, column));
+        let cell = if cell == Ty::Ptr { Ty::I64 } else { cell };
         if stride > MOST_SHUFFLED_BYTES || !matches!(cell, Ty::I32 | Ty::I64 | Ty::Float | Ty::Double) {
             continue;
         }
@@ -89,15 +91,19 @@ fn transpose<'a>(w: &mut Writer<'a>, formula: &mut Formula<'a>) {
 }
 
 /// Has each query whose screen this instruction may make wrong read its word again.
-pub fn note_changes(w: &mut Writer) {
+pub fn note_changes(w: &mut Writer, op: Op) {
     for fact in w.facts() {
         if let Fact::Stales(query) = fact
             && let Some(ConstructKind::Query(turn)) = w.flow.open.get(w.flow.depth_of(query)).map(|own| &own.kind)
-            && let Some(Screen { ran, stale }) = turn.word.screen
+            && let Some(Screen { ran, stale, rests_until }) = turn.word.screen
         {
             let ran = w.ir.load(Ty::I1, ran, Class::ANY);
             w.ir.store(ran, stale, Class::ANY);
             w.ir.store(Typed::TRUE, turn.disturbed, Class::ANY);
+            // A search for the nearest passes everything at first, and less each time that it sets its variable.
+            if matches!(op, Op::Set(..)) {
+                w.ir.store(Ty::I64.int(0), rests_until, Class::ANY);
+            }
         }
     }
 }

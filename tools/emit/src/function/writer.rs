@@ -77,8 +77,11 @@ pub enum LocalHome<'a> {
 pub struct Growing<'a> {
     /// The length that the string may grow to in place, or 0.
     pub room: Typed<'a>,
-    /// The site of the last append, which a heap copy is blamed on.
+    /// Those of the last append. A heap copy is blamed on the site.
+    pub home: Typed<'a>,
     pub site: Typed<'a>,
+    /// In a function of which only a part may be declared.
+    pub stamp: Option<Typed<'a>>,
 }
 
 /// The string that is being written.

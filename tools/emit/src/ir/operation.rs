@@ -35,14 +35,14 @@ operations! {
     "safepoints": Due = "due";
     "declared regions": Declare = "declare";
     "tagged calls": Tag = "tag";
-    "other operations": Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
+    "other operations": Stamp = "stamp", Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
         CallsLeft = "calls_left", SetCallsLeft = "set_calls_left",
         PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
         LateHome = "late_home", Promote = "promote", Reserve = "reserve", SetLen = "set_len", Signs = "signs",
         HasRoom = "has_room", Own = "own", Disown = "disown", DisownText = "disown_text", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextOrEmpty = "text_or_empty", TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
-        DraftBytes = "draft_bytes", DraftInt = "draft_int", Settle = "settle",
+        DraftBytes = "draft_bytes", DraftInt = "draft_int", DraftAfter = "draft_after", DropRoom = "drop_room", Settle = "settle",
         MayPack = "may_pack", CountDigits = "count_digits", Digits = "digits", ShortBytes = "short_bytes", IsBelow = "is_below",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
         RowOrNull = "row_or_null", SetHas = "set_has", NextFilled = "next_filled";
@@ -89,6 +89,7 @@ pub mod tag {
     pub const LIKELY: &str = ", !prof !11";
     pub const ROLLED: &str = ", !llvm.loop !47";
     pub const UNROLLED: &str = ", !llvm.loop !55";
+    pub const SIXTEEN_WIDE: &str = ", !llvm.loop !57";
     pub const WORD_ALIGNED: &str = "!14";
     pub const STORAGE: &str = "!17";
     pub const ROOT: &str = "!20";

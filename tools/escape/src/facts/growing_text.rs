@@ -4,8 +4,8 @@
 //! little moves the string to more, in the arena. Any other assignment leaves no room.
 //!
 //! Invariant: while a variable has room, it is its string's only holder. So a read that may lead to another holder
-//! *settles* the string: it takes the room away, and moves the string to the heap if that is where the plan has it. So does
-//! a call that may end the frame.
+//! *settles* the string: it takes the room away, and moves the string to the heap if the plan has the last append there. So
+//! does a call that may end the frame.
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
@@ -59,33 +59,27 @@ impl Variable<'_> {
         let marks = subject.plan.marks_of(func, body).filter(|(_, held)| held.contains(&Root::Local(local)));
         let marks = Vec::from_iter(marks.map(|(mark, _)| mark));
         // A loop that ends a frame in each turn would copy the string twice.
-        let repeats = |&&text: &&Value| {
-            nesting[text].turn != own_turn && !marks.iter().any(|&mark| nesting.same_turn(mark, text))
-        };
-        let Some(home) = texts.iter().find(repeats).map(|&text| home_of(text)) else { return };
-        if home != Home::Frame && !self.may_settle_late() {
+        let repeats =
+            |&text: &Value| nesting[text].turn != own_turn && !marks.iter().any(|&mark| nesting.same_turn(mark, text));
+        // `Mem.allocated()` would show that a heap string is only made when it is shared.
+        let may_settle_late = !subject.survey.counts_allocations;
+        let texts =
+            Vec::from_iter(texts.iter().copied().filter(|&text| may_settle_late || home_of(text) == Home::Frame));
+        if !texts.iter().any(repeats) {
             return;
         }
         let Uses { shared, stale, lent } = self.uses(&marks, ownership);
-        let can_grow = |&&text: &&Value| {
-            home_of(text) == home && !shared[text] && !stale[body.values(body.code[text].op.run())[0]]
-        };
+        let can_grow = |&&text: &&Value| !shared[text] && !stale[body.values(body.code[text].op.run())[0]];
         let growing: Vec<_> = texts.iter().filter(can_grow).collect();
         if growing.is_empty() {
             return;
         }
         growing.into_iter().for_each(|&text| facts.note(func, text, Fact::Grows(local)));
         for (at, _) in body.code.iter().filter(|&(at, inst)| inst.op == Op::Get(local) && (shared[at] || stale[at])) {
-            facts.note(func, at, Fact::Settles(home));
+            facts.note(func, at, Fact::Settles);
         }
         lent.into_iter().filter(|&at| !shared[at] && !stale[at]).for_each(|at| facts.note(func, at, Fact::Lent));
-        marks.into_iter().for_each(|mark| facts.note(func, mark, Fact::SettlesFirst { local, home }));
-    }
-
-    /// Whether a heap string would be the same to the program and the fence, if it were only made when it is shared.
-    fn may_settle_late(&self) -> bool {
-        let declares = self.body.code.rows.iter().any(|inst| inst.op == Op::Block(Region::Declared));
-        !self.subject.survey.counts_allocations && !declares
+        marks.into_iter().for_each(|mark| facts.note(func, mark, Fact::SettlesFirst(local)));
     }
 
     fn uses(&self, marks: &[Value], ownership: &mut Ownership) -> Uses {

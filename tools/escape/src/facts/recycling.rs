@@ -98,21 +98,21 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn find_stores(&mut self, func: FuncId, facts: &mut ProgramFacts) {
-        let body = &self.ast.bodies[func];
+        let (body, has_plain_sites) = (&self.ast.bodies[func], self.ownership.has_plain_sites(func));
         let stores = body.code.iter().filter_map(|(at, inst)| {
             let (slot, (parent, value)) = (Slot::of(body, inst.op)?, inst.op.store()?);
-            // A copy or a view is a second slot for the same record. A new parent has no record to replace.
-            let (ty, is_new) = (body.type_of(parent), matches!(body.code[parent].op, Op::New(..)));
+            // A copy or a view is a second slot for the same record.
+            let ty = body.type_of(parent);
             let Usage { copied, viewed, .. } = self.survey.types[ty];
             let suits = match body.type_of(value) {
                 TypeId::STRING => body.appended_by(at).is_some() && !is_exposed(self.survey, ty),
-                _ => true,
+                // A new parent has no record to replace.
+                _ => has_plain_sites && !matches!(body.code[parent].op, Op::New(..)),
             };
-            (suits && self.ownership.follows(body.type_of(value)) && !(copied || viewed || is_new))
-                .then_some((at, slot, value))
+            (suits && self.ownership.follows(body.type_of(value)) && !(copied || viewed)).then_some((at, slot, value))
         });
         let stores: Vec<_> = stores.collect();
-        if stores.is_empty() || !self.ownership.has_plain_sites(func) {
+        if stores.is_empty() || self.ast.funcs[func].library {
             return;
         }
         let aliases = self.ownership.aliases(func);

@@ -9,7 +9,7 @@ use fence_schema::formula::{Step, StepId, Term};
 use fence_schema::table::{Id, Run, Table};
 use rustc_hash::FxHashSet;
 
-use super::formula::{Path, Place, Unfolding};
+use super::formula::{Guesses, Path, Place, Unfolding, of_literals};
 use super::queries::queries;
 use super::subject::Subject;
 
@@ -23,14 +23,21 @@ const HARMLESS_NATIVES: [&str; 9] =
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let sifts = Vec::from_iter(facts.notes.iter().copied().filter(|note| matches!(note.fact, Fact::Sifts { .. })));
+    let of_literals = of_literals(facts);
     for (func, body, query) in queries(subject).filter(|_| !subject.ast.raw_memory) {
-        let mut unfolding = Unfolding::new(subject, func, query);
-        unfolding.given.push((query, unfolding.steps.counter()));
-        for note in sifts.iter().filter(|note| (note.func, note.inst) == (func, query)) {
-            let Fact::Sifts { has, present } = note.fact else { continue };
-            unfolding.given.push((has, unfolding.steps.truth(present)));
-        }
-        let Some(screen) = screen(unfolding).filter(|_| !facts.funcs[func].outsized) else { continue };
+        let screen_with = |guesses| {
+            let mut unfolding = Unfolding::new(subject, func, query);
+            unfolding.guesses = guesses;
+            unfolding.given.push((query, unfolding.steps.counter()));
+            for note in sifts.iter().filter(|note| (note.func, note.inst) == (func, query)) {
+                let Fact::Sifts { has, present } = note.fact else { continue };
+                unfolding.given.push((has, unfolding.steps.truth(present)));
+            }
+            screen(unfolding)
+        };
+        // Guesses lead further into the turn, which may make the screen too dear.
+        let screen = [Some(Guesses::new(&of_literals)), None].into_iter().find_map(screen_with);
+        let Some(screen) = screen.filter(|_| !facts.funcs[func].outsized) else { continue };
         let reads = Reads::of(&screen);
         for at in (query.index() + 1..subject.nesting(func)[query].end.index()).map(Value::new) {
             if reads.are_changed_by(subject.ast, body, query, at) {
@@ -45,10 +52,18 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
 fn screen(mut unfolding: Unfolding) -> Option<Table<StepId, Step>> {
     unfolding.pass(Path::default());
     let Unfolding { mut steps, exits, .. } = unfolding;
-    let mut wanted = steps.truth(false);
+    let (loosened, yes) = (steps.loosened(), steps.truth(true));
+    let loosen = |tests: &Vec<StepId>| tests.iter().map(|&test| loosened[test]).filter(|&test| test != yes).collect();
+    let mut exits: Vec<Vec<StepId>> = exits.iter().map(loosen).collect();
+    // An exit that has all the tests of another adds no entity.
+    exits.sort_by_key(Vec::len);
+    let (mut wanted, mut needed) = (steps.truth(false), Vec::<Vec<StepId>>::new());
     for tests in exits {
-        let is_taken = steps.all_of(&tests);
-        wanted = steps.binary(Binary::Or, wanted, is_taken);
+        if !needed.iter().any(|fewer| fewer.iter().all(|test| tests.contains(test))) {
+            let is_taken = steps.all_of(&tests);
+            wanted = steps.binary(Binary::Or, wanted, is_taken);
+            needed.push(tests);
+        }
     }
     steps.pure(Term::Wanted(wanted), TypeId::VOID);
     let screen = steps.finish()?;

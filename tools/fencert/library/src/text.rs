@@ -7,8 +7,6 @@ use fencert_system::lent::{self, Str};
 use fencert_system::{c, native};
 use memchr::memmem;
 
-use crate::passing;
-
 /// In a text as short as this, preparing a search costs more than trying each place that has the first byte.
 const SHORT_TEXT: usize = 64;
 /// Up to so many, writing each copy costs less than doubling.
@@ -128,11 +126,4 @@ unsafe fn fence_text_join(draft: Draft, parts: *const Element, count: u32, betwe
         rest.iter()
             .fold(draft.push(whole(first.0, managed)), |draft, part| draft.push(between).push(whole(part.0, managed)))
     }
-}
-
-#[native]
-unsafe fn fence_text_part(text: Str, from: u32, to: u32) -> *const u8 {
-    // SAFETY: the prelude passes no more than the string's length.
-    let part = &unsafe { text.first(to) }[from as usize..];
-    passing::text(|out| out.extend_from_slice(part))
 }

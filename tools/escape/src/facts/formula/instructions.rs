@@ -16,7 +16,7 @@ impl Unfolding<'_> {
         let Inst { op, ty, .. } = self.subject.ast.bodies[self.func].code[value];
         let step = match op {
             Op::Const(low, high) => self.steps.pure(Term::Const(low, high), ty),
-            Op::State(shape) => self.steps.pure(Term::State(shape), ty),
+            Op::State(shape) => self.steps.pure(Term::Instance(shape), ty),
             _ => self.steps.pure(Term::Outer(value), ty),
         };
         self.steps.settled(step)
@@ -26,22 +26,32 @@ impl Unfolding<'_> {
     pub(super) fn instruction(&mut self, Call { func, depth }: Call, at: Value, path: &mut Path) -> Option<()> {
         let (ast, body) = (self.subject.ast, &self.subject.ast.bodies[func]);
         let Inst { op, ty, .. } = body.code[at];
-        let (mut operands, mut count, mut has_text) = ([StepId::NONE; 3], 0, ty == TypeId::STRING);
+        let takes_text = self.guesses.is_some();
+        let is_barred = |ty: TypeId| ty == TypeId::POINTER || ty == TypeId::STRING && !takes_text;
+        let (mut operands, mut count, mut has_barred) = ([StepId::NONE; 3], 0, is_barred(ty));
         op.each_operand(&body.operands, |operand| {
-            has_text |= matches!(body.type_of(operand), TypeId::STRING | TypeId::POINTER);
+            has_barred |= is_barred(body.type_of(operand));
             operands[count.min(2)] = self.value(depth, operand);
             count += 1;
         });
         let [a, b, c] = operands;
         let step = match op {
-            _ if has_text => return None,
+            _ if has_barred => return None,
+            Op::Literal(text) => self.steps.pure(Term::Literal(text), ty),
             Op::Const(low, high) => self.steps.pure(Term::Const(low, high), ty),
-            Op::State(shape) => self.steps.pure(Term::State(shape), ty),
+            Op::State(shape) => self.steps.pure(Term::Instance(shape), ty),
             Op::Get(local) => {
                 path.get(Slot::Local(depth, local)).unwrap_or_else(|| self.steps.pure(Term::Local(local), ty))
             }
             Op::GetGlobal(global) => self.load(Term::Global(global), ty, Place::Global(global)),
             Op::Unary(op, _) => self.steps.unary(op, a),
+            Op::Binary(op @ (Binary::Eq | Binary::Ne), ..) if let Some(equal) = self.guess_equal(func, at, a, b) => {
+                if op == Binary::Eq {
+                    equal
+                } else {
+                    self.steps.not(equal)
+                }
+            }
             Op::Binary(op, ..) => self.binary(op, a, b)?,
             Op::Select(..) => self.steps.select(a, b, c),
             Op::Convert(_) => self.steps.convert(a, ty),
@@ -52,8 +62,8 @@ impl Unfolding<'_> {
                 let row = self.steps.pure(Term::RowOf(column, a), ty);
                 self.follow(row).map(|()| row)?
             }
-            Op::Field(_, field) => self.field(a, field)?,
-            Op::Len(_) => self.len(a)?,
+            Op::Field(_, field) if let Some(step) = self.field(a, field) => step,
+            Op::Len(_) if let Some(step) = self.len(a) => step,
             Op::Index(..) => self.element(a, b, path)?,
             Op::Declare(local, _) => {
                 path.set(Slot::Local(depth, local), a);
@@ -73,7 +83,7 @@ impl Unfolding<'_> {
                 return self.store(Place::Elements(self.steps[a].ty), old, c, path);
             }
             Op::Push { .. } if !may_pass_cap(self.subject, func, at) => return self.push(a, b, path),
-            _ => return None,
+            _ => self.guess(body.code[at], a, path)?,
         };
         self.values.insert((depth, at), self.steps.settled(step));
         Some(())
@@ -104,7 +114,7 @@ impl Unfolding<'_> {
         let (step, usage) = (self.steps[reference], self.subject.survey.types[self.steps[reference].ty]);
         match step.term {
             _ if usage.raw || usage.loose => return None,
-            Term::State(_) | Term::Row(_) => {}
+            Term::Instance(_) | Term::Row(_) => {}
             _ if step.varies => return None,
             _ => {
                 let null = self.steps.number(0, step.ty);
@@ -128,6 +138,7 @@ impl Unfolding<'_> {
     }
 
     fn len(&mut self, list: StepId) -> Option<StepId> {
+        self.subject.ast.element(self.steps[list].ty)?;
         self.follow(list)?;
         Some(self.steps.pure(Term::Len(list), TypeId::INT))
     }

@@ -2,8 +2,9 @@
 //!
 //! It takes both arms of each branch, and chooses between their results where they meet. A path that comes to something
 //! that a formula cannot do is an *exit*: the turns that take it are left to the ordinary code. This file follows the
-//! control flow, `instructions` does the rest, and `steps` holds what they make.
+//! control flow, `instructions` and `guesses` do the rest, and `steps` holds what they make.
 
+mod guesses;
 mod instructions;
 mod steps;
 
@@ -12,6 +13,7 @@ use fence_schema::formula::StepId;
 use fence_schema::table::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::guesses::{Guesses, of_literals};
 pub use self::steps::Steps;
 use super::subject::Subject;
 
@@ -77,6 +79,8 @@ pub struct Unfolding<'a> {
     pub changed: FxHashSet<Place>,
     /// Whether a store may be made on the paths that skip it too, of the value that is there.
     pub may_rewrite: bool,
+    /// Without these, what cannot be worked out is an exit.
+    pub guesses: Option<Guesses<'a>>,
     /// The tests of each exit.
     pub exits: Vec<Vec<StepId>>,
     values: FxHashMap<(usize, Value), StepId>,
@@ -87,8 +91,21 @@ pub struct Unfolding<'a> {
 
 impl<'a> Unfolding<'a> {
     pub fn new(subject: &'a Subject<'a>, func: FuncId, opener: Value) -> Self {
-        let (steps, given, changed, exits, values, jumps) = Default::default();
-        Self { subject, func, opener, steps, given, changed, may_rewrite: false, exits, values, jumps, fuel: 0 }
+        let (steps, given, changed, guesses, exits, values, jumps) = Default::default();
+        Self {
+            subject,
+            func,
+            opener,
+            steps,
+            given,
+            changed,
+            may_rewrite: false,
+            guesses,
+            exits,
+            values,
+            jumps,
+            fuel: 0,
+        }
     }
 
     /// A query's formula only reads.

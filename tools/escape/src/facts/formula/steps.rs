@@ -1,6 +1,6 @@
 //! The steps of a formula as it is made. Each is made once, constants fold, and what is assumed becomes a guard.
 
-use fence_schema::ast::{Binary, TypeId, Unary};
+use fence_schema::ast::{Binary, TypeId, Unary, Value};
 use fence_schema::formula::{Step, StepId, Term};
 use fence_schema::table::{Id, Table, U32};
 use indexmap::IndexSet;
@@ -8,6 +8,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A counter that is compared with no more than this is taken to be at its lower edge.
 const MOST_LOWER_EDGE: i64 = 2;
+
+const UNKNOWN: Term = Term::Outer(Value::NONE);
 
 /// A step keeps its id from one pass over a turn to the next, so that a later pass can use what an earlier one learnt.
 #[derive(Default)]
@@ -55,6 +57,32 @@ impl Steps {
     pub fn store(&mut self, term: Term) {
         self.stores += 1;
         self.add(Step { term, ty: TypeId::VOID, varies: true }, self.stores);
+    }
+
+    /// A value that is not worked out, and is like no other. No finished formula may have it.
+    pub fn unknown(&mut self, ty: TypeId) -> StepId {
+        self.add(Step { term: UNKNOWN, ty, varies: true }, self.all.len() as u32)
+    }
+
+    /// For each test so far, one with no unknown in it that holds whenever it may.
+    pub fn loosened(&mut self) -> Table<StepId, StepId> {
+        let [no, yes] = [false, true].map(|truth| self.truth(truth));
+        // What holds only when a step surely does, and whenever it may. Both are the step itself if it is known.
+        let mut bounds = Table::<StepId, [StepId; 2]>::default();
+        for id in (0..self.all.len()).map(StepId::new) {
+            let Step { term, ty, .. } = self[id];
+            let mut is_known = term != UNKNOWN;
+            term.each_operand(|operand| is_known &= bounds[operand] == [operand; 2]);
+            bounds.push(match term {
+                _ if is_known => [id; 2],
+                Term::Unary(Unary::Not, a) if ty == TypeId::BOOL => [1, 0].map(|side| self.not(bounds[a][side])),
+                Term::Binary(op @ (Binary::And | Binary::Or), a, b) if ty == TypeId::BOOL => {
+                    [0, 1].map(|side| self.binary(op, bounds[a][side], bounds[b][side]))
+                }
+                _ => [no, yes],
+            });
+        }
+        bounds.rows.into_iter().map(|[_, may]| may).collect()
     }
 
     pub fn number(&mut self, number: i64, ty: TypeId) -> StepId {
@@ -125,7 +153,7 @@ impl Steps {
     pub fn select(&mut self, test: StepId, a: StepId, b: StepId) -> StepId {
         match (self.known(test), self[test].term) {
             (Some(truth), _) => return if truth != 0 { a } else { b },
-            (_, Term::Unary(Unary::Not, inner)) => return self.select(inner, b, a),
+            (_, Term::Unary(Unary::Not, inner)) if a != test && b != test => return self.select(inner, b, a),
             _ => {}
         }
         let truth = |side: StepId| self.known(side).filter(|_| self[side].ty == TypeId::BOOL);

@@ -48,16 +48,19 @@ pub unsafe fn fence_draft_extend(heap: u32, site: *const Site, text: *mut u8, ol
     // SAFETY: the caller's promise. Only this function makes an `OWNED_TEXT` string, so its block is as is worked out here.
     unsafe {
         let is_alone = text.cast_const() == old && Header::of(text as usize).has(OWNED_TEXT);
-        let fits = |longer: usize| match Block::lasting(text as usize) {
-            // The fence must see the block that a new string would have had, and so one from the same line.
-            Some(block) => {
-                Header::of(text as usize - LENGTH_BYTES).0 == header.0 && text as usize + longer < block.end()
-            }
-            None => heap == 0 && frame_bytes(longer) == frame_bytes(len_of(text)),
+        let object = text as usize - LENGTH_BYTES;
+        // The collector has counted a block as declared or not, so that cannot change.
+        let fits = |block: Block, longer: usize| {
+            Header::of(object).is_declared() == header.is_declared() && text as usize + longer < block.end()
         };
-        join(site, text, end, TEXT | OWNED_TEXT, |longer| match heap {
-            _ if is_alone && fits(longer) => text,
-            0 => allocate::frame_block(frame_bytes(longer)).add(LENGTH_BYTES),
+        join(site, text, end, TEXT | OWNED_TEXT, |longer| match (is_alone.then(|| Block::lasting(object)), heap) {
+            (Some(Some(block)), _) if fits(block, longer) => {
+                // The fence must see the block that a new string would have had.
+                header.write(object);
+                text
+            }
+            (Some(None), 0) if frame_bytes(longer) == frame_bytes(len_of(text)) => text,
+            (_, 0) => allocate::frame_block(frame_bytes(longer)).add(LENGTH_BYTES),
             _ => super::on_heap(header, longer).add(LENGTH_BYTES),
         })
     }
