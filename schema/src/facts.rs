@@ -89,6 +89,8 @@ rows! {
         pub inlined: bool,
         /// `shared_lookups`: it has a second version, which is given the place that it would start by finding.
         pub takes_place: bool,
+        /// `rewinds`: as it returns, it gives back all that the call took from the arena.
+        pub rewinds: bool,
         /// `size_limit`: it is left unoptimised, and nothing is inlined into it.
         pub outsized: bool,
     }
@@ -174,6 +176,8 @@ rows! {
         Screens(Run),
         /// This may change what the screen of that query has read.
         Stales(Value),
+        /// Each turn of this loop or query begins by giving back all that the last one took from the arena.
+        Rewinds,
         /// Where this string would be on the heap, it is asked for in the arena, since one store may copy it there.
         Late,
         /// This makes such a string, for its own function or for a caller that asks.
@@ -242,6 +246,7 @@ impl Fact {
             Self::Packs | Self::Passes => Optimisation::PackedKeys,
             Self::Stretches { .. } => Optimisation::Stretches,
             Self::Screens(_) | Self::Stales(_) => Optimisation::Screening,
+            Self::Rewinds => Optimisation::Rewinds,
             Self::Late | Self::MakesLate | Self::Promotes => Optimisation::LateStrings,
             Self::Inlined => Optimisation::InlineRecords,
             Self::Tabled(_) | Self::Unrolled => Optimisation::ConstantTables,

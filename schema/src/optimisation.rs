@@ -43,6 +43,7 @@ pub enum Optimisation {
     SparseQueries,
     Literals,
     Leaves,
+    Rewinds,
 }
 
 impl Optimisation {
@@ -80,7 +81,7 @@ impl Options {
             All | LateClosures | Owning | Barriers | Caps | LoneStates | SparseQueries => true,
             // These hang on no other function of the user's, so a swap under `fence dev` leaves them true.
             AliasClasses | SizeLimit | Chains | RolledLoops | LatePolls | Inlining => !self.is_unoptimised(),
-            ClosureCode | EarlyLoads => self.optimises(),
+            ClosureCode | EarlyLoads | Rewinds => self.optimises(),
             // These write some instructions twice or not at all, which coverage would count wrongly.
             Sifting | DenseQueries => !self.is_unoptimised() && !self.coverage,
             Recursion | Leaves | Filters | Stretches | Screening | PackedKeys | SharedLookups => {

@@ -18,6 +18,7 @@ mod program;
 mod queries;
 mod recycling;
 mod results;
+mod scratch;
 mod shortcuts;
 mod sketch;
 mod statement;
@@ -143,6 +144,11 @@ fn lookups_give_the_same_when_they_share_a_search() {
 #[test]
 fn module_level_lists_give_the_same_when_read_from_constants() {
     try_short_programs(&tables::GRAMMAR);
+}
+
+#[test]
+fn scratch_gives_the_same_when_the_arena_is_rewound() {
+    try_short_programs(&scratch::GRAMMAR);
 }
 
 fn try_short_programs(grammar: &'static Grammar) {

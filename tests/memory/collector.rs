@@ -279,3 +279,28 @@ fn valgrind_finds_no_error_in_a_run_that_spills_collects_and_reports() {
     let settings = "FENCE_GC_STRESS=1 FENCE_RECORD=run R3D_ALLOC_FENCE=warn R3D_ALLOC_CENSUS=census R3D_ALLOC_DWIN=2";
     built("script").shell(&format!("{settings} {valgrind} ./script 'ps+d.c.mmm.-.k'")).succeeds().lacks("==");
 }
+
+#[test]
+fn a_search_that_copies_its_board_reuses_the_arena() {
+    let program = r#"program Search {
+  function search(board: []int, depth: int) -> int {
+    if depth == 0 { return board[0] }
+    var best = 0
+    for move in 0 .. 4 {
+      let next = words(len(board))
+      next[0] = board[0] + move
+      best = max(best, search(next, depth - 1))
+    }
+    return best
+  }
+  entry { Mem.frame(); print(search(words(100), 7)); Mem.frame() }
+}"#;
+    let most_bytes = |flags: &str| {
+        let project = Project::of(program);
+        let command = format!("fence run main.ludic --headless --fence=count --fence-census=census.txt {flags}");
+        assert_eq!(project.shell(&command).succeeds().stdout, "21\n");
+        number_after("\narena ", &project.read("census.txt"))
+    };
+    assert!((7 * 400..8 * 500).contains(&most_bytes("")), "one board for each level");
+    assert!(most_bytes("--without=rewinds") > 8_000_000);
+}

@@ -451,6 +451,20 @@ fn a_screen_tests_names_and_tags_by_address_and_looks_past_what_it_cannot_test()
 }
 
 #[test]
+fn scratch_is_given_back_by_the_turn_or_function_that_keeps_none_of_it() {
+    let helpers = "function measure(n: int) -> int { return len(words(n)) }
+        function add(all: []int, n: int) { push(all, len(words(n))) }";
+    let body = "{ Mem.frame(); let all = new []int; var last = all
+        for i in 0 .. 9 { print(len(words(i)) + measure(i)) }
+        for i in 0 .. 9 { add(all, i) }
+        for i in 0 .. 9 { last = words(i) }
+        print(len(all) + len(last)) }";
+    let facts = "measure: gives the arena back as it returns
+        entry: _ on line 4 gives the arena back in each turn";
+    shows("rewinds", helpers, body, facts);
+}
+
+#[test]
 fn a_screen_reads_the_row_of_another_entity() {
     let body = "{ for i in 0 .. 70 { spawn Well { Hp { n: i } } }; let hero = 64 + arg_count()
         for (hp) in query [Hp] where hp.n > Hp.of(hero).n { print(hp.n) } }";

@@ -24,6 +24,8 @@ macro_rules! with_helpers {
             fn fence_heap_block(bytes: usize) -> *mut u8;
             /// Tries to give `pool`, which has fewer, `count` blocks in a row.
             fn fence_heap_row(pool: usize, count: usize) -> ();
+            /// Puts the arena's cursor back to `mark`, from past `Context::arena_peak`.
+            fn fence_arena_rewind(mark: *mut u8) -> ();
             /// Does the collection that `Context::poll` asks for.
             fn fence_safepoint() -> ();
             /// Follows a store into `slot` of a watched `parent`. Of the program's memory it touches only the header.

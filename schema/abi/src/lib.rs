@@ -132,6 +132,8 @@ pub struct Context {
     /// Changes whenever a presence bit or `entities` does, which tells a running query to look again.
     pub world_version: u64,
     pub pools: [Bump; SIZE_CLASSES.len()],
+    /// The runtime knows that the arena's cursor has been this far in this frame. Code rewinds from further on only by a call.
+    pub arena_peak: *mut u8,
 }
 
 /// An element of a slice of references.

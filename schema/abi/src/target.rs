@@ -161,7 +161,7 @@ macro_rules! described {
 
 described! {
     Bump { cursor, limit }
-    Context { arena, draft_limit, top, poll, stamp, stack_limit, calls_left, entities, world_version, pools }
+    Context { arena, draft_limit, top, poll, stamp, stack_limit, calls_left, entities, world_version, pools, arena_peak }
     GcFrame { previous, count }
     Slice { data, len, capacity, buffer }
     Origin { function, file, id }

@@ -15,10 +15,11 @@
 //! | `inlining` | a function that is inlined is not recursive |
 //! | `shared_lookups` | a function that takes a place is the library's, and neither recurs nor appends |
 //! | `closure_code` | a function that takes code is only called by name, and a small host takes code |
+//! | `rewinds` | a function that rewinds keeps the rule in `rewinds` |
 //! | `size_limit` | an outsized function has no filter, which would need inlining |
 
 use super::rules::{Verdict, each, each_function, require, row};
-use super::{leaves, notes};
+use super::{leaves, notes, rewinds};
 use crate::analysis::{Assignment, CellId, Cells, named_func};
 use crate::ast::*;
 use crate::facts::{Fact, Facts, MAX_INLINE_FIELDS, MAX_UNROLLED};
@@ -60,6 +61,7 @@ fn switches(plan: &Plan, options: &Options, facts: &Facts) -> Verdict {
         (Optimisation::Inlining, funcs().any(|func| func.inlined)),
         (Optimisation::SharedLookups, funcs().any(|func| func.takes_place)),
         (Optimisation::ClosureCode, funcs().any(|func| func.takes_code)),
+        (Optimisation::Rewinds, funcs().any(|func| func.rewinds)),
         (Optimisation::SizeLimit, funcs().any(|func| func.outsized)),
     ];
     let present = present.into_iter().filter_map(|(optimisation, has)| has.then_some(optimisation));
@@ -115,6 +117,10 @@ fn type_facts(ast: &Ast, facts: &Facts, ty: TypeId) -> Verdict {
 
 fn func_facts(ast: &Ast, plan: &Plan, facts: &Facts, func: FuncId) -> Verdict {
     let (own, row) = (facts.funcs[func], &ast.funcs[func]);
+    require(
+        !own.rewinds || rewinds::is_closed(ast, plan, func, 0..ast.bodies[func].code.len()),
+        "it cannot rewind the arena",
+    )?;
     if own.appends {
         require(row.result == TypeId::STRING && row.closure.some().is_none(), "it cannot append its result")?;
         let appended = |fact: Fact| matches!(fact, Fact::Streamed { appending: true, .. });

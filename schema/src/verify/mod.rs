@@ -12,6 +12,7 @@ mod lifetimes;
 mod notes;
 mod placement;
 mod queries;
+mod rewinds;
 mod rules;
 
 pub use ast::ast;

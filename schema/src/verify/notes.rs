@@ -21,10 +21,10 @@
 //! | `inlining` | it calls a function that is inlined |
 //! | `packed_keys` | it is a `Text` or a `Substring`; a key that passes is a `Text`, or a call of a function that only returns one |
 //!
-//! `queries`, `formula`, `leaves` and `growing_text` have the rules for their own.
+//! `queries`, `formula`, `leaves`, `growing_text` and `rewinds` have the rules for their own.
 
 use super::rules::{Broken, Verdict, each, require, row};
-use super::{formula, growing_text, queries};
+use super::{formula, growing_text, queries, rewinds};
 use crate::analysis::Nesting;
 use crate::ast::*;
 use crate::facts::{Count, Fact, Facts, MAX_TABLE_ROWS, Note, Written};
@@ -139,6 +139,7 @@ impl Noted<'_> {
             Fact::Stretches { counter, steps } => formula::stretches(ast, self.facts, body, self.at, counter, steps)?,
             Fact::Screens(steps) => formula::screens(ast, self.facts, body, self.at, steps)?,
             Fact::Stales(query) => query < self.at && matches!(body.code[query].op, Op::Query(_)),
+            Fact::Rewinds => rewinds::suits_turn(ast, self.plan, self.facts, self.func, self.at),
             Fact::Late => {
                 let maker = if let Op::Call(helper, _) = op { helper } else { self.func };
                 self.facts.notes_of(maker).iter().any(|note| note.fact == Fact::MakesLate)

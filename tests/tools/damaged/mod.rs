@@ -214,6 +214,7 @@ fn a_false_fact_is_refused() {
         Fact::Packs,
         Fact::Passes,
         Fact::PassesOn,
+        Fact::Rewinds,
     ];
     for fact in untrue {
         let found = why(misplaced(|_, facts| facts.notes = vec![Note { func: facts.callbacks[0], inst: first, fact }]));

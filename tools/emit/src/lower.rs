@@ -55,7 +55,7 @@ define linkonce_odr hidden void @fence_set_context(ptr %context) nounwind {
 }";
 
 /// The words that stand for the address of a field of the context, and its offset.
-fn context_fields(target: Target) -> [(&'static str, u32); 11] {
+fn context_fields(target: Target) -> [(&'static str, u32); 12] {
     [
         ("<CURSOR>", offset!(target, Context, arena) + offset!(target, Bump, cursor)),
         ("<LIMIT>", offset!(target, Context, arena) + offset!(target, Bump, limit)),
@@ -67,6 +67,7 @@ fn context_fields(target: Target) -> [(&'static str, u32); 11] {
         ("<CALLS_LEFT>", offset!(target, Context, calls_left)),
         ("<ENTITIES>", offset!(target, Context, entities)),
         ("<VERSION>", offset!(target, Context, world_version)),
+        ("<ARENA_PEAK>", offset!(target, Context, arena_peak)),
         ("<POOLS>", offset!(target, Context, pools)),
     ]
 }
@@ -229,7 +230,7 @@ fn declare_helpers() -> String {
             // The census and the coverage report read the program's memory as the run ends.
             "fence_stop" => " cold noreturn nomerge",
             "fence_frame_block" | "fence_heap_block" | "fence_heap_row" | "fence_safepoint" | "fence_barrier"
-            | "fence_draft_room" | "fence_cap_set" => " cold",
+            | "fence_draft_room" | "fence_arena_rewind" | "fence_cap_set" => " cold",
             "fence_text_len" | "fence_text_equal" => " readonly willreturn",
             "fence_write_int" | "fence_write_long" | "fence_write_float" | "fence_write_double" => {
                 " argmemonly willreturn"

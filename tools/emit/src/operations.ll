@@ -679,6 +679,32 @@ define internal ptr @fence.from_c(i32 %home, ptr %site, ptr %at, ptr %bytes) #0 
   ret ptr %text
 }
 
+define internal ptr @fence.arena_mark() #0 {
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  ret ptr %cursor
+}
+
+; Gives back what the arena has handed out since its cursor was at `%mark`.
+define internal void @fence.rewind(ptr %mark) #0 {
+  %cursor = load ptr, ptr <CURSOR>, !tbaa !30
+  %moved = icmp ugt ptr %cursor, %mark
+  br i1 %moved, label %give, label %done
+give:
+  ; The same bytes will hold other types, so no load or store may pass this, whatever its alias class.
+  fence syncscope("singlethread") seq_cst
+  %peak = load ptr, ptr <ARENA_PEAK>, !tbaa !30
+  %higher = icmp ugt ptr %cursor, %peak
+  br i1 %higher, label %tell, label %back, !prof !10
+tell:
+  call void @fence_arena_rewind(ptr %mark)
+  br label %done
+back:
+  store ptr %mark, ptr <CURSOR>, !tbaa !30
+  br label %done
+done:
+  ret void
+}
+
 ; A draft is a string being written. It starts just past the arena's cursor, where a frame string then stays.
 define internal ptr @fence.draft_open() #0 {
   %cursor = load ptr, ptr <CURSOR>, !tbaa !30

@@ -17,11 +17,11 @@ use fence_schema::placement::Placements;
 /// The `placements` and `facts` sections. `placed` is shown the first as soon as that is made.
 pub fn analyse(ast: &Ast, options: &Options, meter: &mut Meter, placed: impl FnOnce(&Section)) -> [Section; 2] {
     let calls = meter.time("call graph", |_| CallGraph::new(ast));
-    let (plans, unwatched) = place::plans(ast, &calls, options, meter);
+    let (plans, proofs) = place::plans(ast, &calls, options, meter);
     let placements = plans.to_section();
     placed(&placements);
     let plan = &placements.in_place::<Placements>().expect("the section was just written").built;
-    let facts = meter.time("facts", |meter| facts::find(ast, plan, &calls, options, &unwatched, meter)).to_section();
+    let facts = meter.time("facts", |meter| facts::find(ast, plan, &calls, options, &proofs, meter)).to_section();
     [placements, facts]
 }
 

@@ -6,7 +6,7 @@ use fence_schema::table::Id;
 
 use super::flow::{Construct, ConstructKind, QueryTurn};
 use super::writer::Writer;
-use super::{chains, draft, query, stretch};
+use super::{chains, draft, query, rewinds, stretch};
 use crate::ir::{Labels, Odds, Operation, Ty, Typed, tag};
 use crate::program::Version;
 
@@ -40,8 +40,9 @@ pub fn open_block(w: &mut Writer, region: Region) {
 
 pub fn open_loop(w: &mut Writer) {
     chains::keep_together(w);
-    let (labels, stretch) = (w.ir.labels(), stretch::prepare(w));
+    let (labels, stretch, mark) = (w.ir.labels(), stretch::prepare(w), rewinds::mark_loop(w));
     w.ir.enter(labels.begin());
+    rewinds::to(w, mark);
     stretch.into_iter().for_each(|stretch| stretch::write(w, stretch));
     open(w, labels, ConstructKind::Loop);
     w.poll();
@@ -49,7 +50,7 @@ pub fn open_loop(w: &mut Writer) {
 
 /// `write` writes each instruction of a turn that is written twice.
 pub fn open_query<'a>(w: &mut Writer<'a>, query: QueryId, write: fn(&mut Writer<'a>, &Inst) -> Typed<'a>) -> Typed<'a> {
-    let (opener, labels) = (w.at, w.ir.labels());
+    let (opener, labels, mark) = (w.at, w.ir.labels(), rewinds::mark_loop(w));
     let word = query::next_word(w, query, labels);
     for fact in w.facts() {
         match fact {
@@ -60,7 +61,7 @@ pub fn open_query<'a>(w: &mut Writer<'a>, query: QueryId, write: fn(&mut Writer<
             }
             Fact::Dense(end) => {
                 let turn = query::dense_turn(w, word.clone(), labels);
-                w.values[opener] = open_turn(w, turn, labels);
+                w.values[opener] = open_turn(w, turn, labels, mark);
                 for at in (opener.get() + 1..=end.get()).map(Value::of) {
                     let inst = &w.body.code[at];
                     (w.at, w.ir.span, w.uses) = (at, inst.span, w.program.plan.uses_at(w.id, at));
@@ -74,11 +75,12 @@ pub fn open_query<'a>(w: &mut Writer<'a>, query: QueryId, write: fn(&mut Writer<
         }
     }
     let turn = query::sparse_turn(w, word, labels);
-    open_turn(w, turn, labels)
+    open_turn(w, turn, labels, mark)
 }
 
-fn open_turn<'a>(w: &mut Writer<'a>, turn: QueryTurn<'a>, labels: Labels) -> Typed<'a> {
+fn open_turn<'a>(w: &mut Writer<'a>, turn: QueryTurn<'a>, labels: Labels, mark: Option<Typed<'a>>) -> Typed<'a> {
     let entity = turn.entity;
+    rewinds::to(w, mark);
     open(w, labels, ConstructKind::Query(Box::new(turn)));
     w.poll();
     entity
@@ -164,6 +166,7 @@ pub fn jump_out(w: &mut Writer, target: Value) {
 
 pub fn give_back(w: &mut Writer, value: Value) {
     leave_regions(w, 0);
+    rewinds::to(w, w.arena_mark);
     match value.some() {
         Some(value) if w.version == Version::Appending => draft::return_appended(w, value),
         Some(value) => w.ir.give_back(w.values[value]),

@@ -6,7 +6,7 @@ use fence_schema::table::Id;
 
 use super::coverage::LineCounters;
 use super::writer::{Constants, Writer};
-use super::{control, debug, depth, growing_text, instruction, leaves, objects};
+use super::{control, debug, depth, growing_text, instruction, leaves, objects, rewinds};
 use crate::ir::{Odds, Operand, Ty, commas, put};
 use crate::piece::Piece;
 use crate::program::{Program, Version};
@@ -39,6 +39,7 @@ fn prologue(w: &mut Writer) {
     let program = w.program;
     debug::begin(w);
     growing_text::reserve(w);
+    rewinds::mark_function(w);
     for (number, param) in (0..).zip(w.ast.params(w.id)) {
         let given = match w.ast.types[param.ty] {
             Type::Record(shape) if program.facts.types[param.ty].lone => objects::instance(w, shape),

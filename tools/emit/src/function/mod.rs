@@ -33,6 +33,7 @@ mod objects;
 mod packing;
 mod query;
 mod recycling;
+mod rewinds;
 mod roots;
 mod screen;
 mod sites;

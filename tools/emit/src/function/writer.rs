@@ -46,6 +46,8 @@ pub struct Writer<'a> {
     /// In a library function, the origin and line of its calling site have been loaded.
     pub loaded_caller: bool,
     pub most_roots: usize,
+    /// The arena's cursor as the function started, if it rewinds.
+    pub arena_mark: Option<Typed<'a>>,
     /// The slots beside each variable whose string grows in place.
     pub growing: FxHashMap<LocalId, Growing<'a>>,
 }
@@ -146,6 +148,7 @@ impl<'a> Writer<'a> {
             draft: Draft::default(),
             loaded_caller: false,
             most_roots: 0,
+            arena_mark: None,
             growing: FxHashMap::default(),
         }
     }

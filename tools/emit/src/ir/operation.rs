@@ -35,7 +35,8 @@ operations! {
     "safepoints": Due = "due";
     "declared regions": Declare = "declare";
     "tagged calls": Tag = "tag";
-    "other operations": Stamp = "stamp", Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
+    "rewinds of the arena": Rewind = "rewind";
+    "other operations": ArenaMark = "arena_mark", Stamp = "stamp", Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
         CallsLeft = "calls_left", SetCallsLeft = "set_calls_left",
         PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
         LateHome = "late_home", Promote = "promote", Reserve = "reserve", SetLen = "set_len", Signs = "signs",

@@ -12,7 +12,7 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
             let Some((parent, value)) = inst.op.store() else { continue };
             if subject.ast.is_reference(body.type_of(value)) && !(on_heap(parent) && on_heap(value)) {
                 facts.note(func, at, Fact::OffHeap);
-            } else if subject.unwatched[func].binary_search(&at).is_ok() {
+            } else if subject.proofs[func].unwatched.binary_search(&at).is_ok() {
                 facts.note(func, at, Fact::AddsNothing);
             }
         }

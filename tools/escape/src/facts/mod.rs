@@ -25,6 +25,7 @@ mod queries;
 mod readers;
 mod recursion;
 mod recycling;
+mod rewinds;
 mod screening;
 mod size;
 mod streams;
@@ -35,7 +36,7 @@ mod types;
 mod workers;
 
 use fence_schema::analysis::CallGraph;
-use fence_schema::ast::{Ast, FuncId, TypeId, Value};
+use fence_schema::ast::{Ast, FuncId, TypeId};
 use fence_schema::facts::{FuncFacts, ProgramFacts, TypeFacts};
 use fence_schema::meter::Meter;
 use fence_schema::optimisation::Optimisation;
@@ -45,6 +46,7 @@ use fence_schema::table::Table;
 
 use self::subject::Subject;
 use self::survey::{Survey, Usage};
+use crate::place::Proofs;
 
 type Finder = fn(&Subject, &mut ProgramFacts);
 
@@ -81,6 +83,7 @@ const FINDERS: &[(Optimisation, Finder)] = &[
     (Optimisation::SharedLookups, lookups::find),
     (Optimisation::Stretches, stretches::find),
     (Optimisation::Screening, screening::find),
+    (Optimisation::Rewinds, rewinds::find),
 ];
 
 pub fn find(
@@ -88,7 +91,7 @@ pub fn find(
     plan: &Plan,
     calls: &CallGraph,
     options: &Options,
-    unwatched: &Table<FuncId, Vec<Value>>,
+    proofs: &Table<FuncId, Proofs>,
     meter: &mut Meter,
 ) -> ProgramFacts {
     let survey = meter.time("survey", |_| Survey::new(ast, plan, options));
@@ -105,7 +108,7 @@ pub fn find(
         funcs: Table::filled(ast.funcs.len(), FuncFacts::default()),
         ..ProgramFacts::default()
     };
-    let subject = Subject::new(ast, plan, calls, &survey, unwatched);
+    let subject = Subject::new(ast, plan, calls, &survey, proofs);
     let narrowed = options.sealed.then(|| subject.with_known_callees());
     for &(optimisation, finder) in FINDERS.iter().filter(|&&(optimisation, _)| options.uses(optimisation)) {
         finder(narrowed.as_ref().filter(|_| optimisation.knows_callees()).unwrap_or(&subject), &mut facts);

@@ -3,19 +3,19 @@
 use std::cell::OnceCell;
 
 use fence_schema::analysis::{CallGraph, Groups, Nesting};
-use fence_schema::ast::{Ast, Body, FuncId, Value};
+use fence_schema::ast::{Ast, Body, FuncId};
 use fence_schema::placement::Plan;
 use fence_schema::table::Table;
 
 use super::survey::Survey;
+use crate::place::Proofs;
 
 pub struct Subject<'a> {
     pub ast: &'a Ast,
     pub plan: &'a Plan,
     pub calls: &'a CallGraph<'a>,
     pub survey: &'a Survey,
-    /// For each function, the sorted stores that the solver has shown to need no write barrier.
-    pub unwatched: &'a Table<FuncId, Vec<Value>>,
+    pub proofs: &'a Table<FuncId, Proofs>,
     /// The functions that the search in hand may speak of.
     funcs: Vec<FuncId>,
     nestings: Table<FuncId, OnceCell<Nesting>>,
@@ -27,10 +27,10 @@ impl<'a> Subject<'a> {
         plan: &'a Plan,
         calls: &'a CallGraph<'a>,
         survey: &'a Survey,
-        unwatched: &'a Table<FuncId, Vec<Value>>,
+        proofs: &'a Table<FuncId, Proofs>,
     ) -> Self {
         let (funcs, nestings) = (survey.funcs.clone(), ast.funcs.ids().map(|_| OnceCell::new()).collect());
-        Self { ast, plan, calls, survey, unwatched, funcs, nestings }
+        Self { ast, plan, calls, survey, proofs, funcs, nestings }
     }
 
     /// The same, less the functions that lead by name to a call through a cell.
@@ -40,7 +40,7 @@ impl<'a> Subject<'a> {
         let by_name = Vec::from_iter(ast.funcs.ids().flat_map(with_callers));
         let by_cell = by_name.iter().filter(|&&(callee, caller)| plan.calls_through_cell(caller, callee));
         let is_out = Groups::new(ast.funcs.len(), &by_name).flood(by_cell.map(|&(_, caller)| caller));
-        let mut known = Self::new(ast, plan, calls, self.survey, self.unwatched);
+        let mut known = Self::new(ast, plan, calls, self.survey, self.proofs);
         known.funcs.retain(|&func| !is_out[func]);
         known
     }

@@ -37,6 +37,7 @@ pub struct Planned {
 pub struct FuncResult {
     pub uses: Vec<Use>,
     pub owning: Vec<LocalId>,
+    pub rewound: Vec<Value>,
     pub safepoints: Safepoints,
 }
 
@@ -128,6 +129,8 @@ impl Analysis<'_> {
         };
         summarise::absorb(self.cx.grow(target), self.flow, &reasons, &outlets);
         *placed = Solved { cx: &self.cx, func, outline, flow: self.flow, reasons: &reasons, outlets: &outlets }.place();
+        let summary = self.cx.grow(target);
+        summary.litter = summary.litter.max(placed.litter);
     }
 
     fn solve(&mut self, func: FuncId) -> Reasons {
@@ -166,7 +169,8 @@ fn find_safepoints(cx: &Context, nodes: &[Callee], members: Vec<Member>) -> (Pre
         let (points, own) = function.points();
         pressure = pressure.max(own);
         let safepoints = function.finish(points);
-        (member.func, FuncResult { uses: member.placed.uses, owning: member.placed.owning, safepoints })
+        let Placed { uses, owning, rewound, .. } = member.placed;
+        (member.func, FuncResult { uses, owning, rewound, safepoints })
     });
     let results = results.collect();
     (pressure, results)

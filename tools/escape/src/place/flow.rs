@@ -6,6 +6,7 @@ use fence_schema::table::{Id, Table};
 
 use super::context::Context;
 use super::graph::{ELEMENT, Graph, NodeId, Origin, VIEWED, Var};
+use super::litter::Litter;
 use super::outline::Outline;
 use super::summary::{Cause, Reason, Seen, SeenId, Summary};
 
@@ -49,6 +50,10 @@ pub struct Flow {
     pub stores: Vec<Store>,
     pub escapes: Vec<(Var, Reason)>,
     pub returns: Vec<(Var, Cause)>,
+    /// The slices that each push or call may make grow.
+    pub grown: Vec<(Var, Value)>,
+    /// The calls that leave something of their own in the arena.
+    pub littering: Vec<(Value, Litter)>,
 }
 
 impl Flow {
@@ -61,6 +66,8 @@ impl Flow {
         self.stores.clear();
         self.escapes.clear();
         self.returns.clear();
+        self.grown.clear();
+        self.littering.clear();
         let body = &cx.ast.bodies[func];
         let mut builder = Builder { flow: self, cx, ast: cx.ast, func, body, here: Cause::default() };
         for (id, local) in body.locals.iter() {
@@ -172,7 +179,9 @@ impl Builder<'_> {
                 self.escape(self.of(value), Why::StoredInGlobal(global), Owner::Global(global))
             }
             Op::SetField(object, field, value) => self.store(self.of(object), field, self.of(value)),
-            Op::SetIndex(list, _, item) | Op::Push { list, item, .. } => {
+            Op::SetIndex(list, _, item) => self.store(self.of(list), ELEMENT, self.of(item)),
+            Op::Push { list, item, .. } => {
+                self.flow.grown.push((self.of(list)?, self.here.via));
                 self.store(self.of(list), ELEMENT, self.of(item))
             }
             Op::Return(value) => self.flow.returns.push((self.of(value.some()?)?, self.here)),
@@ -265,6 +274,7 @@ impl Builder<'_> {
         for (index, &outlet) in (0..).zip(&summary.outlets) {
             self.make(index, outlet, summary.not_final >> index & 1 == 0);
         }
+        self.flow.littering.extend((summary.litter != Litter::Nothing).then_some((self.here.via, summary.litter)));
         let replaceable = cx.known.swaps.may_change(self.func, target);
         if !replaceable && !summary.widened {
             return self.replay(summary, args, first_outlet, inst.ty);
@@ -296,6 +306,7 @@ impl Builder<'_> {
         for (&(seen, _), &reason) in &summary.escapes {
             self.flow.escape(vars[seen], Reason { cause: Cause { at: reason.cause.at, via }, ..reason });
         }
+        self.flow.grown.extend(summary.grows.iter().map(|&list| (vars[list], via)));
         self.state(result).or_else(|| {
             let var = self.variable(result)?;
             summary.returns.iter().for_each(|&seen| self.flow.graph.copy(var, vars[seen]));

@@ -11,6 +11,7 @@ use fence_schema::table::Table;
 use super::context::Context;
 use super::flow::{Flow, Made, MadeId};
 use super::graph::{ELEMENT, NodeId, Var};
+use super::litter::{self, Litter};
 use super::outline::Outline;
 use super::owning;
 use super::reasons::Reasons;
@@ -25,6 +26,8 @@ const RECURSIVE_STACK_BYTES: usize = 2 << 10;
 pub struct Placed {
     pub uses: Vec<Use>,
     pub owning: Vec<LocalId>,
+    pub rewound: Vec<Value>,
+    pub litter: Litter,
     /// Whether the collector must see the value or local.
     pub traced_values: Table<Value, bool>,
     pub traced_locals: Table<LocalId, bool>,
@@ -51,6 +54,7 @@ impl Solved<'_> {
             made.map(|(made, &outlet)| self.first_home(made, outlet, &mut stack_left)).collect();
         let owning = if self.cx.mode.owning { owning::find(self, &uses) } else { Vec::new() };
         self.leave_stack(&mut uses, &owning);
+        let (rewound, litter) = litter::find(self, &uses);
         let body = &self.cx.ast.bodies[self.func];
         let use_of = |node: NodeId| self.reasons.made[node].map(|index| (&uses[index], &self.flow.made[index]));
         let plain = |node: &NodeId| {
@@ -73,6 +77,8 @@ impl Solved<'_> {
             uses: self.with_growth(uses.rows, &on_heap),
             on_heap,
             owning,
+            rewound,
+            litter,
         }
     }
 

@@ -2,7 +2,8 @@
 //!
 //! `planner` takes each `component` of the call graph after its callees. `flow` turns a function into loads, stores and
 //! copies, replaying the `summary` of each callee, and `graph` solves them. `outlets` and `summarise` keep what the
-//! function's callers can see, and `homes` places the rest. Functions that call each other are repeated until their
+//! function's callers can see, and `homes` places the rest.
+//! `litter` finds where the arena can be rewound. Functions that call each other are repeated until their
 //! summaries stop growing. Then `safepoints` says where code polls for a collection, unless it is only `building`, and what
 //! it must keep alive there. `polls` picks the places within a loop. Under `--dev`, `swaps` says which calls none
 //! of this can see into.
@@ -16,6 +17,7 @@ mod context;
 mod flow;
 mod graph;
 mod homes;
+mod litter;
 mod outlets;
 mod outline;
 mod owning;
@@ -39,15 +41,21 @@ use self::calls::Calls;
 use self::context::Mode;
 use self::planner::plan;
 
-/// For each function, the sorted stores that the solver has shown to need no write barrier.
-pub type Unwatched = Table<FuncId, Vec<Value>>;
+/// What the solver has shown of a function, for the facts.
+#[derive(Default)]
+pub struct Proofs {
+    /// The sorted stores that need no write barrier.
+    pub unwatched: Vec<Value>,
+    /// What opens each loop whose turn leaves nothing in the arena that is needed, and `NONE` if the function does not.
+    pub rewound: Vec<Value>,
+}
 
-pub fn plans(ast: &Ast, graph: &CallGraph, options: &Options, meter: &mut Meter) -> (Plans, Unwatched) {
+pub fn plans(ast: &Ast, graph: &CallGraph, options: &Options, meter: &mut Meter) -> (Plans, Table<FuncId, Proofs>) {
     let calls = meter.time("components", |_| Calls::new(ast, graph));
     let [owning, late_polls] = [Optimisation::Owning, Optimisation::LatePolls].map(|own| options.uses(own));
     let for_release = Mode { dev: false, sealed: false, all_heap: false, owning, late_polls };
     let mode = Mode { dev: options.dev, sealed: options.sealed, all_heap: options.place == Place::Heap, ..for_release };
-    let (built, unwatched) = meter.time("place", |meter| plan(ast, &calls, mode, meter));
+    let (built, proofs) = meter.time("place", |meter| plan(ast, &calls, mode, meter));
     let release = (mode != for_release)
         .then(|| meter.time("place for findings", |_| plan(ast, &calls, for_release, &mut Meter::default()).0));
     for (name, home) in [
@@ -58,5 +66,5 @@ pub fn plans(ast: &Ast, graph: &CallGraph, options: &Options, meter: &mut Meter)
     ] {
         meter.count(name, built.uses.rows.iter().filter(|row| row.home == home).count());
     }
-    (Plans { built, release }, unwatched)
+    (Plans { built, release }, proofs)
 }

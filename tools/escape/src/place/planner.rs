@@ -7,6 +7,7 @@ use fence_schema::placement::*;
 use fence_schema::table::{Id, Run, Table};
 use rayon::prelude::*;
 
+use super::Proofs;
 use super::calls::Calls;
 use super::component::{self, FuncResult, Planned};
 use super::context::{Known, Mode};
@@ -15,7 +16,7 @@ use super::flow::Flow;
 /// Fewer components than this are not worth handing to another thread.
 const COMPONENTS_A_TASK: usize = 16;
 
-pub fn plan(ast: &Ast, calls: &Calls, mode: Mode, meter: &mut Meter) -> (ProgramPlan, Table<FuncId, Vec<Value>>) {
+pub fn plan(ast: &Ast, calls: &Calls, mode: Mode, meter: &mut Meter) -> (ProgramPlan, Table<FuncId, Proofs>) {
     let mut known = Known::new(ast, calls, mode);
     let mut results: Table<FuncId, FuncResult> = ast.funcs.ids().map(|_| FuncResult::default()).collect();
     for wave in waves(calls) {
@@ -50,13 +51,13 @@ fn waves<'a>(calls: &'a Calls) -> Vec<Vec<&'a [Callee]>> {
     waves
 }
 
-fn gather(known: Known, results: Table<FuncId, FuncResult>) -> (ProgramPlan, Table<FuncId, Vec<Value>>) {
+fn gather(known: Known, results: Table<FuncId, FuncResult>) -> (ProgramPlan, Table<FuncId, Proofs>) {
     let Known { ast, calls, summaries, spanning, swaps, .. } = known;
-    let (mut plan, mut unwatched) = (ProgramPlan::default(), Table::default());
+    let (mut plan, mut proofs) = (ProgramPlan::default(), Table::default());
     let outlets: Table<Callee, Run> =
         summaries.rows.into_iter().map(|summary| Run::append(&mut plan.outlets, summary.outlets)).collect();
     plan.type_outlets = ast.types.ids().map(|ty| outlets[calls.graph.of_type(ty)]).collect();
-    for (func, FuncResult { uses, owning, safepoints }) in ast.funcs.ids().zip(results.rows) {
+    for (func, FuncResult { uses, owning, rewound, safepoints }) in ast.funcs.ids().zip(results.rows) {
         let (first_use, first_root) = (plan.uses.len(), plan.roots.len());
         let uses = uses.into_iter().map(|mut own| {
             if let Why::HeldBy { holder, .. } = &mut own.why {
@@ -80,7 +81,7 @@ fn gather(known: Known, results: Table<FuncId, FuncResult>) -> (ProgramPlan, Tab
             uses_cells: swaps.uses_cells(func),
         };
         plan.funcs.push(own);
-        unwatched.push(safepoints.unwatched);
+        proofs.push(Proofs { unwatched: safepoints.unwatched, rewound });
     }
-    (plan, unwatched)
+    (plan, proofs)
 }

@@ -28,6 +28,9 @@ pub fn absorb(summary: &mut Summary, flow: &Flow, reasons: &Reasons, outlets: &T
             summary.stores.entry((naming.name(edge.from), edge.field, naming.value(edge.to))).or_insert(edge.cause.at);
         }
     }
+    for &node in flow.grown.iter().flat_map(|&(list, _)| graph.members(list)).filter(|&&node| !graph.escapes(node)) {
+        summary.grows.extend((outside(node) || reasons.outlet[node].is_some()).then(|| naming.name(node)));
+    }
     // What is loaded from something that escapes needs no word of its own, unless only it is really kept.
     let kept = |node: NodeId| reasons.escape[node].map(|reason| reason.kept);
     let params = graph.nodes.ids().filter(|&node| matches!(graph.origin(node), Origin::Param(_)));

@@ -9,6 +9,8 @@ use fence_schema::ast::{FieldId, Span, TypeId, Value};
 use fence_schema::placement::{Outlet, Owner, Why};
 use rustc_hash::FxHasher;
 
+use super::litter::Litter;
+
 pub type IndexSet<T> = indexmap::IndexSet<T, BuildHasherDefault<FxHasher>>;
 type IndexMap<K, V> = indexmap::IndexMap<K, V, BuildHasherDefault<FxHasher>>;
 
@@ -59,13 +61,22 @@ pub struct Summary {
     /// Keyed by the objects, and by whether they are really kept.
     pub escapes: IndexMap<(SeenId, bool), Reason>,
     pub returns: IndexSet<SeenId>,
+    /// The slices that it may push onto.
+    pub grows: IndexSet<SeenId>,
+    /// What it leaves in the arena besides its outlets.
+    pub litter: Litter,
     /// Callers assume the worst: the arguments, the outlets and the result all escape.
     pub widened: bool,
 }
 
 impl Summary {
     pub fn size(&self) -> usize {
-        self.outlets.len() + self.loads.len() + self.stores.len() + self.escapes.len() + self.returns.len()
+        self.outlets.len()
+            + self.loads.len()
+            + self.stores.len()
+            + self.escapes.len()
+            + self.returns.len()
+            + self.grows.len()
     }
 
     /// Rises whenever the summary changes.

@@ -124,3 +124,11 @@ pub fn fence_frame_block(bytes: usize) -> *mut u8 {
 fn fence_mem_allocated() -> i64 {
     mutator().with_counted_heap(|heap| (heap.lasting.allocated().bytes + heap.spill.allocated().bytes) as i64)
 }
+
+/// # Safety
+/// The arena's cursor was at `mark` in this frame, and nothing that was made there since is needed.
+#[native]
+pub unsafe fn fence_arena_rewind(mark: *mut u8) {
+    // SAFETY: the caller's promise.
+    mutator().arena.with(|arena| unsafe { arena.rewind(&mutator().context, mark) });
+}

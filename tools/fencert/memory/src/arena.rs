@@ -1,7 +1,7 @@
 //! The frame arena: one mapping that `frame` objects are bumped from, and that each frame's end resets.
 //!
 //! The arena opens when the first frame ends. Until then, and past its cap, `frame` objects spill. Its cursor is in the
-//! context, where compiled code moves it.
+//! context, where compiled code moves it, and puts it back after work that leaves nothing behind.
 
 use std::ops::Range;
 
@@ -20,6 +20,8 @@ pub struct Arena {
     cap: usize,
     poison: bool,
     has_spilled: bool,
+    /// The most bytes that were in use before a rewind in this frame.
+    rewound_from: usize,
     /// The most bytes that a frame used: ever, since the last trim, and before that and still take memory.
     peak: usize,
     recent_peak: usize,
@@ -33,6 +35,7 @@ impl Arena {
         cap: 0,
         poison: false,
         has_spilled: false,
+        rewound_from: 0,
         peak: 0,
         recent_peak: 0,
         resident: 0,
@@ -49,27 +52,42 @@ impl Arena {
     }
 
     pub fn peak(&self, context: &ContextCell) -> usize {
-        self.peak.max(self.recent_peak).max(self.used(context))
+        self.peak.max(self.recent_peak).max(self.rewound_from).max(self.used(context))
     }
 
+    /// Gives the most bytes that the frame had in use at once.
     #[inline]
     pub fn reset(&mut self, context: &ContextCell) -> usize {
-        let used = self.used(context);
         if self.start == 0 {
             self.open(context);
-            return used;
+            return 0;
         }
-        if self.poison {
-            // SAFETY: the frame is over, and so are its objects.
-            unsafe { pages::poison(self.start, used) };
-        }
-        context.with(|context| context.arena.cursor = self.start as *mut u8);
+        // SAFETY: the frame is over, and so are its objects.
+        unsafe { self.rewind(context, self.start as *mut u8) };
+        context.with(|context| context.arena_peak = std::ptr::null_mut());
+        let used = std::mem::take(&mut self.rewound_from);
         self.recent_peak = self.recent_peak.max(used);
         self.frames_since_trim += 1;
         if self.frames_since_trim == TRIM_FRAMES {
             self.trim(self.recent_peak);
         }
         used
+    }
+
+    /// # Safety
+    /// The cursor was at `mark` in this frame, and nothing that was made since is needed.
+    #[inline]
+    pub unsafe fn rewind(&mut self, context: &ContextCell, mark: *mut u8) {
+        self.rewound_from = self.rewound_from.max(self.used(context));
+        context.with(|context| {
+            let end = std::mem::replace(&mut context.arena.cursor, mark);
+            if self.poison {
+                // SAFETY: the caller's promise.
+                unsafe { pages::poison(mark as usize, end as usize - mark as usize) };
+            } else {
+                context.arena_peak = (self.start + self.rewound_from) as *mut u8;
+            }
+        });
     }
 
     /// Gives the cap, if this is the first time that the open arena was full.
@@ -99,7 +117,7 @@ impl Arena {
     #[cold]
     pub fn trim(&mut self, needed: usize) {
         let kept = (needed + 1).next_multiple_of(TRIM_BYTES);
-        let touched = self.resident.max(self.recent_peak);
+        let touched = self.resident.max(self.recent_peak).max(self.rewound_from);
         if touched > kept {
             // SAFETY: the range is in the mapping, past every object.
             unsafe { pages::discard(self.start + kept, touched - kept) };

@@ -26,6 +26,7 @@ impl ContextCell {
             entities: 0,
             world_version: 0,
             pools: [EMPTY; SIZE_CLASSES.len()],
+            arena_peak: ptr::null_mut(),
         }))
     }
 

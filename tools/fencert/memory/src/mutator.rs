@@ -114,7 +114,7 @@ impl Mutator {
         self.arena.with(|arena| arena.configure(cap, poison));
     }
 
-    /// Frees everything in the arena, and tells how many bytes that was.
+    /// Frees everything in the arena, and tells the most bytes that were in use at once.
     #[inline]
     pub fn reset_arena(&self) -> usize {
         self.arena.with(|arena| arena.reset(&self.context))

@@ -87,6 +87,7 @@ impl<'a> Listing<'a> {
             (own.small_host, ClosureCode, "is inlined where that code is known"),
             (own.inlined, Inlining, "is copied into its callers"),
             (own.takes_place, SharedLookups, "can be given the place of its key"),
+            (own.rewinds, Rewinds, "gives the arena back as it returns"),
             (own.outsized, SizeLimit, "is not optimised"),
         ];
         write_flags(flags, out)?;
@@ -161,6 +162,7 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Settles => "shares the string".into(),
         Fact::Stretches { counter, .. } => format!("has a formula for a stretch of {}", local(counter)),
         Fact::Screens(_) => "tests the rows of a word at once".into(),
+        Fact::Rewinds => "gives the arena back in each turn".into(),
         Fact::Stales(query) => format!("may change what %{query:?} tested"),
         Fact::Late => "stays in the arena until it is stored".into(),
         Fact::MakesLate => "can leave its string in the arena".into(),

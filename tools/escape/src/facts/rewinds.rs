@@ -1,0 +1,31 @@
+//! `rewinds`: a function or a loop's turn gives back what it took from the arena, so that scratch memory stays in the cache.
+//!
+//! `place::litter` has shown that nothing refers to what these made. Two other facts put things in the arena
+//! that its graph does not show, and a variable from outside the loop must not be given either.
+
+use fence_schema::ast::*;
+use fence_schema::facts::{Fact, ProgramFacts};
+use fence_schema::table::Id;
+use rustc_hash::FxHashSet;
+
+use super::subject::Subject;
+
+pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
+    let growing = facts.notes.iter().filter(|note| matches!(note.fact, Fact::Grows(_)));
+    let growing: FxHashSet<_> = growing.map(|note| (note.func, note.inst)).collect();
+    for (func, body) in subject.bodies() {
+        for &scope in &subject.proofs[func].rewound {
+            let Some(opener) = scope.some() else {
+                facts.funcs[func].rewinds = true;
+                continue;
+            };
+            let turn = &body.code.rows[opener.index()..subject.nesting(func)[opener].end.index()];
+            let is_unseen = |value: Value| growing.contains(&(func, value)) || facts.types[body.type_of(value)].inlined;
+            let is_own =
+                |local: LocalId| turn.iter().any(|inst| matches!(inst.op, Op::Declare(own, _) if own == local));
+            if !turn.iter().any(|inst| matches!(inst.op, Op::Set(local, value) if is_unseen(value) && !is_own(local))) {
+                facts.note(func, opener, Fact::Rewinds);
+            }
+        }
+    }
+}
