@@ -4,6 +4,7 @@
 pub mod common;
 
 mod collector;
+mod entities;
 mod explain;
 mod fence;
 mod fence_reports;

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use crate::{Origin, Program, Site, Slice, Stop, Type};
+use crate::{Column, Origin, Program, Site, Slice, Stop, Type};
 
 /// Expands `$then! { fn name(parameter: Type, ..) -> Type; .. }` over every helper, with this crate's names and
 /// `c_char` in scope. Each is `unsafe extern "C"`. `heap` is 1 for `heap` placement, and 0 for `frame`.
@@ -26,6 +26,7 @@ macro_rules! with_helpers {
             fn fence_heap_row(pool: usize, count: usize) -> ();
             /// Puts the arena's cursor back to `mark`, from past `Context::arena_peak`.
             fn fence_arena_rewind(mark: *mut u8) -> ();
+            fn fence_row_claim(column: *mut Column, entity: u32) -> ();
             /// Does the collection that `Context::poll` asks for.
             fn fence_safepoint() -> ();
             /// Follows a store into `slot` of a watched `parent`. Of the program's memory it touches only the header.

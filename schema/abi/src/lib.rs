@@ -306,6 +306,9 @@ pub struct Field {
 }
 
 pub const CHUNK_ROWS: usize = 1024;
+/// With no more columns than this, a despawn is quicker to go through all than through its claims. Then only
+/// those whose rows hold references are claimed.
+pub const FEW_COLUMNS: usize = 16;
 
 /// One presence bit for each entity, and for a component its rows. The program defines these, and fencert fills them.
 #[repr(C)]
@@ -315,12 +318,16 @@ pub struct Column {
     /// A bit for each of those words, which is set if the word is not 0, and may be if it is. The first column's mean nothing.
     pub filled: *mut u64,
     /// Entity `e`'s row is at `chunks[e / CHUNK_ROWS] + e % CHUNK_ROWS * stride`, and never moves. A row has a header
-    /// only if it holds references.
+    /// only if it holds references, and that is 0 until it is first claimed.
     pub chunks: *mut *mut u8,
     pub name: *const c_char,
     /// Null for a model, and for the first column, which is present on every live entity.
     pub ty: *const Type,
     pub stride: usize,
+    /// Entity `e` has claimed the column if `claims[e]` has this bit. It must do so as its presence bit is set, and
+    /// before a reference is stored in its row. If the rows hold references, `fence_row_claim` does it.
+    pub claims: *mut u64,
+    pub claim_bit: u64,
 }
 
 /// A module-level variable.

@@ -173,7 +173,7 @@ described! {
         variant_count, tag, symbol
     }
     Field { name, ty, offset }
-    Column { bits, filled, chunks, name, ty, stride }
+    Column { bits, filled, chunks, name, ty, stride, claims, claim_bit }
     Global { name, ty, address }
     LineCount { file, line, count }
     Program {

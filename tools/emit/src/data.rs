@@ -62,7 +62,8 @@ fn columns(module: &mut Module) -> CountedArray {
         let (symbol, name) = (&symbols.columns[id], module.c_string(Some(ast.name(column.name))));
         let (ty, stride) =
             column.shape.some().map_or(("null", 0), |shape| (&symbols.shapes[shape], layout.stride(shape)));
-        let fields: [&dyn Display; _] = [&Operand::Null, &Operand::Null, &Operand::Null, &name, &ty, &stride];
+        let fields: [&dyn Display; _] =
+            [&Operand::Null, &Operand::Null, &Operand::Null, &name, &ty, &stride, &Operand::Null, &0];
         put!(module.text, "{symbol} = {linkage} global {}\n", layout.record::<abi::Column>(&fields));
         rows.push(format!("ptr {symbol}"));
     }

@@ -102,6 +102,8 @@ fn words(target: Target) -> Vec<(&'static str, String)> {
         ("BUFFER", offset!(target, Slice, buffer)),
         ("STRIDE", offset!(target, Column, stride)),
         ("FILLED", offset!(target, Column, filled)),
+        ("CLAIMS", offset!(target, Column, claims)),
+        ("CLAIM_BIT", offset!(target, Column, claim_bit)),
         ("CHUNKS", offset!(target, Column, chunks)),
     ];
     words.extend(layouts.map(|(word, bytes)| (word, bytes.to_string())));

@@ -1444,6 +1444,30 @@ done:
   ret void
 }
 
+; Of an entity that was made. See `Column::claims`.
+define internal void @fence.claim(ptr %column, i64 %entity, i1 %holds.references) #0 {
+  %table.at = getelementptr inbounds i8, ptr %column, i64 <CLAIMS>
+  %table = load ptr, ptr %table.at, !tbaa !42
+  %bit.at = getelementptr inbounds i8, ptr %column, i64 <CLAIM_BIT>
+  %bit = load i64, ptr %bit.at, !tbaa !42
+  %claims.at = getelementptr inbounds i64, ptr %table, i64 %entity
+  %claims = load i64, ptr %claims.at, !tbaa !44
+  %more = or i64 %claims, %bit
+  br i1 %holds.references, label %look, label %set
+set:
+  store i64 %more, ptr %claims.at, !tbaa !44
+  ret void
+look:
+  %known = icmp eq i64 %more, %claims
+  br i1 %known, label %done, label %first, !prof !11
+first:
+  %id = trunc i64 %entity to i32
+  call void @fence_row_claim(ptr %column, i32 %id)
+  br label %done
+done:
+  ret void
+}
+
 ; The first entity after the word of `%first` that may have the column, or else the end of the 64 words around that one.
 ; It forgets that word if it is `%empty`, unless workers may be looking too.
 define internal i64 @fence.next_filled(ptr %column, i64 %first, i1 %empty) #0 {

@@ -47,6 +47,7 @@ mod helpers_match_the_table {
     use fencert_memory::text::*;
     use fencert_memory::types::*;
     use fencert_system::stop::*;
+    use fencert_world::store::fence_row_claim;
 
     use crate::dev::fence_seal_cell;
     use crate::start::{fence_module_add, fence_start};

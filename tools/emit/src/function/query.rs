@@ -1,7 +1,9 @@
 //! Entities: rows, presence, and queries that skip absent entities by the word.
 
+use fence_abi::FEW_COLUMNS;
 use fence_schema::ast::*;
 use fence_schema::facts::Fact;
+use fence_schema::table::Table;
 
 use super::flow::{QueryTurn, QueryWord, Screen};
 use super::numbers::wide;
@@ -39,10 +41,43 @@ pub fn row<'a>(w: &mut Writer<'a>, id: ColumnId, entity: Value) -> Typed<'a> {
         Some(row) => row,
         None => {
             let (column, entity, [origin, line]) = (column(w, id), wide(w, entity), w.here());
-            w.ir.operate(Operation::Row, Ty::Ptr, &[column, entity, Ty::I64.int(stride(w, id)), origin, line])
+            let row =
+                w.ir.operate(Operation::Row, Ty::Ptr, &[column, entity, Ty::I64.int(stride(w, id)), origin, line]);
+            if holds_references(w, id) && may_get_references(w, w.at) {
+                w.ir.perform(Operation::Claim, &[column, entity, Typed::TRUE]);
+            }
+            row
         }
     };
     w.fresh(row)
+}
+
+fn holds_references(w: &Writer, id: ColumnId) -> bool {
+    w.ast.columns[id].shape.some().is_some_and(|shape| w.ast.holds_references(shape))
+}
+
+/// Whether the function does more with a row than to read its fields and write its numbers.
+fn may_get_references(w: &Writer, row: Value) -> bool {
+    let (ast, body) = (w.ast, w.body);
+    let handed_on = w.handed_on.get_or_init(|| {
+        let mut read = Table::filled(body.locals.len(), false);
+        body.code.rows.iter().for_each(|inst| {
+            if let Op::Get(local) = inst.op {
+                read[local] = true
+            }
+        });
+        let mut handed_on = Table::filled(body.code.len(), false);
+        for inst in body.code.rows.iter() {
+            match inst.op {
+                Op::Field(..) => {}
+                Op::SetField(_, _, value) if !ast.is_reference(body.type_of(value)) => {}
+                Op::Declare(local, _) if !read[local] => {}
+                op => op.each_operand(&body.operands, |value| handed_on[value] = true),
+            }
+        }
+        handed_on
+    });
+    handed_on[row]
 }
 
 pub fn row_or_null<'a>(w: &mut Writer<'a>, id: ColumnId, entity: Typed<'a>) -> Typed<'a> {
@@ -67,6 +102,9 @@ pub fn has<'a>(w: &mut Writer<'a>, id: ColumnId, entity: Value) -> Typed<'a> {
 pub fn set_has(w: &mut Writer, id: ColumnId, entity: Value, present: Value) {
     let (column, entity, [origin, line]) = (column(w, id), wide(w, entity), w.here());
     w.ir.perform(Operation::SetHas, &[column, entity, w.values[present], origin, line]);
+    if w.values[present] != Typed::FALSE && (holds_references(w, id) || w.ast.columns.len() > FEW_COLUMNS) {
+        w.ir.perform(Operation::Claim, &[column, entity, Ty::I1.int(holds_references(w, id))]);
+    }
 }
 
 /// Reads the presence bits from where the query has got to, or else ends it.

@@ -1,5 +1,7 @@
 //! What is known while one version of a function is written.
 
+use std::cell::OnceCell;
+
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, Note};
 use fence_schema::placement::{Safepoint, Use};
@@ -46,6 +48,8 @@ pub struct Writer<'a> {
     /// In a library function, the origin and line of its calling site have been loaded.
     pub loaded_caller: bool,
     pub most_roots: usize,
+    /// The values that may be used for more than their own numbers and loads, once a row has asked.
+    pub handed_on: OnceCell<Table<Value, bool>>,
     /// The arena's cursor as the function started, if it rewinds.
     pub arena_mark: Option<Typed<'a>>,
     /// The slots beside each variable whose string grows in place.
@@ -148,6 +152,7 @@ impl<'a> Writer<'a> {
             draft: Draft::default(),
             loaded_caller: false,
             most_roots: 0,
+            handed_on: OnceCell::new(),
             arena_mark: None,
             growing: FxHashMap::default(),
         }

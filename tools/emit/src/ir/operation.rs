@@ -46,7 +46,7 @@ operations! {
         DraftBytes = "draft_bytes", DraftInt = "draft_int", DraftAfter = "draft_after", DropRoom = "drop_room", Settle = "settle",
         MayPack = "may_pack", CountDigits = "count_digits", Digits = "digits", ShortBytes = "short_bytes", IsBelow = "is_below",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
-        RowOrNull = "row_or_null", SetHas = "set_has", NextFilled = "next_filled";
+        RowOrNull = "row_or_null", SetHas = "set_has", Claim = "claim", NextFilled = "next_filled";
 }
 
 /// How often each operation is called.

@@ -99,6 +99,11 @@ impl Mutator {
         })
     }
 
+    #[inline]
+    pub fn is_worker(&self) -> bool {
+        !ptr::eq(self, &MUTATOR)
+    }
+
     /// True in an exit hook, if the run ran out of memory inside the heap or the collector.
     pub fn is_busy(&self) -> bool {
         self.heap.try_with(|_| self.collector.try_with(|_| ())).flatten().is_none()

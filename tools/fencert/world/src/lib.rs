@@ -5,7 +5,9 @@
 
 #![allow(unsafe_code)]
 
+mod claims;
 mod colliders;
+mod column;
 pub mod describe;
 mod directory;
 mod ending;

@@ -3,20 +3,19 @@
 //! The program's first column is present on every live entity. Its models come next, in source order, so that a model's
 //! kind is the number of its column.
 
-use std::alloc::Layout;
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ptr::NonNull;
 
-use fence_abi::natives::{Crosses, Passed};
-use fence_abi::{CHUNK_ROWS, HEADER_BYTES, Site, Type, WATCHED};
+use fence_abi::{CHUNK_ROWS, FEW_COLUMNS, Site, Type};
 use fencert_memory::collector::roots::Rows;
+use fencert_memory::mutator;
 use fencert_memory::outside::{self, Use};
-use fencert_memory::{mutator, object};
 use fencert_system::global::Global;
-use fencert_system::{lent, native, process, stop};
+use fencert_system::{native, stop};
 
-use super::describe::{self, references};
+use super::claims::Claims;
+use super::column::Block;
+pub use super::column::{Column, columns};
 use super::{foreign, registered};
 
 /// Ids are `int`s, and the stores double.
@@ -28,6 +27,8 @@ static STORE: Global<Store> = Global::new(Store {
     capacity: 0,
     bits: Vec::new(),
     holders: Vec::new(),
+    holder_bits: Vec::new(),
+    claims: Claims::NONE,
     spawns: Vec::new(),
     rows_used: 0,
     blocks: BTreeMap::new(),
@@ -40,9 +41,12 @@ struct Store {
     released: usize,
     /// How many ids the columns have room for: 0 until the first spawn.
     capacity: usize,
-    /// Each column's presence bits, and the columns whose rows hold references.
+    /// Each column's presence bits.
     bits: Vec<*mut u64>,
-    holders: Vec<Column>,
+    /// The columns whose rows hold references, and a bit for each of those by its number.
+    holders: Vec<Holder>,
+    holder_bits: Vec<u64>,
+    claims: Claims,
     /// For each id, the site of the spawn that last took it, with the flags that a heap object's header would have.
     spawns: Vec<u64>,
     /// The most ids there were before a load. The program may still hold rows up to here.
@@ -51,25 +55,25 @@ struct Store {
     blocks: BTreeMap<usize, Block>,
 }
 
-struct Block {
+struct Holder {
     column: Column,
-    first_entity: usize,
-    rows: usize,
+    /// Whether a row of each chunk has ever been claimed.
+    is_used: Vec<bool>,
 }
 
-/// One of the program's columns.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(transparent)]
-pub struct Column(NonNull<fence_abi::Column>);
-
-impl Crosses for Column {
-    const PASSED: Passed = Passed::Address(0);
-}
-
-pub fn columns() -> &'static [Column] {
-    let program = process::program();
-    // SAFETY: emit lists the address of each column.
-    unsafe { lent::table(program.columns.cast(), program.column_count) }
+impl Holder {
+    /// Visits each row that has ever been claimed, with its entity.
+    fn each_row(&self, ids: usize, mut visit: impl FnMut(*mut u8, usize)) {
+        for first in (0..ids).step_by(CHUNK_ROWS).filter(|first| self.is_used[first / CHUNK_ROWS]) {
+            for entity in first..ids.min(first + CHUNK_ROWS) {
+                // SAFETY: the stores have room for these ids, and a row with references has room for a header.
+                let (row, header) = unsafe { (self.column.row(entity), self.column.header(entity).read()) };
+                if header != 0 {
+                    visit(row, entity);
+                }
+            }
+        }
+    }
 }
 
 /// How many ids were ever made.
@@ -98,169 +102,41 @@ pub fn free_ids() -> Vec<u32> {
     STORE.with(|store| store.free.clone())
 }
 
-impl Column {
-    fn get(self) -> fence_abi::Column {
-        // SAFETY: a column is static, and only the program's thread touches it.
-        unsafe { self.0.read() }
-    }
-
-    pub fn name(self) -> Cow<'static, str> {
-        // SAFETY: emit names every column.
-        unsafe { describe::name(self.get().name) }
-    }
-
-    /// The component's type; none for a model.
-    pub fn ty(self) -> Option<&'static Type> {
-        // SAFETY: it is null or static.
-        unsafe { self.get().ty.as_ref() }
-    }
-
-    pub fn stride(self) -> usize {
-        self.get().stride
-    }
-
-    fn references(self) -> &'static [u32] {
-        self.ty().map_or(&[], references)
-    }
-
-    /// Lends the presence bits of every id ever made.
-    fn with_bits<R>(self, use_them: impl FnOnce(&mut [u64]) -> R) -> R {
-        match entities().div_ceil(64) {
-            0 => use_them(&mut []),
-            // SAFETY: the column covers every id up to a whole word, and no caller nests two loans.
-            words => use_them(unsafe { std::slice::from_raw_parts_mut(self.get().bits, words) }),
-        }
-    }
-
-    pub fn bits(self) -> Vec<u64> {
-        self.with_bits(|bits| bits.to_vec())
-    }
-
-    pub fn set_bits(self, present: &[u64]) {
-        self.with_bits(|bits| bits.copy_from_slice(present));
-        for word in 0..present.len().div_ceil(64) {
-            // SAFETY: the column has a bit for each of its words.
-            unsafe { self.get().filled.add(word).write(u64::MAX) };
-        }
-    }
-
-    pub fn has(self, entity: usize) -> bool {
-        self.with_bits(|bits| bits[entity / 64] >> (entity % 64) & 1 == 1)
-    }
-
-    /// The first live entity from this one on that has it.
-    #[inline(always)]
-    pub fn next_present(self, mut from: usize) -> Option<usize> {
-        while from < entities() {
-            let word = |column: Self| column.with_bits(|bits| bits[from / 64]);
-            match (word(self) & word(columns()[0])) >> (from % 64) {
-                0 => from = (from | 63) + 1,
-                ahead => return Some(from + ahead.trailing_zeros() as usize),
-            }
-        }
-        None
-    }
-
-    fn each_entity(self, mut visit: impl FnMut(usize)) {
-        for (word, mut bits) in self.bits().into_iter().enumerate() {
-            while bits != 0 {
-                visit(word * 64 + bits.trailing_zeros() as usize);
-                bits &= bits - 1;
-            }
-        }
-    }
-
-    /// # Safety
-    /// The column is a component's, and the stores have room for `entity`.
-    pub unsafe fn row(self, entity: usize) -> *mut u8 {
-        let column = self.get();
-        // SAFETY: the caller's promise.
-        unsafe { column.chunks.add(entity / CHUNK_ROWS).read().add(entity % CHUNK_ROWS * column.stride) }
-    }
-
-    /// Lets go of all that a row refers to.
-    ///
-    /// # Safety
-    /// The stores have room for `entity`.
-    unsafe fn release(self, entity: usize) {
-        for &offset in self.references() {
-            // SAFETY: a column with references is a component's, and each offset is that of a reference in its rows.
-            unsafe {
-                let (row, slot) = (self.row(entity), self.row(entity).add(offset as usize).cast::<*mut u8>());
-                // The collector needs no barrier for a null, but the frame judge learns of the loss by it.
-                if !slot.replace(std::ptr::null_mut()).is_null() {
-                    object::stored(row, slot);
-                }
-            }
-        }
-    }
-
-    /// Takes the column from room for `old` ids to room for `new`, and gives the bytes that this took.
-    fn grow(self, old: usize, new: usize, blocks: &mut BTreeMap<usize, Block>) -> usize {
-        let mut column = self.get();
-        let rows = new - old;
-        // SAFETY: the last growth made these tables, with these lengths.
-        unsafe {
-            column.bits = extend(column.bits, old / 64, std::iter::repeat_n(0, rows / 64));
-            let [had, needed] = [old, new].map(|ids| ids.div_ceil(64 * 64));
-            column.filled = extend(column.filled, had, std::iter::repeat_n(0, needed - had));
-            if self.ty().is_some() {
-                let first = self.new_rows(rows);
-                let chunks = (0..rows).step_by(CHUNK_ROWS).map(|row| first.wrapping_add(row * column.stride));
-                column.chunks = extend(column.chunks, old / CHUNK_ROWS, chunks);
-                blocks.insert(first.addr(), Block { column: self, first_entity: old, rows });
-            }
-        }
-        let bytes = rows / 8 + rows * column.stride;
-        // SAFETY: as in `get`.
-        unsafe { self.0.write(column) };
-        bytes
-    }
-
-    /// The first of so many zeroed rows.
-    fn new_rows(self, rows: usize) -> *mut u8 {
-        let Ok(layout) = Layout::from_size_align(rows * self.stride() + HEADER_BYTES, 64) else {
-            stop::out_of_memory()
-        };
-        // SAFETY: the size is not 0.
-        let block = unsafe { std::alloc::alloc_zeroed(layout) };
-        if block.is_null() {
-            stop::out_of_memory();
-        }
-        let Some(ty) = self.ty().filter(|ty| ty.reference_count > 0) else { return block };
-        let header = (&raw const ty.site).expose_provenance() as u64 | WATCHED;
-        for row in 0..rows {
-            // SAFETY: the stride of a row with references counts its header.
-            unsafe { block.add(row * self.stride()).cast::<u64>().write(header) };
-        }
-        block.wrapping_add(HEADER_BYTES)
-    }
-}
-
-/// # Safety
-/// `len` is 0, or `table` came from this function with that length.
-unsafe fn extend<T>(table: *mut T, len: usize, more: impl Iterator<Item = T>) -> *mut T {
-    // SAFETY: the caller's promise.
-    let mut rows = if len == 0 { Vec::new() } else { unsafe { Vec::from_raw_parts(table, len, len) } };
-    rows.extend(more);
-    Box::into_raw(rows.into_boxed_slice()).cast()
-}
-
 impl Store {
     fn reuse(&mut self) -> Option<usize> {
         let entity = self.free.pop()?;
         if self.free.len() < self.released {
             self.released = self.free.len();
-        } else if !self.holders.is_empty() {
+        } else {
             self.release(entity);
         }
         Some(entity as usize)
     }
 
-    #[inline(never)]
-    fn release(&self, entity: u32) {
+    fn has_few_columns(&self) -> bool {
+        self.bits.len() <= FEW_COLUMNS
+    }
+
+    #[inline(always)]
+    fn release(&mut self, entity: u32) {
         // SAFETY: the stores have room for every free id.
-        self.holders.iter().for_each(|column| unsafe { column.release(entity as usize) });
+        let release = |column: Column| unsafe { column.release(entity as usize) };
+        if self.has_few_columns() {
+            self.holders.iter().for_each(|holder| release(holder.column));
+        } else {
+            self.claims.take(entity as usize, &self.holder_bits, |number| release(columns()[number]));
+        }
+    }
+
+    /// # Safety
+    /// The stores have room for `entity`.
+    #[inline(always)]
+    unsafe fn claim(&mut self, column: Column, entity: usize) {
+        // SAFETY: the caller's promise.
+        if unsafe { column.claim(entity) } {
+            let own = self.holders.iter_mut().find(|holder| holder.column == column);
+            own.into_iter().for_each(|holder| holder.is_used[entity / CHUNK_ROWS] = true);
+        }
     }
 
     /// The fence counts all but the first 1,024 slots, which a program is said to start with.
@@ -280,21 +156,39 @@ impl Store {
         }
         self.spawns.resize(self.capacity, spawned_at(at));
         self.bits = columns().iter().map(|column| column.get().bits).collect();
-        self.holders = columns().iter().copied().filter(|column| !column.references().is_empty()).collect();
+        self.claims.make_room(columns().len(), self.capacity);
+        columns().iter().enumerate().for_each(|(number, column)| column.set_claims(self.claims.place_of(number)));
+        if self.holder_bits.is_empty() {
+            self.list_holders();
+        }
+        self.holders.iter_mut().for_each(|holder| holder.is_used.resize(self.capacity / CHUNK_ROWS, false));
+    }
+
+    fn list_holders(&mut self) {
+        self.holder_bits = vec![0; columns().len().div_ceil(64)];
+        for (number, &column) in columns().iter().enumerate().filter(|(_, column)| !column.references().is_empty()) {
+            self.holder_bits[number / 64] |= column.get().claim_bit;
+            self.holders.push(Holder { column, is_used: Vec::new() });
+        }
     }
 }
 
-/// Empties every column, and makes `count` ids of which `free` are to be reused. The caller sets the presence bits.
+/// Empties every column, and makes `count` ids of which `free` are to be reused. The caller sets the presence bits,
+/// and may write to any row of those ids.
 pub fn reset(count: usize, free: Vec<u32>, at: &'static Site) {
     STORE.with(|store| {
         store.rows_used = store.rows_used.max(entities());
         store.make_room(count, at);
         (store.free, store.released) = (free, 0);
         store.spawns.fill(spawned_at(at));
-        for column in columns() {
-            column.with_bits(|bits| bits.fill(0));
+        for holder in &store.holders {
             // SAFETY: the stores never shrink.
-            (0..store.rows_used).for_each(|entity| unsafe { column.release(entity) });
+            holder.each_row(store.rows_used, |_, entity| unsafe { holder.column.release(entity) });
+        }
+        for &column in columns() {
+            column.with_bits(|bits| bits.fill(0));
+            // SAFETY: room was made for these.
+            (0..count).for_each(|entity| unsafe { store.claim(column, entity) });
         }
     });
     changed(count);
@@ -305,7 +199,7 @@ pub fn reset(count: usize, free: Vec<u32>, at: &'static Site) {
 #[inline]
 pub fn release_despawned() {
     STORE.with(|store| {
-        store.free[store.released..].iter().for_each(|&entity| store.release(entity));
+        (store.released..store.free.len()).for_each(|place| store.release(store.free[place]));
         store.released = store.free.len();
     })
 }
@@ -338,10 +232,8 @@ impl Rows for StoredRows {
 pub fn each_row(visit: &mut dyn FnMut(*mut u8, u64)) {
     // The store is lent if memory ran out while it grew, and the census is being taken.
     STORE.try_with(|store| {
-        let spawns = &store.spawns[..store.rows_used.max(entities())];
-        for column in &store.holders {
-            // SAFETY: a column with references is a component's, and the stores never shrink.
-            spawns.iter().enumerate().for_each(|(entity, &spawn)| visit(unsafe { column.row(entity) }, spawn));
+        for holder in &store.holders {
+            holder.each_row(store.rows_used.max(entities()), |row, entity| visit(row, store.spawns[entity]));
         }
     });
 }
@@ -349,7 +241,7 @@ pub fn each_row(visit: &mut dyn FnMut(*mut u8, u64)) {
 /// The same, but only the rows of components that are present.
 pub fn each_present_row(visit: &mut dyn FnMut(*mut u8, u64)) {
     STORE.with(|store| {
-        for column in &store.holders {
+        for Holder { column, .. } in &store.holders {
             // SAFETY: a column with references is a component's, and has a row for each bit.
             column.each_entity(|entity| visit(unsafe { column.row(entity) }, store.spawns[entity]));
         }
@@ -407,13 +299,30 @@ fn fence_entity_free(number: i32) {
             if *store.bits[0].add(word) & bit == 0 {
                 return;
             }
-            store.bits.iter().for_each(|bits| *bits.add(word) &= !bit);
+            let clear = |bits: &*mut u64| *bits.add(word) &= !bit;
+            if store.has_few_columns() {
+                store.bits.iter().for_each(clear);
+            } else {
+                clear(&store.bits[0]);
+                store.claims.each(entity, |column| clear(&store.bits[column]));
+            }
         }
         store.free.push(entity as u32);
         registered::forget(entity);
         foreign::forget_owner(number);
         changed(entities());
     })
+}
+
+/// # Safety
+/// `column` is one of the program's, and `entity` was made.
+#[native]
+pub unsafe fn fence_row_claim(column: *mut fence_abi::Column, entity: u32) {
+    // Work stores no reference in a row, and may run on several threads.
+    if !mutator().is_worker() {
+        // SAFETY: the caller's promise.
+        STORE.with(|store| unsafe { store.claim(Column(NonNull::new_unchecked(column)), entity as usize) });
+    }
 }
 
 /// The presence bits of the 64 entities around one that was made.
