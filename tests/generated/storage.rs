@@ -15,6 +15,8 @@ const STATEMENTS: &[&str] = &[
     "part = view(xs, 0, 1)\npush(xs, n)\nxs[0] += 1\nprint(part[0])",
     "part = view(xs, len(xs) - 1, 1)\nfor i# in 0 .. <N> { push(xs, i#) }\npart[0] += 100\nprint(sum$(xs))",
     "if n >= 0 {\nlet l# = <L>\nlet v# = view(l#, 0, 1)\nfor i# in 0 .. <N> {\npush(l#, i#)\nl#[0] += 1\n}\nprint(v#[0])\n}",
+    "if n >= 0 {\nlet l# = new []int\nfor i# in 0 .. <N> * 3 { push(l#, i# * n) }\nfor k# in 0 .. <N> { if k# % 3 != n { push(l#, k#) } }\n\
+     let v# = view(l#, 0, 1)\nfor j# in 0 .. 600 {\npush(l#, j#)\nl#[0] += 1\n}\nprint(v#[0] + sum$(l#))\n}",
     "xs = <L>",
     "push(part, n)\npart[0] += 1",
     "List.insert(xs, 0, n)\nprint(part[0])",

@@ -8,7 +8,7 @@
 //! | `streams` | it makes a string, which is that part of a later `Text` or `Return`, with no jump between |
 //! | `recycling` | it is of a record or a variant that is in no view, a draft or a new block has a home that it can have, and a load that a store names is in scope; or it is of a string that is stored at once, in a place like its first part's |
 //! | `recursion` | the function is unrolled, its test is its first jump, and what runs early only reads |
-//! | `filters` | the arm is that push alone, after instructions that store and call nothing, on a slice with no view |
+//! | `filters` | the arm is that push alone, after instructions that store and call nothing, on a slice that is new or has no view |
 //! | `chains` | the record has a link to its own type, and the loop's counter and limit are `int`s that are known by then |
 //! | `rolled_loops` | it is a loop |
 //! | `late_polls` | it is a poll, straight after a jump or a test |
@@ -230,7 +230,8 @@ impl Noted<'_> {
         else {
             return Ok(false);
         };
-        let is_seen = self.facts.types[self.body.type_of(list)].viewed;
+        let is_seen =
+            self.facts.types[self.body.type_of(list)].viewed && !matches!(self.body.code[list].op, Op::List(_));
         Ok(matches!(self.inst.op, Op::If(_)) && is_harmless && !is_seen && !self.facts.funcs[self.func].outsized)
     }
 

@@ -129,6 +129,10 @@ pub fn unchecked<'a>(w: &mut Writer<'a>, ty: TypeId, list: Typed<'a>, index: Typ
 
 /// Makes room for `more` elements if the slice is in the arena, and gives the room that it then has.
 pub fn reserve<'a>(w: &mut Writer<'a>, ty: TypeId, list: Typed<'a>, more: Typed<'a>) -> Typed<'a> {
+    // A later view would show that it had grown in other steps.
+    if w.program.facts.types[ty].viewed {
+        return w.ir.operate(Operation::Room, Ty::I64, &[list]);
+    }
     let args = [home_of(w, list), list, more, w.type_descriptor(ty)];
     w.ir.operate(Operation::Reserve, Ty::I64, &args)
 }

@@ -39,7 +39,7 @@ operations! {
     "other operations": ArenaMark = "arena_mark", Stamp = "stamp", Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
         CallsLeft = "calls_left", SetCallsLeft = "set_calls_left",
         PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
-        LateHome = "late_home", Promote = "promote", Reserve = "reserve", SetLen = "set_len", Signs = "signs",
+        LateHome = "late_home", Promote = "promote", Reserve = "reserve", Room = "room", SetLen = "set_len", Signs = "signs",
         HasRoom = "has_room", Own = "own", Disown = "disown", DisownText = "disown_text", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
         TextOrEmpty = "text_or_empty", TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",

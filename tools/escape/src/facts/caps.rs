@@ -3,13 +3,10 @@
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
-use fence_schema::table::{Id, Table};
+use fence_schema::table::Table;
 
-use super::newborn::Newborn;
+use super::newborn::is_new_at;
 use super::subject::Subject;
-
-/// How far a new slice is followed, in instructions.
-const MOST_FOLLOWED: usize = 1000;
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let ast = subject.ast;
@@ -37,18 +34,4 @@ pub fn may_pass_cap(subject: &Subject, func: FuncId, push: Value) -> bool {
     let body = &subject.ast.bodies[func];
     matches!(body.code[push].op, Op::Push { list, .. }
         if subject.ast.may_be_capped(body.type_of(list)) && !is_new_at(subject, func, list, push))
-}
-
-/// Whether the function has made the slice, and cannot have handed it on by any turn of `push`.
-fn is_new_at(subject: &Subject, func: FuncId, list: Value, push: Value) -> bool {
-    let body = &subject.ast.bodies[func];
-    let mut newborn = Newborn::new(body, list);
-    let last = subject.nesting(func).end_of_loop_since(list.get() + 1, push).unwrap_or(push);
-    let between = &body.code.rows[list.index() + 1..last.index()];
-    let stays = |inst: &Inst| match inst.op {
-        Op::Len(_) | Op::Index(..) | Op::Truncate(..) | Op::Return(_) => true,
-        Op::SetIndex(.., item) | Op::Push { item, .. } => item != list,
-        op => newborn.is_hidden_from(op),
-    };
-    matches!(body.code[list].op, Op::List(_)) && between.len() <= MOST_FOLLOWED && between.iter().all(stays)
 }

@@ -5,6 +5,7 @@ use fence_schema::facts::{Fact, ProgramFacts};
 use fence_schema::table::Id;
 
 use super::caps::may_pass_cap;
+use super::newborn::may_be_viewed;
 use super::subject::Subject;
 
 /// The most instructions that are run in vain for an element that is not wanted.
@@ -15,6 +16,7 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
         for (at, _) in body.code.iter().filter(|(_, inst)| matches!(inst.op, Op::If(_))) {
             if let Some(push) = lone_push(subject, body, at)
                 && !may_pass_cap(subject, func, push)
+                && !may_be_viewed(subject, func, push)
                 && !body.code[push].op.store().is_some_and(|(_, item)| facts.types[body.type_of(item)].inlined)
                 && !facts.funcs[func].outsized
                 && subject.nesting(func)[at].turn != Value::NONE
@@ -30,8 +32,7 @@ fn lone_push(subject: &Subject, body: &Body, opener: Value) -> Option<Value> {
     let arm = &body.code.rows[opener.index() + 1..];
     let steps = arm.iter().take(MOST_WASTED).take_while(|inst| is_harmless(subject, body, inst.op)).count();
     let [Inst { op: Op::Push { list, .. }, .. }, Inst { op: Op::End, .. }, ..] = arm[steps..] else { return None };
-    let usage = subject.survey.types[body.type_of(list)];
-    let is_plain = !usage.viewed && !usage.loose;
+    let is_plain = !subject.survey.types[body.type_of(list)].loose;
     (is_plain && list < opener && is_made_here(body, list)).then(|| Value::new(opener.index() + 1 + steps))
 }
 

@@ -101,12 +101,19 @@ pub fn find_dense(subject: &Subject, facts: &mut ProgramFacts) {
     }
 }
 
-/// Whether the code and all that it calls have no loop, and no more instructions than `room`, which they are taken from.
+/// Whether the code and all that it surely calls have no loop, and no more instructions than `room`, which they are taken from.
+/// A call under an `if`, such as a `despawn` with hooks, may be a rare one.
 fn fits(ast: &Ast, code: &[Inst], room: &mut usize) -> bool {
     let Some(left) = room.checked_sub(code.len()) else { return false };
     *room = left;
-    code.iter().all(|inst| match inst.op {
-        Op::Call(callee, _) => fits(ast, &ast.bodies[callee].code.rows, room),
-        op => !op.loops() && !matches!(op, Op::CallValue(_)),
+    let mut open = Vec::new();
+    code.iter().all(|inst| {
+        open.extend(inst.op.opens().then_some(inst.op));
+        open.pop_if(|_| inst.op == Op::End);
+        match inst.op {
+            Op::Call(..) | Op::CallValue(_) if open.iter().any(|op| matches!(op, Op::If(_))) => true,
+            Op::Call(callee, _) => fits(ast, &ast.bodies[callee].code.rows, room),
+            op => !op.loops() && !matches!(op, Op::CallValue(_)),
+        }
     })
 }

@@ -7,6 +7,7 @@ use fence_schema::formula::{StepId, Term};
 
 use super::{Call, Path, Place, Slot, Unfolding};
 use crate::facts::caps::may_pass_cap;
+use crate::facts::newborn::may_be_viewed;
 
 impl Unfolding<'_> {
     pub(super) fn value(&mut self, depth: usize, value: Value) -> StepId {
@@ -82,7 +83,9 @@ impl Unfolding<'_> {
                 let old = self.element(a, b, path)?;
                 return self.store(Place::Elements(self.steps[a].ty), old, c, path);
             }
-            Op::Push { .. } if !may_pass_cap(self.subject, func, at) => return self.push(a, b, path),
+            Op::Push { .. } if !may_pass_cap(self.subject, func, at) && !may_be_viewed(self.subject, func, at) => {
+                return self.push(a, b, path);
+            }
             _ => self.guess(body.code[at], a, path)?,
         };
         self.values.insert((depth, at), self.steps.settled(step));
@@ -194,8 +197,7 @@ impl Unfolding<'_> {
     }
 
     fn push(&mut self, list: StepId, item: StepId, path: &mut Path) -> Option<()> {
-        let is_plain = !self.subject.survey.types[self.steps[list].ty].viewed;
-        self.may_store(item).filter(|()| is_plain && path.get(Slot::Pushed(list)).is_none())?;
+        self.may_store(item).filter(|()| path.get(Slot::Pushed(list)).is_none())?;
         self.follow(list)?;
         path.set(Slot::Pushed(list), item);
         Some(())
