@@ -264,3 +264,25 @@ fn editor_attributes_are_checked() {
         --- assets/maps/south/both.png"#,
     );
 }
+
+#[test]
+fn a_long_registry_finds_each_key_and_no_other() {
+    let keys = (0..300).map(|n| if n % 3 == 0 { format!("a_key_that_is_not_short_{n}") } else { format!("k{n}") });
+    let defs = String::from_iter(keys.map(|key| format!("def Herbs {key} {{ }}\n")));
+    let project = common::Project::of(&format!(
+        r#"property Herb {{ key: string = "" }}
+        registry Herbs of Herb
+        {defs}
+        function rename(herb: Herb) {{ herb.key = "new" }}
+        program Find {{ entry {{
+          var found = 0
+          for i in 0 .. len(Herbs) {{ found += int(herbs_find(Text.lower(Herbs[i].key)) == i) }}
+          print(`{{found}} {{herbs_find("k3")}} {{herbs_find("")}} {{herbs_find(null)}} {{herbs_find("k299")}}`)
+          rename(Herbs[7])
+          print(`{{herbs_find("k7")}} {{herbs_find("new")}}`)
+        }} }}"#
+    ));
+    for flags in ["", "--debug"] {
+        project.fence(&format!("run main.ludic --headless {flags}")).succeeds().prints("300 -1 -1 -1 299\n-1 7\n");
+    }
+}

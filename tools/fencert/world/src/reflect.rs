@@ -4,6 +4,7 @@
 //! `Reflect` the ids count from 0, by leaving out the columns that are no property's.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,6 +12,7 @@ use fence_abi::{Site, Type, TypeKind};
 use fencert_memory::text;
 use fencert_system::global::Global;
 use fencert_system::{lent, native, stop};
+use rustc_hash::FxHashMap;
 
 use super::describe::{field_at, fields, type_name};
 use super::registered::{self, REGISTERED, Registered};
@@ -24,6 +26,22 @@ static LEFT_OUT: AtomicUsize = AtomicUsize::new(0);
 
 /// The text that a native has last given.
 static ANSWER: Global<Vec<u8>> = Global::new(Vec::new());
+
+/// The number of the first column with each name.
+#[derive(Default)]
+struct Named {
+    properties: FxHashMap<Vec<u8>, usize>,
+    models: FxHashMap<Vec<u8>, usize>,
+}
+
+static NAMED: LazyLock<Named> = LazyLock::new(|| {
+    let mut named = Named::default();
+    for (number, column) in columns().iter().enumerate().rev() {
+        named.properties.extend(column.ty().map(|ty| (type_name(ty).as_bytes().into(), number)));
+        named.models.extend(column.name().strip_prefix(MODEL).map(|model| (model.into(), number)));
+    }
+    named
+});
 
 #[derive(Clone, Copy)]
 enum Property {
@@ -137,7 +155,7 @@ fn access_row(
 unsafe fn fence_world_prop_id(name: *const u8) -> i32 {
     // SAFETY: the caller's promise.
     let name = unsafe { lent::bytes(name) };
-    let declared = columns().iter().position(|column| column.ty().is_some_and(|ty| type_name(ty).as_bytes() == name));
+    let declared = NAMED.properties.get(name).copied();
     let registered = || REGISTERED.with(|all| all.iter().position(|property| property.name == name));
     property_id(declared.or_else(|| Some(columns().len() + registered()?)))
 }
@@ -157,9 +175,7 @@ unsafe fn fence_world_field_id(id: i32, name: *const u8) -> i32 {
 #[native]
 unsafe fn fence_world_model_id(name: *const u8) -> i32 {
     // SAFETY: the caller's promise.
-    let name = unsafe { lent::bytes(name) };
-    let named = |column: Column| column.name().strip_prefix(MODEL).is_some_and(|model| model.as_bytes() == name);
-    id_or_none(models().find(|&(_, column)| named(column)).map(|(kind, _)| kind))
+    id_or_none(NAMED.models.get(unsafe { lent::bytes(name) }).copied())
 }
 
 #[native]

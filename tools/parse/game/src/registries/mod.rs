@@ -3,6 +3,7 @@
 //! The parts keep the spans that they were written at, since a name is always resolved from its span's file.
 
 mod editor;
+mod finder;
 mod reload;
 mod rows;
 pub mod tables;
@@ -70,7 +71,7 @@ fn declarations(sources: &mut Sources, tables: &Tables, errors: &mut Vec<Diagnos
             }
         }
         decls.push(list(sources, table, &mut fillers));
-        decls.extend(table.key_field(sources).map(|_| finder(sources, table)));
+        decls.extend(table.key_field(sources).map(|key| finder::declare(sources, table, key)));
         let Decl { exported, span, .. } = *table.decl;
         replacements.insert(
             table.place,
@@ -102,18 +103,6 @@ fn list(sources: &mut Sources, table: &Table, fillers: &mut Vec<Decl>) -> Decl {
     };
     let rows = if sources.options.dev { reload::reloadable(sources, table, rows, fillers) } else { rows };
     sources.quote(name.span).with("name", name).with("Row", record).with("rows", rows).decl("let $name: []$Row = $rows")
-}
-
-fn finder(sources: &mut Sources, table: &Table) -> Decl {
-    let name = table.registry.name;
-    let find = format!("{}_find", sources.text(name.sym).to_ascii_lowercase());
-    let quote = sources.quote(name.span).with_name("find", &find).with_name("i", "row.index");
-    quote.with("rows", name).with("count", table.rows.len() as i32).decl(
-        "function $find(key: string) -> int {
-           for $i in 0 .. $count { if $rows[$i].key == key { return $i } }
-           return -1
-         }",
-    )
 }
 
 /// The call of a function that makes the list, and has other functions each push a batch of `records` on it.
