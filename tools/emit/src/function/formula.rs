@@ -64,7 +64,10 @@ impl<'a> Formula<'a> {
         let is_last = w.ir.compare(Test::Eq, next, until);
         w.ir.go_on_unless(is_last, labels.end(), labels.other(), Odds::Unknown);
         // Left to itself, LLVM takes only a vector of the widest field at a time, and narrows each apart.
-        let is_in_rows = |step: &Step| matches!(step.term, Term::Field(object, field) if self.steps[object.index()].varies && self.array(object, field).is_none());
+        let is_in_rows = |step: &Step| match step.term {
+            Term::Field(object, field) => self.steps[object.index()].varies && self.array(object, field).is_none(),
+            _ => false,
+        };
         let is_wide = !self.arrays.is_empty() && !self.steps.iter().any(is_in_rows);
         w.ir.jump_with(labels.begin(), if is_wide { tag::SIXTEEN_WIDE } else { "" });
         w.ir.label(labels.end());

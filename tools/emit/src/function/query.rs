@@ -61,14 +61,11 @@ fn may_get_references(w: &Writer, row: Value) -> bool {
     let (ast, body) = (w.ast, w.body);
     let handed_on = w.handed_on.get_or_init(|| {
         let mut read = Table::filled(body.locals.len(), false);
-        body.code.rows.iter().for_each(|inst| {
-            if let Op::Get(local) = inst.op {
-                read[local] = true
-            }
-        });
         let mut handed_on = Table::filled(body.code.len(), false);
-        for inst in body.code.rows.iter() {
+        // Backwards, so that a variable's reads come before its declaration.
+        for inst in body.code.rows.iter().rev() {
             match inst.op {
+                Op::Get(local) => read[local] = true,
                 Op::Field(..) => {}
                 Op::SetField(_, _, value) if !ast.is_reference(body.type_of(value)) => {}
                 Op::Declare(local, _) if !read[local] => {}

@@ -36,7 +36,8 @@ operations! {
     "declared regions": Declare = "declare";
     "tagged calls": Tag = "tag";
     "rewinds of the arena": Rewind = "rewind";
-    "other operations": ArenaMark = "arena_mark", Stamp = "stamp", Restamp = "restamp", Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
+    "other operations": ArenaMark = "arena_mark", Stamp = "stamp", Restamp = "restamp",
+        Cap = "cap", Uncap = "uncap", CheckCap = "check_cap",
         CallsLeft = "calls_left", SetCallsLeft = "set_calls_left",
         PrefetchLink = "prefetch_link", PrefetchChains = "prefetch_chains",
         LateHome = "late_home", Promote = "promote", Reserve = "reserve", Room = "room", SetLen = "set_len", Signs = "signs",

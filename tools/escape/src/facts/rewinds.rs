@@ -1,7 +1,7 @@
 //! `rewinds`: a function or a loop's turn gives back what it took from the arena, so that scratch memory stays in the cache.
 //!
-//! `place::litter` has shown that nothing refers to what these made. Two other facts put things in the arena
-//! that its graph does not show, and a variable from outside the loop must not be given either.
+//! `place::litter` has shown that nothing refers to what these made. Its graph does not show that a growing string lies in the
+//! arena, or that an inline record lies in its slice. So the turn must give neither to a variable from outside it.
 
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};

@@ -28,8 +28,7 @@ pub enum Litter {
 pub fn find(solved: &Solved, uses: &Table<MadeId, Use>) -> (Vec<Value>, Litter) {
     let Solved { cx, func, outline, .. } = *solved;
     let (nesting, mut turns, mut in_all) = (&outline.nesting, BTreeMap::<Value, Litter>::new(), Litter::Nothing);
-    for (at, litter) in dropped(solved, uses) {
-        let mut litter = litter;
+    for (at, mut litter) in dropped(solved, uses) {
         for turn in nesting.loops_around(at) {
             turns.entry(turn).and_modify(|own| *own = litter.max(*own)).or_insert(litter);
             litter = Litter::Much;

@@ -2,11 +2,10 @@
 //!
 //! `planner` takes each `component` of the call graph after its callees. `flow` turns a function into loads, stores and
 //! copies, replaying the `summary` of each callee, and `graph` solves them. `outlets` and `summarise` keep what the
-//! function's callers can see, and `homes` places the rest.
-//! `litter` finds where the arena can be rewound. Functions that call each other are repeated until their
-//! summaries stop growing. Then `safepoints` says where code polls for a collection, unless it is only `building`, and what
-//! it must keep alive there. `polls` picks the places within a loop. Under `--dev`, `swaps` says which calls none
-//! of this can see into.
+//! function's callers can see, and `homes` places the rest. `litter` finds where the arena can be rewound. Functions that
+//! call each other are repeated until their summaries stop growing. Then `safepoints` says where code polls for a
+//! collection, unless it is only `building`, and what it must keep alive there. `polls` picks the places within a loop.
+//! Under `--dev`, `swaps` says which calls none of this can see into.
 //!
 //! Statement order is ignored, except for scope: a store on any path counts on every path.
 

@@ -1,7 +1,8 @@
 //! Which columns each id has used, so that ending an entity costs what it had, however many components the game has.
 //!
 //! Invariant: an id has *claimed* each column in which its presence bit is set, but see `FEW_COLUMNS`, and each in which
-//! its row has been handed to code that may store a reference there. A row that was never claimed has no header, and its memory is untouched.
+//! its row has been handed to code that may store a reference there. A row that was never claimed has no header, and its
+//! memory is untouched.
 
 /// A table for each 64 columns, with a word for each id. Compiled code reaches them through its columns.
 pub struct Claims(Vec<Vec<u64>>);
