@@ -22,6 +22,9 @@ const LOOPS: &[&str] = &[
     "for k# in 0 .. 3 {\nvar cells = [k#]\nvar text = \"\"\nvar pad = new Pad$ { inner: new Pad$ }\n<S>\n\
      total += churn$(200) + sum$(cells) + hash$(text) + weigh$(pad)\n}",
     "for i in 0 .. 3 {\n<T>\nif n == 2 and i == 1 { Mem.frame() }\n}",
+    "for i in 0 .. 3 {\n<T>\nMem.collect()\n}\nif n == 2 { Mem.frame() }",
+    "if n >= 0 {\nlet grid# = fn(i: int) -> []int { return ramp$(i + 50) }\nfor i in 0 .. 3 { total += sum$(grid#(i)) }\n}\n\
+     if n == 2 { Mem.frame() }",
 ];
 /// These keep nothing.
 const TURNS: &[&str] = &[

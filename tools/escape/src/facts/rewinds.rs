@@ -15,11 +15,17 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let growing: FxHashSet<_> = growing.map(|note| (note.func, note.inst)).collect();
     for (func, body) in subject.bodies() {
         for &scope in &subject.proofs[func].rewound {
+            let of_turn = |opener: Value| opener.index()..subject.nesting(func)[opener].end.index();
+            let code = scope.some().map_or(0..body.code.len(), of_turn);
+            // A frame's end moves the cursor itself.
+            if subject.plan.marks_of(func, body).any(|(mark, _)| code.contains(&mark.index())) {
+                continue;
+            }
             let Some(opener) = scope.some() else {
                 facts.funcs[func].rewinds = true;
                 continue;
             };
-            let turn = &body.code.rows[opener.index()..subject.nesting(func)[opener].end.index()];
+            let turn = &body.code.rows[code];
             let is_unseen = |value: Value| growing.contains(&(func, value)) || facts.types[body.type_of(value)].inlined;
             let is_own =
                 |local: LocalId| turn.iter().any(|inst| matches!(inst.op, Op::Declare(own, _) if own == local));

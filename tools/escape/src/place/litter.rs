@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use fence_schema::analysis::{Life, Nesting};
+use fence_schema::analysis::Nesting;
 use fence_schema::ast::*;
 use fence_schema::placement::{Home, Use, Why};
 use fence_schema::table::Table;
@@ -24,7 +24,7 @@ pub enum Litter {
     Much,
 }
 
-/// The scopes that are worth rewinding and can be, and what a call of the function still leaves.
+/// The scopes that are worth rewinding and carry nothing out, and what a call of the function still leaves.
 pub fn find(solved: &Solved, uses: &Table<MadeId, Use>) -> (Vec<Value>, Litter) {
     let Solved { cx, func, outline, .. } = *solved;
     let (nesting, mut turns, mut in_all) = (&outline.nesting, BTreeMap::<Value, Litter>::new(), Litter::Nothing);
@@ -39,10 +39,8 @@ pub fn find(solved: &Solved, uses: &Table<MadeId, Use>) -> (Vec<Value>, Litter) 
         return (Vec::new(), in_all);
     }
     let carriers = carriers(solved, uses);
-    let ends_frame = |turn: Value| outline.lives.mark_during(Life { born: turn.get(), last: nesting[turn].end.get() });
-    let worth_it = turns.into_iter().filter(|&(turn, litter)| litter == Litter::Much && ends_frame(turn).is_none());
-    let whole = (!outline.lives.spans_frames()).then_some(Value::NONE);
-    let scopes = Vec::from_iter(worth_it.map(|(turn, _)| turn).chain(whole).filter(|own| !carriers.contains(own)));
+    let worth_it = turns.into_iter().filter(|&(_, litter)| litter == Litter::Much).map(|(turn, _)| turn);
+    let scopes = Vec::from_iter(worth_it.chain([Value::NONE]).filter(|own| !carriers.contains(own)));
     let left = if scopes.contains(&Value::NONE) { Litter::Nothing } else { Litter::Much };
     (scopes, left)
 }
