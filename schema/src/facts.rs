@@ -3,6 +3,8 @@
 //! A short cut belongs to one [`Optimisation`], and a build without that one has none of its rows. With no rows at all,
 //! code is written plainly and is right.
 
+use std::collections::HashSet;
+
 use crate::analysis::CellId;
 use crate::ast::{Ast, FieldId, FuncId, Inst, LocalId, Op, ShapeId, Type, TypeId, Value};
 use crate::batches::{Batch, Path, PathId, Share};
@@ -12,6 +14,7 @@ use crate::placement::Home;
 use crate::table::{Run, Table, U32, rows, rows_at, tables};
 
 pub type Facts = ArchivedProgramFacts;
+pub type Instructions = HashSet<(FuncId, Value)>;
 
 /// The most levels of a recursion that are copied into it.
 pub const MAX_UNROLLED: u8 = 2;
@@ -282,6 +285,11 @@ impl Ast {
 impl ProgramFacts {
     pub fn note(&mut self, func: FuncId, inst: Value, fact: Fact) {
         self.notes.push(Note { func, inst, fact });
+    }
+
+    /// The instructions that have such a fact so far.
+    pub fn instructions_with(&self, is_wanted: impl Fn(Fact) -> bool) -> Instructions {
+        self.notes.iter().filter(|note| is_wanted(note.fact)).map(|note| (note.func, note.inst)).collect()
     }
 }
 

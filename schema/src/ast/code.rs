@@ -287,6 +287,11 @@ impl Body {
         self.code[value].ty
     }
 
+    /// Whether any of it is under `@alloc_ok`.
+    pub fn declares(&self) -> bool {
+        self.code.rows.iter().any(|inst| inst.op == Op::Block(Region::Declared))
+    }
+
     pub fn reads(&self, op: Op, value: Value) -> bool {
         let mut is_read = false;
         op.each_operand(&self.operands, |operand| is_read |= operand == value);

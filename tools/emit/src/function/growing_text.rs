@@ -16,8 +16,7 @@ pub fn reserve(w: &mut Writer) {
         {
             let [room, home, site] =
                 [Ty::I64.int(0), Ty::I32.int(home::FRAME), Typed::NULL].map(|own| w.ir.slot_holding(own));
-            let declares = w.body.code.rows.iter().any(|inst| inst.op == Op::Block(Region::Declared));
-            let stamp = declares.then(|| w.ir.slot_holding(Ty::I64.int(0)));
+            let stamp = w.body.declares().then(|| w.ir.slot_holding(Ty::I64.int(0)));
             w.growing.insert(local, Growing { room, home, site, stamp });
         }
     }

@@ -6,13 +6,11 @@
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
 use fence_schema::table::Id;
-use rustc_hash::FxHashSet;
 
 use super::subject::Subject;
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
-    let growing = facts.notes.iter().filter(|note| matches!(note.fact, Fact::Grows(_)));
-    let growing: FxHashSet<_> = growing.map(|note| (note.func, note.inst)).collect();
+    let growing = facts.instructions_with(|fact| matches!(fact, Fact::Grows(_)));
     for (func, body) in subject.bodies() {
         for &scope in &subject.proofs[func].rewound {
             let of_turn = |opener: Value| opener.index()..subject.nesting(func)[opener].end.index();

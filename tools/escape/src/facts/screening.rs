@@ -9,7 +9,7 @@ use fence_schema::formula::{Step, StepId, Term};
 use fence_schema::table::{Id, Run, Table};
 use rustc_hash::FxHashSet;
 
-use super::formula::{Guesses, Path, Place, Unfolding, of_literals};
+use super::formula::{Guesses, Path, Place, Unfolding};
 use super::queries::queries;
 use super::subject::Subject;
 
@@ -23,7 +23,7 @@ const HARMLESS_NATIVES: [&str; 9] =
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let sifts = Vec::from_iter(facts.notes.iter().copied().filter(|note| matches!(note.fact, Fact::Sifts { .. })));
-    let of_literals = of_literals(facts);
+    let of_literals = facts.instructions_with(|fact| fact == Fact::OfLiterals);
     for (func, body, query) in queries(subject).filter(|_| !subject.ast.raw_memory) {
         let screen_with = |guesses| {
             let mut unfolding = Unfolding::new(subject, func, query);
@@ -36,7 +36,8 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
             screen(unfolding)
         };
         // Guesses lead further into the turn, which may make the screen too dear.
-        let screen = [Some(Guesses::new(&of_literals)), None].into_iter().find_map(screen_with);
+        let mut screens = [Some(Guesses::new(&of_literals)), None].into_iter().map_while(screen_with);
+        let screen = screens.find(is_cheap);
         let Some(screen) = screen.filter(|_| !facts.funcs[func].outsized) else { continue };
         let reads = Reads::of(&screen);
         for at in (query.index() + 1..subject.nesting(func)[query].end.index()).map(Value::new) {
@@ -49,6 +50,7 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     }
 }
 
+/// None if it would test no row.
 fn screen(mut unfolding: Unfolding) -> Option<Table<StepId, Step>> {
     unfolding.pass(Path::default());
     let Unfolding { mut steps, exits, .. } = unfolding;
@@ -66,11 +68,13 @@ fn screen(mut unfolding: Unfolding) -> Option<Table<StepId, Step>> {
         }
     }
     steps.pure(Term::Wanted(wanted), TypeId::VOID);
-    let screen = steps.finish()?;
+    steps.finish().filter(|screen| screen.rows.iter().any(|step| step.varies && matches!(step.term, Term::Row(_))))
+}
+
+fn is_cheap(screen: &Table<StepId, Step>) -> bool {
     let varying = || screen.rows.iter().filter(|step| step.varies);
     let is_slow = |step: &Step| matches!(step.term, Term::Binary(Binary::Div | Binary::Rem, _, by) if !matches!(screen[by].term, Term::Const(..)));
-    let reads_rows = varying().any(|step| matches!(step.term, Term::Row(_)));
-    (reads_rows && varying().count() <= MOST_STEPS && !varying().any(is_slow)).then_some(screen)
+    varying().count() <= MOST_STEPS && !varying().any(is_slow)
 }
 
 /// What a screen reads: of the turn's own rows, and of anything else.

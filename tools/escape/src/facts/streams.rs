@@ -10,7 +10,6 @@ use std::mem::replace;
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, ProgramFacts};
 use fence_schema::table::{Id, Table, U32};
-use rustc_hash::FxHashSet;
 
 use super::subject::Subject;
 
@@ -35,8 +34,7 @@ struct Outflow {
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let streams = Streams::new(subject);
-    let growing = facts.notes.iter().filter(|note| matches!(note.fact, Fact::Grows(_)));
-    let growing: FxHashSet<_> = growing.map(|note| (note.func, note.inst)).collect();
+    let growing = facts.instructions_with(|fact| matches!(fact, Fact::Grows(_)));
     for (func, body) in subject.bodies() {
         facts.funcs[func].appends = streams.appends(func);
         for appending in [false, true].into_iter().filter(|&appending| !appending || streams.appends(func)) {

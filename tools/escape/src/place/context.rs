@@ -19,6 +19,8 @@ pub struct Mode {
     pub owning: bool,
     /// A loop may poll on the paths that allocate, and not in every turn.
     pub late_polls: bool,
+    /// The scopes that can rewind the arena are wanted. They change no home.
+    pub rewinds: bool,
 }
 
 /// What the components that have been planned say to the rest.

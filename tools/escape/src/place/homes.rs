@@ -54,7 +54,7 @@ impl Solved<'_> {
             made.map(|(made, &outlet)| self.first_home(made, outlet, &mut stack_left)).collect();
         let owning = if self.cx.mode.owning { owning::find(self, &uses) } else { Vec::new() };
         self.leave_stack(&mut uses, &owning);
-        let (rewound, litter) = litter::find(self, &uses);
+        let (rewound, litter) = if self.cx.mode.rewinds { litter::find(self, &uses) } else { Default::default() };
         let body = &self.cx.ast.bodies[self.func];
         let use_of = |node: NodeId| self.reasons.made[node].map(|index| (&uses[index], &self.flow.made[index]));
         let plain = |node: &NodeId| {

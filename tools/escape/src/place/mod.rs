@@ -51,12 +51,14 @@ pub struct Proofs {
 
 pub fn plans(ast: &Ast, graph: &CallGraph, options: &Options, meter: &mut Meter) -> (Plans, Table<FuncId, Proofs>) {
     let calls = meter.time("components", |_| Calls::new(ast, graph));
-    let [owning, late_polls] = [Optimisation::Owning, Optimisation::LatePolls].map(|own| options.uses(own));
-    let for_release = Mode { dev: false, sealed: false, all_heap: false, owning, late_polls };
+    let [owning, late_polls, rewinds] =
+        [Optimisation::Owning, Optimisation::LatePolls, Optimisation::Rewinds].map(|own| options.uses(own));
+    let for_release = Mode { dev: false, sealed: false, all_heap: false, owning, late_polls, rewinds };
     let mode = Mode { dev: options.dev, sealed: options.sealed, all_heap: options.place == Place::Heap, ..for_release };
     let (built, proofs) = meter.time("place", |meter| plan(ast, &calls, mode, meter));
+    let for_findings = Mode { rewinds: false, ..for_release };
     let release = (mode != for_release)
-        .then(|| meter.time("place for findings", |_| plan(ast, &calls, for_release, &mut Meter::default()).0));
+        .then(|| meter.time("place for findings", |_| plan(ast, &calls, for_findings, &mut Meter::default()).0));
     for (name, home) in [
         ("placed static", Home::Static),
         ("placed on the stack", Home::Stack),

@@ -71,18 +71,14 @@ pub struct Summary {
 
 impl Summary {
     pub fn size(&self) -> usize {
-        self.outlets.len()
-            + self.loads.len()
-            + self.stores.len()
-            + self.escapes.len()
-            + self.returns.len()
-            + self.grows.len()
+        self.outlets.len() + self.loads.len() + self.stores.len() + self.escapes.len() + self.returns.len()
     }
 
     /// Rises whenever the summary changes.
     pub fn progress(&self) -> usize {
         let unlendable = self.outlets.iter().filter(|outlet| !outlet.lendable).count();
-        if self.widened { usize::MAX } else { self.size() + unlendable + self.not_final.count_ones() as usize }
+        let marked = self.grows.len() + unlendable + self.not_final.count_ones() as usize;
+        if self.widened { usize::MAX } else { self.size() + marked }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The built-in font, of 5 by 7 dots.
 
+use fencert_system::vectors::each_bit;
+
 use super::paint::RGB;
 use super::screen::Screen;
 
@@ -94,14 +96,6 @@ impl Offsets {
     }
 }
 
-#[inline(always)]
-fn each_dot(mut dots: u64, mut visit: impl FnMut(usize)) {
-    while dots != 0 {
-        visit(dots.trailing_zeros() as usize);
-        dots &= dots - 1;
-    }
-}
-
 impl Screen {
     pub fn text(&mut self, x: i64, y: i64, text: &[u8], color: u32, scale: i64) {
         let mut left = x;
@@ -119,7 +113,7 @@ impl Screen {
     }
 
     fn glyph(&mut self, x: i64, y: i64, dots: u64, color: u32, scale: i64) {
-        each_dot(dots, |dot| {
+        each_bit(dots, |dot| {
             let (column, row) = ((dot % COLUMNS) as i64, (dot / COLUMNS) as i64);
             self.fill(x + column * scale, y + row * scale, scale, scale, color);
         });
@@ -132,7 +126,7 @@ impl Screen {
         let Some((pixels, offsets)) = self.plain_box(x, y, [COLUMNS * SCALE, ROWS * SCALE]) else {
             return self.glyph(x, y, dots, color, SCALE as i64);
         };
-        each_dot(dots, |dot| {
+        each_bit(dots, |dot| {
             let first = offsets.0[dot] as usize * SCALE;
             let square = &mut pixels[first..first + (SCALE - 1) * stride + SCALE];
             (0..SCALE).for_each(|row| square[row * stride..][..SCALE].fill(color & RGB));

@@ -1,4 +1,13 @@
-//! Runs a loop with the widest vectors that the processor has.
+//! Work on many things at once: the bits of a word, and loops with the widest vectors that the processor has.
+
+/// Visits the number of each bit that is set, from the lowest.
+#[inline(always)]
+pub fn each_bit(mut word: u64, mut visit: impl FnMut(usize)) {
+    while word != 0 {
+        visit(word.trailing_zeros() as usize);
+        word &= word - 1;
+    }
+}
 
 /// Compiles `work` once more for AVX2. Only what is inlined into it gains, so it is marked `#[inline(always)]`.
 #[inline(always)]

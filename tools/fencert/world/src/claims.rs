@@ -4,6 +4,8 @@
 //! its row has been handed to code that may store a reference there. A row that was never claimed has no header, and its
 //! memory is untouched.
 
+use fencert_system::vectors::each_bit;
+
 /// A table for each 64 columns, with a word for each id. Compiled code reaches them through its columns.
 pub struct Claims(Vec<Vec<u64>>);
 
@@ -34,13 +36,5 @@ impl Claims {
         for (group, (table, among)) in self.0.iter_mut().zip(among).enumerate() {
             each_bit(std::mem::take(&mut table[entity]) & among, |bit| visit(group * 64 + bit));
         }
-    }
-}
-
-#[inline(always)]
-pub fn each_bit(mut word: u64, mut visit: impl FnMut(usize)) {
-    while word != 0 {
-        visit(word.trailing_zeros() as usize);
-        word &= word - 1;
     }
 }

@@ -8,9 +8,9 @@ use std::ptr::NonNull;
 use fence_abi::natives::{Crosses, Passed};
 use fence_abi::{CHUNK_ROWS, HEADER_BYTES, Type, WATCHED};
 use fencert_memory::object;
+use fencert_system::vectors::each_bit;
 use fencert_system::{lent, process, stop};
 
-use super::claims::each_bit;
 use super::describe::{self, references};
 use super::store::entities;
 

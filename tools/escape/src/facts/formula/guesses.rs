@@ -4,27 +4,21 @@
 //! tests of strings and tagged enums need only an address, and those are known.
 
 use fence_schema::ast::*;
-use fence_schema::facts::{Fact, ProgramFacts};
+use fence_schema::facts::Instructions;
 use fence_schema::formula::{StepId, Term};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Path, Unfolding};
 
-/// The comparisons of strings that go by address.
-pub type OfLiterals = FxHashSet<(FuncId, Value)>;
-
-pub fn of_literals(facts: &ProgramFacts) -> OfLiterals {
-    facts.notes.iter().filter(|note| note.fact == Fact::OfLiterals).map(|note| (note.func, note.inst)).collect()
-}
-
 pub struct Guesses<'a> {
-    of_literals: &'a OfLiterals,
+    /// The comparisons of strings that go by address.
+    of_literals: &'a Instructions,
     /// For each unknown that is the tag of a row's field, that field.
     tags: FxHashMap<StepId, StepId>,
 }
 
 impl<'a> Guesses<'a> {
-    pub fn new(of_literals: &'a OfLiterals) -> Self {
+    pub fn new(of_literals: &'a Instructions) -> Self {
         Self { of_literals, tags: FxHashMap::default() }
     }
 }

@@ -13,7 +13,7 @@ use fence_schema::formula::StepId;
 use fence_schema::table::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::guesses::{Guesses, of_literals};
+pub use self::guesses::Guesses;
 pub use self::steps::Steps;
 use super::subject::Subject;
 

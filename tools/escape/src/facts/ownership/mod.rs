@@ -104,7 +104,6 @@ impl<'a> Ownership<'a> {
 
     /// Whether a lent record that the function makes has the header that it would have on the heap, but for the usual flags.
     pub fn has_plain_sites(&self, func: FuncId) -> bool {
-        let declares = |inst: &Inst| inst.op == Op::Block(Region::Declared);
-        !self.ast.funcs[func].library && !self.ast.bodies[func].code.rows.iter().any(declares)
+        !self.ast.funcs[func].library && !self.ast.bodies[func].declares()
     }
 }

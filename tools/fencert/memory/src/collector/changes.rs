@@ -8,6 +8,7 @@
 //! so much of the buffer has changed that reading it all costs less.
 
 use fence_abi::{HEADER_BYTES, WATCHED};
+use fencert_system::vectors::each_bit;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -159,15 +160,11 @@ impl Changes {
             // SAFETY: the barrier saw a header there, and only a collection frees a survivor.
             unsafe { each_slot(parent, &mut visit) };
         }
-        let first_changed = |card: usize, slots: u64| card + slots.trailing_zeros() as usize * 8;
-        for (number, (&card, &(mut slots))) in self.cards.iter().enumerate() {
+        for (number, (&card, &slots)) in self.cards.iter().enumerate() {
             if let Some((&later, &slots)) = self.cards.get_index(number + LOOKAHEAD) {
-                prefetch(first_changed(later, slots));
+                prefetch(later + slots.trailing_zeros() as usize * 8);
             }
-            while slots != 0 {
-                visit(first_changed(card, slots));
-                slots &= slots - 1;
-            }
+            each_bit(slots, |slot| visit(card + slot * 8));
         }
     }
 

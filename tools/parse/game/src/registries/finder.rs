@@ -21,7 +21,7 @@ pub fn declare(sources: &mut Sources, table: &Table, key_field: Sym) -> Decl {
             let slots = ExprKind::Str(sources.symbols.intern(slots));
             let slots = sources.tree.add(Expr { kind: slots, span: name.span });
             let quote = sources.quote(name.span).with("lookup", lookup).with("rows", name).with("slots", slots);
-            quote.expr("$lookup($rows, $slots, key)")
+            quote.with("base", BASE as i32).expr("$lookup($rows, $slots, $base, key)")
         }
     };
     let find = format!("{}_find", sources.text(name.sym).to_ascii_lowercase());
