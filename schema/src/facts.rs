@@ -25,6 +25,8 @@ pub const MAX_TABLE_ROWS: usize = 64;
 /// The longest string that is packed into two words with its zero, and what an `int` counts as there.
 pub const MAX_PACKED_BYTES: usize = 15;
 pub const PACKED_INT_BYTES: usize = 3;
+/// The most strings and `int`s that a key is remembered by.
+pub const MAX_KEY_PARTS: usize = 3;
 
 tables! {
     pub struct ProgramFacts {
@@ -173,6 +175,8 @@ rows! {
         Finds,
         /// This key is a few `int`s and strings. While it is short and the numbers are small, it is put together in registers.
         Packs,
+        /// This key is a template of a few strings and `int`s, and may be too long to pack. So the runtime remembers it.
+        Recalled,
         /// This loop can do a stretch of its turns by the formula of these `steps`, which add 1 to `counter`.
         Stretches { counter: LocalId, steps: Run },
         /// The formula of these steps says which of a word's entities this query's turn may do something for.
@@ -202,6 +206,8 @@ rows! {
         OfLiterals,
         /// In place of this and the rest of its arm, the version with the function's leaves has its caller call the function.
         PassesOn,
+        /// That call gives the same in every turn of this loop or query. Once it has run, the code from `first` to it does not.
+        Steady { first: Value, call: Value },
     }
 
     /// The `List` that a global is set to.
@@ -241,12 +247,13 @@ impl Fact {
             Self::Sifts { .. } | Self::Tallies { .. } | Self::ChangesOwn(_) => Optimisation::Sifting,
             Self::Dense(_) => Optimisation::DenseQueries,
             Self::OfLiterals => Optimisation::Literals,
+            Self::Steady { .. } => Optimisation::SteadyCalls,
             Self::PassesOn => Optimisation::Leaves,
             Self::Leaps => Optimisation::SparseQueries,
             Self::Grows(_) | Self::Lent | Self::Settles | Self::SettlesFirst(_) => Optimisation::GrowingText,
             Self::Looks { .. } | Self::Finds => Optimisation::SharedLookups,
             Self::InlinesCall => Optimisation::Inlining,
-            Self::Packs | Self::Passes => Optimisation::PackedKeys,
+            Self::Packs | Self::Recalled | Self::Passes => Optimisation::PackedKeys,
             Self::Stretches { .. } => Optimisation::Stretches,
             Self::Screens(_) | Self::Stales(_) => Optimisation::Screening,
             Self::Rewinds => Optimisation::Rewinds,

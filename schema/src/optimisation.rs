@@ -44,6 +44,7 @@ pub enum Optimisation {
     Literals,
     Leaves,
     Rewinds,
+    SteadyCalls,
 }
 
 impl Optimisation {
@@ -55,7 +56,7 @@ impl Optimisation {
     /// Whether it counts on what a function's callees do, and so suits none that leads to a call through a cell.
     pub fn knows_callees(self) -> bool {
         use Optimisation::*;
-        matches!(self, Streams | Recursion | Leaves | PackedKeys | SharedLookups | Stretches | Screening)
+        matches!(self, Streams | Recursion | Leaves | PackedKeys | SharedLookups | Stretches | Screening | SteadyCalls)
     }
 }
 
@@ -89,7 +90,7 @@ impl Options {
             }
             // Without it a loop of appends is quadratic. Under `fence dev` each call of the user's code settles the string.
             GrowingText => self.place == Place::Auto,
-            Streams => self.optimises() && !self.coverage && self.place == Place::Auto,
+            Streams | SteadyCalls => self.optimises() && !self.coverage && self.place == Place::Auto,
             // These are about objects too, which sealed code shares with the builds before and after it.
             Nulls | Recycling | LateStrings => {
                 self.optimises() && !self.dev && !self.coverage && self.place == Place::Auto

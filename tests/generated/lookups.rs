@@ -5,7 +5,14 @@ use crate::grammar::Grammar;
 pub const GRAMMAR: Grammar = Grammar {
     shared: "",
     program: include_str!("lookups.ludic"),
-    rules: &[("<S>", STATEMENTS), ("<C>", CHANGES), ("<D>", TABLES), ("<K>", KEYS)],
+    rules: &[
+        ("<S>", STATEMENTS),
+        ("<C>", CHANGES),
+        ("<D>", TABLES),
+        ("<K>", KEYS),
+        ("<L>", LONG_KEYS),
+        ("<N>", NEW_NAMES),
+    ],
     stops: &["null reference"],
 };
 
@@ -24,7 +31,29 @@ const STATEMENTS: &[&str] = &[
     "print(Dict.has(d, `k{i}`))\n<C>\nDict.set(d, `k{i}`, Dict.get(d, `k{i}`) + 1)",
     "print(Dict.get(d, named$(yard, i)))\n<C>\nDict.set(d, named$(yard, i), n + 11)",
     "if Dict.has(d, spot$(i, n * 400)) {\n<C>\nprint(Dict.get(d, spot$(i, n * 400)))\n}\nDict.set(d, spot$(i, n * 400), 5)",
+    "for k# in 0 .. 9 {\nlet own# = <L>\nprint(own#)\nDict.set(d, own#, Dict.get(d, own#) + k#)\n<N>\n}",
+    "for k# in 0 .. 9 {\nDict.set(d, <L>, k#)\nprint(Dict.get(d, <L>))\n<N>\n}",
+    "for k# in 0 .. 40 {\nyard.name = `{k# % 7}`\nDict.set(d, `{yard.name} is a long key`, Dict.get(d, `{yard.name} is a long key`) + 1)\nMem.collect()\n}",
     "<C>",
+];
+const LONG_KEYS: &[&str] = &[
+    "`{yard.name} of {yard.names[i]}, at length`",
+    "`the long key of {yard.name}`",
+    "`the long key of {key}`",
+    "`the long key of {i}:{n * 1000 - 2000}`",
+    "key + \".\" + yard.name + \".the_longer_one\"",
+    "`{yard.name}{yard.name}{i} and some more, to pass 31`",
+    "titled$(yard.name, i)",
+    "titled$(`{i}`, n)",
+    "titled$(key[0 .. 1], n)",
+];
+const NEW_NAMES: &[&str] = &[
+    "yard.name += \"x\"",
+    "key += \"y\"",
+    "key = `{i}`; i = 1 - i",
+    "yard.name = `{len(yard.name) + n}{i}`; i = 1 - i; Mem.collect()",
+    "key = `{i}`; i = 1 - i; Mem.frame()",
+    "print(i)",
 ];
 const CHANGES: &[&str] = &[
     "i = 1 - i",

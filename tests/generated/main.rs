@@ -22,6 +22,7 @@ mod scratch;
 mod shortcuts;
 mod sketch;
 mod statement;
+mod steady_calls;
 mod storage;
 mod stretches;
 mod tables;
@@ -149,6 +150,11 @@ fn module_level_lists_give_the_same_when_read_from_constants() {
 #[test]
 fn scratch_gives_the_same_when_the_arena_is_rewound() {
     try_short_programs(&scratch::GRAMMAR);
+}
+
+#[test]
+fn calls_give_the_same_when_a_loop_makes_them_once() {
+    try_short_programs(&steady_calls::GRAMMAR);
 }
 
 fn try_short_programs(grammar: &'static Grammar) {

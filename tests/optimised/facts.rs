@@ -333,6 +333,12 @@ fn a_key_of_small_numbers_is_put_together_in_registers() {
 }
 
 #[test]
+fn a_key_that_may_be_long_is_remembered_by_its_parts() {
+    let body = "{ Mem.frame(); print(Dict.has(Dict.new(), `the stage of quest {arg_count()}`)) }";
+    shows("packed_keys", "", body, "entry: _ on line 2 is remembered by its parts");
+}
+
+#[test]
 fn a_key_that_is_read_and_then_set_is_looked_up_once() {
     let declarations = "function count(d: Dict, key: string) { Dict.set(d, key, Dict.get_or(d, key, 5) + 1) }";
     let body = r#"{ let d = Dict.new(); count(d, "a"); count(d, "a"); print(Dict.size(d)) }"#;
@@ -462,6 +468,16 @@ fn scratch_is_given_back_by_the_turn_or_function_that_keeps_none_of_it() {
     let facts = "measure: gives the arena back as it returns
         entry: _ on line 4 gives the arena back in each turn";
     shows("rewinds", helpers, body, facts);
+}
+
+#[test]
+fn a_loop_makes_a_call_once_if_it_changes_nothing_that_the_call_reads() {
+    let helpers = "function stat(d: Dict, who: string) -> int { return Dict.get(d, `{who}.hp`) }";
+    let body = "{ let d = Dict.new(); let xs = words(9)
+        for i in 0 .. 9 { xs[i] = stat(d, \"orc\") }
+        for i in 0 .. 9 { xs[i] = stat(d, `orc{i}`) }
+        for i in 0 .. 9 { Dict.set(d, \"orc.hp\", stat(d, \"orc\") + xs[i]) } }";
+    shows("steady_calls", helpers, body, "entry: _ on line 3 makes the call at _ only once");
 }
 
 #[test]

@@ -85,6 +85,11 @@ macro_rules! with_helpers {
             fn fence_draft_append(text: *mut u8, room: *mut usize, site: *const Site, end: *mut u8) -> *mut u8;
             /// `text` followed by the draft that ends at `end`, as an `OWNED_TEXT` string that will replace `old`.
             fn fence_draft_extend(heap: u32, site: *const Site, text: *mut u8, old: *const u8, end: *mut u8) -> *mut u8;
+            /// The key that this template made of these strings and `int`s before, as a new `frame` string, or else null.
+            /// `template` leads to a byte of its own, with a bit for each part that is a string.
+            fn fence_key_recall(heap: u32, template: *const u8, first: i64, second: i64, third: i64) -> *mut u8;
+            /// Follows the making of the key that the last such call did not have.
+            fn fence_key_note(heap: u32, text: *mut u8) -> ();
             /// A `heap` copy of a managed string.
             fn fence_text_to_heap(site: *const Site, text: *const u8) -> *mut u8;
             /// The `heap` copy of a string that is `LATE_TEXT`.

@@ -292,6 +292,15 @@ impl Body {
         self.code.rows.iter().any(|inst| inst.op == Op::Block(Region::Declared))
     }
 
+    /// How many times each value is an operand, up to 255.
+    pub fn use_counts(&self) -> Table<Value, u8> {
+        let mut counts = Table::filled(self.code.len(), 0_u8);
+        for inst in self.code.rows.iter() {
+            inst.op.each_operand(&self.operands, |value| counts[value] = counts[value].saturating_add(1));
+        }
+        counts
+    }
+
     pub fn reads(&self, op: Op, value: Value) -> bool {
         let mut is_read = false;
         op.each_operand(&self.operands, |operand| is_read |= operand == value);

@@ -1,6 +1,7 @@
 //! Plain look-ups in a verified program.
 
 use super::*;
+use crate::facts::MAX_KEY_PARTS;
 
 impl Ast {
     pub fn name(&self, name: NameId) -> &str {
@@ -197,6 +198,15 @@ impl Body {
             _ => false,
         };
         (is_alike && text.get() + 1 == store.get()).then_some(text)
+    }
+
+    /// The parts of a `Text` that are not literals, if they are at most [`MAX_KEY_PARTS`] strings and `int`s.
+    pub fn key_parts(&self, text: Value) -> Option<Vec<Value>> {
+        let Op::Text { parts, .. } = self.code[text].op else { return None };
+        let mut parts = self.values(parts).to_vec();
+        parts.retain(|&part| !matches!(self.code[part].op, Op::Literal(_)));
+        let is_plain = |&part: &Value| matches!(self.type_of(part), TypeId::STRING | TypeId::INT);
+        (parts.len() <= MAX_KEY_PARTS && parts.iter().all(is_plain)).then_some(parts)
     }
 
     /// If all that it does is to return a template of literals and its `int` parameters, those parts.

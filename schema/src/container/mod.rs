@@ -28,7 +28,7 @@ use crate::verify;
 
 pub const MAGIC: [u8; 8] = *b"FENCE\0\r\n";
 /// Rises with any change to a section's types.
-pub const FORMAT_VERSION: u32 = 10;
+pub const FORMAT_VERSION: u32 = 11;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

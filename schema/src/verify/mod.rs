@@ -14,6 +14,7 @@ mod placement;
 mod queries;
 mod rewinds;
 mod rules;
+mod steady_calls;
 
 pub use ast::ast;
 pub use facts::facts;

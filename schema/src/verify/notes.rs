@@ -19,12 +19,12 @@
 //! | `sparse_queries` | it is a query that names a column, besides that of the live entities |
 //! | `literals` | it compares strings, of which neither is made on the spot or can be raw memory |
 //! | `inlining` | it calls a function that is inlined |
-//! | `packed_keys` | it is a `Text` or a `Substring`; a key that passes is a `Text`, or a call of a function that only returns one |
+//! | `packed_keys` | it is a `Text` or a `Substring`; a key that is recalled is a `Text` of a few `int`s and strings that are made; one that passes is a `Text`, or a call of a function that only returns one |
 //!
-//! `queries`, `formula`, `leaves`, `growing_text` and `rewinds` have the rules for their own.
+//! `queries`, `formula`, `leaves`, `growing_text`, `rewinds` and `steady_calls` have the rules for their own.
 
 use super::rules::{Broken, Verdict, each, require, row};
-use super::{formula, growing_text, queries, rewinds};
+use super::{formula, growing_text, queries, rewinds, steady_calls};
 use crate::analysis::Nesting;
 use crate::ast::*;
 use crate::facts::{Count, Fact, Facts, MAX_TABLE_ROWS, Note, Written};
@@ -140,6 +140,7 @@ impl Noted<'_> {
             Fact::Screens(steps) => formula::screens(ast, self.facts, body, self.at, steps)?,
             Fact::Stales(query) => query < self.at && matches!(body.code[query].op, Op::Query(_)),
             Fact::Rewinds => rewinds::suits_turn(ast, self.plan, self.facts, self.func, self.at),
+            Fact::Steady { first, call } => steady_calls::is_steady(ast, body, self.at, first, call),
             Fact::Late => {
                 let maker = if let Op::Call(helper, _) = op { helper } else { self.func };
                 self.facts.notes_of(maker).iter().any(|note| note.fact == Fact::MakesLate)
@@ -158,17 +159,20 @@ impl Noted<'_> {
             }
             Fact::Tabled(written) => self.reads_table(written)?,
             Fact::Packs => matches!(op, Op::Text { .. } | Op::Substring(..)),
+            Fact::Recalled => {
+                let is_made = |part: Value| !self.facts_at(part).any(|own| matches!(own, Fact::Streamed { .. }));
+                !self.facts.c_strings && body.key_parts(self.at).is_some_and(|parts| parts.into_iter().all(is_made))
+            }
             Fact::Passes => match op {
                 Op::Call(maker, _) => self.ast.bodies[maker].lone_template().is_some(),
                 _ => matches!(op, Op::Text { .. }),
             },
             Fact::Looks { finder, first } => {
-                let notes_of_first = rows_at(self.facts.notes_of(self.func), first, |note| note.inst);
                 first <= self.at
                     && row(&ast.funcs, finder)?.result == TypeId::INT
                     && matches!(op, Op::Call(callee, args) if self.facts.funcs[callee].takes_place
                         && ast.params(finder).iter().map(|param| param.ty).eq(body.values(args).iter().take(2).map(|&arg| body.type_of(arg))))
-                    && notes_of_first.iter().any(|note| note.fact == fact)
+                    && self.facts_at(first).any(|own| own == fact)
                     && stays_in_scope(&body.code.rows[first.index()..self.at.index()])
             }
             Fact::Finds => {
@@ -178,6 +182,10 @@ impl Noted<'_> {
             }
             Fact::InlinesCall => matches!(op, Op::Call(callee, _) if self.facts.funcs[callee].inlined),
         })
+    }
+
+    fn facts_at(&self, at: Value) -> impl Iterator<Item = Fact> {
+        rows_at(self.facts.notes_of(self.func), at, |note| note.inst).iter().map(|note| note.fact)
     }
 
     /// Whether a frame may end while the instruction's value is held, by itself or by a variable that starts with it.

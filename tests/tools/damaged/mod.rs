@@ -212,9 +212,11 @@ fn a_false_fact_is_refused() {
         Fact::Settles,
         Fact::InlinesCall,
         Fact::Packs,
+        Fact::Recalled,
         Fact::Passes,
         Fact::PassesOn,
         Fact::Rewinds,
+        Fact::Steady { first, call: first },
     ];
     for fact in untrue {
         let found = why(misplaced(|_, facts| facts.notes = vec![Note { func: facts.callbacks[0], inst: first, fact }]));

@@ -475,8 +475,10 @@ flag:
   store i64 %header, ptr %end, !tbaa !22
   store ptr %next, ptr <CURSOR>, !tbaa !30
   %flags.at = getelementptr i8, ptr %text, i64 -<HEADER>
-  %flags = or i32 <TEXT>, <LATE_TEXT>
-  store i32 %flags, ptr %flags.at, !tbaa !24
+  %plain = load i32, ptr %flags.at, !tbaa !24
+  %flags = or i32 %plain, <LATE_TEXT>
+  ; As `volatile` it is not narrowed to a byte, which the load of the hash would have to wait for.
+  store volatile i32 %flags, ptr %flags.at, !tbaa !24
   br label %done
 done:
   ret ptr %text
@@ -1079,13 +1081,17 @@ more:
   %is.longer = icmp ugt i32 %b.len, 32
   br i1 %is.longer, label %bytes, label %ends
 ends:
-  %a.end = getelementptr inbounds i8, ptr %a, i32 %b.len
-  %b.end = getelementptr inbounds i8, ptr %b, i32 %b.len
-  %a.back.at = getelementptr inbounds i8, ptr %a.end, i32 -16
-  %b.back.at = getelementptr inbounds i8, ptr %b.end, i32 -16
-  %a.back = load i128, ptr %a.back.at, align 1, !tbaa !24
-  %b.back = load i128, ptr %b.back.at, align 1, !tbaa !24
-  %end.alike = icmp eq i128 %a.back, %b.back
+  %a.back.at = getelementptr inbounds i8, ptr %a, i32 16
+  %b.back.at = getelementptr inbounds i8, ptr %b, i32 16
+  %a.back = load <16 x i8>, ptr %a.back.at, align 1, !tbaa !24
+  %b.back = load <16 x i8>, ptr %b.back.at, align 1, !tbaa !24
+  %backs.differ = icmp ne <16 x i8> %a.back, %b.back
+  %backs.apart = bitcast <16 x i1> %backs.differ to i16
+  %spare = sub i32 32, %b.len
+  %spare.bits = trunc i32 %spare to i16
+  %backs.wrong = shl i16 %backs.apart, %spare.bits
+  %backs.frozen = freeze i16 %backs.wrong
+  %end.alike = icmp eq i16 %backs.frozen, 0
   ret i1 %end.alike
 bytes:
   %wide = zext i32 %b.len to i64

@@ -44,6 +44,7 @@ mod helpers_match_the_table {
     use fencert_memory::text::append::*;
     use fencert_memory::text::draft::*;
     use fencert_memory::text::number::*;
+    use fencert_memory::text::recall::*;
     use fencert_memory::text::*;
     use fencert_memory::types::*;
     use fencert_system::stop::*;

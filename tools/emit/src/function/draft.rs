@@ -202,11 +202,12 @@ fn close<'a>(w: &mut Writer<'a>, kind: SiteKind) -> Typed<'a> {
     }
     let [home, site, at] = w.place_text(kind);
     let text = late_strings::make(w, [home, site], |w, home| {
-        packing::packed_or(w, [home, site, at], |w| {
+        let draft = |w: &mut Writer<'a>| {
             let end = write_waiting(w);
             w.draft.end = None;
             w.ir.operate(Operation::DraftClose, Ty::Ptr, &[home, site, at, end])
-        })
+        };
+        packing::packed_or(w, [home, site, at], |w| packing::recalled_or(w, home, draft))
     });
     w.fresh(text)
 }

@@ -12,6 +12,8 @@ pub struct Flow<'a> {
     pub skipped: u32,
     /// How many of the next instructions are written already.
     pub ahead: u32,
+    /// The steady call that is being written, and where to go on if it is known.
+    pub passed_over: Option<(SteadyCall<'a>, Label)>,
     /// References that have been made or checked on every path to here, and the order in which that happened.
     not_null: FxHashSet<Operand<'a>>,
     learnt: Vec<Operand<'a>>,
@@ -34,6 +36,14 @@ pub enum ConstructKind<'a> {
     Query(Box<QueryTurn<'a>>),
     Then,
     Otherwise,
+}
+
+/// Slots say whether the call has run since its loop began, and what it gave.
+#[derive(Clone, Copy)]
+pub struct SteadyCall<'a> {
+    pub call: Value,
+    pub is_known: Typed<'a>,
+    pub result: Typed<'a>,
 }
 
 /// One word of a query's presence bits.

@@ -6,7 +6,7 @@ use fence_schema::facts::Fact;
 use super::writer::Writer;
 use super::{
     calls, chains, constant_tables, control, draft, fence, filter, foreign, growing_text, late_strings, lists, numbers,
-    objects, query, recycling, text,
+    objects, query, recycling, steady_calls, text,
 };
 use crate::ir::{Ty, Typed};
 use crate::program::Version;
@@ -21,6 +21,10 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
         query::disturb(w, inst.op);
         growing_text::settle(w, inst.op);
     }
+    steady_calls::unless_known(w, |w| write_op(w, inst))
+}
+
+fn write_op<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
     let (body, ty) = (w.body, inst.ty);
     if matches!(inst.op, Op::Len(_) | Op::Index(..) | Op::Field(..))
         && let Some(read) = constant_tables::read(w, inst)

@@ -37,6 +37,7 @@ mod rewinds;
 mod roots;
 mod screen;
 mod sites;
+mod steady_calls;
 mod stretch;
 mod text;
 mod workers;

@@ -3,13 +3,15 @@
 //! A key that only passes through a lookup is stored on the stack, just before a copy of that call for it alone. Once
 //! that is inlined, LLVM takes the words from the registers.
 
-use fence_abi::TEXT_SLACK;
+use fence_abi::{KEY_PARTS, TEXT_SLACK};
 use fence_schema::ast::*;
-use fence_schema::facts::{Fact, MAX_PACKED_BYTES, PACKED_INT_BYTES};
+use fence_schema::facts::{Fact, MAX_KEY_PARTS, MAX_PACKED_BYTES, PACKED_INT_BYTES};
 
 use super::writer::{Fragment, PassingKey, Writer};
-use crate::ir::{Arith, Class, Conversion, Label, Odds, Operation, Test, Ty, Typed};
+use crate::ir::{Arith, Class, Conversion, Label, Odds, Operation, Test, Ty, Typed, home, put};
 use crate::layout::HEADER;
+
+const _: () = assert!(MAX_KEY_PARTS == KEY_PARTS);
 
 /// Makes the string whose fragments are waiting: packed if they are small and there is room, and else by `draft`.
 pub fn packed_or<'a>(
@@ -37,6 +39,34 @@ pub fn packed_or<'a>(
         w.ir.operate(Operation::PackedText, Ty::Ptr, &[home, site, at, bytes, len])
     };
     either(w, fits, Ty::Ptr, packed, draft)
+}
+
+/// Makes a key by `draft`, unless the runtime remembers it.
+pub fn recalled_or<'a>(
+    w: &mut Writer<'a>,
+    home: Typed<'a>,
+    draft: impl FnOnce(&mut Writer<'a>) -> Typed<'a>,
+) -> Typed<'a> {
+    let parts = w.has_fact(Fact::Recalled).then(|| w.body.key_parts(w.at)).flatten();
+    let Some(parts) = parts else { return draft(w) };
+    let (template, mut strings) = (w.private(), 0);
+    let mut args = [Ty::I64.int(0); 2 + KEY_PARTS];
+    args[..2].copy_from_slice(&[w.ir.arith_int(Arith::And, home, home::HEAP), template]);
+    for (number, part) in parts.into_iter().enumerate() {
+        let is_string = w.type_of(part) == TypeId::STRING;
+        let conversion = if is_string { Conversion::Address } else { Conversion::ZeroExtend };
+        args[2 + number] = w.ir.convert(conversion, w.values[part], Ty::I64);
+        strings |= u8::from(is_string) << number;
+    }
+    put!(w.ir.data, "{} = private constant i8 {strings}\n", template.operand);
+    let known = w.ir.call(Ty::Ptr, "@fence_key_recall", &args);
+    let is_known = w.ir.compare(Test::Ne, known, Typed::NULL);
+    let noted = |w: &mut Writer<'a>| {
+        let text = draft(w);
+        w.ir.call(Ty::Void, "@fence_key_note", &[args[0], text]);
+        text
+    };
+    either(w, is_known, Ty::Ptr, |_, _| known, noted)
 }
 
 /// Writes a call, which may make a key that passes, or be given one. `write` is told whether the call is a rare one.

@@ -8,7 +8,7 @@ use fence_schema::placement::{Safepoint, Use};
 use fence_schema::table::{Table, rows_at};
 use rustc_hash::FxHashMap;
 
-use super::flow::Flow;
+use super::flow::{Flow, SteadyCall};
 use crate::ir::{Builder, Operand, Ty, Typed};
 use crate::layout::Layout;
 use crate::piece::{Need, Needs};
@@ -54,6 +54,8 @@ pub struct Writer<'a> {
     pub arena_mark: Option<Typed<'a>>,
     /// The slots beside each variable whose string grows in place.
     pub growing: FxHashMap<LocalId, Growing<'a>>,
+    /// The steady calls of the loops that have begun, by the first instruction that is passed over.
+    pub steady: FxHashMap<Value, SteadyCall<'a>>,
 }
 
 /// The function's own constants. Its versions share them, so that each line has one site.
@@ -154,6 +156,7 @@ impl<'a> Writer<'a> {
             most_roots: 0,
             handed_on: OnceCell::new(),
             arena_mark: None,
+            steady: FxHashMap::default(),
             growing: FxHashMap::default(),
         }
     }

@@ -69,10 +69,20 @@ pub fn find_packed(subject: &Subject, facts: &mut ProgramFacts) {
             }
         }
     }
-    let mut seen = FxHashSet::default();
+    let (mut seen, streamed) =
+        (FxHashSet::default(), facts.instructions_with(|fact| matches!(fact, Fact::Streamed { .. })));
     while let Some((func, key)) = keys.pop() {
+        if !seen.insert((func, key)) || facts.funcs[func].outsized {
+            continue;
+        }
+        let are_made = |parts: Vec<Value>| !parts.iter().any(|&part| streamed.contains(&(func, part)));
+        if !facts.c_strings
+            && !is_short(ast, &ast.bodies[func], key)
+            && ast.bodies[func].key_parts(key).is_some_and(are_made)
+        {
+            facts.note(func, key, Fact::Recalled);
+        }
         match ast.bodies[func].code[key].op {
-            _ if !seen.insert((func, key)) || facts.funcs[func].outsized => {}
             _ if may_be_short(ast, &ast.bodies[func], key) => facts.note(func, key, Fact::Packs),
             Op::Call(maker, _) => {
                 let (body, is_free) = (&ast.bodies[maker], ast.funcs[maker].inlining == Inlining::Free);
@@ -123,16 +133,7 @@ fn is_new_text(ast: &Ast, body: &Body, text: Value) -> bool {
         }
         _ => is_short(ast, body, text),
     };
-    is_template && has_one_use(body, text)
-}
-
-fn has_one_use(body: &Body, value: Value) -> bool {
-    let mut uses = 0;
-    body.code
-        .rows
-        .iter()
-        .for_each(|user| user.op.each_operand(&body.operands, |read| uses += usize::from(read == value)));
-    uses == 1
+    is_template && body.use_counts()[text] == 1
 }
 
 /// Whether it is a template that is short while its numbers are small.

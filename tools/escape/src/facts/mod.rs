@@ -9,6 +9,7 @@ mod chains;
 mod closures;
 mod constant_tables;
 mod filters;
+mod footprint;
 mod formula;
 mod growing_text;
 mod inline_records;
@@ -28,6 +29,7 @@ mod recycling;
 mod rewinds;
 mod screening;
 mod size;
+mod steady_calls;
 mod streams;
 mod stretches;
 mod subject;
@@ -81,6 +83,7 @@ const FINDERS: &[(Optimisation, Finder)] = &[
     (Optimisation::Inlining, keys::find_inlined),
     (Optimisation::PackedKeys, keys::find_packed),
     (Optimisation::SharedLookups, lookups::find),
+    (Optimisation::SteadyCalls, steady_calls::find),
     (Optimisation::Stretches, stretches::find),
     (Optimisation::Screening, screening::find),
     (Optimisation::Rewinds, rewinds::find),

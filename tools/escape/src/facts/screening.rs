@@ -9,17 +9,13 @@ use fence_schema::formula::{Step, StepId, Term};
 use fence_schema::table::{Id, Run, Table};
 use rustc_hash::FxHashSet;
 
-use super::formula::{Guesses, Path, Place, Unfolding};
+use super::footprint::{Footprint, Place};
+use super::formula::{Guesses, Path, Unfolding};
 use super::queries::queries;
 use super::subject::Subject;
 
 /// A screen runs for absent entities too, so it must be cheap.
 const MOST_STEPS: usize = 40;
-/// How many functions are searched for stores, under one instruction.
-const MOST_CALLEES: usize = 64;
-/// The natives that write nothing of the program's but what they are given. Those of `entity` tell queries themselves.
-const HARMLESS_NATIVES: [&str; 9] =
-    ["print", "screen", "sprite", "image", "font", "audio", "random", "input", "entity"];
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let sifts = Vec::from_iter(facts.notes.iter().copied().filter(|note| matches!(note.fact, Fact::Sifts { .. })));
@@ -107,36 +103,8 @@ impl Reads {
             Op::SetField(row, field, _) if matches!(body.code[row].op, Op::Row(_, entity) if entity == query) => {
                 self.shared.contains(&Place::Field(field))
             }
-            op => self.may_be_written(ast, body, op, &mut FxHashSet::default()),
+            _ => Footprint::written_by(ast, body, &[body.code[at]])
+                .is_none_or(|written| written.meets(&self.own) || written.meets(&self.shared)),
         }
-    }
-
-    fn may_be_written(&self, ast: &Ast, body: &Body, op: Op, searched: &mut FxHashSet<FuncId>) -> bool {
-        let place = match op {
-            Op::SetGlobal(global, _) => Place::Global(global),
-            Op::SetField(_, field, _) => Place::Field(field),
-            Op::SetIndex(list, ..) | Op::Push { list, .. } | Op::Truncate(list, _) => {
-                Place::Elements(body.type_of(list))
-            }
-            Op::Call(callee, _) => {
-                let body = &ast.bodies[callee];
-                return searched.insert(callee)
-                    && (searched.len() > MOST_CALLEES
-                        || body.code.rows.iter().any(|inst| self.may_be_written(ast, body, inst.op, searched)));
-            }
-            Op::CallNative(native, _) => return !is_harmless(ast, &ast.natives[native]),
-            _ => return matches!(op, Op::CallValue(_)),
-        };
-        place == Place::Elements(TypeId::POINTER) || self.own.contains(&place) || self.shared.contains(&place)
-    }
-}
-
-fn is_harmless(ast: &Ast, native: &Native) -> bool {
-    let family = ast.name(native.symbol).strip_prefix("fence_").and_then(|rest| rest.split('_').next());
-    let is_given_none = || ast.type_list(native.params).iter().all(|&ty| ty == TypeId::STRING || !ast.is_reference(ty));
-    match native.effect {
-        Effect::Pure | Effect::Reads | Effect::Stops => true,
-        Effect::Writes => family.is_some_and(|family| HARMLESS_NATIVES.contains(&family)) && is_given_none(),
-        Effect::Collects | Effect::Marks | Effect::Reenters => false,
     }
 }

@@ -108,10 +108,7 @@ impl Streams {
         if !appending && !code.rows.iter().any(|inst| matches!(inst.op, Op::Text { .. })) {
             return Table::default();
         }
-        let mut readers: Table<Value, u8> = vec![0; code.len()].into();
-        code.rows.iter().for_each(|inst| {
-            inst.op.each_operand(&body.operands, |value| readers[value] = readers[value].saturating_add(1))
-        });
+        let readers = body.use_counts();
         let can_stream = |value: Value| {
             let op = code[value].op;
             readers[value] == 1 && (ast.writes_draft(op) || matches!(op, Op::Call(callee, _) if self.appends(callee)))

@@ -14,6 +14,7 @@ use crate::collector::roots::{Memory, Roots};
 use crate::context::ContextCell;
 use crate::heap::Heap;
 use crate::journal::Journal;
+use crate::text::recall::RecentKeys;
 use crate::text::table::TextTable;
 use crate::types::RECENT_BLAMES;
 
@@ -34,6 +35,7 @@ pub struct Mutator {
     pub(crate) draft_aside: Global<Vec<u8>>,
     /// The text that a native last gave, until compiled code has copied it.
     pub(crate) passing_text: Global<Vec<u8>>,
+    pub(crate) recent_keys: Global<RecentKeys>,
     /// The program's interned texts, and the runtime's own, which so do not count towards the program's limits.
     pub(crate) interned: Global<TextTable>,
     pub(crate) own_interned: Global<TextTable>,
@@ -70,6 +72,7 @@ impl Mutator {
             raw_blocks: Global::new(FxHashMap::with_hasher(FxBuildHasher)),
             draft_aside: Global::new(Vec::new()),
             passing_text: Global::new(Vec::new()),
+            recent_keys: Global::new(RecentKeys::NONE),
             interned: Global::new(TextTable::new()),
             own_interned: Global::new(TextTable::new()),
             blamed: Global::new(FxHashMap::with_hasher(FxBuildHasher)),

@@ -93,7 +93,7 @@ fn static_type(reference: usize) -> Option<&'static Type> {
     (word_at(ty)? == ty).then(|| unsafe { &*(ty as *const Type) })
 }
 
-fn is_static(address: usize) -> bool {
+pub(crate) fn is_static(address: usize) -> bool {
     // A module can tell at once, and its static memory ends within a page.
     if cfg!(target_family = "wasm") {
         return pages::is_static(address);

@@ -5,8 +5,9 @@
 use fence_schema::ast::*;
 use fence_schema::formula::{StepId, Term};
 
-use super::{Call, Path, Place, Slot, Unfolding};
+use super::{Call, Path, Slot, Unfolding};
 use crate::facts::caps::may_pass_cap;
+use crate::facts::footprint::Place;
 use crate::facts::newborn::may_be_viewed;
 
 impl Unfolding<'_> {

@@ -15,20 +15,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::guesses::Guesses;
 pub use self::steps::Steps;
+use super::footprint::Place;
 use super::subject::Subject;
 
 /// What one pass may run, and how deep its calls may nest.
 const MOST_INSTRUCTIONS: usize = 3000;
 const MOST_CALL_DEPTH: usize = 6;
-
-/// Storage that outlasts a turn.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Place {
-    Local(LocalId),
-    Global(GlobalId),
-    Field(FieldId),
-    Elements(TypeId),
-}
 
 /// What a path holds a step for. A number is the depth of a call.
 #[derive(Clone, Copy, PartialEq)]

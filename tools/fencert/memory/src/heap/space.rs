@@ -65,6 +65,8 @@ pub struct Space {
     handed: Amount,
     handed_at_sweep: usize,
     pub survivor_bytes: usize,
+    /// How many there have been. Only a sweep frees a block.
+    pub sweeps: u64,
 }
 
 impl Space {
@@ -79,6 +81,7 @@ impl Space {
             handed: Amount { bytes: 0, blocks: 0 },
             handed_at_sweep: 0,
             survivor_bytes: 0,
+            sweeps: 0,
         }
     }
 
@@ -205,6 +208,7 @@ impl Space {
 
     /// Frees the blocks that were made since the last sweep and are not survivors. The pools are empty.
     pub fn sweep_young(&mut self, supply: &mut Supply, poison: bool) {
+        self.sweeps += 1;
         self.handed_at_sweep = self.handed.bytes;
         self.current = [None; _];
         while let Some(page) = self.fresh.pop() {

@@ -7,6 +7,7 @@ mod decimal;
 pub mod draft;
 pub(crate) mod layout;
 pub mod number;
+pub mod recall;
 pub(crate) mod table;
 
 use std::ffi::c_char;
