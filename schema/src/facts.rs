@@ -206,8 +206,13 @@ rows! {
         OfLiterals,
         /// In place of this and the rest of its arm, the version with the function's leaves has its caller call the function.
         PassesOn,
-        /// That call gives the same in every turn of this loop or query. Once it has run, the code from `first` to it does not.
+        /// That call gives the same in each turn of this loop or query, for the same keys. Once it has run for them, the code
+        /// from `first` to it does not.
         Steady { first: Value, call: Value },
+        /// This string is a key of the steady call that starts there.
+        KeyOf(Value),
+        /// This may change what that call reads, so it must run again.
+        Unsettles(Value),
     }
 
     /// The `List` that a global is set to.
@@ -247,7 +252,7 @@ impl Fact {
             Self::Sifts { .. } | Self::Tallies { .. } | Self::ChangesOwn(_) => Optimisation::Sifting,
             Self::Dense(_) => Optimisation::DenseQueries,
             Self::OfLiterals => Optimisation::Literals,
-            Self::Steady { .. } => Optimisation::SteadyCalls,
+            Self::Steady { .. } | Self::KeyOf(_) | Self::Unsettles(_) => Optimisation::SteadyCalls,
             Self::PassesOn => Optimisation::Leaves,
             Self::Leaps => Optimisation::SparseQueries,
             Self::Grows(_) | Self::Lent | Self::Settles | Self::SettlesFirst(_) => Optimisation::GrowingText,

@@ -481,6 +481,20 @@ fn a_loop_makes_a_call_once_if_it_changes_nothing_that_the_call_reads() {
 }
 
 #[test]
+fn a_loop_makes_a_call_once_for_each_name_until_a_branch_changes_what_it_reads() {
+    let helpers = "property Unit { kind: string = \"orc\" }
+        function stat(d: Dict, who: string) -> int { return Dict.get(d, `{who}.hp`) }";
+    let body = "{ let d = Dict.new(); let units = [new Unit, new Unit]
+        for i in 0 .. 2 {
+          print(stat(d, units[i].kind))
+          if i == 0 { Dict.set(d, \"orc.hp\", 5) } } }";
+    let facts = "entry: _ on line 4 makes the call at _ only once
+        entry: _ on line 5 is a key of the call that starts at _
+        entry: _ on line 6 may change what the call that starts at _ gave";
+    shows("steady_calls", helpers, body, facts);
+}
+
+#[test]
 fn a_screen_reads_the_row_of_another_entity() {
     let body = "{ for i in 0 .. 70 { spawn Well { Hp { n: i } } }; let hero = 64 + arg_count()
         for (hp) in query [Hp] where hp.n > Hp.of(hero).n { print(hp.n) } }";

@@ -140,7 +140,16 @@ impl Noted<'_> {
             Fact::Screens(steps) => formula::screens(ast, self.facts, body, self.at, steps)?,
             Fact::Stales(query) => query < self.at && matches!(body.code[query].op, Op::Query(_)),
             Fact::Rewinds => rewinds::suits_turn(ast, self.plan, self.facts, self.func, self.at),
-            Fact::Steady { first, call } => steady_calls::is_steady(ast, body, self.at, first, call),
+            Fact::Steady { first, call } => {
+                steady_calls::is_steady(ast, body, self.facts.notes_of(self.func), self.at, first, call)
+            }
+            Fact::KeyOf(first) => {
+                matches!(self.inst, Inst { op: Op::Field(..), ty: TypeId::STRING, .. })
+                    && self.at < first
+                    && steady_calls::is_in_loop(body, self.facts.notes_of(self.func), self.at, first)
+                    && stays_in_scope(&body.code.rows[self.at.index()..first.index()])
+            }
+            Fact::Unsettles(first) => steady_calls::is_in_loop(body, self.facts.notes_of(self.func), self.at, first),
             Fact::Late => {
                 let maker = if let Op::Call(helper, _) = op { helper } else { self.func };
                 self.facts.notes_of(maker).iter().any(|note| note.fact == Fact::MakesLate)

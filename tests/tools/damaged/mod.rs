@@ -216,6 +216,8 @@ fn a_false_fact_is_refused() {
         Fact::Passes,
         Fact::PassesOn,
         Fact::Rewinds,
+        Fact::KeyOf(next),
+        Fact::Unsettles(first),
         Fact::Steady { first, call: first },
     ];
     for fact in untrue {

@@ -6,7 +6,7 @@ use fence_schema::table::Id;
 
 use super::flow::{Construct, ConstructKind, QueryTurn};
 use super::writer::Writer;
-use super::{chains, draft, query, rewinds, steady_calls, stretch};
+use super::{chains, draft, query, rewinds, stretch};
 use crate::ir::{Labels, Odds, Operation, Ty, Typed, tag};
 use crate::program::Version;
 
@@ -40,7 +40,6 @@ pub fn open_block(w: &mut Writer, region: Region) {
 
 pub fn open_loop(w: &mut Writer) {
     chains::keep_together(w);
-    steady_calls::forget(w);
     let (labels, stretch, mark) = (w.ir.labels(), stretch::prepare(w), rewinds::mark_loop(w));
     w.ir.enter(labels.begin());
     rewinds::to(w, mark);
@@ -51,7 +50,6 @@ pub fn open_loop(w: &mut Writer) {
 
 /// `write` writes each instruction of a turn that is written twice.
 pub fn open_query<'a>(w: &mut Writer<'a>, query: QueryId, write: fn(&mut Writer<'a>, &Inst) -> Typed<'a>) -> Typed<'a> {
-    steady_calls::forget(w);
     let (opener, labels, mark) = (w.at, w.ir.labels(), rewinds::mark_loop(w));
     let word = query::next_word(w, query, labels);
     for fact in w.facts() {

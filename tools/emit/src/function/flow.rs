@@ -12,8 +12,8 @@ pub struct Flow<'a> {
     pub skipped: u32,
     /// How many of the next instructions are written already.
     pub ahead: u32,
-    /// The steady call that is being written, and where to go on if it is known.
-    pub passed_over: Option<(SteadyCall<'a>, Label)>,
+    /// The steady call that is being written.
+    pub passed_over: Option<PassedOver<'a>>,
     /// References that have been made or checked on every path to here, and the order in which that happened.
     not_null: FxHashSet<Operand<'a>>,
     learnt: Vec<Operand<'a>>,
@@ -38,12 +38,21 @@ pub enum ConstructKind<'a> {
     Otherwise,
 }
 
-/// Slots say whether the call has run since its loop began, and what it gave.
-#[derive(Clone, Copy)]
+/// The slots of a steady call.
+#[derive(Clone)]
 pub struct SteadyCall<'a> {
     pub call: Value,
-    pub is_known: Typed<'a>,
+    pub known: Typed<'a>,
+    /// Each key, with the column of its addresses.
+    pub keys: Vec<(Value, Typed<'a>)>,
+    pub results: Typed<'a>,
+}
+
+/// Where the result of a steady call goes, and where code goes on that knows it.
+pub struct PassedOver<'a> {
+    pub call: Value,
     pub result: Typed<'a>,
+    pub end: Label,
 }
 
 /// One word of a query's presence bits.

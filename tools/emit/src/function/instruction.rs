@@ -20,6 +20,7 @@ pub fn write<'a>(w: &mut Writer<'a>, inst: &Inst) -> Typed<'a> {
         }
         query::disturb(w, inst.op);
         growing_text::settle(w, inst.op);
+        steady_calls::forget(w);
     }
     steady_calls::unless_known(w, |w| write_op(w, inst))
 }

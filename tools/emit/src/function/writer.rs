@@ -169,6 +169,10 @@ impl<'a> Writer<'a> {
         rows_at(self.notes, at, |note| note.inst).iter().map(|note| note.fact)
     }
 
+    pub fn instructions_with(&self, fact: Fact) -> Vec<Value> {
+        self.notes.iter().filter(|note| note.fact == fact).map(|note| note.inst).collect()
+    }
+
     /// The facts about the instruction that is being written.
     pub fn facts(&self) -> impl Iterator<Item = Fact> + use<'a> {
         self.facts_at(self.at)

@@ -83,8 +83,8 @@ const FINDERS: &[(Optimisation, Finder)] = &[
     (Optimisation::Inlining, keys::find_inlined),
     (Optimisation::PackedKeys, keys::find_packed),
     (Optimisation::SharedLookups, lookups::find),
-    (Optimisation::SteadyCalls, steady_calls::find),
     (Optimisation::Stretches, stretches::find),
+    (Optimisation::SteadyCalls, steady_calls::find),
     (Optimisation::Screening, screening::find),
     (Optimisation::Rewinds, rewinds::find),
 ];

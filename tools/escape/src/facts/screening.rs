@@ -9,7 +9,7 @@ use fence_schema::formula::{Step, StepId, Term};
 use fence_schema::table::{Id, Run, Table};
 use rustc_hash::FxHashSet;
 
-use super::footprint::{Footprint, Place};
+use super::footprint::{Place, Writes};
 use super::formula::{Guesses, Path, Unfolding};
 use super::queries::queries;
 use super::subject::Subject;
@@ -20,6 +20,7 @@ const MOST_STEPS: usize = 40;
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let sifts = Vec::from_iter(facts.notes.iter().copied().filter(|note| matches!(note.fact, Fact::Sifts { .. })));
     let of_literals = facts.instructions_with(|fact| fact == Fact::OfLiterals);
+    let mut writes = Writes::new(subject.ast);
     for (func, body, query) in queries(subject).filter(|_| !subject.ast.raw_memory) {
         let screen_with = |guesses| {
             let mut unfolding = Unfolding::new(subject, func, query);
@@ -37,7 +38,7 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
         let Some(screen) = screen.filter(|_| !facts.funcs[func].outsized) else { continue };
         let reads = Reads::of(&screen);
         for at in (query.index() + 1..subject.nesting(func)[query].end.index()).map(Value::new) {
-            if reads.are_changed_by(subject.ast, body, query, at) {
+            if reads.are_changed_by(&mut writes, body, query, at) {
                 facts.note(func, at, Fact::Stales(query));
             }
         }
@@ -97,14 +98,12 @@ impl Reads {
     }
 
     /// Whether an instruction of the turn may change what the screen gave for a later entity.
-    fn are_changed_by(&self, ast: &Ast, body: &Body, query: Value, at: Value) -> bool {
+    fn are_changed_by(&self, writes: &mut Writes, body: &Body, query: Value, at: Value) -> bool {
         match body.code[at].op {
-            Op::Set(local, _) => self.shared.contains(&Place::Local(local)),
             Op::SetField(row, field, _) if matches!(body.code[row].op, Op::Row(_, entity) if entity == query) => {
                 self.shared.contains(&Place::Field(field))
             }
-            _ => Footprint::written_by(ast, body, &[body.code[at]])
-                .is_none_or(|written| written.meets(&self.own) || written.meets(&self.shared)),
+            op => writes.may_write(body, op, &self.own) || writes.may_write(body, op, &self.shared),
         }
     }
 }

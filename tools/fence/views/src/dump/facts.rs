@@ -163,6 +163,8 @@ fn describe(ast: &Ast, fact: Fact, local: impl Fn(LocalId) -> String) -> String 
         Fact::Stretches { counter, .. } => format!("has a formula for a stretch of {}", local(counter)),
         Fact::Screens(_) => "tests the rows of a word at once".into(),
         Fact::Steady { call, .. } => format!("makes the call at %{call:?} only once"),
+        Fact::KeyOf(first) => format!("is a key of the call that starts at %{first:?}"),
+        Fact::Unsettles(first) => format!("may change what the call that starts at %{first:?} gave"),
         Fact::Rewinds => "gives the arena back in each turn".into(),
         Fact::Stales(query) => format!("may change what %{query:?} tested"),
         Fact::Late => "stays in the arena until it is stored".into(),
