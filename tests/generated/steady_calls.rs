@@ -17,7 +17,7 @@ const STATEMENTS: &[&str] = &[
     "for k# in 0 .. 3 { let own# = yard.level; for j# in 0 .. 2 { print(total$([own#])); if j# == 0 { yard.level += 1 } } }",
     "for k# in 0 .. 4 {\nif <R> % 2 == k# { continue }\n<C>\n}",
     "for k# in 0 .. 3 { let own# = doubled$(yard.ys); print(own#[0]); if k# == 0 { own#[0] += 1 } }",
-    "for k# in 0 .. 4 { print(total$(yard.ys)); if k# > 0 { push(yard.ys, k#) } }",
+    "let own# = [n]\nfor k# in 0 .. 4 { print(total$(own#)); if k# > 0 { push(own#, k#) } }",
     "for k# in 0 .. 9 {\nprint(stat$(d, yard.boxes[k# % 2].kind, \"hp\"))\nif k# % 3 == 2 {\n<C>\n}\n}",
     "for k# in 0 .. 9 {\nprint(larger$(yard.boxes[k# % 2].kind, yard.boxes[k# / 5].kind))\nif k# % 3 == 2 {\n<C>\n}\n}",
     "for (hp#) in query [Hp$] {\nprint(Dict.get(d, `{hp#.kind}.hp`) + spelt$(hp#.kind))\nif hp#.n == 2 {\n<C>\n}\n}",

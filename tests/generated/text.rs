@@ -125,6 +125,8 @@ const KEYS: &[&str] = &[
     "tag$(i - 100)",
     "\"[-99]\"",
     "`{i - 2},{-n * 33}`",
+    "`{i * 1001 - 2000},{n * -333333}`",
+    "\"the key of number \" + string(i)",
     "`key{i}`",
     "Text.lower(`KEY{i}`)",
     "`k{Text.pad_right(\"ey\", i * 7)}{n}`",

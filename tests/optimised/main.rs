@@ -418,3 +418,31 @@ fn a_literal_is_itself_in_every_unit() {
     assert!(project.fence("build main.ludic -o main --stats").succeeds().counter("units compiled") > 2);
     assert_eq!(project.shell("./main").succeeds().stdout, "150\n");
 }
+
+#[test]
+fn a_key_has_the_digits_of_its_numbers_whatever_their_size() {
+    let sizes = [0, 9, 99, 100, 999, 1000, 1001, 10_020, 100_000, 999_999, 1_000_000, i32::MAX];
+    let numbers = Vec::from_iter(sizes.into_iter().flat_map(|size| [size, -size - 1, -size]));
+    let body = format!(
+        "let numbers = {numbers:?}
+        for i in 0 .. len(numbers) {{ for k in 0 .. len(numbers) {{
+          let d = Dict.new()
+          Dict.set(d, `{{numbers[i]}},{{numbers[k]}}`, 1)
+          print(`{{Dict.keys(d)[0]}} {{Dict.get(d, `{{numbers[i]}},{{numbers[k]}}`)}}`)
+        }} }}"
+    );
+    let lines = numbers.iter().flat_map(|a| numbers.iter().map(move |b| format!("{a},{b} 1\n")));
+    prints("", &body, &String::from_iter(lines));
+}
+
+#[test]
+fn a_substring_equals_only_the_literal_with_its_length_and_bytes() {
+    let body = r#"let text = Text.lower("ABCDEFGHIJ")
+        var seen = ""
+        for n in 0 .. 11 {
+          let s = text[0 .. n]
+          seen += `{s == ""}{"a" == s}{s == "abcdefg"}{s != "abcdefgh"}{s == "abcdefgx"}{s == "abcdefghi"} `
+        }
+        print(seen)"#;
+    prints("", body, "100100 010100 000100 000100 000100 000100 000100 001100 000000 000101 000100 \n");
+}

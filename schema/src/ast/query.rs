@@ -200,10 +200,19 @@ impl Body {
         (is_alike && text.get() + 1 == store.get()).then_some(text)
     }
 
-    /// The parts of a `Text` that are not literals, if they are at most [`MAX_KEY_PARTS`] strings and `int`s.
+    /// The parts of a `Text` that are not literals, if they are at most [`MAX_KEY_PARTS`] strings and `int`s. `string(n)` counts as `n`.
     pub fn key_parts(&self, text: Value) -> Option<Vec<Value>> {
         let Op::Text { parts, .. } = self.code[text].op else { return None };
-        let mut parts = self.values(parts).to_vec();
+        let number_in = |&part: &Value| match self.code[part].op {
+            Op::Text { parts, .. }
+                if let [number] = *self.values(parts)
+                    && self.type_of(number) == TypeId::INT =>
+            {
+                number
+            }
+            _ => part,
+        };
+        let mut parts = Vec::from_iter(self.values(parts).iter().map(number_in));
         parts.retain(|&part| !matches!(self.code[part].op, Op::Literal(_)));
         let is_plain = |&part: &Value| matches!(self.type_of(part), TypeId::STRING | TypeId::INT);
         (parts.len() <= MAX_KEY_PARTS && parts.iter().all(is_plain)).then_some(parts)

@@ -15,6 +15,8 @@ declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 declare void @llvm.assume(i1)
+declare i32 @llvm.abs.i32(i32, i1)
+declare i64 @llvm.ctlz.i64(i64, i1)
 declare i64 @llvm.cttz.i64(i64, i1)
 declare i64 @llvm.ctpop.i64(i64)
 declare i32 @llvm.fptosi.sat.i32.f32(float)
@@ -879,25 +881,28 @@ define internal i1 @fence.may_pack(i32 %home) #0 {
   ret i1 %either
 }
 
-; Of a small number, or if it `%may.be.large` of one below a million.
+; Of a small number, or if it `%may.be.large` of one within a million of 0.
 define internal i64 @fence.count_digits(i32 %number, i1 %may.be.large) #0 {
-  %past = icmp sgt i32 %number, 999
-  %large = and i1 %past, %may.be.large
-  %thousands = udiv i32 %number, 1000
-  %first = select i1 %large, i32 %thousands, i32 %number
-  %entry = call i32 @fence.small_number(i32 %first)
+  br i1 %may.be.large, label %count, label %look
+look:
+  %entry = call i32 @fence.small_number(i32 %number)
   %high = lshr i32 %entry, 24
   %counted = and i32 %high, 3
-  %more = select i1 %large, i32 3, i32 0
-  %len = add i32 %counted, %more
-  %wide = zext i32 %len to i64
-  ret i64 %wide
+  %few = zext i32 %counted to i64
+  ret i64 %few
+count:
+  %digits = call i128 @fence.digits(i32 %number, i1 true)
+  %word = trunc i128 %digits to i64
+  %spare.bits = call i64 @llvm.ctlz.i64(i64 %word, i1 true)
+  %spare = lshr i64 %spare.bits, 3
+  %len = sub i64 8, %spare
+  ret i64 %len
 }
 
 ; Of such a number, with zeros after them.
 define internal i128 @fence.digits(i32 %number, i1 %may.be.large) #0 {
-  %past = icmp sgt i32 %number, 999
-  %large = and i1 %past, %may.be.large
+  %small = call i1 @fence.is_small(i32 %number)
+  %large = select i1 %small, i1 false, i1 %may.be.large
   br i1 %large, label %split, label %look
 look:
   %entry = call i32 @fence.small_number(i32 %number)
@@ -905,27 +910,37 @@ look:
   %few = zext i32 %digits to i128
   ret i128 %few
 split:
-  %thousands = udiv i32 %number, 1000
-  %units = urem i32 %number, 1000
-  %first = call i32 @fence.small_number(i32 %thousands)
-  %last = call i32 @fence.small_number(i32 %units)
-  %last.len = lshr i32 %last, 24
-  %last.bits = shl i32 %last.len, 3
-  %padding = sub i32 24, %last.bits
-  %moved = shl i32 %last, %padding
-  %three = and i32 %moved, 16777215
-  ; Every digit has the bits of "0".
-  %padded = or i32 %three, 3158064
-  %back = zext i32 %padded to i64
-  %first.len = lshr i32 %first, 24
-  %first.bits = shl i32 %first.len, 3
-  %shift = zext i32 %first.bits to i64
-  %placed = shl i64 %back, %shift
-  %first.digits = and i32 %first, 16777215
-  %front = zext i32 %first.digits to i64
-  %both = or i64 %front, %placed
-  %many = zext i64 %both to i128
+  %size = call i32 @llvm.abs.i32(i32 %number, i1 true)
+  %thousands = udiv i32 %size, 1000
+  %units = urem i32 %size, 1000
+  %first = call i64 @fence.three_digits(i32 %thousands)
+  %last = call i64 @fence.three_digits(i32 %units)
+  %placed = shl i64 %last, 24
+  %six = or i64 %first, %placed
+  ; Each byte of the mask is 15, the bits by which a digit differs from "0".
+  %values = and i64 %six, 16557351571215
+  %zero.bits = call i64 @llvm.cttz.i64(i64 %values, i1 true)
+  %leading = and i64 %zero.bits, 56
+  %plain = lshr i64 %six, %leading
+  %moved = shl i64 %plain, 8
+  %signed = or i64 %moved, 45
+  %negative = icmp slt i32 %number, 0
+  %word = select i1 %negative, i64 %signed, i64 %plain
+  %many = zext i64 %word to i128
   ret i128 %many
+}
+
+; Of a number below 1,000, with leading zeros. Every digit has the bits of "0".
+define internal i64 @fence.three_digits(i32 %number) #0 {
+  %entry = call i32 @fence.small_number(i32 %number)
+  %len = lshr i32 %entry, 24
+  %bits = shl i32 %len, 3
+  %padding = sub i32 24, %bits
+  %moved = shl i32 %entry, %padding
+  %three = and i32 %moved, 16777215
+  %padded = or i32 %three, 3158064
+  %wide = zext i32 %padded to i64
+  ret i64 %wide
 }
 
 ; The first `%len` of 16 bytes in a managed string, with zeros after them.
@@ -943,17 +958,17 @@ define internal i128 @fence.short_bytes(ptr %from, i64 %len) #0 {
   ret i128 %kept
 }
 
-; Whether it is from the least small number up to `%limit`.
-define internal i1 @fence.is_below(i32 %number, i32 %limit) #0 {
-  %index = add i32 %number, <SMALL_NEGATIVES>
-  %count = add i32 %limit, <SMALL_NEGATIVES>
+; Whether it is from `%least` up to `%limit`.
+define internal i1 @fence.is_between(i32 %number, i32 %least, i32 %limit) #0 {
+  %index = sub i32 %number, %least
+  %count = sub i32 %limit, %least
   %below = icmp ult i32 %index, %count
   ret i1 %below
 }
 
 define internal i1 @fence.is_small(i32 %number) #0 {
   %limit = sub i32 <SMALL_NUMBERS>, <SMALL_NEGATIVES>
-  %small = call i1 @fence.is_below(i32 %number, i32 %limit)
+  %small = call i1 @fence.is_between(i32 %number, i32 -<SMALL_NEGATIVES>, i32 %limit)
   ret i1 %small
 }
 
@@ -1101,6 +1116,21 @@ bytes:
   ret i1 %equal
 done:
   ret i1 %same
+}
+
+; The same beside a literal of up to 8 bytes. A word can be read at once from a string that was just packed, and 16 bytes cannot.
+define internal i1 @fence.text_is(ptr %text, i64 %bytes, i32 %len) #0 {
+  %some = call ptr @fence.text_or(ptr %text, ptr @fence_null_text)
+  %len.at = getelementptr i8, ptr %some, i64 -4
+  %own.len = load i32, ptr %len.at, !tbaa !24
+  %word = load i64, ptr %some, align 1, !tbaa !24
+  %frozen = freeze i64 %word
+  %mask = call i64 @fence.first_bytes(i32 %len)
+  %own.bytes = and i64 %frozen, %mask
+  %as.long = icmp eq i32 %own.len, %len
+  %alike = icmp eq i64 %own.bytes, %bytes
+  %agree = and i1 %as.long, %alike
+  ret i1 %agree
 }
 
 define internal ptr @fence.text_or_empty(ptr %text) #0 {

@@ -3,7 +3,9 @@
 //! A key that only passes through a lookup is stored on the stack, just before a copy of that call for it alone. Once
 //! that is inlined, LLVM takes the words from the registers.
 
-use fence_abi::{KEY_PARTS, TEXT_SLACK};
+use std::ops::Range;
+
+use fence_abi::{KEY_PARTS, LEAST_SMALL_NUMBER, TEXT_SLACK};
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, MAX_KEY_PARTS, MAX_PACKED_BYTES, PACKED_INT_BYTES};
 
@@ -11,6 +13,8 @@ use super::writer::{Fragment, PassingKey, Writer};
 use crate::ir::{Arith, Class, Conversion, Label, Odds, Operation, Test, Ty, Typed, home, put};
 use crate::layout::HEADER;
 
+/// No number this far from 0 is packed.
+const LARGE_LIMIT: i32 = 1_000_000;
 const _: () = assert!(MAX_KEY_PARTS == KEY_PARTS);
 
 /// Makes the string whose fragments are waiting: packed if they are small and there is room, and else by `draft`.
@@ -24,18 +28,28 @@ pub fn packed_or<'a>(
     }
     let fragments = w.draft.waiting.clone();
     if w.has_fact(Fact::Passes) {
-        return put_off(w, fragments, draft);
+        return put_off(w, fragments.clone(), |w| in_home_or(w, [home, site, at], &fragments, draft));
     }
-    let (has_room, are_small) = (w.ir.operate(Operation::MayPack, Ty::I1, &[home]), are_small(w, &fragments));
+    in_home_or(w, [home, site, at], &fragments, draft)
+}
+
+fn in_home_or<'a>(
+    w: &mut Writer<'a>,
+    [home, site, at]: [Typed<'a>; 3],
+    fragments: &[Fragment<'a>],
+    draft: impl FnOnce(&mut Writer<'a>) -> Typed<'a>,
+) -> Typed<'a> {
+    let has_room = w.ir.operate(Operation::MayPack, Ty::I1, &[home]);
+    let are_small = are_within(w, fragments, 1 - LARGE_LIMIT..LARGE_LIMIT);
     let fits = w.ir.arith(Arith::And, has_room, are_small);
     let packed = |w: &mut Writer<'a>, too_long: Label| {
-        let lens = lens(w, &fragments);
+        let lens = lens(w, fragments, true);
         let (len, labels) = (sum(w, &lens), w.ir.labels());
         // The empty string is left to the runtime, as it is when a draft is closed.
         let last = w.ir.arith_int(Arith::Sub, len, 1);
         let is_short = w.ir.compare(Test::Below, last, Ty::I64.int(MAX_PACKED_BYTES as i64));
         w.ir.go_on_if(is_short, labels.begin(), too_long, Odds::Likely);
-        let bytes = pack(w, &fragments, &lens);
+        let bytes = pack(w, fragments, &lens, true);
         w.ir.operate(Operation::PackedText, Ty::Ptr, &[home, site, at, bytes, len])
     };
     either(w, fits, Ty::Ptr, packed, draft)
@@ -85,8 +99,10 @@ pub fn call<'a>(
         return write(w, false);
     };
     let packed = |w: &mut Writer<'a>, _| {
-        let (lens, block) = (lens(w, &fragments), w.ir.storage(u64::from(HEADER) + 16 + TEXT_SLACK as u64));
-        let (bytes, len) = (pack(w, &fragments, &lens), sum(w, &lens));
+        let may_be_large = most_digits(w, &fragments) > PACKED_INT_BYTES;
+        let (lens, block) =
+            (lens(w, &fragments, may_be_large), w.ir.storage(u64::from(HEADER) + 16 + TEXT_SLACK as u64));
+        let (bytes, len) = (pack(w, &fragments, &lens, may_be_large), sum(w, &lens));
         let text = w.ir.operate(Operation::LayText, Ty::Ptr, &[block, bytes, len]);
         let drafted = std::mem::replace(&mut w.values[key], text);
         let result = write(w, false);
@@ -106,7 +122,8 @@ fn put_off<'a>(
     if w.draft.passing.is_some() {
         return make(w);
     }
-    let are_small = are_small(w, &fragments);
+    let limit = 10_i32.pow(most_digits(w, &fragments) as u32);
+    let are_small = are_within(w, &fragments, LEAST_SMALL_NUMBER..limit);
     let text = either(w, are_small, Ty::Ptr, |_, _| Typed::NULL, make);
     w.draft.passing = Some(PassingKey { key: w.at, are_small, fragments });
     text
@@ -144,7 +161,7 @@ fn either<'a>(
     w.ir.load(ty, made, Class::ANY)
 }
 
-/// How many digits each number may have. A lone one is often an id, and gets more if they fit.
+/// How many digits each number of a key that passes may have. A lone one is often an id, and gets more if they fit.
 fn most_digits(w: &Writer, fragments: &[Fragment]) -> usize {
     let is_lone = fragments.iter().filter(|fragment| matches!(fragment, Fragment::Number(_))).count() == 1;
     let room = MAX_PACKED_BYTES.saturating_sub(literal_bytes(w, fragments));
@@ -156,11 +173,11 @@ fn literal_bytes(w: &Writer, fragments: &[Fragment]) -> usize {
     fragments.iter().map(bytes).sum()
 }
 
-fn are_small<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>]) -> Typed<'a> {
-    let limit = Ty::I32.int(10_i32.pow(most_digits(w, fragments) as u32));
+fn are_within<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>], range: Range<i32>) -> Typed<'a> {
+    let [least, limit] = [range.start, range.end].map(|bound| Ty::I32.int(bound));
     fragments.iter().fold(Typed::TRUE, |all, fragment| {
         let Fragment::Number(number) = *fragment else { return all };
-        let is_small = w.ir.operate(Operation::IsBelow, Ty::I1, &[number, limit]);
+        let is_small = w.ir.operate(Operation::IsBetween, Ty::I1, &[number, least, limit]);
         w.ir.arith(Arith::And, all, is_small)
     })
 }
@@ -175,13 +192,9 @@ fn may_fit(w: &Writer) -> bool {
     w.draft.waiting.iter().all(packs) && literal_bytes(w, &w.draft.waiting) <= MAX_PACKED_BYTES
 }
 
-fn may_be_large(w: &Writer, fragments: &[Fragment]) -> Typed<'static> {
-    Ty::I1.int(most_digits(w, fragments) > PACKED_INT_BYTES)
-}
-
 /// The length of each fragment, once the numbers are known to be small.
-fn lens<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>]) -> Vec<Typed<'a>> {
-    let may_be_large = may_be_large(w, fragments);
+fn lens<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>], may_be_large: bool) -> Vec<Typed<'a>> {
+    let may_be_large = Ty::I1.int(may_be_large);
     let len = |fragment: &Fragment<'a>| match *fragment {
         Fragment::Literal(text) => Ty::I64.int(w.ast.texts[text].len() as i64),
         Fragment::Number(number) => w.ir.operate(Operation::CountDigits, Ty::I64, &[number, may_be_large]),
@@ -195,8 +208,8 @@ fn sum<'a>(w: &mut Writer<'a>, lens: &[Typed<'a>]) -> Typed<'a> {
 }
 
 /// It goes from the last fragment to the first, so that each shift is a short one.
-fn pack<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>], lens: &[Typed<'a>]) -> Typed<'a> {
-    let (may_be_large, ir) = (may_be_large(w, fragments), &mut w.ir);
+fn pack<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>], lens: &[Typed<'a>], may_be_large: bool) -> Typed<'a> {
+    let (may_be_large, ir) = (Ty::I1.int(may_be_large), &mut w.ir);
     fragments.iter().zip(lens).rev().fold(Ty::I128.int(0), |rest, (fragment, &len)| {
         let first = match *fragment {
             Fragment::Literal(text) => {

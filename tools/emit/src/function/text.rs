@@ -46,8 +46,21 @@ pub fn has_content(w: &Writer, a: Value, b: Value) -> bool {
 }
 
 pub fn compare<'a>(w: &mut Writer<'a>, op: Binary, a: Value, b: Value) -> Typed<'a> {
-    let equal = equal(w, w.type_of(a), w.values[a], w.values[b]);
+    let equal = match [(a, b), (b, a)].into_iter().find_map(|(text, other)| Some((text, short_literal(w, other)?))) {
+        Some((text, [bytes, len])) => w.ir.operate(Operation::TextIs, Ty::I1, &[w.values[text], bytes, len]),
+        None => equal(w, w.type_of(a), w.values[a], w.values[b]),
+    };
     if op == Binary::Eq { equal } else { w.ir.arith(Arith::Xor, equal, Typed::TRUE) }
+}
+
+/// The bytes and the length of a literal that fits in a word. Only a managed string can be read past its end.
+fn short_literal(w: &Writer, value: Value) -> Option<[Typed<'static>; 2]> {
+    let Op::Literal(text) = w.body.code[value].op else { return None };
+    let (bytes, mut word) = (w.ast.texts[text].as_slice(), [0; 8]);
+    word.get_mut(..bytes.len())
+        .filter(|_| w.type_of(value) == TypeId::STRING && !w.program.facts.c_strings)?
+        .copy_from_slice(bytes);
+    Some([Ty::I64.int(i64::from_le_bytes(word)), Ty::I32.int(bytes.len() as i64)])
 }
 
 fn equal<'a>(w: &mut Writer<'a>, ty: TypeId, a: Typed<'a>, b: Typed<'a>) -> Typed<'a> {

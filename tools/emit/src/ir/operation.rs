@@ -43,9 +43,10 @@ operations! {
         LateHome = "late_home", Promote = "promote", Reserve = "reserve", Room = "room", SetLen = "set_len", Signs = "signs",
         HasRoom = "has_room", Own = "own", Disown = "disown", DisownText = "disown_text", AskForRow = "ask_for_row",
         Code = "code", Len = "len", Data = "data", DataOrNull = "data_or_null",
-        TextOrEmpty = "text_or_empty", TextLen = "text_len", TextEqual = "text_equal", DraftOpen = "draft_open", DraftRoom = "draft_room",
+        TextOrEmpty = "text_or_empty", TextLen = "text_len", TextEqual = "text_equal", TextIs = "text_is",
+        DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int", DraftAfter = "draft_after", DropRoom = "drop_room", Settle = "settle",
-        MayPack = "may_pack", CountDigits = "count_digits", Digits = "digits", ShortBytes = "short_bytes", IsBelow = "is_below",
+        MayPack = "may_pack", CountDigits = "count_digits", Digits = "digits", ShortBytes = "short_bytes", IsBetween = "is_between",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
         RowOrNull = "row_or_null", SetHas = "set_has", Claim = "claim", NextFilled = "next_filled";
 }

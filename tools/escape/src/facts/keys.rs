@@ -52,6 +52,10 @@ pub fn find_packed(subject: &Subject, facts: &mut ProgramFacts) {
         if facts.funcs[func].outsized {
             continue;
         }
+        // A substring is soon compared, if it is not a key.
+        keys.extend(
+            body.code.iter().filter(|(_, inst)| matches!(inst.op, Op::Substring(..))).map(|(at, _)| (func, at)),
+        );
         let wrapped = Vec::from_iter(calls(body).filter(|(_, callee)| wrappers.contains(callee)));
         let is_few = inlines && wrapped.len() <= MOST_CALLS;
         for &(call, wrapper) in wrapped.iter().filter(|_| is_few) {
