@@ -68,6 +68,9 @@ rows! {
         Wanted(StepId),
         /// That of an entity which is the same in every turn, or null if that was never made.
         RowOf(ColumnId, StepId),
+        /// Whether the steady call that starts there, which has no key, has run; and what it gave if so.
+        HasRun(Value),
+        Gave(Value),
     }
 }
 
@@ -77,6 +80,7 @@ impl Term {
         use Term::*;
         match self {
             Const(..) | Outer(_) | Local(_) | Global(_) | Instance(_) | Literal(_) | Turn | Row(_) => self,
+            HasRun(_) | Gave(_) => self,
             RowOf(column, entity) => RowOf(column, to(entity)),
             Unary(op, a) => Unary(op, to(a)),
             Binary(op, a, b) => Binary(op, to(a), to(b)),

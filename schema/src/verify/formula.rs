@@ -7,9 +7,10 @@
 //! | a load or store | a guard before it has tested its object for null, and its slice has been measured |
 //! | a division | a guard before it has tested its divisor, unless that is a positive constant |
 //! | `stretches` | it is of a `Loop`, whose counter is an `int`. It stores no reference, and has no row that varies |
-//! | `screening` | it is of a `Query`, whose rows alone vary, stores nothing, and ends with what is wanted |
+//! | `screening` | it is of a `Query`, whose rows alone vary, stores nothing, reads only the steady calls of its turn that have no key, and ends with what is wanted |
 
 use super::rules::{Broken, row, rows};
+use super::steady_calls;
 use crate::ast::*;
 use crate::facts::Facts;
 use crate::formula::{Step, StepId, Term};
@@ -19,15 +20,20 @@ pub fn stretches(ast: &Ast, facts: &Facts, body: &Body, at: Value, counter: Loca
     let steps = rows(&facts.steps, run)?;
     Ok(body.code[at].op == Op::Loop
         && row(&body.locals, counter)?.ty == TypeId::INT
-        && !steps.iter().any(|step| matches!(step.term, Term::Row(_) | Term::Wanted(_)))
+        && !steps
+            .iter()
+            .any(|step| matches!(step.term, Term::Row(_) | Term::Wanted(_) | Term::HasRun(_) | Term::Gave(_)))
         && is_sound(ast, body, at, steps)?)
 }
 
-pub fn screens(ast: &Ast, facts: &Facts, body: &Body, at: Value, run: Run) -> Result<bool, Broken> {
+pub fn screens(ast: &Ast, facts: &Facts, func: FuncId, at: Value, run: Run) -> Result<bool, Broken> {
+    let (body, notes) = (&ast.bodies[func], facts.notes_of(func));
     let (steps, Op::Query(query)) = (rows(&facts.steps, run)?, body.code[at].op) else { return Ok(false) };
     let suits = |step: &Step| match step.term {
         Term::Row(column) => ast.queries[query].contains(&column) && ast.columns[column].shape != ShapeId::NONE,
         Term::From(_) | Term::Until(_) => false,
+        Term::HasRun(first) => steady_calls::lone_result(body, notes, at, first).is_some(),
+        Term::Gave(first) => steady_calls::lone_result(body, notes, at, first) == Some(step.ty),
         term => !term.stores(),
     };
     Ok(matches!(steps.last(), Some(Step { term: Term::Wanted(_), varies: true, .. }))
@@ -86,6 +92,8 @@ impl Earlier<'_> {
             Term::Global(global) => row(&ast.globals, global)?.ty == ty,
             Term::Instance(shape) => row(&ast.shapes, shape)?.ty == ty && (ast.is_state(ty) || ast.is_constant(shape)),
             Term::Literal(text) => text.index() < ast.texts.len() && ty == TypeId::STRING,
+            Term::HasRun(_) => ty == TypeId::BOOL,
+            Term::Gave(_) => is_number(ty),
             Term::Turn => ty == TypeId::LONG,
             Term::Row(column) => ast.shapes[ast.columns[column].shape].ty == ty,
             Term::RowOf(column, entity) => {

@@ -137,7 +137,7 @@ impl Noted<'_> {
             Fact::Settles | Fact::Lent => matches!(op, Op::Get(_)) && self.inst.ty == TypeId::STRING,
             Fact::SettlesFirst(local) => row(&body.locals, local)?.ty == TypeId::STRING,
             Fact::Stretches { counter, steps } => formula::stretches(ast, self.facts, body, self.at, counter, steps)?,
-            Fact::Screens(steps) => formula::screens(ast, self.facts, body, self.at, steps)?,
+            Fact::Screens(steps) => formula::screens(ast, self.facts, self.func, self.at, steps)?,
             Fact::Stales(query) => query < self.at && matches!(body.code[query].op, Op::Query(_)),
             Fact::Rewinds => rewinds::suits_turn(ast, self.plan, self.facts, self.func, self.at),
             Fact::Steady { first, call } => {

@@ -41,3 +41,13 @@ pub fn is_in_loop(body: &Body, notes: &[Note], at: Value, first: Value) -> bool 
     let own = notes.iter().find(|note| matches!(note.fact, Fact::Steady { first: own, .. } if own == first));
     own.is_some_and(|own| Nesting::new(&body.code.rows).loops_around(at).any(|opener| opener == own.inst))
 }
+
+/// The type of the steady call that starts at `first`, if it has no key and its loop has begun by this one.
+pub fn lone_result(body: &Body, notes: &[Note], opener: Value, first: Value) -> Option<TypeId> {
+    let call = notes.iter().find_map(|note| match note.fact {
+        Fact::Steady { first: own, call } if own == first && note.inst <= opener && opener < first => Some(call),
+        _ => None,
+    });
+    let has_key = notes.iter().any(|note| note.fact == Fact::KeyOf(first));
+    body.code.get(call.filter(|_| !has_key)?).map(|inst| inst.ty)
+}

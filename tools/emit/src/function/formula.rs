@@ -5,7 +5,7 @@ use fence_schema::formula::{Step, StepId, Term};
 use fence_schema::table::{Id, Run, Table};
 
 use super::writer::Writer;
-use super::{foreign, lists, numbers, objects, query, text};
+use super::{foreign, lists, numbers, objects, query, steady_calls, text};
 use crate::ir::{Arith, Class, Label, Odds, Operation, Test, Ty, Typed, tag};
 
 pub struct Formula<'a> {
@@ -89,6 +89,8 @@ impl<'a> Formula<'a> {
             Term::Global(global) => return w.get_global(global),
             Term::Instance(shape) => return objects::instance(w, shape),
             Term::Literal(literal) => return text::literal(w, literal),
+            Term::HasRun(first) => return steady_calls::has_run(w, first),
+            Term::Gave(first) => return steady_calls::result(w, first, ty),
             Term::Turn => return w.ir.arith(Arith::Add, self.first, turn),
             Term::Row(column) => return query::row_in_word(w, &self.first_rows, column, turn).unwrap_or(Typed::NONE),
             Term::RowOf(column, entity) => return query::row_or_null(w, column, values[entity]),

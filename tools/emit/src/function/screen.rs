@@ -61,6 +61,10 @@ pub fn write<'a>(w: &mut Writer<'a>, steps: Run, word: &QueryWord<'a>, rests_unt
     let kept = w.ir.call(Ty::I64, "@llvm.ctpop.i64", &[left]);
     let (kept, count) = (w.ir.arith_int(Arith::Mul, kept, 3), w.ir.arith_int(Arith::Mul, count, 2));
     let (was_in_vain, later) = (w.ir.compare(Test::Gt, kept, count), w.ir.arith_int(Arith::Add, word.first, REST));
+    // Until a steady call has run, the screen passes all who may come to it.
+    let have_run =
+        formula.steps.iter().zip(&formula.values.rows).filter(|(step, _)| matches!(step.term, Term::HasRun(_)));
+    let was_in_vain = have_run.fold(was_in_vain, |all, (_, &has_run)| w.ir.arith(Arith::And, all, has_run));
     let rested = w.ir.select(was_in_vain, later, rested);
     w.ir.store(rested, rests_until, Class::ANY);
     w.ir.enter(done);

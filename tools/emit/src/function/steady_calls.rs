@@ -3,9 +3,11 @@
 //! Its results are in a table on the stack, where the addresses of its keys say, and a word has a bit for each that is known.
 //! A call with no key has one result.
 
+use fence_schema::ast::{TypeId, Value};
 use fence_schema::facts::Fact;
 
 use super::flow::{PassedOver, SteadyCall};
+use super::numbers;
 use super::writer::Writer;
 use crate::ir::{Arith, Class, Conversion, Odds, Test, Ty, Typed};
 
@@ -27,6 +29,19 @@ pub fn forget(w: &mut Writer) {
             w.ir.store(Ty::I64.int(0), w.steady[&first].known, Class::ANY);
         }
     }
+}
+
+/// Of a call with no key.
+pub fn has_run<'a>(w: &mut Writer<'a>, first: Value) -> Typed<'a> {
+    let bits = w.ir.load(Ty::I64, w.steady[&first].known, Class::ANY);
+    w.ir.compare(Test::Ne, bits, Ty::I64.int(0))
+}
+
+/// What such a call gave, or 0.
+pub fn result<'a>(w: &mut Writer<'a>, first: Value, ty: TypeId) -> Typed<'a> {
+    let (has_run, ty) = (has_run(w, first), w.layout.held(ty));
+    let result = w.ir.load(ty, w.steady[&first].results, Class::ANY);
+    w.ir.select(has_run, result, numbers::constant(ty, 0))
 }
 
 /// Writes an instruction, which may be the first or the last of those that are passed over.

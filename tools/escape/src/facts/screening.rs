@@ -4,10 +4,10 @@
 //! an instruction that may change what it read, the rest of that word goes unscreened.
 
 use fence_schema::ast::*;
-use fence_schema::facts::{Fact, ProgramFacts};
+use fence_schema::facts::{Fact, Note, ProgramFacts};
 use fence_schema::formula::{Step, StepId, Term};
-use fence_schema::table::{Id, Run, Table};
-use rustc_hash::FxHashSet;
+use fence_schema::table::{Id, Run, Table, rows_at};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::footprint::{Place, Writes};
 use super::formula::{Guesses, Path, Unfolding};
@@ -18,33 +18,52 @@ use super::subject::Subject;
 const MOST_STEPS: usize = 40;
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
-    let sifts = Vec::from_iter(facts.notes.iter().copied().filter(|note| matches!(note.fact, Fact::Sifts { .. })));
+    let is_read = |note: &Note| {
+        matches!(note.fact, Fact::Sifts { .. } | Fact::Steady { .. } | Fact::KeyOf(_) | Fact::Unsettles(_))
+    };
+    let mut earlier = Vec::from_iter(facts.notes.iter().copied().filter(is_read));
+    earlier.sort_by_key(|note| note.func);
     let of_literals = facts.instructions_with(|fact| fact == Fact::OfLiterals);
     let mut writes = Writes::new(subject.ast);
     for (func, body, query) in queries(subject).filter(|_| !subject.ast.raw_memory) {
+        let notes = rows_at(&earlier, func, |note| note.func);
+        let steady = steady_numbers(body, notes, query);
         let screen_with = |guesses| {
             let mut unfolding = Unfolding::new(subject, func, query);
             unfolding.guesses = guesses;
             unfolding.given.push((query, unfolding.steps.counter()));
-            for note in sifts.iter().filter(|note| (note.func, note.inst) == (func, query)) {
+            for note in notes.iter().filter(|note| note.inst == query) {
                 let Fact::Sifts { has, present } = note.fact else { continue };
                 unfolding.given.push((has, unfolding.steps.truth(present)));
             }
             screen(unfolding)
         };
         // Guesses lead further into the turn, which may make the screen too dear.
-        let mut screens = [Some(Guesses::new(&of_literals)), None].into_iter().map_while(screen_with);
+        let mut screens = [Some(Guesses::new(&of_literals, &steady)), None].into_iter().map_while(screen_with);
         let screen = screens.find(is_cheap);
         let Some(screen) = screen.filter(|_| !facts.funcs[func].outsized) else { continue };
-        let reads = Reads::of(&screen);
+        let is_recalled = |first: Value| screen.rows.iter().any(|step| step.term == Term::HasRun(first));
+        let unsettling = notes.iter().filter(|note| matches!(note.fact, Fact::Unsettles(first) if is_recalled(first)));
+        let (reads, unsettling) = (Reads::of(&screen), FxHashSet::from_iter(unsettling.map(|note| note.inst)));
         for at in (query.index() + 1..subject.nesting(func)[query].end.index()).map(Value::new) {
-            if reads.are_changed_by(&mut writes, body, query, at) {
+            if unsettling.contains(&at) || reads.are_changed_by(&mut writes, body, query, at) {
                 facts.note(func, at, Fact::Stales(query));
             }
         }
         let steps = Run::append(&mut facts.steps, screen.rows);
         facts.note(func, query, Fact::Screens(steps));
     }
+}
+
+/// The calls with no key that give a number and are steady for all of the query, by where each starts.
+fn steady_numbers(body: &Body, notes: &[Note], query: Value) -> FxHashMap<Value, Value> {
+    let is_number = |call: Value| (TypeId::BOOL..=TypeId::DOUBLE).contains(&body.type_of(call));
+    let has_key = |first: Value| notes.iter().any(|note| note.fact == Fact::KeyOf(first));
+    let own = |note: &Note| match note.fact {
+        Fact::Steady { first, call } if note.inst <= query && is_number(call) && !has_key(first) => Some((first, call)),
+        _ => None,
+    };
+    notes.iter().filter_map(own).collect()
 }
 
 /// None if it would test no row.

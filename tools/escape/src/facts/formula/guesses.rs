@@ -1,7 +1,7 @@
 //! What a query's formula does with a read that it cannot work out for 64 rows at once: it goes on with an *unknown*.
 //!
 //! A screen takes a test of an unknown to come out either way, so the tests beside it still pass over entities. Some
-//! tests of strings and tagged enums need only an address, and those are known.
+//! tests of strings and tagged enums need only an address, and those are known. So is what a steady call gave, once it has run.
 
 use fence_schema::ast::*;
 use fence_schema::facts::Instructions;
@@ -13,17 +13,29 @@ use super::{Path, Unfolding};
 pub struct Guesses<'a> {
     /// The comparisons of strings that go by address.
     of_literals: &'a Instructions,
+    /// The steady calls with no key that give a number, by where each starts.
+    steady: &'a FxHashMap<Value, Value>,
     /// For each unknown that is the tag of a row's field, that field.
     tags: FxHashMap<StepId, StepId>,
 }
 
 impl<'a> Guesses<'a> {
-    pub fn new(of_literals: &'a Instructions) -> Self {
-        Self { of_literals, tags: FxHashMap::default() }
+    pub fn new(of_literals: &'a Instructions, steady: &'a FxHashMap<Value, Value>) -> Self {
+        Self { of_literals, steady, tags: FxHashMap::default() }
     }
 }
 
 impl Unfolding<'_> {
+    /// If a steady call starts here, takes what that gave for its value, and gives the call.
+    pub(super) fn recall(&mut self, first: Value, path: &Path) -> Option<Value> {
+        let call = *self.guesses.as_ref()?.steady.get(&first)?;
+        let has_run = self.steps.pure(Term::HasRun(first), TypeId::BOOL);
+        self.exits.push([&path.tests[..], &[self.steps.not(has_run)]].concat());
+        let result = self.steps.pure(Term::Gave(first), self.subject.ast.bodies[self.func].type_of(call));
+        self.values.insert((0, call), result);
+        Some(call)
+    }
+
     /// The step for `==` of two strings, or of a tag and a number. None for any other.
     pub(super) fn guess_equal(&mut self, func: FuncId, at: Value, a: StepId, b: StepId) -> Option<StepId> {
         let guesses = self.guesses.as_ref()?;

@@ -133,6 +133,11 @@ impl<'a> Unfolding<'a> {
             self.fuel = fuel;
             match inst.op {
                 Op::Else | Op::End => break,
+                _ if depth == 0
+                    && let Some(steady) = self.recall(at, &path) =>
+                {
+                    next = steady.index()
+                }
                 Op::Block(_) | Op::If(_) | Op::Loop => {
                     path = self.joining((depth, at), path, |this, path| this.construct(call, at, path))?;
                     next = self.subject.nesting(func)[at].end.index();
