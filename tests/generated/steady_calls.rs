@@ -92,6 +92,8 @@ const READS: &[&str] = &[
     "len(larger$(key, yard.name))",
     "Text.index_of(Text.upper(yard.name), \"P\")",
     "health$()",
+    "corner$(xs).y",
+    "int(Rect.right(frame$(yard.ys)))",
     "total$(doubled$(xs))",
     "len(Text.split(yard.name, \"r\"))",
     "sick$(yard.hero)",

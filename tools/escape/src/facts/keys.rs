@@ -4,7 +4,7 @@ use fence_schema::ast::*;
 use fence_schema::facts::{Fact, MAX_PACKED_BYTES, PACKED_INT_BYTES, ProgramFacts};
 use rustc_hash::FxHashSet;
 
-use super::readers::Readers;
+use super::readers::{Made, Readers};
 use super::subject::Subject;
 
 /// A function with more such calls than this is filling a table, and inlining them would only slow its build.
@@ -44,7 +44,7 @@ fn inline(subject: &Subject, func: FuncId, call: Value, callee: FuncId, facts: &
 
 /// A key that is written a part at a time stalls the wider loads that hash it, until all of those stores are done.
 pub fn find_packed(subject: &Subject, facts: &mut ProgramFacts) {
-    let (ast, mut keys, mut readers) = (subject.ast, Vec::new(), Readers::default());
+    let (ast, mut keys, mut readers) = (subject.ast, Vec::new(), Readers::new(subject));
     // A maker or a wrapper is worth inlining only beside a lookup that is inlined.
     let inlines = facts.funcs.rows.iter().any(|func| func.inlined);
     let wrappers = FxHashSet::from_iter(subject.survey.funcs.iter().filter(|&&func| is_wrapper(ast, func)));
@@ -165,5 +165,6 @@ fn packed_bytes(ast: &Ast, body: &Body, part: Value, unknown: usize, depth: usiz
 
 /// Whether it gives an answer, and no string that it is given has a holder once it returns.
 fn holds_nothing(ast: &Ast, func: FuncId, readers: &mut Readers) -> bool {
-    ![TypeId::STRING, TypeId::POINTER, TypeId::VOID].contains(&ast.funcs[func].result) && readers.only_reads(ast, func)
+    let makes_nothing = readers.of(func).is_some_and(|(_, made)| made == Made::default());
+    makes_nothing && ![TypeId::STRING, TypeId::POINTER, TypeId::VOID].contains(&ast.funcs[func].result)
 }

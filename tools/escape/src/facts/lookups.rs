@@ -15,7 +15,7 @@ use super::subject::Subject;
 const MOST_KNOWN: usize = 48;
 
 pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
-    let (ast, mut readers) = (subject.ast, Readers::with_text());
+    let (ast, mut readers) = (subject.ast, Readers::new(subject));
     let inlined = subject.survey.funcs.iter().filter(|&&func| facts.funcs[func].inlined && !ast.raw_memory);
     let finders: FxHashMap<_, _> = inlined.filter_map(|&func| Some((func, finder(ast, func, &mut readers)?))).collect();
     let is_lookup = |inst: &&Inst| matches!(inst.op, Op::Call(callee, _) if finders.contains_key(&callee));
@@ -51,7 +51,7 @@ fn finder(ast: &Ast, lookup: FuncId, readers: &mut Readers) -> Option<FuncId> {
     let (_, callee) = opening_call(ast, lookup)?;
     let row = &ast.funcs[callee];
     finder(ast, callee, readers).or_else(|| {
-        (row.library && row.params.get() == 2 && row.result == TypeId::INT && readers.only_reads(ast, callee))
+        (row.library && row.params.get() == 2 && row.result == TypeId::INT && readers.only_reads(callee))
             .then_some(callee)
     })
 }
@@ -75,7 +75,7 @@ fn repeats(
     let (ast, body, nesting) = (subject.ast, &subject.ast.bodies[func], subject.nesting(func));
     let (mut equals, mut found, mut repeats) = (Equals::default(), Vec::<Found>::new(), Vec::new());
     for (at, inst) in body.code.iter() {
-        equals.read(ast, body, at, readers);
+        equals.read(body, at, readers);
         if let Op::Call(callee, args) = inst.op
             && let Some(&finder) = finders.get(&callee)
         {
@@ -94,7 +94,7 @@ fn repeats(
         }
         // A table's parts are private, so only a call can change it.
         let may_change_anything = match inst.op {
-            Op::Call(callee, _) => !readers.only_reads(ast, callee),
+            Op::Call(callee, _) => !readers.only_reads(callee),
             Op::CallNative(native, _) => !matches!(ast.natives[native].effect, Effect::Pure | Effect::Reads),
             op => op.loops() || matches!(op, Op::CallValue(_)),
         };
@@ -128,7 +128,7 @@ impl Equals {
         self.earliest.get(&value).copied().unwrap_or(value)
     }
 
-    fn read(&mut self, ast: &Ast, body: &Body, at: Value, readers: &mut Readers) {
+    fn read(&mut self, body: &Body, at: Value, readers: &mut Readers) {
         let Inst { op, ty, .. } = body.code[at];
         let is_load =
             |op: Op| matches!(op, Op::Field(..) | Op::Index(..) | Op::Len(_) | Op::GetGlobal(_) | Op::Call(..));
@@ -142,7 +142,7 @@ impl Equals {
             Op::Len(of) => Op::Len(self.earliest(of)),
             Op::Row(column, entity) => Op::Row(column, self.earliest(entity)),
             Op::Text { lone, .. } => Op::Text { lone, parts: Run::EMPTY },
-            Op::Call(callee, _) if readers.only_reads(ast, callee) => Op::Call(callee, Run::EMPTY),
+            Op::Call(callee, _) if readers.only_reads(callee) => Op::Call(callee, Run::EMPTY),
             Op::Declare(local, _) | Op::Set(local, _) => {
                 return self.known.retain(|known| known.0.op != Op::Get(local));
             }

@@ -9,7 +9,6 @@ mod chains;
 mod closures;
 mod constant_tables;
 mod filters;
-mod footprint;
 mod formula;
 mod growing_text;
 mod inline_records;
@@ -36,6 +35,7 @@ mod subject;
 mod survey;
 mod types;
 mod workers;
+mod writes;
 
 use fence_schema::analysis::CallGraph;
 use fence_schema::ast::{Ast, FuncId, TypeId};

@@ -9,10 +9,10 @@ use fence_schema::formula::{Step, StepId, Term};
 use fence_schema::table::{Id, Run, Table, rows_at};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::footprint::{Place, Writes};
 use super::formula::{Guesses, Path, Unfolding};
 use super::queries::queries;
 use super::subject::Subject;
+use super::writes::{Place, Writes};
 
 /// A screen runs for absent entities too, so it must be cheap.
 const MOST_STEPS: usize = 40;
@@ -44,7 +44,7 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
         let Some(screen) = screen.filter(|_| !facts.funcs[func].outsized) else { continue };
         let is_recalled = |first: Value| screen.rows.iter().any(|step| step.term == Term::HasRun(first));
         let unsettling = notes.iter().filter(|note| matches!(note.fact, Fact::Unsettles(first) if is_recalled(first)));
-        let (reads, unsettling) = (Reads::of(&screen), FxHashSet::from_iter(unsettling.map(|note| note.inst)));
+        let (reads, unsettling) = (Screened::of(&screen), FxHashSet::from_iter(unsettling.map(|note| note.inst)));
         for at in (query.index() + 1..subject.nesting(func)[query].end.index()).map(Value::new) {
             if unsettling.contains(&at) || reads.are_changed_by(&mut writes, body, query, at) {
                 facts.note(func, at, Fact::Stales(query));
@@ -95,12 +95,12 @@ fn is_cheap(screen: &Table<StepId, Step>) -> bool {
 
 /// What a screen reads: of the turn's own rows, and of anything else.
 #[derive(Default)]
-struct Reads {
+struct Screened {
     own: FxHashSet<Place>,
     shared: FxHashSet<Place>,
 }
 
-impl Reads {
+impl Screened {
     fn of(screen: &Table<StepId, Step>) -> Self {
         let mut reads = Self::default();
         for step in &screen.rows {

@@ -12,10 +12,11 @@ use fence_schema::analysis::Nesting;
 use fence_schema::ast::*;
 use fence_schema::facts::{Fact, Instructions, ProgramFacts};
 use fence_schema::table::{Id, Table};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::footprint::{Cost, Place, Reads, Writes};
+use super::readers::{Cost, Readers, Reads};
 use super::subject::Subject;
+use super::writes::{Place, Writes};
 
 /// The most instructions of a loop that a call's arguments are worked out by.
 const MOST_PARTS: usize = 32;
@@ -27,14 +28,13 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
     let Subject { ast, survey, .. } = *subject;
     let is_plain = !survey.c_strings && !survey.counts_allocations;
     let unwritten = facts.instructions_with(|fact| matches!(fact, Fact::Filters(_) | Fact::Stretches { .. }));
-    let (mut costs, mut writes) = (FxHashMap::default(), Writes::new(ast));
+    let (mut readers, mut writes) = (Readers::new(subject), Writes::new(ast));
     for (func, body) in subject.bodies().filter(|&(func, _)| is_plain && !ast.funcs[func].library) {
         let mut is_dear = |&(call, inst): &(Value, &Inst)| {
             let Op::Call(callee, _) = inst.op else { return false };
-            let cost = || Reads::of(subject, body, [inst.op]).map_or(Cost::Slight, |reads| reads.cost);
             inst.ty != TypeId::VOID
                 && subject.nesting(func)[call].turn != Value::NONE
-                && *costs.entry(callee).or_insert_with(cost) > Cost::Slight
+                && readers.of(callee).is_some_and(|(cost, _)| cost > Cost::Slight)
         };
         let calls = Vec::from_iter(body.code.iter().rev().filter(&mut is_dear).take(MOST_CALLS));
         if calls.is_empty() {

@@ -8,9 +8,9 @@ use fence_schema::facts::{Fact, ProgramFacts};
 use fence_schema::formula::{LEAST_STRETCH, Step, StepId, Term};
 use fence_schema::table::{Id, Run, Table};
 
-use super::footprint::Place;
 use super::formula::{Path, Slot, Unfolding};
 use super::subject::Subject;
+use super::writes::Place;
 
 /// Each pass but the last learns what a turn changes, or what to assume.
 const MOST_PASSES: usize = 5;

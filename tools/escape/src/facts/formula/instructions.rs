@@ -7,8 +7,8 @@ use fence_schema::formula::{StepId, Term};
 
 use super::{Call, Path, Slot, Unfolding};
 use crate::facts::caps::may_pass_cap;
-use crate::facts::footprint::Place;
 use crate::facts::newborn::may_be_viewed;
+use crate::facts::writes::Place;
 
 impl Unfolding<'_> {
     pub(super) fn value(&mut self, depth: usize, value: Value) -> StepId {

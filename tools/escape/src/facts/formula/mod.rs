@@ -15,8 +15,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::guesses::Guesses;
 pub use self::steps::Steps;
-use super::footprint::Place;
 use super::subject::Subject;
+use super::writes::Place;
 
 /// What one pass may run, and how deep its calls may nest.
 const MOST_INSTRUCTIONS: usize = 3000;
