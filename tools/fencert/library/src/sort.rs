@@ -101,7 +101,6 @@ unsafe fn fence_order_keys(data: *mut i64, len: u32) {
         let narrow = |key: i64| key - least + i64::from(i32::MIN);
         keys.iter_mut().zip(0..).for_each(|(key, position)| *key = narrow(*key) << 32 | position);
         match span {
-            _ if keys.is_sorted() => {}
             ..=0xFF if keys.len() >= RADIX_KEYS[0] => radsort::sort_by_key(keys, |key| (key >> 32) as u8),
             ..=0xFFFF if keys.len() >= RADIX_KEYS[1] => radsort::sort_by_key(keys, |key| (key >> 32) as u16),
             _ => keys.sort_unstable(),
