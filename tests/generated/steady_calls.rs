@@ -38,6 +38,7 @@ const STATEMENTS: &[&str] = &[
     "for k# in 0 .. 3 { print(larger$(`{key}!`, \"a\")); print(either$(new Box$ { n: i }, xs).n); Mem.collect() }",
     "for k# in 0 .. 3 { print(larger$(`{key}!`, \"a\")); let box# = either$(new Box$ { n: i }, xs); print(`{k#}{n} {box#.n}`) }",
     "for k# in 0 .. 3 { print(total$(xs)); yard.xs[0] += 1 }",
+    "var seen# = 0\nfor k# in 0 .. 3 { seen# += int(sees$(2)); Map.set(1, 0, 35 + k#) }\nprint(seen#)",
     "for k# in 0 .. 3 { print(total$(yard.ys)); List.sort(yard.ys) }",
     "for k# in 0 .. 3 { print(stat$(d, key, \"hp\")); Dict.set(d, \"orc.hp\", k#) }",
     "for k# in 0 .. 3 { print(HashMap.get(yard.spots, 1)); HashMap.set(yard.spots, 1, k#) }",

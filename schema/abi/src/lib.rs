@@ -77,9 +77,8 @@ pub const HEADER_BYTES: usize = 8;
 pub const REFERENCE_BYTES: usize = 8;
 pub const SLICE_BYTES: usize = 24;
 pub const TEXT_SLACK: usize = 32;
-/// A key that the runtime remembers is made of at most so many strings and `int`s, besides literals, and is at most so long.
+/// A key that the runtime remembers is made of at most so many strings and `int`s, besides literals.
 pub const KEY_PARTS: usize = 3;
-pub const MOST_RECALLED_BYTES: usize = 31;
 /// The most bytes that the text of any number takes.
 pub const NUMBER_TEXT_BYTES: usize = 32;
 

@@ -348,6 +348,11 @@ impl TypeId {
     pub const STRING: Self = Self::of(8);
     pub const POINTER: Self = Self::of(9);
 
+    /// A `bool` counts.
+    pub fn is_number(self) -> bool {
+        (Self::BOOL..=Self::DOUBLE).contains(&self)
+    }
+
     /// The type of the value that storage of this type holds.
     pub fn loaded(self) -> Self {
         if self == Self::BYTE { Self::INT } else { self }

@@ -74,7 +74,6 @@ impl Earlier<'_> {
 
     fn allow(&self, ast: &Ast, body: &Body, opener: Value, &Step { term, ty, .. }: &Step) -> Result<bool, Broken> {
         let of = |id: StepId| self.step(id).ty;
-        let is_number = |ty: TypeId| (TypeId::BOOL..=TypeId::DOUBLE).contains(&ty);
         let stores = |value: StepId, to: TypeId| of(value) == to.loaded() && !ast.is_reference(to);
         let field = |object: StepId, field: FieldId| {
             let Field { shape, ty, .. } = *ast.fields.get(field)?;
@@ -93,14 +92,14 @@ impl Earlier<'_> {
             Term::Instance(shape) => row(&ast.shapes, shape)?.ty == ty && (ast.is_state(ty) || ast.is_constant(shape)),
             Term::Literal(text) => text.index() < ast.texts.len() && ty == TypeId::STRING,
             Term::HasRun(_) => ty == TypeId::BOOL,
-            Term::Gave(_) => is_number(ty),
+            Term::Gave(_) => ty.is_number(),
             Term::Turn => ty == TypeId::LONG,
             Term::Row(column) => ast.shapes[ast.columns[column].shape].ty == ty,
             Term::RowOf(column, entity) => {
                 let is_its_row = row(&ast.shapes, row(&ast.columns, column)?.shape)?.ty == ty;
                 is_its_row && of(entity) == TypeId::INT && !self.step(entity).varies
             }
-            Term::Unary(_, a) => of(a) == ty && is_number(ty),
+            Term::Unary(_, a) => of(a) == ty && ty.is_number(),
             Term::Binary(op, a, b) => {
                 let is_positive = matches!(self.step(b).term, Term::Const(low, high)
                     if (low.get(), high.get()) != (0, 0) && if ty == TypeId::LONG { high } else { low }.get() < 1 << 31);
@@ -110,7 +109,7 @@ impl Earlier<'_> {
                     && (!may_fail || is_positive || self.is_tested(b, Binary::Gt))
             }
             Term::Select(test, a, b) => (of(test), of(a), of(b)) == (TypeId::BOOL, ty, ty),
-            Term::Convert(a) | Term::Bits(a) => is_number(of(a)) && is_number(ty),
+            Term::Convert(a) | Term::Bits(a) => of(a).is_number() && ty.is_number(),
             Term::Native(native, a) => row(&ast.natives, native)?.result == ty && of(a) == ty && ast.is_exact(native),
             Term::Field(object, own) => field(object, own).is_some_and(|own| own.loaded() == ty),
             Term::Len(list) => ast.element(of(list)).is_some() && self.exists(list) && ty == TypeId::INT,

@@ -145,15 +145,15 @@ fn is_short(ast: &Ast, body: &Body, text: Value) -> bool {
     matches!(body.code[text].op, Op::Text { .. }) && packed_bytes(ast, body, text, TOO_LONG, 0) < TOO_LONG
 }
 
-/// Whether it is a template or a substring that is short if its strings are too.
+/// Whether it is a template or a substring that is short if its numbers and strings are too.
 fn may_be_short(ast: &Ast, body: &Body, text: Value) -> bool {
     matches!(body.code[text].op, Op::Text { .. } | Op::Substring(..)) && packed_bytes(ast, body, text, 1, 0) < TOO_LONG
 }
 
-/// What a part takes, if its numbers are small and each string that is no literal takes `unknown`.
+/// What a part takes, if each string that is no literal takes `unknown`, and each number is small and takes no more.
 fn packed_bytes(ast: &Ast, body: &Body, part: Value, unknown: usize, depth: usize) -> usize {
     match body.code[part].op {
-        _ if body.type_of(part) == TypeId::INT => PACKED_INT_BYTES,
+        _ if body.type_of(part) == TypeId::INT => PACKED_INT_BYTES.min(unknown),
         Op::Literal(text) => ast.texts[text].len(),
         Op::Text { parts, .. } if depth < 2 => {
             body.values(parts).iter().map(|&inner| packed_bytes(ast, body, inner, unknown, depth + 1)).sum()

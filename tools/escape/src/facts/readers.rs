@@ -59,6 +59,8 @@ impl Made {
 #[derive(Default)]
 pub struct Reads {
     pub places: FxHashSet<Place>,
+    /// A native may also read any other place, as `Map.is_solid` does the cells and a component.
+    pub has_more: bool,
     pub cost: Cost,
     pub made: Made,
     /// Each with whether a table's method led there.
@@ -123,9 +125,7 @@ impl Reads {
             _ if native.allocates => native.drafts.then_some(())?,
             // What it gives may be the runtime's own slice.
             Effect::Pure => self.places.extend(subject.ast.is_reference(native.result).then_some(Place::Runtime)),
-            Effect::Reads => {
-                self.places.extend([Place::Runtime, Place::Entities].into_iter().filter(|_| !native.local))
-            }
+            Effect::Reads => self.has_more |= !native.local,
             _ => return None,
         }
         objects_given(subject.ast, native).try_for_each(|ty| self.read_elements(subject, ty, false))

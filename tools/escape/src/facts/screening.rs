@@ -57,10 +57,11 @@ pub fn find(subject: &Subject, facts: &mut ProgramFacts) {
 
 /// The calls with no key that give a number and are steady for all of the query, by where each starts.
 fn steady_numbers(body: &Body, notes: &[Note], query: Value) -> FxHashMap<Value, Value> {
-    let is_number = |call: Value| (TypeId::BOOL..=TypeId::DOUBLE).contains(&body.type_of(call));
     let has_key = |first: Value| notes.iter().any(|note| note.fact == Fact::KeyOf(first));
     let own = |note: &Note| match note.fact {
-        Fact::Steady { first, call } if note.inst <= query && is_number(call) && !has_key(first) => Some((first, call)),
+        Fact::Steady { first, call } if note.inst <= query && body.type_of(call).is_number() && !has_key(first) => {
+            Some((first, call))
+        }
         _ => None,
     };
     notes.iter().filter_map(own).collect()

@@ -131,10 +131,11 @@ impl Search<'_, '_> {
         let first = (0..call.get()).rev().map(Value::of).take_while(is_own).last().unwrap_or(call);
         // A string or a record may be left half made for its one user.
         let is_whole = |part: Value| self.uses[part] > 1 || subject.plan.uses_at(func, part).is_empty();
-        let Reads { mut places, cost, made, .. } =
+        let Reads { mut places, has_more, cost, made, .. } =
             Reads::of(subject, body, parts.iter().map(|&part| body.code[part].op))?;
         // A result is held with no root, so it must not be something that was made for it.
-        if made.may_be(subject.ast, body.type_of(call))
+        if has_more
+            || made.may_be(subject.ast, body.type_of(call))
             || parts.iter().any(|&part| part < first && !is_whole(part))
             || !keys.is_empty() && (cost < Cost::Search || self.is_library_alone(&parts))
         {

@@ -23,7 +23,7 @@ pub enum Place {
     TableElements(TypeId),
     /// Which entities there are, and what each has. A native that changes that may also clear their rows.
     Entities,
-    /// What natives keep.
+    /// The slices that the runtime shows, such as the screen.
     Runtime,
 }
 

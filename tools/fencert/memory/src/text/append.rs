@@ -6,7 +6,7 @@ use fence_abi::{OWNED_TEXT, Site, TEXT, TEXT_SLACK};
 use fencert_system::{native, stop};
 
 use super::draft;
-use super::layout::{LENGTH_BYTES, stored_bytes};
+use super::layout::{LENGTH_BYTES, len_of, stored_bytes};
 use crate::allocate;
 use crate::header::{Header, flag};
 use crate::heap::Block;
@@ -14,13 +14,6 @@ use crate::heap::Block;
 /// A string that had no room may be shared again at once, so it gets only this much.
 const FIRST_SPARE_BYTES: usize = 64;
 const MOST_BYTES: usize = i32::MAX as usize;
-
-/// # Safety
-/// `text` is a managed string.
-unsafe fn len_of(text: *const u8) -> usize {
-    // SAFETY: the caller's promise.
-    unsafe { text.cast::<u32>().sub(1).read() as usize }
-}
 
 /// # Safety
 /// `text` is a managed string, `room` is 0 or what the call that made `text` left there, `site` is a site, and `end` is

@@ -12,6 +12,14 @@ pub fn stored_bytes(len: usize) -> usize {
     LENGTH_BYTES + (len | 7) + 1
 }
 
+/// # Safety
+/// `text` is a managed string.
+#[inline(always)]
+pub unsafe fn len_of(text: *const u8) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { text.cast::<u32>().sub(1).read() as usize }
+}
+
 /// Lays a string out at `at`, and returns the reference to it.
 ///
 /// # Safety

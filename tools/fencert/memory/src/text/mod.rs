@@ -17,7 +17,7 @@ use fence_abi::{HEADER_BYTES, Site, TEXT_SLACK, TypeKind};
 use fencert_system::lent::{self, bytes, shown};
 use fencert_system::{c, io, native, stop};
 
-use self::layout::{LENGTH_BYTES, store, store_short, stored_bytes};
+use self::layout::{LENGTH_BYTES, len_of, store, store_short, stored_bytes};
 use crate::header::{Header, flag};
 use crate::heap::MOST_CLASSED_BYTES;
 use crate::{allocate, mutator, types};
@@ -92,7 +92,7 @@ fn on_heap(header: Header, len: usize) -> *mut u8 {
 pub unsafe fn fence_text_promote(text: *const u8) -> *mut u8 {
     // SAFETY: such a string has its length before it, and a header after it. The block has room for that and the string.
     unsafe {
-        let len = text.cast::<u32>().sub(1).read() as usize;
+        let len = len_of(text);
         let header = Header(text.sub(LENGTH_BYTES).add(stored_bytes(len)).cast::<u64>().read());
         let at = on_heap(header.with(flag::STRING), len);
         if len < TEXT_SLACK { store_short(at, text, len) } else { store(at, text, len) }

@@ -5,21 +5,25 @@
 //! Invariant: an entry is given out only while each of its strings is what it was. So those are static, or on the heap
 //! with no sweep since, and none can grow in place.
 
-use fence_abi::{KEY_PARTS, MOST_RECALLED_BYTES, OWNED_TEXT, TEXT_HASH_SHIFT, keys};
+use std::ops::Range;
+
+use fence_abi::{KEY_PARTS, OWNED_TEXT, TEXT_HASH_SHIFT, keys};
 use fencert_system::native;
 
-use super::layout::{LENGTH_BYTES, stored_bytes};
+use super::layout::{LENGTH_BYTES, len_of, stored_bytes};
 use crate::header::Header;
 use crate::heap::Block;
-use crate::{mutator, types};
+use crate::{allocate, mutator, types};
 
+/// A shorter key is packed, and a longer one is rare.
+const LENGTHS: Range<usize> = 16..32;
 const ENTRY_BITS: u32 = 11;
 /// So that keys which never come again cost little, only one miss in so many is noted.
 const MISSES_FOR_A_NOTE: u32 = 4;
 const SPREADERS: Recipe = [0x9E37_79B9_7F4A_7C15, 0xD1B5_4A32_D192_ED03, 0xABC9_8388_FB8F_AC03, 0x8CB9_2BA7_2F3D_8DD7];
 
 /// A string with its length word, and whatever follows it.
-type Stored = [u64; (LENGTH_BYTES + MOST_RECALLED_BYTES + 1) / 8];
+type Stored = [u64; (LENGTH_BYTES + LENGTHS.end) / 8];
 
 /// The address of the template's own byte, which has a bit for each part that is a string, and then those parts.
 type Recipe = [u64; 1 + KEY_PARTS];
@@ -64,24 +68,19 @@ pub unsafe fn fence_key_recall(heap: u32, template: *const u8, first: i64, secon
             recent.missed = recipe;
             return std::ptr::null_mut();
         };
-        mutator().context.with(|context| {
-            let block = context.arena.cursor;
-            if (context.arena.limit as usize).saturating_sub(block as usize) < size_of::<Stored>() {
-                recent.missed = recipe;
-                return std::ptr::null_mut();
-            }
-            // SAFETY: the arena has that room, and nothing lies past its cursor.
-            unsafe {
-                block.cast::<Stored>().write(entry.text);
-                context.arena.cursor = block.add(stored_bytes((entry.text[0] >> 32) as usize));
-                block.add(LENGTH_BYTES)
-            }
-        })
+        let bytes = stored_bytes((entry.text[0] >> 32) as usize);
+        let block = allocate::frame_block(bytes).cast::<u64>();
+        // SAFETY: the block has all of those words, or all but the last.
+        unsafe {
+            block.add(bytes / 8 - 1).write(entry.text[bytes / 8 - 1]);
+            block.copy_from_nonoverlapping(entry.text.as_ptr(), entry.text.len() - 1);
+            block.add(1).cast()
+        }
     })
 }
 
 /// # Safety
-/// `text` has just been made, in the arena, of what `fence_key_recall` last had no key for.
+/// `text` has just been made of what `fence_key_recall` last had no key for.
 #[native]
 pub unsafe fn fence_key_note(heap: u32, text: *mut u8) {
     mutator().recent_keys.with(|recent| {
@@ -90,9 +89,9 @@ pub unsafe fn fence_key_note(heap: u32, text: *mut u8) {
         // SAFETY: the caller's promise. A managed string has its length word before it, and slack after it.
         unsafe {
             let block = text.sub(LENGTH_BYTES).cast::<Stored>();
-            let len = text.cast::<u32>().sub(1).read() as usize;
+            let len = len_of(text);
             // A worker does not see the sweeps of the heap that it reads.
-            if recent.misses != 0 || heap != 0 || len > MOST_RECALLED_BYTES || is_worker {
+            if recent.misses != 0 || heap != 0 || !LENGTHS.contains(&len) || is_worker {
                 return;
             }
             let Some(until) = holds_until(recipe) else { return };
