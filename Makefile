@@ -26,7 +26,7 @@ tools:
 	$(CARGO) build --release --locked
 
 test:
-	$(CARGO) test --workspace --locked
+	$(CARGO) test --no-fail-fast --workspace --locked
 
 lint: lint-scripts
 	$(CARGO) run --quiet --locked -- fmt --check $(OWN_LUDIC)

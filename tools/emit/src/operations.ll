@@ -959,7 +959,7 @@ define internal i128 @fence.short_bytes(ptr %from, i64 %len) #0 {
 }
 
 ; Whether it is from `%least` up to `%limit`.
-define internal i1 @fence.is_between(i32 %number, i32 %least, i32 %limit) #0 {
+define internal i1 @fence.is_in_range(i32 %number, i32 %least, i32 %limit) #0 {
   %index = sub i32 %number, %least
   %count = sub i32 %limit, %least
   %below = icmp ult i32 %index, %count
@@ -968,7 +968,7 @@ define internal i1 @fence.is_between(i32 %number, i32 %least, i32 %limit) #0 {
 
 define internal i1 @fence.is_small(i32 %number) #0 {
   %limit = sub i32 <SMALL_NUMBERS>, <SMALL_NEGATIVES>
-  %small = call i1 @fence.is_between(i32 %number, i32 -<SMALL_NEGATIVES>, i32 %limit)
+  %small = call i1 @fence.is_in_range(i32 %number, i32 -<SMALL_NEGATIVES>, i32 %limit)
   ret i1 %small
 }
 

@@ -177,7 +177,7 @@ fn are_within<'a>(w: &mut Writer<'a>, fragments: &[Fragment<'a>], range: Range<i
     let [least, limit] = [range.start, range.end].map(|bound| Ty::I32.int(bound));
     fragments.iter().fold(Typed::TRUE, |all, fragment| {
         let Fragment::Number(number) = *fragment else { return all };
-        let is_small = w.ir.operate(Operation::IsBetween, Ty::I1, &[number, least, limit]);
+        let is_small = w.ir.operate(Operation::IsInRange, Ty::I1, &[number, least, limit]);
         w.ir.arith(Arith::And, all, is_small)
     })
 }

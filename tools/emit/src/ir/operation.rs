@@ -46,7 +46,7 @@ operations! {
         TextOrEmpty = "text_or_empty", TextLen = "text_len", TextEqual = "text_equal", TextIs = "text_is",
         DraftOpen = "draft_open", DraftRoom = "draft_room",
         DraftBytes = "draft_bytes", DraftInt = "draft_int", DraftAfter = "draft_after", DropRoom = "drop_room", Settle = "settle",
-        MayPack = "may_pack", CountDigits = "count_digits", Digits = "digits", ShortBytes = "short_bytes", IsBetween = "is_between",
+        MayPack = "may_pack", CountDigits = "count_digits", Digits = "digits", ShortBytes = "short_bytes", IsInRange = "is_in_range",
         Entities = "entities", Version = "version", Presence = "presence", RowAt = "row_at", Row = "row", Has = "has",
         RowOrNull = "row_or_null", SetHas = "set_has", Claim = "claim", NextFilled = "next_filled";
 }
